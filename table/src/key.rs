@@ -1,0 +1,196 @@
+//! Keys: a domain, a decoded path and sorted query pairs, in one byte string.
+//!
+//! The fields are set apart by control bytes, which no field may hold. A plain code is therefore
+//! its own key, and no request can spell another domain's.
+
+use crate::Error;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
+use std::{fmt, ops::Range};
+
+pub(crate) const DOMAIN: u8 = 1;
+const PAIR: u8 = 2;
+const VALUE: u8 = 3;
+/// Ends a key that matches in any letter case. Its fields are in lower case.
+pub(crate) const FOLDED: u8 = 4;
+
+pub const KEY_BYTES_MAX: usize = 4096;
+
+const IN_ANY_FIELD: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'\\').add(b'`');
+const IN_PATH: &AsciiSet = &IN_ANY_FIELD.add(b'?').add(b'{').add(b'}').add(b'^').add(b'|');
+const IN_QUERY: &AsciiSet = &IN_ANY_FIELD.add(b'&').add(b'=');
+
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(Vec<u8>);
+
+impl Key {
+    /// `domain` is an ASCII host name or empty, `path` is decoded and has no leading slash, and
+    /// `query` is as a browser sends it.
+    pub fn new(domain: &str, path: &[u8], query: &str) -> Result<Self, Error> {
+        let mut bytes = Vec::with_capacity(path.len() + domain.len() + query.len() + 2);
+        bytes.extend_from_slice(path);
+        push_domain(&mut bytes, domain.as_bytes());
+        let clean = is_clean(path)
+            && is_clean(domain.as_bytes())
+            && QuerySorter::default().push(&mut bytes, query.as_bytes(), false);
+        if !clean {
+            return Err(Error::Refused("the source holds a control character".into()));
+        }
+        if bytes.len() > KEY_BYTES_MAX {
+            return Err(Error::Refused(format!("the source is over {KEY_BYTES_MAX} bytes long")));
+        }
+        Ok(Self(bytes))
+    }
+
+    /// Wraps bytes that [`Key::as_bytes`] gave.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        Self(bytes.into())
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn path(&self) -> &[u8] {
+        Fields::of(&self.0).path
+    }
+
+    pub fn domain(&self) -> &str {
+        str::from_utf8(Fields::of(&self.0).domain).unwrap_or_default()
+    }
+
+    /// The query as a browser would send it; empty if there is none.
+    pub fn query(&self) -> String {
+        let spell = |pair: &[u8]| {
+            let halves = pair.split(|&byte| byte == VALUE);
+            halves
+                .map(|half| percent_encode(half, IN_QUERY).to_string())
+                .collect::<Vec<_>>()
+                .join("=")
+        };
+        Fields::of(&self.0)
+            .query
+            .split(|&byte| byte == PAIR)
+            .skip(1)
+            .map(spell)
+            .collect::<Vec<_>>()
+            .join("&")
+    }
+
+    /// The request target that asks for exactly this key.
+    pub fn target(&self) -> String {
+        let query = self.query();
+        let mark = if query.is_empty() { "" } else { "?" };
+        format!("/{}{mark}{query}", percent_encode(self.path(), IN_PATH))
+    }
+
+    /// The key that matches this one in any letter case.
+    pub fn folded(&self) -> Self {
+        let mut bytes = Vec::with_capacity(self.0.len() + 1);
+        push_lowercase(&mut bytes, self.path());
+        push_domain(&mut bytes, self.domain().as_bytes());
+        QuerySorter::default().push(&mut bytes, self.query().as_bytes(), true);
+        bytes.push(FOLDED);
+        Self(bytes)
+    }
+
+    /// The key without its mark from [`Key::folded`], and whether it had one.
+    pub fn unfolded(mut self) -> (Self, bool) {
+        let folded = self.0.pop_if(|last| *last == FOLDED).is_some();
+        (self, folded)
+    }
+}
+
+/// As people write it: `spring`, or `example.org/spring?lang=en`.
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (domain, query) = (self.domain(), self.query());
+        let slash = if domain.is_empty() && !self.path().is_empty() { "" } else { "/" };
+        let mark = if query.is_empty() { "" } else { "?" };
+        write!(f, "{domain}{slash}{}{mark}{query}", String::from_utf8_lossy(self.path()))
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{self}\"")
+    }
+}
+
+pub(crate) struct Fields<'a> {
+    pub path: &'a [u8],
+    pub domain: &'a [u8],
+    pub query: &'a [u8],
+    pub folded: bool,
+}
+
+impl<'a> Fields<'a> {
+    pub fn of(key: &'a [u8]) -> Self {
+        let until_mark = |bytes: &'a [u8]| {
+            bytes.split_at(bytes.iter().position(|&b| b < b' ').unwrap_or(bytes.len()))
+        };
+        let unmarked = key.strip_suffix(&[FOLDED]);
+        let (path, rest) = until_mark(unmarked.unwrap_or(key));
+        let (domain, query) = rest.strip_prefix(&[DOMAIN]).map_or((&[][..], rest), until_mark);
+        Self { path, domain, query, folded: unmarked.is_some() }
+    }
+}
+
+#[inline]
+pub(crate) fn is_clean(field: &[u8]) -> bool {
+    !field.iter().any(u8::is_ascii_control)
+}
+
+#[inline]
+pub(crate) fn push_domain(out: &mut Vec<u8>, domain: &[u8]) {
+    if !domain.is_empty() {
+        out.push(DOMAIN);
+        out.extend(domain.iter().map(u8::to_ascii_lowercase));
+    }
+}
+
+pub(crate) fn push_lowercase(out: &mut Vec<u8>, field: &[u8]) {
+    for chunk in field.utf8_chunks() {
+        for lower in chunk.valid().chars().flat_map(char::to_lowercase) {
+            out.extend_from_slice(lower.encode_utf8(&mut [0; 4]).as_bytes());
+        }
+        out.extend_from_slice(chunk.invalid());
+    }
+}
+
+/// Puts a query into its one spelling. Keeps its buffers, so that reuse does not allocate.
+#[derive(Default)]
+pub(crate) struct QuerySorter {
+    half: Vec<u8>,
+    decoded: Vec<u8>,
+    pairs: Vec<Range<usize>>,
+}
+
+impl QuerySorter {
+    /// Appends the decoded, sorted pairs. False if one holds a control character.
+    pub fn push(&mut self, out: &mut Vec<u8>, query: &[u8], fold: bool) -> bool {
+        self.decoded.clear();
+        self.pairs.clear();
+        for pair in query.split(|&byte| byte == b'&').filter(|pair| !pair.is_empty()) {
+            let start = self.decoded.len();
+            for (mark, half) in [PAIR, VALUE].into_iter().zip(pair.splitn(2, |&byte| byte == b'='))
+            {
+                self.half.clear();
+                self.half.extend(percent_decode(half));
+                if !is_clean(&self.half) {
+                    return false;
+                }
+                self.decoded.push(mark);
+                if fold {
+                    push_lowercase(&mut self.decoded, &self.half);
+                } else {
+                    self.decoded.extend_from_slice(&self.half);
+                }
+            }
+            self.pairs.push(start..self.decoded.len());
+        }
+        self.pairs.sort_unstable_by_key(|pair| &self.decoded[pair.clone()]);
+        self.pairs.iter().for_each(|pair| out.extend_from_slice(&self.decoded[pair.clone()]));
+        true
+    }
+}

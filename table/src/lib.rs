@@ -1,0 +1,21 @@
+//! What a link is and how it is held: keys, records, snapshot files and the table over them.
+//!
+//! Nothing here knows of sockets or SQL. `docs/formats.md` draws the bytes.
+
+mod error;
+pub mod key;
+mod memory;
+mod record;
+mod resolve;
+mod shapes;
+pub mod snapshot;
+mod table;
+mod varint;
+
+pub use error::Error;
+pub use key::Key;
+pub use memory::Mapping;
+pub use record::{Record, Status};
+pub use resolve::{Lookups, Target, Ticket};
+pub use snapshot::Snapshot;
+pub use table::Table;

@@ -1,0 +1,70 @@
+//! The crate's only `unsafe`: mapping a file, prefetching and comparing tags.
+#![allow(unsafe_code)]
+
+use memmap2::{Advice, Mmap};
+use std::{fs::File, io, path::Path};
+
+/// A read-only mapping of a file that nobody writes to or truncates.
+pub struct Mapping(Mmap);
+
+impl Mapping {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        // SAFETY: carom replaces snapshots by rename and never writes to a finished one, and an
+        // engine maps only copies in its own locked directory.
+        let map = unsafe { Mmap::map(&file)? };
+        // Huge pages halve the cost of a lookup, but not every file system has them.
+        let _ = map.advise(Advice::HugePage);
+        Ok(Self(map))
+    }
+
+    /// Faults every page in, so that reactors do not have to. Stops once `wanted` says no.
+    pub fn warm(&self, wanted: impl Fn() -> bool) {
+        // Small steps: each holds the address-space lock that other threads need to allocate.
+        const STEP_BYTES: usize = 2 << 20;
+        for start in (0..self.0.len()).step_by(STEP_BYTES).take_while(|_| wanted()) {
+            let bytes = STEP_BYTES.min(self.0.len() - start);
+            if self.0.advise_range(Advice::PopulateRead, start, bytes).is_err() {
+                let _ = self.0.advise_range(Advice::WillNeed, start, bytes);
+            }
+        }
+    }
+}
+
+impl AsRef<[u8]> for Mapping {
+    #[inline(always)]
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Asks for the cache line that holds `bytes[offset]`, which need not exist.
+#[inline(always)]
+pub fn prefetch(bytes: &[u8], offset: usize) {
+    let address = bytes.as_ptr().wrapping_add(offset);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint and never faults, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: as above.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly));
+    }
+}
+
+/// One bit for each of the 16 bytes that equals `wanted`.
+#[inline(always)]
+pub fn equal_bytes(bytes: &[u8; 16], wanted: u8) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE2, and the unaligned load reads just the array.
+    unsafe {
+        use std::arch::x86_64::*;
+        let loaded = _mm_loadu_si128(bytes.as_ptr().cast());
+        _mm_movemask_epi8(_mm_cmpeq_epi8(loaded, _mm_set1_epi8(wanted as i8))) as u32
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    bytes.iter().enumerate().fold(0, |mask, (at, &byte)| mask | u32::from(byte == wanted) << at)
+}

@@ -1,0 +1,140 @@
+//! The link record, encoded the same way in snapshots, overlays and the feed.
+
+use crate::{Error, varint};
+
+/// What a key answers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Status {
+    #[default]
+    Found = 0,
+    MovedPermanently = 1,
+    SeeOther = 2,
+    TemporaryRedirect = 3,
+    PermanentRedirect = 4,
+    Gone = 5,
+    Blocked = 6,
+    Deleted = 7,
+    Disabled = 8,
+    /// A change that takes a key out of the table. Snapshots never hold it.
+    Removed = 9,
+}
+
+impl Status {
+    /// In the order of their stored numbers.
+    pub const ALL: [Self; 10] = [
+        Self::Found,
+        Self::MovedPermanently,
+        Self::SeeOther,
+        Self::TemporaryRedirect,
+        Self::PermanentRedirect,
+        Self::Gone,
+        Self::Blocked,
+        Self::Deleted,
+        Self::Disabled,
+        Self::Removed,
+    ];
+
+    pub fn from_code(code: u16) -> Option<Self> {
+        Self::ALL.into_iter().find(|status| *status != Self::Removed && status.code() == code)
+    }
+
+    pub fn code(self) -> u16 {
+        match self {
+            Self::MovedPermanently => 301,
+            Self::Found => 302,
+            Self::SeeOther => 303,
+            Self::TemporaryRedirect => 307,
+            Self::PermanentRedirect => 308,
+            Self::Removed => 404,
+            Self::Gone | Self::Deleted | Self::Disabled => 410,
+            Self::Blocked => 451,
+        }
+    }
+
+    #[inline]
+    pub fn redirects(self) -> bool {
+        self as u8 <= Self::PermanentRedirect as u8
+    }
+}
+
+const STATUS_BITS: u8 = 0x0f;
+const HAS_EXPIRY: u8 = 0x10;
+const HAS_CACHE: u8 = 0x20;
+const FORWARDS_QUERY: u8 = 0x40;
+/// Reserved for a destination codec. A snapshot that uses it must carry a required section.
+const CODED: u8 = 0x80;
+
+/// One link, borrowed from wherever it is held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Record<'a> {
+    /// The bytes of a [`Key`](crate::Key).
+    pub key: &'a [u8],
+    /// The value of `Location`.
+    pub destination: &'a [u8],
+    pub status: Status,
+    /// Unix time from which the link answers 410.
+    pub expires_at_ms: Option<u64>,
+    /// How long the answer may be cached, in place of its status's default.
+    pub cache_s: Option<u32>,
+    pub forward_query: bool,
+}
+
+impl<'a> Record<'a> {
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let flag = |set: bool, bit: u8| if set { bit } else { 0 };
+        out.push(
+            self.status as u8
+                | flag(self.expires_at_ms.is_some(), HAS_EXPIRY)
+                | flag(self.cache_s.is_some(), HAS_CACHE)
+                | flag(self.forward_query, FORWARDS_QUERY),
+        );
+        varint::put(out, self.key.len() as u64);
+        varint::put(out, self.destination.len() as u64);
+        for optional in [self.expires_at_ms, self.cache_s.map(u64::from)].into_iter().flatten() {
+            varint::put(out, optional);
+        }
+        out.extend_from_slice(self.key);
+        out.extend_from_slice(self.destination);
+    }
+
+    /// Reads one record and advances `bytes` past it. `None` means that they are damaged.
+    #[inline(always)]
+    pub fn take(bytes: &mut &'a [u8]) -> Option<Self> {
+        let flags = *bytes.split_off_first()?;
+        let status = *Status::ALL.get(usize::from(flags & (STATUS_BITS | CODED)))?;
+        let key_bytes = varint::take(bytes)? as usize;
+        let destination_bytes = varint::take(bytes)? as usize;
+        let expires_at_ms = if flags & HAS_EXPIRY != 0 { Some(varint::take(bytes)?) } else { None };
+        let cache_s = if flags & HAS_CACHE != 0 { Some(varint::take(bytes)? as u32) } else { None };
+        Some(Self {
+            key: bytes.split_off(..key_bytes)?,
+            destination: bytes.split_off(..destination_bytes)?,
+            status,
+            expires_at_ms,
+            cache_s,
+            forward_query: flags & FORWARDS_QUERY != 0,
+        })
+    }
+
+    /// Each record in `bytes`, with its own encoding.
+    pub(crate) fn all(
+        mut bytes: &'a [u8],
+    ) -> impl Iterator<Item = Result<(Self, &'a [u8]), Error>> {
+        std::iter::from_fn(move || {
+            let start = Some(bytes).filter(|rest| !rest.is_empty())?;
+            let Some(record) = Self::take(&mut bytes) else {
+                bytes = &[];
+                return Some(Err(Error::damaged("a record cannot be decoded")));
+            };
+            Some(Ok((record, &start[..start.len() - bytes.len()])))
+        })
+    }
+
+    /// The last guard before an answer: whoever wrote these bytes, they cannot end a header.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.destination.iter().fold(true, |fine, byte| fine & byte.is_ascii_graphic()) {
+            return Ok(());
+        }
+        Err(Error::damaged("a destination holds a byte that cannot stand in a header"))
+    }
+}

@@ -1,0 +1,61 @@
+//! A 256-byte summary of the kinds of key that a table holds.
+//!
+//! A request has many possible spellings. Those of a kind that no key has are never looked up,
+//! so in a table of plain codes a hit and a miss are one lookup each.
+
+use crate::key::Fields;
+
+#[derive(Clone)]
+pub(crate) struct Shapes {
+    /// A bit per kind: byte 0 for keys with no domain, the others shared by domains' hashes.
+    by_domain: [u8; 256],
+    any_domain: bool,
+}
+
+impl Default for Shapes {
+    fn default() -> Self {
+        Self::from_bytes([0; 256])
+    }
+}
+
+#[inline]
+pub(crate) const fn kind(folded: bool, query: bool, trailing_slash: bool) -> u8 {
+    1 << (folded as u8 | (query as u8) << 1 | (trailing_slash as u8) << 2)
+}
+
+impl Shapes {
+    pub fn from_bytes(by_domain: [u8; 256]) -> Self {
+        Self { by_domain, any_domain: by_domain[1..].iter().any(|&kinds| kinds != 0) }
+    }
+
+    pub fn as_bytes(&self) -> &[u8; 256] {
+        &self.by_domain
+    }
+
+    pub fn add(&mut self, key: &[u8]) {
+        let Fields { path, domain, query, folded } = Fields::of(key);
+        let slot = if domain.is_empty() { 0 } else { slot(domain) };
+        self.by_domain[slot] |= kind(folded, !query.is_empty(), path.ends_with(b"/"));
+        self.any_domain |= slot != 0;
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        self.by_domain.iter_mut().zip(other.by_domain).for_each(|(mine, theirs)| *mine |= theirs);
+        self.any_domain |= other.any_domain;
+    }
+
+    /// The kinds that keys on `host` may have, and those of keys with no domain.
+    #[inline]
+    pub fn kinds(&self, host: &[u8]) -> [u8; 2] {
+        let named = self.any_domain && !host.is_empty();
+        [if named { self.by_domain[slot(host)] } else { 0 }, self.by_domain[0]]
+    }
+}
+
+/// Part of the file format. Letter case does not change it.
+fn slot(domain: &[u8]) -> usize {
+    let sum = domain
+        .iter()
+        .fold(0u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(u32::from(byte | 0x20)));
+    1 + (sum % 255) as usize
+}

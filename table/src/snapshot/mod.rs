@@ -1,0 +1,14 @@
+//! The snapshot: one immutable, checksummed file that holds a whole table.
+
+mod bucket;
+mod build;
+mod layout;
+mod read;
+mod spill;
+mod verify;
+mod write;
+
+pub use build::{Builder, Conflict};
+pub use layout::{HEADER_BYTES, VERSION};
+pub use read::{Damage, Snapshot};
+pub use write::Written;

@@ -1,0 +1,166 @@
+//! Opening a snapshot and looking keys up in it.
+
+use super::{
+    bucket::{self, BUCKET_BYTES, Bucket},
+    layout::{self, Header, Section, Shard},
+};
+use crate::{Error, Mapping, Record, memory, shapes::Shapes};
+use std::path::Path;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// A lookup met bytes that are no record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Damage;
+
+impl From<Damage> for Error {
+    fn from(_: Damage) -> Self {
+        Self::damaged("a bucket points to no record")
+    }
+}
+
+/// A snapshot in any bytes. Opening reads only the header and the small sections;
+/// [`Snapshot::verify`] reads the rest.
+pub struct Snapshot<B> {
+    pub(super) bytes: B,
+    pub(super) header: Header,
+    pub(super) sections: Vec<Section>,
+    pub(super) shards: Vec<Shard>,
+    shapes: Shapes,
+    position: String,
+}
+
+impl Snapshot<Mapping> {
+    /// Maps a file, which must not be changed in place from now on.
+    pub fn map(path: &Path) -> Result<Self, Error> {
+        Self::open(Mapping::open(path)?)
+    }
+}
+
+impl<B: AsRef<[u8]>> Snapshot<B> {
+    pub fn open(bytes: B) -> Result<Self, Error> {
+        let file = bytes.as_ref();
+        let header = Header::decode(file)?;
+        let sections = Section::decode_all(header.section_list.checked(file, "the section list")?);
+        let (mut directory, mut shapes, mut position) = (&[][..], &[][..], &[][..]);
+        for Section { kind, extent } in &sections {
+            match *kind {
+                layout::DIRECTORY => directory = extent.checked(file, "the shard directory")?,
+                layout::SHAPES => shapes = extent.checked(file, "the key summary")?,
+                layout::POSITION => position = extent.checked(file, "the feed position")?,
+                kind if kind & layout::REQUIRED != 0 => {
+                    let kind = (kind & !layout::REQUIRED) as u32;
+                    return Err(Error::UnknownPart { what: "the snapshot", kind });
+                }
+                _ => {}
+            }
+        }
+        let shapes = shapes.try_into().map_err(|_| Error::damaged("the key summary is missing"))?;
+        Ok(Self {
+            shards: Shard::decode_all(directory, &header)?,
+            shapes: Shapes::from_bytes(shapes),
+            position: String::from_utf8_lossy(position).into_owned(),
+            bytes,
+            header,
+            sections,
+        })
+    }
+
+    pub fn links(&self) -> u64 {
+        self.header.links
+    }
+
+    pub fn file_bytes(&self) -> u64 {
+        self.header.file_bytes
+    }
+
+    /// The bytes that keys and destinations take.
+    pub fn payload_bytes(&self) -> u64 {
+        self.header.payload_bytes
+    }
+
+    pub fn shard_count(&self) -> usize {
+        self.shards.len()
+    }
+
+    /// The feed position that the snapshot reflects; empty if it was built from files.
+    pub fn position(&self) -> &str {
+        &self.position
+    }
+
+    pub fn backing(&self) -> &B {
+        &self.bytes
+    }
+
+    pub(crate) fn shapes(&self) -> &Shapes {
+        &self.shapes
+    }
+
+    /// The record under exactly this key.
+    pub fn get(&self, key: &[u8]) -> Result<Option<Record<'_>>, Damage> {
+        self.get_hashed(self.hash(key), key)
+    }
+
+    /// Every record, in hash order.
+    pub fn records(&self) -> impl Iterator<Item = Result<Record<'_>, Error>> {
+        self.shards
+            .iter()
+            .flat_map(|shard| Record::all(self.shard_records(shard)))
+            .map(|item| Ok(item?.0))
+    }
+
+    pub(super) fn shard_records(&self, shard: &Shard) -> &[u8] {
+        &self.bytes.as_ref()[shard.records_offset()..][..shard.record_bytes as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) fn hash(&self, key: &[u8]) -> u64 {
+        xxh3_64_with_seed(key, self.header.seed)
+    }
+
+    /// The shard of a hash, and the file offset of its home bucket.
+    #[inline(always)]
+    fn locate(&self, hash: u64) -> (&Shard, usize) {
+        let shard = &self.shards[layout::shard_of(hash, self.header.shard_bits)];
+        let home = bucket::home(hash, self.header.shard_bits, shard.homes);
+        (shard, shard.extent.offset as usize + home * BUCKET_BYTES)
+    }
+
+    #[inline(always)]
+    fn buckets_from(&self, shard: &Shard, offset: usize) -> &[Bucket] {
+        self.bytes.as_ref()[offset..shard.records_offset()].as_chunks().0
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_bucket(&self, hash: u64) {
+        memory::prefetch(self.bytes.as_ref(), self.locate(hash).1);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_record(&self, hash: u64) {
+        let (shard, home) = self.locate(hash);
+        if let Some(offset) = bucket::candidates(&self.buckets_from(shard, home)[0], hash).next() {
+            // A usual record is about 70 bytes and starts anywhere in a line.
+            for ahead in [0, 64, 96] {
+                memory::prefetch(self.bytes.as_ref(), shard.records_offset() + offset + ahead);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_hashed(&self, hash: u64, key: &[u8]) -> Result<Option<Record<'_>>, Damage> {
+        let (shard, home) = self.locate(hash);
+        for bucket in self.buckets_from(shard, home) {
+            for offset in bucket::candidates(bucket, hash) {
+                let mut bytes = self.shard_records(shard).get(offset..).ok_or(Damage)?;
+                let record = Record::take(&mut bytes).ok_or(Damage)?;
+                if record.key == key {
+                    return Ok(Some(record));
+                }
+            }
+            if !bucket::overflowed(bucket) {
+                break;
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,151 @@
+//! Writing a snapshot from shards of sorted records. The file appears whole or not at all.
+
+use super::{
+    bucket::{self, BUCKET_BYTES},
+    layout::{self, Extent, HEADER_BYTES, Header, Section, Shard},
+};
+use crate::{Error, Record, shapes::Shapes};
+use std::{
+    fs::{File, Permissions},
+    io::Write,
+    os::unix::fs::{FileExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The page cache can keep a write of this size and alignment in one huge page.
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+
+/// One shard in the making.
+#[derive(Default)]
+pub(super) struct ShardDraft {
+    entries: Vec<(u64, u32)>,
+    records: Vec<u8>,
+    shapes: Shapes,
+    payload_bytes: u64,
+}
+
+impl ShardDraft {
+    /// Records must come in hash order.
+    pub fn push(&mut self, hash: u64, record: &Record<'_>) {
+        self.entries.push((hash, self.records.len() as u32));
+        self.shapes.add(record.key);
+        self.payload_bytes += (record.key.len() + record.destination.len()) as u64;
+        record.encode(&mut self.records);
+    }
+}
+
+pub(super) struct Writer {
+    file: NamedTempFile,
+    path: PathBuf,
+    unwritten: Vec<u8>,
+    header: Header,
+    shards: Vec<Shard>,
+    shapes: Shapes,
+}
+
+pub(super) fn directory_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+impl Writer {
+    pub fn new(path: &Path, seed: u64, shard_bits: u32) -> Result<Self, Error> {
+        let file = tempfile::Builder::new()
+            .prefix(".carom-")
+            .suffix(".partial")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(directory_of(path))?;
+        let (file_bytes, section_list) = (HEADER_BYTES as u64, Extent::default());
+        Ok(Self {
+            file,
+            path: path.into(),
+            unwritten: vec![0; HEADER_BYTES],
+            header: Header {
+                file_bytes,
+                links: 0,
+                payload_bytes: 0,
+                seed,
+                shard_bits,
+                section_list,
+            },
+            shards: vec![Shard::default(); 1 << shard_bits],
+            shapes: Shapes::default(),
+        })
+    }
+
+    /// Shards may come in any order, each once.
+    pub fn add_shard(&mut self, number: usize, draft: &ShardDraft) -> Result<(), Error> {
+        let record_bytes = u32::try_from(draft.records.len())
+            .map_err(|_| Error::Refused("the table is too large: a shard is over 4 GiB".into()))?;
+        let (homes, buckets) = bucket::index(draft.entries.iter().copied(), self.header.shard_bits);
+        let padding = &[0; BUCKET_BYTES][..draft.records.len().wrapping_neg() % BUCKET_BYTES];
+        let extent = self.append(&[buckets.as_flattened(), &draft.records, padding])?;
+        self.shards[number] = Shard { extent, homes, buckets: buckets.len() as u32, record_bytes };
+        self.shapes.add_all(&draft.shapes);
+        self.header.links += draft.entries.len() as u64;
+        self.header.payload_bytes += draft.payload_bytes;
+        Ok(())
+    }
+
+    pub fn finish(mut self, position: &str) -> Result<Written, Error> {
+        let mut directory = Vec::new();
+        self.shards.iter().for_each(|shard| shard.encode(&mut directory));
+        let shapes = *self.shapes.as_bytes();
+        let mut list = Vec::new();
+        for (kind, bytes) in [
+            (layout::DIRECTORY, &directory[..]),
+            (layout::SHAPES, &shapes),
+            (layout::POSITION, position.as_bytes()),
+        ] {
+            Section { kind, extent: self.append(&[bytes])? }.encode(&mut list);
+        }
+        self.header.section_list = self.append(&[&list])?;
+        self.file.write_all(&self.unwritten)?;
+        self.file.as_file().write_all_at(&self.header.encode(), 0)?;
+        Ok(Written {
+            file: self.file,
+            path: self.path,
+            links: self.header.links,
+            bytes: self.header.file_bytes,
+        })
+    }
+
+    fn append(&mut self, pieces: &[&[u8]]) -> Result<Extent, Error> {
+        let start = self.unwritten.len();
+        pieces.iter().for_each(|piece| self.unwritten.extend_from_slice(piece));
+        let added = &self.unwritten[start..];
+        let extent = Extent {
+            offset: self.header.file_bytes,
+            bytes: added.len() as u64,
+            checksum: xxh3_64(added),
+        };
+        self.header.file_bytes += extent.bytes;
+        let whole_pages = self.unwritten.len() / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+        self.file.write_all(&self.unwritten[..whole_pages])?;
+        self.unwritten.drain(..whole_pages);
+        Ok(extent)
+    }
+}
+
+/// A complete snapshot under a temporary name. Dropping it leaves nothing behind.
+pub struct Written {
+    file: NamedTempFile,
+    path: PathBuf,
+    pub links: u64,
+    pub bytes: u64,
+}
+
+impl Written {
+    /// Makes the file durable and gives it its name.
+    pub fn publish(self) -> Result<(), Error> {
+        self.file.as_file().sync_all()?;
+        self.file.persist(&self.path).map_err(|error| error.error)?;
+        Ok(File::open(directory_of(&self.path))?.sync_all()?)
+    }
+
+    /// The open file, with no name: for a snapshot that is only sent or read once.
+    pub fn into_file(self) -> File {
+        self.file.into_file()
+    }
+}
