@@ -1,0 +1,185 @@
+//! The reactor threads, seen from outside: starting them and giving them orders.
+
+use crate::{
+    Config,
+    driver::{Driver, Io},
+    error::{Doing, Error},
+    http::Http,
+    limits::{DESCRIPTORS_RESERVED, Limits},
+    listen,
+    metrics::{CoreCounters, Exposition},
+    reactor::{Bell, Order, Reactor, Receipt},
+};
+use carom_table::{Mapping, Snapshot, Table};
+use crossbeam_channel::{Receiver, Sender, bounded};
+use rustix::{
+    process::{Resource, getrlimit, setrlimit},
+    thread::{CpuSet, sched_getaffinity, sched_setaffinity},
+};
+use std::{
+    io,
+    net::{SocketAddr, TcpListener},
+    sync::{Arc, Mutex, Weak},
+    thread::JoinHandle,
+};
+
+struct Core {
+    orders: Sender<Order>,
+    receipts: Receiver<Receipt>,
+    bell: Arc<Bell>,
+    thread: JoinHandle<()>,
+}
+
+pub struct Cores {
+    pub addresses: Vec<SocketAddr>,
+    pub io: Io,
+    cores: Mutex<Vec<Core>>,
+    counters: Vec<Arc<CoreCounters>>,
+    serving: Mutex<Arc<Snapshot<Mapping>>>,
+}
+
+impl Cores {
+    pub fn start(config: &Config, table: &Table<Mapping>) -> Result<Self, Error> {
+        let cpus = choose_cpus(config.cores)?;
+        let limits = share_limits(config, cpus.len());
+        let mut listeners = Vec::new();
+        for &address in &config.listen {
+            listeners.push(listen::shared(address, cpus.len())?);
+        }
+        let addresses = listeners.iter().filter_map(|shared| shared[0].local_addr().ok()).collect();
+        let (mut cores, mut counters, mut io) = (Vec::new(), Vec::new(), config.io);
+        for cpu in cpus {
+            let http = Http::new(table.clone(), limits);
+            counters.push(http.counters().clone());
+            let own = listeners.iter_mut().filter_map(Vec::pop).collect();
+            let (core, used) = spawn(cpu, http, own, io).doing("start a reactor")?;
+            // After one refusal the others need not try, nor log it again.
+            io = if used == Io::Epoll { Some(used) } else { config.io };
+            cores.push(core);
+        }
+        warm(table.snapshot());
+        let serving = Mutex::new(table.snapshot().clone());
+        Ok(Self {
+            addresses,
+            io: io.unwrap_or(Io::Uring),
+            cores: Mutex::new(cores),
+            counters,
+            serving,
+        })
+    }
+
+    pub fn count(&self) -> usize {
+        self.counters.len()
+    }
+
+    pub fn serving(&self) -> Arc<Snapshot<Mapping>> {
+        self.serving.lock().expect("no holder panics").clone()
+    }
+
+    /// Returns once every core serves `table`.
+    pub fn replace(&self, table: &Table<Mapping>) {
+        let _unmapped_last = std::mem::replace(
+            &mut *self.serving.lock().expect("no holder panics"),
+            table.snapshot().clone(),
+        );
+        self.order_all(|| Order::Replace(Box::new(table.clone())));
+    }
+
+    /// Returns once every connection has ended, or the time for that has.
+    pub fn drain(&self) {
+        self.order_all(|| Order::Drain);
+        for core in self.cores.lock().expect("no holder panics").drain(..) {
+            let _ = core.thread.join();
+        }
+    }
+
+    fn order_all(&self, order: impl Fn() -> Order) {
+        let cores = self.cores.lock().expect("no holder panics");
+        for core in cores.iter() {
+            let _ = core.orders.send(order());
+            core.bell.ring();
+        }
+        cores.iter().for_each(|core| drop(core.receipts.recv()));
+    }
+
+    pub fn expose(&self, metrics: &mut Exposition) {
+        let labels =
+            format!("{{version=\"{}\",io=\"{}\"}}", env!("CARGO_PKG_VERSION"), self.io.name());
+        metrics.family("engine_info", "The running engine.", [(labels, 1)]);
+        metrics.cores(&self.counters);
+        let snapshot = self.serving();
+        metrics.single("snapshot_links", "Links in the snapshot being served.", snapshot.links());
+        metrics.single(
+            "snapshot_bytes",
+            "Size of the snapshot being served.",
+            snapshot.file_bytes(),
+        );
+    }
+}
+
+/// A restart answers at once and faults the table in behind the first requests.
+fn warm(snapshot: &Arc<Snapshot<Mapping>>) {
+    let (snapshot, watched) = (snapshot.clone(), Arc::downgrade(snapshot));
+    std::thread::spawn(move || snapshot.backing().warm(|| Weak::strong_count(&watched) > 1));
+}
+
+fn spawn(
+    cpu: usize,
+    http: Http<Mapping>,
+    listeners: Vec<TcpListener>,
+    io: Option<Io>,
+) -> io::Result<(Core, Io)> {
+    let bell = Arc::new(Bell::new()?);
+    let ((orders, their_orders), (their_receipts, receipts)) = (bounded(1), bounded(1));
+    let mut reactor = Reactor::new(http, listeners, bell.clone(), their_orders, their_receipts);
+    let (report, started) = bounded(1);
+    let thread = std::thread::Builder::new().name(format!("reactor-{cpu}")).spawn(move || {
+        let mut only = CpuSet::new();
+        only.set(cpu);
+        if let Err(cause) = sched_setaffinity(None, &only) {
+            tracing::warn!("cannot pin a reactor to CPU {cpu}: {cause}");
+        }
+        let driver = match Driver::new(io) {
+            Ok(driver) => driver,
+            Err(cause) => return drop(report.send(Err(cause))),
+        };
+        let _ = report.send(Ok(driver.io()));
+        if let Err(cause) = driver.run(&mut reactor) {
+            // Its listener would go on taking a share of the visitors and answer none.
+            tracing::error!("the reactor on CPU {cpu} has failed: {cause}");
+            std::process::exit(1);
+        }
+    })?;
+    let used = started.recv().map_err(io::Error::other)??;
+    Ok((Core { orders, receipts, bell, thread }, used))
+}
+
+fn choose_cpus(wanted: Option<usize>) -> Result<Vec<usize>, Error> {
+    let allowed =
+        sched_getaffinity(None).map_err(io::Error::from).doing("read the CPU affinity")?;
+    // Unlike the affinity, this heeds a container's CPU quota.
+    let wanted =
+        wanted.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let cpus: Vec<_> =
+        (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).take(wanted).collect();
+    if cpus.len() < wanted {
+        return Err(Error::Setup(format!(
+            "--cores is {wanted}, but this process may run on only {} CPUs",
+            cpus.len()
+        )));
+    }
+    Ok(cpus)
+}
+
+/// Raises the process's limits as far as it may, and gives one reactor's share of connections.
+fn share_limits(config: &Config, reactors: usize) -> Limits {
+    for resource in [Resource::Nofile, Resource::Memlock] {
+        let mut limit = getrlimit(resource);
+        limit.current = limit.maximum;
+        let _ = setrlimit(resource, limit);
+    }
+    let own = DESCRIPTORS_RESERVED + (reactors * (2 + config.listen.len())) as u64;
+    let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(own);
+    let connections = config.limits.connections_max.min(descriptors as usize);
+    Limits { connections_max: connections.div_ceil(reactors).max(1), ..config.limits }
+}

@@ -1,0 +1,176 @@
+//! The epoll driver, for where io_uring is refused.
+
+use crate::{
+    http::{Now, Wants},
+    reactor::Reactor,
+};
+use rustix::{
+    buffer::spare_capacity,
+    event::{
+        Timespec,
+        epoll::{self, CreateFlags, EventData, EventFlags},
+    },
+    io::Errno,
+    net::{self, RecvFlags, SendFlags, SocketFlags},
+};
+use std::{io, os::fd::OwnedFd, time::Duration};
+
+const EVENTS_MAX: usize = 256;
+const ACCEPTS_PER_TURN_MAX: usize = 64;
+const RECEIVE_BYTES: usize = 16 << 10;
+/// An event's data is a connection's number, or one of these.
+const BELL: u64 = u64::MAX;
+const FIRST_LISTENER: u64 = 1 << 62;
+
+struct Socket {
+    fd: OwnedFd,
+    /// `None` until epoll has been told of it.
+    interest: Option<EventFlags>,
+    /// The last send did not fit, and epoll has not yet said that there is room.
+    full: bool,
+    shut_down: bool,
+}
+
+pub struct Epoll {
+    epoll: OwnedFd,
+    sockets: Vec<Option<Socket>>,
+    buffer: Vec<u8>,
+    accepting: bool,
+}
+
+impl Epoll {
+    pub fn new() -> io::Result<Self> {
+        let epoll = epoll::create(CreateFlags::CLOEXEC)?;
+        Ok(Self { epoll, sockets: Vec::new(), buffer: vec![0; RECEIVE_BYTES], accepting: false })
+    }
+
+    pub fn run(mut self, reactor: &mut Reactor) -> io::Result<()> {
+        epoll::add(
+            &self.epoll,
+            &reactor.bell.0,
+            EventData::new_u64(BELL),
+            EventFlags::IN | EventFlags::ET,
+        )?;
+        let mut events = Vec::<epoll::Event>::with_capacity(EVENTS_MAX);
+        loop {
+            reactor.http.set_time(Now::read());
+            let mut rung = false;
+            for event in events.drain(..) {
+                match event.data.u64() {
+                    BELL => rung = true,
+                    data @ FIRST_LISTENER.. => {
+                        self.accept(reactor, (data - FIRST_LISTENER) as usize)
+                    }
+                    id => self.ready(reactor, id as usize, event.flags),
+                }
+            }
+            reactor.answer(rung);
+            self.tend_listeners(reactor)?;
+            while let Some((id, wants)) = reactor.http.next_changed() {
+                self.tend_socket(reactor, id, wants);
+            }
+            if reactor.finished() {
+                return Ok(());
+            }
+            let until = |at_ms: u64| at_ms.saturating_sub(reactor.http.now().steady_ms) + 1;
+            let wait_ms =
+                if reactor.http.has_backlog() { Some(0) } else { reactor.wake_at_ms().map(until) };
+            let timeout = wait_ms.and_then(|ms| Timespec::try_from(Duration::from_millis(ms)).ok());
+            match epoll::wait(&self.epoll, spare_capacity(&mut events), timeout.as_ref()) {
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(errno) => return Err(errno.into()),
+            }
+        }
+    }
+
+    fn accept(&mut self, reactor: &mut Reactor, listener: usize) {
+        for _ in 0..ACCEPTS_PER_TURN_MAX {
+            match net::accept_with(&reactor.listeners[listener], SocketFlags::CLOEXEC) {
+                Ok(fd) => self.adopt(reactor, fd),
+                Err(errno) => return reactor.accept_failed(errno.raw_os_error()),
+            }
+        }
+    }
+
+    fn adopt(&mut self, reactor: &mut Reactor, fd: OwnedFd) {
+        if let Some(id) = reactor.admit(&fd) {
+            self.sockets.resize_with(self.sockets.len().max(id + 1), || None);
+            self.sockets[id] = Some(Socket { fd, interest: None, full: false, shut_down: false });
+        }
+    }
+
+    fn ready(&mut self, reactor: &mut Reactor, id: usize, flags: EventFlags) {
+        let (Some(socket), http) = (&mut self.sockets[id], &mut reactor.http) else { return };
+        if flags.contains(EventFlags::OUT) {
+            socket.full = false;
+            http.mark_changed(id);
+        }
+        if flags.contains(EventFlags::IN) {
+            match net::recv(&socket.fd, &mut self.buffer[..], RecvFlags::DONTWAIT) {
+                Ok((0, _)) => http.end_input(id),
+                Ok((bytes, _)) => http.receive(id, &self.buffer[..bytes]),
+                Err(Errno::AGAIN | Errno::INTR) => {}
+                Err(_) => http.abort(id),
+            }
+        } else if flags.intersects(EventFlags::ERR | EventFlags::HUP) {
+            http.abort(id);
+        }
+    }
+
+    fn tend_listeners(&mut self, reactor: &mut Reactor) -> io::Result<()> {
+        if self.accepting != reactor.accepting() {
+            self.accepting = reactor.accepting();
+            for (data, listener) in (FIRST_LISTENER..).zip(&reactor.listeners) {
+                if self.accepting {
+                    epoll::add(&self.epoll, listener, EventData::new_u64(data), EventFlags::IN)?;
+                } else {
+                    epoll::delete(&self.epoll, listener)?;
+                }
+            }
+        }
+        if reactor.draining() {
+            reactor.close_listeners().into_iter().for_each(|fd| self.adopt(reactor, fd));
+        }
+        Ok(())
+    }
+
+    fn tend_socket(&mut self, reactor: &mut Reactor, id: usize, wants: Wants) {
+        let (Some(socket), http) = (&mut self.sockets[id], &mut reactor.http) else { return };
+        if matches!(wants, Wants::Close | Wants::Abort) {
+            if wants == Wants::Abort {
+                super::discard_on_close(&socket.fd);
+            }
+            self.sockets[id] = None;
+            return http.release(id);
+        }
+        let output = http.output(id);
+        if !output.is_empty() && !socket.full {
+            let more = if wants == Wants::Finish { SendFlags::MORE } else { SendFlags::empty() };
+            match net::send(&socket.fd, output, SendFlags::DONTWAIT | SendFlags::NOSIGNAL | more) {
+                Ok(bytes) => {
+                    socket.full = bytes < output.len();
+                    // That changes the connection, so it comes back here in this turn.
+                    return http.sent(id, bytes);
+                }
+                Err(Errno::AGAIN) => socket.full = true,
+                Err(_) => return http.abort(id),
+            }
+        }
+        if wants == Wants::Linger && !std::mem::replace(&mut socket.shut_down, true) {
+            let _ = net::shutdown(&socket.fd, net::Shutdown::Write);
+        }
+        let mut interest = EventFlags::empty();
+        interest.set(EventFlags::IN, matches!(wants, Wants::Read | Wants::Linger));
+        interest.set(EventFlags::OUT, socket.full);
+        let told = match socket.interest.replace(interest) {
+            None => epoll::add(&self.epoll, &socket.fd, EventData::new_u64(id as u64), interest),
+            Some(old) if old != interest => {
+                epoll::modify(&self.epoll, &socket.fd, EventData::new_u64(id as u64), interest)
+            }
+            Some(_) => Ok(()),
+        };
+        if told.is_err() {
+            http.abort(id);
+        }
+    }
+}

@@ -1,0 +1,299 @@
+//! The io_uring driver: multishot accept and receive, and one system call a turn.
+#![allow(unsafe_code)]
+
+use super::buffer_ring::{self, BufferRing};
+use crate::{
+    http::{Now, Wants},
+    reactor::Reactor,
+};
+use io_uring::{
+    IoUring, cqueue, opcode,
+    squeue::{Entry, Flags},
+    types::{Fd, Timespec},
+};
+use std::{
+    io,
+    os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd},
+    time::Duration,
+};
+
+const SUBMISSIONS: u32 = 512;
+const COMPLETIONS: u32 = 4096;
+
+/// The low byte of an operation's user data; the rest is a connection's or listener's number.
+mod op {
+    pub const RECEIVE: u8 = 0;
+    pub const SEND: u8 = 1;
+    pub const ACCEPT: u8 = 2;
+    pub const BELL: u8 = 3;
+    pub const TIMER: u8 = 4;
+    pub const UNWATCHED: u8 = 5;
+}
+
+fn user_data(op: u8, id: usize) -> u64 {
+    (id as u64) << 8 | u64::from(op)
+}
+
+/// A multishot operation lasts until a completion says otherwise, even once it is cancelled.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Multishot {
+    #[default]
+    Off,
+    On,
+    Cancelled,
+}
+
+/// Its number is not reused while an operation on it is in flight.
+#[derive(Default)]
+struct Socket {
+    /// `None` once it is closed.
+    fd: Option<OwnedFd>,
+    receive: Multishot,
+    sending: bool,
+    shut_down: bool,
+}
+
+pub struct Uring {
+    // Dropped first: the kernel points into the fields below.
+    ring: IoUring,
+    buffers: BufferRing,
+    sockets: Vec<Socket>,
+    accepts: Vec<Multishot>,
+    timer: Timespec,
+    /// When the earliest timer in flight fires.
+    timer_at_ms: u64,
+    rung: bool,
+}
+
+impl Uring {
+    pub fn new() -> io::Result<Self> {
+        let ring = IoUring::builder()
+            .setup_single_issuer()
+            .setup_defer_taskrun()
+            .setup_submit_all()
+            .setup_cqsize(COMPLETIONS)
+            .build(SUBMISSIONS)?;
+        let buffers = BufferRing::register(&ring)?;
+        let (sockets, accepts) = (Vec::new(), Vec::new());
+        Ok(Self {
+            ring,
+            buffers,
+            sockets,
+            accepts,
+            timer: Timespec::new(),
+            timer_at_ms: u64::MAX,
+            rung: true,
+        })
+    }
+
+    pub fn run(mut self: Box<Self>, reactor: &mut Reactor) -> io::Result<()> {
+        self.accepts.resize(reactor.listeners.len(), Multishot::Off);
+        self.watch_bell(reactor)?;
+        loop {
+            reactor.http.set_time(Now::read());
+            while let Some(completion) = { self.ring.completion().next() } {
+                self.complete(reactor, &completion)?;
+            }
+            reactor.answer(std::mem::take(&mut self.rung));
+            self.tend_listeners(reactor)?;
+            while let Some((id, wants)) = reactor.http.next_changed() {
+                self.tend_socket(reactor, id, wants)?;
+            }
+            if reactor.finished() {
+                return self.enter(0);
+            }
+            self.set_timer(reactor)?;
+            self.enter(1)?;
+        }
+    }
+
+    fn enter(&mut self, completions: usize) -> io::Result<()> {
+        match self.ring.submit_and_wait(completions) {
+            Err(error)
+                if !matches!(
+                    error.raw_os_error(),
+                    Some(libc::EINTR | libc::EBUSY | libc::EAGAIN)
+                ) =>
+            {
+                Err(error)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, entry: Entry, op: u8, id: usize) -> io::Result<()> {
+        let entry = entry.user_data(user_data(op, id));
+        // SAFETY: an entry points only to `self.timer`, which is boxed with the ring, or to a
+        // connection's output, which stays put until its send has completed.
+        while unsafe { self.ring.submission().push(&entry) }.is_err() {
+            self.enter(0)?;
+        }
+        Ok(())
+    }
+
+    fn push_unwatched(&mut self, entry: Entry) -> io::Result<()> {
+        self.push(entry.flags(Flags::SKIP_SUCCESS), op::UNWATCHED, 0)
+    }
+
+    fn cancel(&mut self, op: u8, id: usize) -> io::Result<()> {
+        self.push_unwatched(opcode::AsyncCancel::new(user_data(op, id)).build())
+    }
+
+    fn watch_bell(&mut self, reactor: &Reactor) -> io::Result<()> {
+        let poll =
+            opcode::PollAdd::new(Fd(reactor.bell.0.as_raw_fd()), libc::POLLIN as u32).multi(true);
+        self.push(poll.build(), op::BELL, 0)
+    }
+
+    #[inline(always)]
+    fn complete(&mut self, reactor: &mut Reactor, completion: &cqueue::Entry) -> io::Result<()> {
+        let (id, result, flags) =
+            ((completion.user_data() >> 8) as usize, completion.result(), completion.flags());
+        let http = &mut reactor.http;
+        match completion.user_data() as u8 {
+            op::RECEIVE => {
+                if let Some(buffer) = cqueue::buffer_select(flags) {
+                    self.buffers
+                        .consume(buffer, result.max(0) as usize, |bytes| http.receive(id, bytes));
+                }
+                if !cqueue::more(flags) {
+                    self.sockets[id].receive = Multishot::Off;
+                    match -result {
+                        0 => http.end_input(id),
+                        ..0 | libc::ENOBUFS | libc::ECANCELED => http.mark_changed(id),
+                        _ => http.abort(id),
+                    }
+                }
+            }
+            op::SEND => {
+                self.sockets[id].sending = false;
+                if result > 0 { http.sent(id, result as usize) } else { http.abort(id) }
+            }
+            op::ACCEPT => {
+                if result >= 0 {
+                    // SAFETY: the kernel has just made this descriptor, and nothing else knows it.
+                    self.adopt(reactor, unsafe { OwnedFd::from_raw_fd(result) });
+                } else {
+                    reactor.accept_failed(-result);
+                }
+                if !cqueue::more(flags) {
+                    self.accepts[id] = Multishot::Off;
+                }
+            }
+            op::BELL => {
+                self.rung = true;
+                if !cqueue::more(flags) {
+                    self.watch_bell(reactor)?;
+                }
+            }
+            op::TIMER if id as u64 == self.timer_at_ms => self.timer_at_ms = u64::MAX,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn adopt(&mut self, reactor: &mut Reactor, fd: OwnedFd) {
+        if let Some(id) = reactor.admit(&fd) {
+            self.sockets.resize_with(self.sockets.len().max(id + 1), Socket::default);
+            self.sockets[id] = Socket { fd: Some(fd), ..Socket::default() };
+        }
+    }
+
+    #[inline(always)]
+    fn tend_listeners(&mut self, reactor: &mut Reactor) -> io::Result<()> {
+        for at in 0..reactor.listeners.len() {
+            if self.accepts[at] == Multishot::Off && reactor.accepting() {
+                let accept = opcode::AcceptMulti::new(Fd(reactor.listeners[at].as_raw_fd()))
+                    .flags(libc::SOCK_CLOEXEC);
+                self.accepts[at] = Multishot::On;
+                self.push(accept.build(), op::ACCEPT, at)?;
+            } else if self.accepts[at] == Multishot::On && reactor.draining() {
+                self.accepts[at] = Multishot::Cancelled;
+                self.cancel(op::ACCEPT, at)?;
+            }
+        }
+        if reactor.draining() && self.accepts.iter().all(|accept| *accept == Multishot::Off) {
+            reactor.close_listeners().into_iter().for_each(|fd| self.adopt(reactor, fd));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn tend_socket(&mut self, reactor: &mut Reactor, id: usize, wants: Wants) -> io::Result<()> {
+        let socket = &mut self.sockets[id];
+        let fd = match &socket.fd {
+            Some(fd) if !matches!(wants, Wants::Close | Wants::Abort) => Fd(fd.as_raw_fd()),
+            _ => return self.close(reactor, id, wants),
+        };
+        if wants == Wants::Linger && !std::mem::replace(&mut socket.shut_down, true) {
+            // Not through the ring, which would hand it to a worker thread.
+            let _ = socket
+                .fd
+                .as_ref()
+                .map(|fd| rustix::net::shutdown(fd, rustix::net::Shutdown::Write));
+        }
+        let output = reactor.http.output(id);
+        if !output.is_empty() && !std::mem::replace(&mut socket.sending, true) {
+            // Holding the last answer back lets it share a packet with the FIN.
+            let flags =
+                libc::MSG_NOSIGNAL | if wants == Wants::Finish { libc::MSG_MORE } else { 0 };
+            self.push(
+                opcode::Send::new(fd, output.as_ptr(), output.len() as u32).flags(flags).build(),
+                op::SEND,
+                id,
+            )?;
+        }
+        match (wants, self.sockets[id].receive) {
+            (Wants::Read | Wants::Linger, Multishot::Off) => {
+                self.sockets[id].receive = Multishot::On;
+                self.push(opcode::RecvMulti::new(fd, buffer_ring::GROUP).build(), op::RECEIVE, id)
+            }
+            (Wants::Pause, _) => self.stop_receiving(id),
+            _ => Ok(()),
+        }
+    }
+
+    fn stop_receiving(&mut self, id: usize) -> io::Result<()> {
+        if self.sockets[id].receive != Multishot::On {
+            return Ok(());
+        }
+        self.sockets[id].receive = Multishot::Cancelled;
+        self.cancel(op::RECEIVE, id)
+    }
+
+    /// Closing a descriptor ends none of its operations, so each is cancelled and waited for.
+    fn close(&mut self, reactor: &mut Reactor, id: usize, wants: Wants) -> io::Result<()> {
+        if let Some(fd) = self.sockets[id].fd.take() {
+            if wants == Wants::Abort {
+                super::discard_on_close(&fd);
+            }
+            if self.sockets[id].sending {
+                self.cancel(op::SEND, id)?;
+            }
+            self.stop_receiving(id)?;
+            self.push_unwatched(opcode::Close::new(Fd(fd.into_raw_fd())).build())?;
+        }
+        if self.sockets[id].receive == Multishot::Off && !self.sockets[id].sending {
+            reactor.http.release(id);
+        }
+        Ok(())
+    }
+
+    /// A timer is set only when none fires early enough, so a busy reactor rarely sets one.
+    #[inline(always)]
+    fn set_timer(&mut self, reactor: &Reactor) -> io::Result<()> {
+        let Some(at_ms) = reactor.wake_at_ms().filter(|&at_ms| at_ms < self.timer_at_ms) else {
+            return Ok(());
+        };
+        if self.timer_at_ms != u64::MAX {
+            self.push_unwatched(
+                opcode::TimeoutRemove::new(user_data(op::TIMER, self.timer_at_ms as usize)).build(),
+            )?;
+        }
+        self.timer_at_ms = at_ms;
+        self.timer =
+            Duration::from_millis(at_ms.saturating_sub(reactor.http.now().steady_ms) + 1).into();
+        self.push(opcode::Timeout::new(&self.timer).build(), op::TIMER, at_ms as usize)
+    }
+}

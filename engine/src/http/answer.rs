@@ -1,0 +1,172 @@
+//! Choosing an answer and writing its bytes.
+
+use super::{
+    clock::Clock,
+    head::{Method, Persistence},
+};
+use crate::metrics::STATUS_CODES;
+use carom_table::{Record, Status};
+
+/// What 301 and 308 may be cached for. Without a bound, browsers keep them for ever.
+const PERMANENT_CACHE_S: u64 = 3600;
+
+/// Every answer that is no redirect. The number is its place in `STATUS_CODES`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Gone = 5,
+    Blocked,
+    NotFound,
+    Method,
+    Malformed,
+    Timeout,
+    TargetTooLong,
+    HeadTooLarge,
+    Unavailable,
+    Version,
+}
+
+impl Refusal {
+    fn reason(self) -> &'static str {
+        match self {
+            Self::Gone => "Gone",
+            Self::Blocked => "Unavailable For Legal Reasons",
+            Self::NotFound => "Not Found",
+            Self::Method => "Method Not Allowed",
+            Self::Malformed => "Bad Request",
+            Self::Timeout => "Request Timeout",
+            Self::TargetTooLong => "URI Too Long",
+            Self::HeadTooLarge => "Request Header Fields Too Large",
+            Self::Unavailable => "Service Unavailable",
+            Self::Version => "HTTP Version Not Supported",
+        }
+    }
+}
+
+/// Whether a lookup's result redirects this request, and if not, why.
+#[inline(always)]
+pub fn decide<'a>(
+    found: Option<Record<'a>>,
+    method: Method,
+    unix_ms: u64,
+) -> Result<Record<'a>, Refusal> {
+    let live = match found {
+        None => Err(Refusal::NotFound),
+        Some(record) if record.status == Status::Blocked => Err(Refusal::Blocked),
+        Some(record) if !record.status.redirects() => Err(Refusal::Gone),
+        Some(record) if record.expires_at_ms.is_some_and(|at_ms| at_ms <= unix_ms) => {
+            Err(Refusal::Gone)
+        }
+        Some(record) => Ok(record),
+    };
+    let any_method = |record: Record<'_>| {
+        matches!(record.status, Status::TemporaryRedirect | Status::PermanentRedirect)
+    };
+    if method == Method::Other && !live.is_ok_and(any_method) { Err(Refusal::Method) } else { live }
+}
+
+/// One answer on its way into a connection's output.
+pub struct Answer<'a> {
+    pub out: &'a mut Vec<u8>,
+    pub clock: &'a Clock,
+    pub method: Method,
+    pub persistence: Persistence,
+}
+
+impl Answer<'_> {
+    #[inline(always)]
+    pub fn redirect(mut self, record: &Record<'_>, query: &[u8]) {
+        let mut default_cache_s = 0;
+        match record.status {
+            Status::MovedPermanently => {
+                self.put(b"HTTP/1.1 301 Moved Permanently\r\nLocation: ");
+                default_cache_s = PERMANENT_CACHE_S;
+            }
+            Status::PermanentRedirect => {
+                self.put(b"HTTP/1.1 308 Permanent Redirect\r\nLocation: ");
+                default_cache_s = PERMANENT_CACHE_S;
+            }
+            Status::SeeOther => self.put(b"HTTP/1.1 303 See Other\r\nLocation: "),
+            Status::TemporaryRedirect => self.put(b"HTTP/1.1 307 Temporary Redirect\r\nLocation: "),
+            _ => self.put(b"HTTP/1.1 302 Found\r\nLocation: "),
+        }
+        if record.forward_query && !query.is_empty() {
+            put_forwarded(self.out, record.destination, query);
+        } else {
+            self.put(record.destination);
+        }
+        let left_s =
+            record.expires_at_ms.map_or(u64::MAX, |at_ms| (at_ms - self.clock.now.unix_ms) / 1000);
+        match record.cache_s.map_or(default_cache_s, u64::from).min(left_s) {
+            0 => self.put(b"\r\nCache-Control: private, no-store"),
+            cache_s => {
+                self.put(b"\r\nCache-Control: public, max-age=");
+                self.put_number(cache_s);
+            }
+        }
+        self.put(b"\r\nContent-Length: 0\r\nDate: ");
+        self.finish_head();
+    }
+
+    pub fn refuse(mut self, refusal: Refusal) {
+        let reason = refusal.reason().as_bytes();
+        if refusal == Refusal::NotFound {
+            // Scans make this the one refusal whose cost matters.
+            self.put(b"HTTP/1.1 404 Not Found\r\nContent-Length: 10");
+        } else {
+            self.put(b"HTTP/1.1 ");
+            self.put_number(STATUS_CODES[refusal as usize].into());
+            self.put(b" ");
+            self.put(reason);
+            if refusal == Refusal::Method {
+                self.put(b"\r\nAllow: GET, HEAD");
+            }
+            self.put(b"\r\nContent-Length: ");
+            self.put_number(reason.len() as u64 + 1);
+        }
+        self.put(b"\r\nContent-Type: text/plain\r\nCache-Control: no-store\r\nDate: ");
+        self.finish_head();
+        if self.method != Method::Head {
+            self.put(reason);
+            self.put(b"\n");
+        }
+    }
+
+    #[inline(always)]
+    fn finish_head(&mut self) {
+        self.out.extend_from_slice(&self.clock.date);
+        match self.persistence {
+            Persistence::Keep => self.put(b"\r\n\r\n"),
+            Persistence::KeepAndSay => self.put(b"\r\nConnection: keep-alive\r\n\r\n"),
+            Persistence::Close => self.put(b"\r\nConnection: close\r\n\r\n"),
+        }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8]) {
+        self.out.extend_from_slice(bytes);
+    }
+
+    fn put_number(&mut self, number: u64) {
+        self.put(itoa::Buffer::new().format(number).as_bytes());
+    }
+}
+
+/// Joins the request's query to the destination's own, ahead of its fragment.
+fn put_forwarded(out: &mut Vec<u8>, destination: &[u8], query: &[u8]) {
+    let (base, fragment) =
+        destination.split_at(memchr::memchr(b'#', destination).unwrap_or(destination.len()));
+    out.extend_from_slice(base);
+    match (base.contains(&b'?'), base.last()) {
+        (false, _) => out.push(b'?'),
+        (true, Some(b'?' | b'&')) => {}
+        (true, _) => out.push(b'&'),
+    }
+    for &byte in query {
+        if byte.is_ascii_graphic() {
+            out.push(byte);
+        } else {
+            out.extend_from_slice(percent_encoding::percent_encode_byte(byte).as_bytes());
+        }
+    }
+    out.extend_from_slice(fragment);
+}

@@ -1,0 +1,120 @@
+//! One connection's state, and what follows from it for its socket and its deadline.
+
+use super::chunked::Chunked;
+use crate::limits::{BACKLOG_BYTES_MAX, DRAIN_IDLE_MS, LINGER_MS, Limits, REQUESTS_PER_TURN_MAX};
+
+#[derive(Default)]
+pub enum Phase {
+    /// The slot holds no connection.
+    #[default]
+    Free,
+    Head,
+    /// Bytes left of a body whose request is answered already.
+    Body(u64),
+    /// The answer waits until the body's framing has proved valid.
+    Chunked {
+        head: Box<[u8]>,
+        body: Chunked,
+    },
+    /// No more requests are taken. With `linger`, the client may still be sending.
+    Closing {
+        linger: bool,
+    },
+    Aborted,
+}
+
+/// What a driver is to do with a socket, besides sending its output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wants {
+    Read,
+    /// Stop reading: the client has to take its answers first.
+    Pause,
+    /// Send the rest; [`Wants::Close`] follows.
+    Finish,
+    /// End our side of the stream, and read on until the client ends its own.
+    Linger,
+    Close,
+    /// Close now, with output unsent.
+    Abort,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Waiting {
+    #[default]
+    FirstRequest,
+    NextRequest,
+    RestOfRequest,
+    Reader,
+    End,
+}
+
+#[derive(Default)]
+pub struct Connection {
+    pub phase: Phase,
+    /// Received and not yet parsed.
+    pub input: Vec<u8>,
+    /// Neither moves nor changes until all of it is sent: the kernel may be reading it.
+    pub output: Vec<u8>,
+    pub sent_bytes: usize,
+    pub deadline_ms: u64,
+    pub waiting: Waiting,
+    /// Requests of this turn that have no answer yet.
+    pub asked: u16,
+    /// `input` may hold whole requests, which had to wait for their turn.
+    pub backlogged: bool,
+    pub input_ended: bool,
+    /// Something was answered or sent, which earns a new deadline.
+    pub progressed: bool,
+    /// It is in the list that the driver goes through.
+    pub changed: bool,
+}
+
+impl Connection {
+    #[inline(always)]
+    pub fn may_ask(&self) -> bool {
+        self.output.is_empty() && self.asked < REQUESTS_PER_TURN_MAX
+    }
+
+    #[inline(always)]
+    pub fn wants(&self) -> Wants {
+        match self.phase {
+            Phase::Free | Phase::Aborted => Wants::Abort,
+            Phase::Closing { linger } => {
+                match (linger && !self.input_ended, self.output.is_empty() && self.asked == 0) {
+                    (true, true) => Wants::Linger,
+                    (true, false) => Wants::Pause,
+                    (false, true) => Wants::Close,
+                    (false, false) => Wants::Finish,
+                }
+            }
+            _ if self.input_ended || (self.backlogged && self.input.len() >= BACKLOG_BYTES_MAX) => {
+                Wants::Pause
+            }
+            _ => Wants::Read,
+        }
+    }
+
+    /// Bytes that trickle in move no deadline; only progress or a new thing to wait for does.
+    #[inline(always)]
+    pub fn update_deadline(&mut self, steady_ms: u64, limits: &Limits, draining: bool) {
+        let waiting = match self.phase {
+            _ if !self.output.is_empty() => Waiting::Reader,
+            Phase::Closing { .. } => Waiting::End,
+            Phase::Head if self.input.is_empty() && self.waiting == Waiting::FirstRequest => {
+                Waiting::FirstRequest
+            }
+            Phase::Head if self.input.is_empty() => Waiting::NextRequest,
+            _ => Waiting::RestOfRequest,
+        };
+        if std::mem::take(&mut self.progressed) || waiting != self.waiting {
+            self.waiting = waiting;
+            self.deadline_ms = steady_ms
+                + match waiting {
+                    Waiting::FirstRequest | Waiting::NextRequest if draining => DRAIN_IDLE_MS,
+                    Waiting::NextRequest => limits.idle_timeout_ms,
+                    Waiting::End => LINGER_MS,
+                    _ => limits.request_timeout_ms,
+                };
+        }
+    }
+}

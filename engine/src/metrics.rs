@@ -1,0 +1,99 @@
+//! Per-core counters and their Prometheus text.
+
+use std::{
+    fmt::{Display, Write},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+/// Has one writer, so adding needs no locked instruction.
+#[derive(Default)]
+pub struct Counter(AtomicU64);
+
+impl Counter {
+    #[inline(always)]
+    pub fn add(&self, amount: u64) {
+        self.set(self.get() + amount);
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
+/// Every status that a reactor answers with.
+pub const STATUS_CODES: [u16; 15] =
+    [302, 301, 303, 307, 308, 410, 451, 404, 405, 400, 408, 414, 431, 503, 505];
+
+/// Aligned so that no two cores write to one cache line.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct CoreCounters {
+    pub answers: [Counter; STATUS_CODES.len()],
+    pub connections: Counter,
+    pub accepted: Counter,
+    pub refused: Counter,
+    pub accept_errors: Counter,
+    pub timeouts: Counter,
+}
+
+#[derive(Default)]
+pub struct Exposition(pub String);
+
+impl Exposition {
+    pub fn family<L: Display, V: Display>(
+        &mut self,
+        name: &str,
+        help: &str,
+        samples: impl IntoIterator<Item = (L, V)>,
+    ) {
+        let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
+        let _ = writeln!(self.0, "# HELP carom_{name} {help}\n# TYPE carom_{name} {kind}");
+        for (labels, value) in samples {
+            let _ = writeln!(self.0, "carom_{name}{labels} {value}");
+        }
+    }
+
+    pub fn single(&mut self, name: &str, help: &str, value: impl Display) {
+        self.family(name, help, [("", value)]);
+    }
+
+    pub fn cores(&mut self, cores: &[Arc<CoreCounters>]) {
+        let by_status = STATUS_CODES.iter().enumerate().map(|(at, code)| {
+            (
+                format!("{{status=\"{code}\"}}"),
+                cores.iter().map(|core| core.answers[at].get()).sum::<u64>(),
+            )
+        });
+        self.family("requests_total", "Answers to visitors.", by_status);
+        let mut by_core = |name, help, read: fn(&CoreCounters) -> u64| {
+            let samples = cores
+                .iter()
+                .enumerate()
+                .map(|(at, core)| (format!("{{core=\"{at}\"}}"), read(core)));
+            self.family(name, help, samples);
+        };
+        by_core("core_requests_total", "Answers by reactor.", |core| {
+            core.answers.iter().map(Counter::get).sum()
+        });
+        by_core("connections", "Open connections.", |core| core.connections.get());
+        by_core("connections_accepted_total", "Connections taken.", |core| core.accepted.get());
+        by_core("connections_refused_total", "Connections over the limit.", |core| {
+            core.refused.get()
+        });
+        by_core("accept_errors_total", "Failures to accept, as for lack of descriptors.", |core| {
+            core.accept_errors.get()
+        });
+        by_core("timeouts_total", "Connections closed for being idle or slow.", |core| {
+            core.timeouts.get()
+        });
+    }
+}

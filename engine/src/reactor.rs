@@ -1,0 +1,158 @@
+//! What both drivers share: the HTTP core, orders from other threads, and when to wake.
+
+use crate::{
+    http::Http,
+    limits::{DRAIN_MS_MAX, TICK_MS},
+};
+use carom_table::{Mapping, Table};
+use crossbeam_channel::{Receiver, Sender};
+use rustix::net::SendFlags;
+use std::{
+    io,
+    net::TcpListener,
+    os::fd::{AsFd, OwnedFd},
+    sync::Arc,
+};
+
+pub enum Order {
+    Replace(Box<Table<Mapping>>),
+    Drain,
+}
+
+/// Says that an order is carried out. An old table rides along, to be freed off the reactor.
+pub type Receipt = Option<Box<Table<Mapping>>>;
+
+/// An eventfd that ends a reactor's wait.
+pub struct Bell(pub OwnedFd);
+
+impl Bell {
+    pub fn new() -> io::Result<Self> {
+        use rustix::event::{EventfdFlags, eventfd};
+        Ok(Self(eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?))
+    }
+
+    /// Drivers watch for the edge and never read the count, which cannot fill up in a lifetime.
+    pub fn ring(&self) {
+        let _ = rustix::io::write(&self.0, &1u64.to_ne_bytes());
+    }
+}
+
+pub struct Reactor {
+    pub http: Http<Mapping>,
+    pub listeners: Vec<TcpListener>,
+    pub bell: Arc<Bell>,
+    orders: Receiver<Order>,
+    receipts: Sender<Receipt>,
+    drain_deadline_ms: Option<u64>,
+    /// Accepting has failed, and rests until then.
+    accept_again_ms: Option<u64>,
+    last_tick_ms: u64,
+}
+
+impl Reactor {
+    pub fn new(
+        http: Http<Mapping>,
+        listeners: Vec<TcpListener>,
+        bell: Arc<Bell>,
+        orders: Receiver<Order>,
+        receipts: Sender<Receipt>,
+    ) -> Self {
+        Self {
+            http,
+            listeners,
+            bell,
+            orders,
+            receipts,
+            drain_deadline_ms: None,
+            accept_again_ms: None,
+            last_tick_ms: 0,
+        }
+    }
+
+    /// Ends a turn's input: checks deadlines if it is time, answers, and takes one order if `rung`.
+    #[inline]
+    pub fn answer(&mut self, rung: bool) {
+        let now_ms = self.http.now().steady_ms;
+        if now_ms >= self.last_tick_ms + TICK_MS {
+            self.last_tick_ms = now_ms;
+            self.accept_again_ms.take_if(|at_ms| *at_ms <= now_ms);
+            self.http.expire();
+        }
+        self.http.answer();
+        if rung {
+            self.take_order();
+        }
+    }
+
+    /// One order a turn, so that visitors are served between them.
+    fn take_order(&mut self) {
+        let Ok(order) = self.orders.try_recv() else { return };
+        let receipt = match order {
+            Order::Replace(mut table) => {
+                std::mem::swap(self.http.table_mut(), &mut table);
+                Some(table)
+            }
+            Order::Drain => {
+                self.drain_deadline_ms = Some(self.http.now().steady_ms + DRAIN_MS_MAX);
+                self.http.drain();
+                None
+            }
+        };
+        let _ = self.receipts.send(receipt);
+        if !self.orders.is_empty() {
+            self.bell.ring();
+        }
+    }
+
+    /// When the driver has to turn even if nothing happens. An idle engine never has to.
+    #[inline]
+    pub fn wake_at_ms(&self) -> Option<u64> {
+        let due = [self.http.earliest_deadline_ms(), self.accept_again_ms, self.drain_deadline_ms];
+        due.into_iter().flatten().min().map(|at_ms| at_ms.max(self.last_tick_ms + TICK_MS))
+    }
+
+    pub fn draining(&self) -> bool {
+        self.drain_deadline_ms.is_some()
+    }
+
+    pub fn accepting(&self) -> bool {
+        !self.draining() && self.accept_again_ms.is_none()
+    }
+
+    pub fn finished(&self) -> bool {
+        self.drain_deadline_ms.is_some_and(|at_ms| {
+            (self.http.open_count() == 0 && self.listeners.is_empty())
+                || self.http.now().steady_ms >= at_ms
+        })
+    }
+
+    /// Gives a new socket its number, or turns it away.
+    pub fn admit(&mut self, socket: impl AsFd) -> Option<usize> {
+        const FULL: &[u8] =
+            b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+        let id = self.http.open();
+        if id.is_none() {
+            let _ = rustix::net::send(socket, FULL, SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
+        }
+        id
+    }
+
+    /// Out of descriptors or memory, the listener stays ready, and trying again at once would spin.
+    pub fn accept_failed(&mut self, errno: i32) {
+        if matches!(
+            errno,
+            libc::EMFILE | libc::ENFILE | libc::ENOBUFS | libc::ENOMEM | libc::EPERM | libc::EINVAL
+        ) {
+            self.http.counters().accept_errors.add(1);
+            self.accept_again_ms = Some(self.http.now().steady_ms + TICK_MS);
+        }
+    }
+
+    /// Closes the listeners and gives their queued connections, which closing would reset.
+    pub fn close_listeners(&mut self) -> Vec<OwnedFd> {
+        let queued = |listener: TcpListener| {
+            std::iter::from_fn(move || Some(listener.accept().ok()?.0.into()))
+        };
+        self.listeners.drain(..).flat_map(queued).collect()
+    }
+}
