@@ -1,0 +1,147 @@
+//! From a destination as it was written to the value of `Location`.
+//!
+//! A URL library would normalise it. Here only what cannot stand in a header changes.
+
+use crate::{Refusal, error::quoted};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+pub const BYTES_MAX_DEFAULT: usize = 8192;
+/// These run code or read files in the visitor's browser.
+const NEVER_ALLOWED: [&str; 5] = ["javascript", "data", "vbscript", "blob", "file"];
+const NOT_IN_HEADER: &AsciiSet = &CONTROLS.add(b' ');
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// Allowed besides http and https.
+    pub schemes: Vec<String>,
+    pub bytes_max: usize,
+    pub relative: bool,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self { schemes: Vec::new(), bytes_max: BYTES_MAX_DEFAULT, relative: true }
+    }
+}
+
+impl Policy {
+    pub fn clean(&self, written: &str) -> Result<String, Refusal> {
+        let text = written.trim();
+        let printable = text.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic());
+        if !printable && let Some(control) = text.chars().find(|char| char.is_control()) {
+            let number = u32::from(control);
+            return Err(Refusal::new(format!(
+                "the destination holds the control character U+{number:04X}"
+            )));
+        }
+        self.check_length(text)?;
+        let location = match split_scheme(text) {
+            Some((scheme, rest)) if is_web(scheme) => match ascii_host(text, rest)? {
+                Some((host, ascii)) => [&text[..host.start], &ascii, &text[host.end..]].concat(),
+                None => text.into(),
+            },
+            Some((scheme, _)) => self.check_scheme(scheme, text).map(|()| text.into())?,
+            None => self.check_relative(text).map(|()| text.into())?,
+        };
+        if printable {
+            return Ok(location);
+        }
+        let encoded = utf8_percent_encode(&location, NOT_IN_HEADER).to_string();
+        self.check_length(&encoded).map(|()| encoded)
+    }
+
+    fn check_length(&self, text: &str) -> Result<(), Refusal> {
+        match text.len() {
+            0 => Err(Refusal::new("the destination URL is missing")),
+            bytes if bytes <= self.bytes_max => Ok(()),
+            bytes => Err(Refusal::new(format!(
+                "the destination is {bytes} bytes long, over the limit of {}",
+                self.bytes_max
+            ))
+            .help("--url-bytes-max raises the limit")),
+        }
+    }
+
+    fn check_scheme(&self, scheme: &str, text: &str) -> Result<(), Refusal> {
+        let scheme = scheme.to_ascii_lowercase();
+        if NEVER_ALLOWED.contains(&scheme.as_str()) {
+            return Err(Refusal::new(format!("a {scheme}: destination is never allowed")));
+        }
+        if self
+            .schemes
+            .iter()
+            .any(|allowed| allowed.trim_end_matches(':').eq_ignore_ascii_case(&scheme))
+        {
+            return Ok(());
+        }
+        Err(Refusal::new(format!("the destination {} is neither http nor https", quoted(text)))
+            .help(format!("--allow-scheme {scheme} (CAROM_ALLOW_SCHEME) allows it")))
+    }
+
+    fn check_relative(&self, text: &str) -> Result<(), Refusal> {
+        let names_host = text.starts_with("//") || text.starts_with("/\\");
+        if self.relative
+            && !names_host
+            && ["/", "./", "../"].iter().any(|start| text.starts_with(start))
+        {
+            return Ok(());
+        }
+        let or_path =
+            if self.relative { ", or with a single / for a path on the same host" } else { "" };
+        Err(Refusal::new(format!("the destination {} is not a URL", quoted(text)))
+            .help(format!("start it with https://{or_path}")))
+    }
+}
+
+pub(crate) fn is_web(scheme: &str) -> bool {
+    scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http")
+}
+
+/// The scheme, and what follows its colon.
+pub(crate) fn split_scheme(text: &str) -> Option<(&str, &str)> {
+    let end =
+        text.bytes().position(|byte| !byte.is_ascii_alphanumeric() && !b"+-.".contains(&byte))?;
+    let rest = text[end..].strip_prefix(':')?;
+    text.as_bytes()[0].is_ascii_alphabetic().then(|| (&text[..end], rest))
+}
+
+/// Checks a web URL's authority. For a host that is not ASCII, gives its place and its punycode.
+fn ascii_host(
+    text: &str,
+    after_scheme: &str,
+) -> Result<Option<(std::ops::Range<usize>, String)>, Refusal> {
+    let invalid = |why: &str| {
+        Refusal::new(format!("the destination {} is not a valid URL: {why}", quoted(text)))
+    };
+    let rest =
+        after_scheme.strip_prefix("//").ok_or_else(|| invalid("// must follow the scheme"))?;
+    // Browsers read a backslash as a slash.
+    let end = rest
+        .bytes()
+        .position(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\'))
+        .unwrap_or(rest.len());
+    if is_ordinary_host(&rest[..end]) {
+        return Ok(None);
+    }
+    let start = rest[..end].rfind('@').map_or(0, |at| at + 1);
+    let (host, port) = split_port(&rest[start..end]);
+    if !port.is_empty() && (port.starts_with('+') || port.parse::<u16>().is_err()) {
+        return Err(invalid("the port is not a number up to 65535"));
+    }
+    let parsed = url::Host::parse(host).map_err(|cause| invalid(&cause.to_string()))?;
+    let start = text.len() - rest.len() + start;
+    Ok((!host.is_ascii()).then(|| (start..start + host.len(), parsed.to_string())))
+}
+
+pub(crate) fn split_port(authority: &str) -> (&str, &str) {
+    authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((authority, ""))
+}
+
+/// True of nearly every host, and ten times as fast as the full rules.
+fn is_ordinary_host(authority: &str) -> bool {
+    authority.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_'))
+        && authority
+            .rsplit('.')
+            .next()
+            .is_some_and(|last| last.starts_with(|char: char| char.is_ascii_alphabetic()))
+}

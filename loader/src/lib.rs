@@ -1,0 +1,23 @@
+//! Turns people's files into links. A row's way: `input` (bytes) → `lines` (text) → one of
+//! `formats` (cells) → `row` (a [`Link`]) → `build` (a snapshot).
+#![forbid(unsafe_code)]
+
+mod build;
+mod columns;
+pub mod dates;
+pub mod destination;
+mod error;
+mod formats;
+mod input;
+mod lines;
+mod link;
+mod read;
+mod row;
+pub mod source;
+
+pub use build::{Built, Observer, build};
+pub use error::{Error, Problem, Refusal};
+pub use formats::Format;
+pub use input::Input;
+pub use link::Link;
+pub use read::{Options, Summary, read};

@@ -1,0 +1,78 @@
+//! Numbered lines of bounded length, from UTF-8 or Windows-1252 with any line ending.
+
+use crate::{Refusal, input::Stream};
+use std::io::{self, BufRead, BufReader, Read};
+
+pub const LINE_BYTES_MAX: usize = 64 << 10;
+/// A line this long is no mistake in a link file, and might never end.
+const HOPELESS_LINE_BYTES: u64 = 64 << 20;
+
+pub struct Lines<'a> {
+    reader: BufReader<Stream<'a>>,
+    ending: u8,
+    /// The first line that is not ASCII settles it.
+    utf8: Option<bool>,
+    bytes: Vec<u8>,
+    recoded: String,
+    pub number: u64,
+}
+
+impl<'a> Lines<'a> {
+    /// `start` is how the stream begins.
+    pub fn new(stream: Stream<'a>, start: &[u8]) -> Self {
+        let ending = if start.contains(&b'\r') && !start.contains(&b'\n') { b'\r' } else { b'\n' };
+        let reader = BufReader::with_capacity(256 << 10, stream);
+        Self { reader, ending, utf8: None, bytes: Vec::new(), recoded: String::new(), number: 0 }
+    }
+
+    pub fn is_legacy(&self) -> bool {
+        self.utf8 == Some(false)
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<(u64, Result<&str, Refusal>)>> {
+        self.bytes.clear();
+        let read = self
+            .reader
+            .by_ref()
+            .take(LINE_BYTES_MAX as u64 + 1)
+            .read_until(self.ending, &mut self.bytes)?;
+        if read == 0 {
+            return Ok(None);
+        }
+        self.number += 1;
+        if self.bytes.pop_if(|last| *last == self.ending).is_none() && read > LINE_BYTES_MAX {
+            let too_long = format!("is too long: over {LINE_BYTES_MAX} bytes");
+            if self.reader.by_ref().take(HOPELESS_LINE_BYTES).skip_until(self.ending)? as u64
+                == HOPELESS_LINE_BYTES
+            {
+                return Err(io::Error::other(format!(
+                    "line {} {too_long}, with no end in sight",
+                    self.number
+                )));
+            }
+            return Ok(Some((self.number, Err(Refusal::new(format!("the line {too_long}"))))));
+        }
+        Ok(Some((self.number, self.text())))
+    }
+
+    fn text(&mut self) -> Result<&str, Refusal> {
+        let line = self.bytes.strip_suffix(b"\r").unwrap_or(&self.bytes);
+        // Joined files have a byte order mark in the middle. DOS ends a file with ^Z.
+        let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
+        let line = if line == b"\x1a" { b"" } else { line };
+        let decoded = str::from_utf8(line);
+        if line.is_ascii() {
+            return decoded.map_err(Refusal::new);
+        }
+        match (decoded, *self.utf8.get_or_insert(decoded.is_ok())) {
+            (Ok(text), true) => Ok(text),
+            (Err(_), false) => {
+                self.recoded =
+                    encoding_rs::WINDOWS_1252.decode_without_bom_handling(line).0.into_owned();
+                Ok(&self.recoded)
+            }
+            _ => Err(Refusal::new("the file mixes UTF-8 with another encoding")
+                .help("save all of it as UTF-8")),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! From a source as it was written (a code, a path or a whole URL) to its key.
+
+use crate::{
+    Refusal,
+    destination::{is_web, split_port, split_scheme},
+    error::quoted,
+};
+use carom_table::Key;
+use percent_encoding::percent_decode_str;
+
+/// A source's three fields. The path and the query are still as written.
+#[derive(Clone, Debug, Default)]
+pub struct Source<'a> {
+    pub domain: String,
+    /// Without its leading slash.
+    pub path: &'a str,
+    pub query: &'a str,
+    /// It is written as a path or a URL, as a site's own map has it, and not as a bare code.
+    pub rooted: bool,
+}
+
+impl<'a> Source<'a> {
+    pub fn parse(text: &'a str) -> Result<Self, Refusal> {
+        if let Some(rest) = after_web_scheme(text) {
+            return Self::with_host(rest);
+        }
+        if text.is_empty() {
+            return Err(Refusal::new("the code or source is missing"));
+        }
+        let (path, query) =
+            text.split_once('?').filter(|(_, query)| query.contains('=')).unwrap_or((text, ""));
+        let below_root = path.strip_prefix('/');
+        Ok(Self {
+            domain: String::new(),
+            path: below_root.unwrap_or(path),
+            query,
+            rooted: below_root.is_some(),
+        })
+    }
+
+    /// Reads `host/path?query`, with or without a scheme.
+    pub fn with_host(text: &'a str) -> Result<Self, Refusal> {
+        let text = after_web_scheme(text).unwrap_or(text);
+        if text.contains('#') {
+            return Err(Refusal::new(format!(
+                "the source {} has a fragment, which browsers never send",
+                quoted(text)
+            ))
+            .help("remove it, or write %23 for a # that is part of the path"));
+        }
+        let (rest, query) = text.split_once('?').unwrap_or((text, ""));
+        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+        Ok(Self { domain: domain(authority)?, path, query, rooted: true })
+    }
+
+    pub fn key(&self) -> Result<Key, Refusal> {
+        let path = std::borrow::Cow::from(percent_decode_str(self.path));
+        Key::new(&self.domain, &path, self.query).map_err(Refusal::new)
+    }
+}
+
+pub(crate) fn after_web_scheme(text: &str) -> Option<&str> {
+    split_scheme(text).filter(|(scheme, _)| is_web(scheme))?.1.strip_prefix("//")
+}
+
+/// Whether a source without a scheme starts with what can only be a host name.
+pub fn starts_with_host(text: &str) -> bool {
+    let top_level = text.split_once('/').and_then(|(first, _)| first.rsplit_once('.'));
+    top_level.is_some_and(|(name, top)| {
+        !name.is_empty() && top.len() >= 2 && top.chars().all(char::is_alphabetic)
+    })
+}
+
+/// A domain as keys hold it: ASCII, in lower case, with no scheme, port or final dot.
+pub fn domain(written: &str) -> Result<String, Refusal> {
+    let authority = after_web_scheme(written).unwrap_or(written).trim_end_matches('/');
+    let (host, port) = split_port(authority);
+    let parsed = url::Host::parse(host.strip_suffix('.').unwrap_or(host)).ok();
+    let sound = |name: &String| {
+        name.len() <= 253 && !name.contains('*') && port.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    parsed
+        .map(|host| host.to_string())
+        .filter(sound)
+        .ok_or_else(|| Refusal::new(format!("{} is not a host name", quoted(written))))
+}
