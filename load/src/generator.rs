@@ -1,0 +1,209 @@
+//! One thread's load: many connections, driven by polling without sleep.
+//!
+//! A sleeping generator would wake late for an open loop, and would make the server pay for
+//! waking it.
+
+use crate::{Keys, Links, Report, client::Client, keys::Picker};
+use mio::{Events, Interest, Poll, Token, net::TcpStream};
+use std::{
+    collections::VecDeque,
+    io,
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+/// What a desktop browser sends for a link that is clicked.
+const BROWSER_HEADERS: &str = "\
+    User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36\r\n\
+    Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8\r\n\
+    Accept-Encoding: gzip, deflate, br, zstd\r\n\
+    Accept-Language: en-GB,en;q=0.9\r\n\
+    Referer: https://news.example.org/\r\n\
+    Sec-Fetch-Dest: document\r\n\
+    Sec-Fetch-Mode: navigate\r\n\
+    Sec-Fetch-Site: cross-site\r\n\
+    Upgrade-Insecure-Requests: 1\r\n";
+
+/// How long answers may stay away once the last request is sent.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    KeepAlive,
+    Pipelined(usize),
+    ConnectionPerRequest,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub mode: Mode,
+    pub connections: usize,
+    pub keys: Keys,
+    pub miss_share: f64,
+    pub browser_headers: bool,
+    /// Requests a second, whatever the server does: an open loop. `None` is a closed loop.
+    pub rate: Option<f64>,
+    pub seed: u64,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        let keys = Keys::Zipf(0.95);
+        Self {
+            mode: Mode::KeepAlive,
+            connections: 64,
+            keys,
+            miss_share: 0.0,
+            browser_headers: false,
+            rate: None,
+            seed: 1,
+        }
+    }
+}
+
+/// Keeps its connections from one [`Generator::run`] to the next.
+pub struct Generator {
+    pub plan: Plan,
+    server: SocketAddr,
+    host: String,
+    /// All that follows the value of `Host`.
+    tail: String,
+    links: Arc<dyn Links>,
+    picker: Picker,
+    poll: Poll,
+    clients: Vec<Client>,
+    /// The clients that can take a request.
+    free: VecDeque<usize>,
+}
+
+impl Generator {
+    /// `host` is sent for the links that name none.
+    pub fn new(
+        server: SocketAddr,
+        host: &str,
+        links: Arc<dyn Links>,
+        plan: Plan,
+    ) -> io::Result<Self> {
+        let browser = if plan.browser_headers { BROWSER_HEADERS } else { "" };
+        let close =
+            if plan.mode == Mode::ConnectionPerRequest { "Connection: close\r\n" } else { "" };
+        Ok(Self {
+            plan,
+            server,
+            host: host.into(),
+            tail: format!("\r\n{browser}{close}\r\n"),
+            picker: Picker::new(plan.keys, links.count(), plan.seed),
+            links,
+            poll: Poll::new()?,
+            clients: (0..plan.connections).map(|_| Client::default()).collect(),
+            free: (0..plan.connections).collect(),
+        })
+    }
+
+    /// The bytes of a request for `link`.
+    pub fn request(&self, link: u64, out: &mut Vec<u8>) {
+        out.extend_from_slice(b"GET ");
+        self.links.write_target(link, out);
+        out.extend_from_slice(b" HTTP/1.1\r\nHost: ");
+        out.extend_from_slice(self.links.host(link).unwrap_or(&self.host).as_bytes());
+        out.extend_from_slice(self.tail.as_bytes());
+    }
+
+    /// Sends for `duration`, then waits for what is outstanding.
+    pub fn run(&mut self, duration: Duration) -> io::Result<Report> {
+        let (mut report, mut events, mut buffer) =
+            (Report::default(), Events::with_capacity(64), vec![0; 64 << 10]);
+        let depth = if let Mode::Pipelined(depth) = self.plan.mode { depth } else { 1 };
+        let start = Instant::now();
+        let (mut now, mut sends) = (start, 0u64);
+        loop {
+            let (sends_before, mut more) = (sends, true);
+            // Bounded, since a client that fails at once is free again at once.
+            for _ in 0..=self.free.len() {
+                let due = self.plan.rate.map_or(now, |rate| {
+                    start + Duration::from_secs_f64((sends * depth as u64) as f64 / rate)
+                });
+                more = due < start + duration && !self.picker.exhausted();
+                let Some(id) = (more && due <= now).then(|| self.free.pop_front()).flatten() else {
+                    break;
+                };
+                self.send(
+                    id,
+                    depth,
+                    if self.plan.rate.is_some() { due } else { Instant::now() },
+                    &mut report,
+                );
+                sends += 1;
+            }
+            if (!more && self.free.len() == self.clients.len()) || now > start + duration + PATIENCE
+            {
+                break;
+            }
+            match self.poll.poll(&mut events, Some(Duration::ZERO)) {
+                Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
+                _ => events.iter().for_each(|event| self.attend(event, &mut buffer, &mut report)),
+            }
+            let before = std::mem::replace(&mut now, Instant::now());
+            if events.is_empty() && sends == sends_before {
+                report.idle += now - before;
+            }
+        }
+        if self.free.len() < self.clients.len() {
+            self.clients.iter_mut().for_each(|client| client.fail("no answer came", &mut report));
+            self.free = (0..self.clients.len()).collect();
+        }
+        report.elapsed = now - start;
+        Ok(report)
+    }
+
+    fn send(&mut self, id: usize, depth: usize, due: Instant, report: &mut Report) {
+        let mut unsent = std::mem::take(&mut self.clients[id].unsent);
+        for _ in 0..depth {
+            if self.picker.exhausted() {
+                break;
+            }
+            let miss = self.picker.random.f64() < self.plan.miss_share;
+            let link = self.picker.pick() + if miss { self.links.count() } else { 0 };
+            self.request(link, &mut unsent);
+            self.clients[id].asked.push_back((link, due));
+        }
+        self.clients[id].unsent = unsent;
+        if let Err(cause) = self.connect(id).and_then(|()| self.clients[id].flush()) {
+            self.clients[id].fail(cause, report);
+            self.free.push_back(id);
+        }
+    }
+
+    fn connect(&mut self, id: usize) -> io::Result<()> {
+        if self.clients[id].stream.is_none() {
+            let mut stream = TcpStream::connect(self.server)?;
+            if self.plan.mode != Mode::ConnectionPerRequest {
+                stream.set_nodelay(true)?;
+            }
+            self.poll.registry().register(
+                &mut stream,
+                Token(id),
+                Interest::READABLE | Interest::WRITABLE,
+            )?;
+            self.clients[id].stream = Some(stream);
+        }
+        Ok(())
+    }
+
+    fn attend(&mut self, event: &mio::event::Event, buffer: &mut [u8], report: &mut Report) {
+        let client = &mut self.clients[event.token().0];
+        let is_busy = |client: &Client| !client.asked.is_empty() || client.ending;
+        let was_busy = is_busy(client);
+        let mut outcome = client.flush();
+        if outcome.is_ok() && (event.is_readable() || event.is_error()) {
+            outcome = client.read(buffer, event.is_read_closed(), &*self.links, report);
+        }
+        if let Err(cause) = outcome {
+            client.fail(cause, report);
+        }
+        if was_busy && !is_busy(client) {
+            self.free.push_back(event.token().0);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! A load generator for redirect servers. It checks every answer, and knows nothing of carom.
+#![forbid(unsafe_code)]
+
+mod client;
+mod generator;
+mod keys;
+mod links;
+mod report;
+
+pub use generator::{Generator, Mode, Plan};
+pub use keys::Keys;
+pub use links::{Links, Synthetic};
+pub use report::Report;

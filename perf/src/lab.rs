@@ -1,0 +1,125 @@
+//! What every scenario shares: the CPUs, the URLs, a scratch directory and the sizes.
+
+use crate::Args;
+use anyhow::{Context, Result, bail, ensure};
+use carom_load::Synthetic;
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+use std::{
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    sync::Arc,
+    time::Duration,
+};
+
+pub struct Lab {
+    pub carom: PathBuf,
+    pub server_cpu: usize,
+    pub client_cpu: usize,
+    pub links: u64,
+    pub rounds: usize,
+    pub round: Duration,
+    pub quick: bool,
+    pub urls: Arc<[String]>,
+    scratch: tempfile::TempDir,
+}
+
+impl Lab {
+    pub fn new(args: &Args) -> Result<Self> {
+        let allowed = sched_getaffinity(None)?;
+        let cpus: Vec<_> = (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).collect();
+        let [server_cpu, client_cpu, ..] = cpus[..] else {
+            bail!("this needs two CPUs: one to serve and one to ask")
+        };
+        std::fs::create_dir_all("target")?;
+        let mut files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
+        files.current = files.maximum;
+        rustix::process::setrlimit(rustix::process::Resource::Nofile, files)?;
+        let lab = Self {
+            carom: args.carom.canonicalize().with_context(|| args.carom.display().to_string())?,
+            server_cpu,
+            client_cpu,
+            links: if args.quick { 20_000 } else { args.links },
+            rounds: if args.quick { 2 } else { args.rounds },
+            round: Duration::from_millis(if args.quick { 50 } else { 250 }),
+            quick: args.quick,
+            urls: read_urls(&args.urls)?,
+            // Not the system's temporary directory, which may be in memory.
+            scratch: tempfile::Builder::new()
+                .prefix("perf-")
+                .tempdir_in(Path::new("target").canonicalize()?)?,
+        };
+        pin(&[client_cpu])?;
+        Ok(lab)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    pub fn links(&self, count: u64) -> Synthetic {
+        Synthetic::new(self.urls.clone(), count)
+    }
+
+    /// `program`, confined to these CPUs.
+    pub fn on(&self, cpus: &[usize], program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new("taskset");
+        command
+            .args(["-c", &cpus.iter().map(usize::to_string).collect::<Vec<_>>().join(",")])
+            .arg(program.as_ref());
+        command.env("XDG_STATE_HOME", self.path("state"));
+        command
+    }
+
+    pub fn on_both(&self, program: impl AsRef<Path>) -> Command {
+        self.on(&[self.server_cpu, self.client_cpu], program)
+    }
+
+    /// A snapshot of `count` links, built the first time that it is asked for.
+    pub fn snapshot(&self, count: u64) -> Result<PathBuf> {
+        let path = self.path(&format!("{count}.snapshot"));
+        if !path.exists() {
+            let mut build = self.on_both(&self.carom);
+            let mut build = build
+                .args(["snapshot", "build", "-", "-o"])
+                .arg(&path)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .spawn()?;
+            self.links(count).write_all(build.stdin.take().expect("piped"), ["", "\t", "\n"])?;
+            ensure!(build.wait()?.success(), "the snapshot was not built");
+        }
+        Ok(path)
+    }
+}
+
+pub fn pin(cpus: &[usize]) -> Result<()> {
+    let mut set = CpuSet::new();
+    cpus.iter().for_each(|&cpu| set.set(cpu));
+    Ok(sched_setaffinity(None, &set)?)
+}
+
+/// Keeps the URLs that need no quoting in any peer's map, and that have a path to add a code to.
+fn read_urls(files: &[PathBuf]) -> Result<Arc<[String]>> {
+    if files.is_empty() {
+        return Ok((0..50_000)
+            .map(|at| format!("https://www.site{at}.example/{}", &"section/".repeat(6)[..at % 41]))
+            .collect());
+    }
+    let fits = |url: &&str| {
+        url.starts_with("http")
+            && url.matches('/').count() > 2
+            && url.bytes().all(|byte| byte.is_ascii_graphic() && !b"$\"\\".contains(&byte))
+    };
+    let mut urls = Vec::new();
+    for file in files {
+        urls.extend(
+            std::fs::read_to_string(file)
+                .with_context(|| file.display().to_string())?
+                .lines()
+                .filter(fits)
+                .map(String::from),
+        );
+    }
+    ensure!(!urls.is_empty(), "--urls holds no usable URL");
+    Ok(urls.into())
+}

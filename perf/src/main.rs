@@ -1,0 +1,49 @@
+//! The whole-system benchmark. `perf/run` builds and starts it; `docs/performance.md` has the method.
+
+mod lab;
+mod peers;
+mod process;
+mod results;
+mod rounds;
+mod scenarios;
+
+use anyhow::Result;
+use clap::Parser;
+use std::path::PathBuf;
+
+#[derive(Parser)]
+#[command(name = "perf/run", about = "Measures carom beside other servers, on loopback")]
+pub struct Args {
+    /// What to measure [default: all]
+    #[arg(value_parser = scenarios::ALL.map(|(name, _)| name))]
+    scenarios: Vec<String>,
+    /// Small tables and short rounds: checks every answer, and measures nothing worth keeping
+    #[arg(long)]
+    quick: bool,
+    /// Links in carom's table; nginx and HAProxy hold at most a million
+    #[arg(long, default_value_t = 10_000_000)]
+    links: u64,
+    #[arg(long, default_value_t = 15)]
+    rounds: usize,
+    /// Files of real URLs, one a line [default: made-up URLs of the same mean length]
+    #[arg(long, num_args = 1..)]
+    urls: Vec<PathBuf>,
+    #[arg(long, default_value = "target/release/carom")]
+    carom: PathBuf,
+    /// Where the JSON, the table and the plots go
+    #[arg(long, default_value = "perf/results")]
+    output: PathBuf,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let lab = lab::Lab::new(&args)?;
+    let mut results = results::Results::new(&lab);
+    for (name, scenario) in scenarios::ALL {
+        if args.scenarios.is_empty() || args.scenarios.iter().any(|chosen| chosen == name) {
+            scenario(&lab, &mut results)?;
+            results.save(&args.output)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! The figures of a run, as JSON and as tables.
+
+use crate::{lab::Lab, rounds::Series};
+use anyhow::Result;
+use serde::Serialize;
+use std::{fmt, fmt::Write, fs, path::Path};
+
+/// A median with its quartiles.
+#[derive(Clone, Copy, Serialize)]
+pub struct Spread {
+    pub low: f64,
+    pub median: f64,
+    pub high: f64,
+}
+
+impl Spread {
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        let mut values: Vec<_> = values.into_iter().collect();
+        values.sort_by(f64::total_cmp);
+        let quartile = |which: usize| values[((values.len() - 1) * which + 2) / 4];
+        Self { low: quartile(1), median: quartile(2), high: quartile(3) }
+    }
+
+    /// Round by round, so that the machine's drift cancels.
+    pub fn ratio(above: &[f64], below: &[f64]) -> Self {
+        Self::of(above.iter().zip(below).map(|(above, below)| above / below))
+    }
+}
+
+impl fmt::Display for Spread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = if self.median < 100.0 { 2 } else { 0 };
+        write!(f, "{:.digits$} ({:.digits$}–{:.digits$})", self.median, self.low, self.high)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub server: String,
+    pub cpu_us: Spread,
+    /// Against the table's first row.
+    pub cpu_ratio: Spread,
+    pub p99_us: Spread,
+    pub p99_ratio: Spread,
+    pub per_second: f64,
+    pub generator_saturated: bool,
+}
+
+#[derive(Serialize)]
+struct Comparison {
+    title: String,
+    rows: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub struct Results {
+    machine: String,
+    comparisons: Vec<Comparison>,
+    #[serde(skip)]
+    text: String,
+}
+
+impl Results {
+    pub fn new(lab: &Lab) -> Self {
+        let read = |path| fs::read_to_string(path).unwrap_or_default();
+        let cpus = read("/proc/cpuinfo");
+        let model = cpus
+            .lines()
+            .find_map(|line| line.strip_prefix("model name")?.split(": ").nth(1))
+            .unwrap_or("unknown CPU");
+        let kernel = read("/proc/sys/kernel/osrelease");
+        let machine = format!(
+            "{model}, Linux {}; {} rounds of {:?}; {} URLs",
+            kernel.trim(),
+            lab.rounds,
+            lab.round,
+            lab.urls.len()
+        );
+        let mut results =
+            Self { machine: machine.clone(), comparisons: Vec::new(), text: String::new() };
+        results
+            .say(&format!("{machine}. Medians, with quartiles. * marks a saturated generator.\n"));
+        results
+    }
+
+    fn say(&mut self, text: &str) {
+        println!("{text}");
+        self.text.extend([text, "\n"]);
+    }
+
+    /// Adds a table whose ratios are against the first series.
+    pub fn compare(&mut self, title: &str, all: &[Series]) -> &[Row] {
+        let row = |series: &Series| Row {
+            server: series.name.clone(),
+            cpu_us: Spread::of(series.cpu_us.iter().copied()),
+            cpu_ratio: Spread::ratio(&series.cpu_us, &all[0].cpu_us),
+            p99_us: Spread::of(series.p99_us.iter().copied()),
+            p99_ratio: Spread::ratio(&series.p99_us, &all[0].p99_us),
+            per_second: series.total.per_second(),
+            generator_saturated: series.total.saturated(),
+        };
+        let rows: Vec<_> = all.iter().map(row).collect();
+        let mut table = format!(
+            "## {title}\n\n| {:24} | {:22} | {:22} | {:24} | requests/s |\n|---|---|---|---|---|\n",
+            "server",
+            "CPU µs a request",
+            format!("against {}", all[0].name),
+            "p99 µs"
+        );
+        for row in &rows {
+            let [cpu, ratio, p99] =
+                [row.cpu_us, row.cpu_ratio, row.p99_us].map(|spread| spread.to_string());
+            let mark = if row.generator_saturated { "*" } else { " " };
+            let _ = writeln!(
+                table,
+                "| {:24} | {cpu:22} | {ratio:22} | {p99:24} | {:9.0}{mark} |",
+                row.server, row.per_second
+            );
+        }
+        self.say(&table);
+        &self.comparisons.push_mut(Comparison { title: title.into(), rows }).rows
+    }
+
+    pub fn save(&self, directory: &Path) -> Result<()> {
+        fs::create_dir_all(directory)?;
+        fs::write(directory.join("results.json"), serde_json::to_string_pretty(self)?)?;
+        Ok(fs::write(directory.join("results.md"), &self.text)?)
+    }
+}

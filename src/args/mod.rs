@@ -1,0 +1,78 @@
+//! The command line.
+
+pub mod files;
+pub mod servers;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::path::PathBuf;
+
+/// A redirect engine and link shortener.
+#[derive(Parser)]
+#[command(name = "carom", version, max_term_width = 100)]
+pub struct Cli {
+    /// Print the result as one JSON document
+    #[arg(long, global = true, display_order = 900)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Answer visitors from a snapshot
+    Engine(servers::EngineCommand),
+    /// Build, examine and load snapshot files
+    #[command(subcommand)]
+    Snapshot(Snapshot),
+}
+
+#[derive(Subcommand)]
+pub enum Snapshot {
+    /// Build a snapshot from link files
+    Build {
+        #[command(flatten)]
+        files: files::LinkFiles,
+        /// The snapshot to write
+        #[arg(short, long, value_name = "SNAP")]
+        output: PathBuf,
+        /// Report bad rows and keep the rest
+        #[arg(long)]
+        skip_bad: bool,
+    },
+    /// Show a snapshot's size and contents
+    Inspect { snapshot: PathBuf },
+    /// Check every byte of a snapshot
+    Verify { snapshot: PathBuf },
+    /// Print where a code, a path or a whole URL leads
+    Get {
+        snapshot: PathBuf,
+        #[arg(allow_hyphen_values = true)]
+        key: String,
+    },
+    /// Have a running engine serve a snapshot, and wait until every core does
+    Load {
+        snapshot: PathBuf,
+        /// The engine's admin address
+        #[arg(long, env = "CAROM_ADMIN", default_value = servers::ADMIN_DEFAULT, value_name = "ADDR", value_parser = servers::address)]
+        admin: std::net::SocketAddr,
+    },
+}
+
+/// Exits with status 2 on wrong usage.
+pub fn parse() -> Cli {
+    let command = crate::config_file::apply(Cli::command()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        std::process::exit(2);
+    });
+    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+}
+
+/// A parser for one of a few named values.
+fn named<T: Copy + Send + Sync + 'static>(
+    names: &'static [(&'static str, T)],
+) -> impl clap::builder::TypedValueParser<Value = T> {
+    use clap::builder::{PossibleValuesParser, TypedValueParser};
+    PossibleValuesParser::new(names.iter().map(|(name, _)| name)).map(|chosen| {
+        names.iter().find(|(name, _)| *name == chosen).expect("clap has checked it").1
+    })
+}

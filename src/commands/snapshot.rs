@@ -1,0 +1,148 @@
+//! `carom snapshot build|inspect|verify|get|load`
+
+use super::print;
+use crate::{
+    args::{self, files::LinkFiles},
+    credentials,
+    progress::{self, Progress, counted},
+};
+use anyhow::{Context, Result, bail};
+use carom_engine::http::Now;
+use carom_loader::source::{Source, starts_with_host};
+use carom_table::{Lookups, Mapping, Snapshot, Table, Target};
+use indicatif::HumanBytes;
+use serde_json::json;
+use std::{fs::File, net::SocketAddr, path::Path, sync::Arc};
+
+pub fn run(command: args::Snapshot, json: bool) -> Result<()> {
+    match command {
+        args::Snapshot::Build { files, output, skip_bad } => build(&files, &output, skip_bad, json),
+        args::Snapshot::Inspect { snapshot } => inspect(&open(&snapshot)?, json),
+        args::Snapshot::Verify { snapshot: path } => {
+            let snapshot = open(&path)?;
+            snapshot.verify().with_context(|| path.display().to_string())?;
+            let text =
+                format!("{} is sound: {}", path.display(), counted(snapshot.links(), "link"));
+            print(
+                json,
+                &json!({"ok": true, "links": snapshot.links(), "bytes": snapshot.file_bytes()}),
+                text,
+            )
+        }
+        args::Snapshot::Get { snapshot, key } => get(open(&snapshot)?, &key, json),
+        args::Snapshot::Load { snapshot, admin } => load(&snapshot, admin, json),
+    }
+}
+
+fn open(path: &Path) -> Result<Snapshot<Mapping>> {
+    Snapshot::map(path).with_context(|| path.display().to_string())
+}
+
+fn build(files: &LinkFiles, output: &Path, skip_bad: bool, json: bool) -> Result<()> {
+    let inputs = files.inputs();
+    if let Some(input) = inputs.iter().find(|input| input.is_at(output)) {
+        bail!("{} is both an input and the output; choose another name for -o", input.name);
+    }
+    let built = Progress::during(&inputs, skip_bad, |progress| {
+        carom_loader::build(&inputs, output, &files.options(), skip_bad, progress)
+    })?;
+    progress::describe(&built.inputs);
+    let mut text = format!(
+        "{}: {}, {}",
+        output.display(),
+        counted(built.links, "link"),
+        HumanBytes(built.bytes)
+    );
+    for (count, noun, fate) in
+        [(built.skipped, "bad row", "skipped"), (built.repeated, "repeated row", "merged")]
+    {
+        text.extend((count > 0).then(|| format!("; {} {fate}", counted(count, noun))));
+    }
+    print(
+        json,
+        &json!({"links": built.links, "bytes": built.bytes, "skipped": built.skipped, "repeated": built.repeated}),
+        text,
+    )
+}
+
+fn inspect(snapshot: &Snapshot<Mapping>, json: bool) -> Result<()> {
+    let overhead = snapshot.file_bytes().saturating_sub(snapshot.payload_bytes()) as f64
+        / snapshot.links().max(1) as f64;
+    let facts = [
+        ("links", json!(snapshot.links())),
+        ("bytes", json!(snapshot.file_bytes())),
+        ("key_and_url_bytes", json!(snapshot.payload_bytes())),
+        ("other_bytes_per_link", json!((overhead * 10.0).round() / 10.0)),
+        ("shards", json!(snapshot.shard_count())),
+        ("version", json!(carom_table::snapshot::VERSION)),
+        ("position", json!(Some(snapshot.position()).filter(|position| !position.is_empty()))),
+    ];
+    let lines = facts
+        .iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| format!("{:22}{value}", name.replace('_', " ")));
+    print(json, &facts.iter().cloned().collect(), lines.collect::<Vec<_>>().join("\n"))
+}
+
+/// Looks `key` up as an engine would, fallback spellings included.
+fn get(snapshot: Snapshot<Mapping>, key: &str, json: bool) -> Result<()> {
+    let (table, mut lookups) = (Table::new(Arc::new(snapshot)), Lookups::default());
+    let with_host = starts_with_host(key).then(|| Source::with_host(key).ok()).flatten();
+    for Source { domain, path, query, .. } in [Source::parse(key)?].into_iter().chain(with_host) {
+        let ticket = lookups.ask(
+            &table,
+            Target { host: domain.as_bytes(), path: path.as_bytes(), query: query.as_bytes() },
+        );
+        let Some(record) = lookups.take(&table, ticket).map_err(carom_table::Error::from)? else {
+            continue;
+        };
+        if !record.status.redirects() {
+            bail!("{key} has no destination: it answers {}", record.status.code());
+        }
+        let expires_at = record.expires_at_ms.map(carom_loader::dates::format_ms);
+        if record.expires_at_ms.is_some_and(|at_ms| at_ms <= Now::read().unix_ms) {
+            eprintln!("warning: {key} has expired, and answers 410");
+        }
+        let destination = String::from_utf8_lossy(record.destination);
+        let document = json!({"destination": destination, "status": record.status.code(), "expires_at": expires_at});
+        return print(json, &document, &destination);
+    }
+    bail!("{key} is not in the snapshot")
+}
+
+fn load(path: &Path, admin: SocketAddr, json: bool) -> Result<()> {
+    // Saves sending gigabytes that the header alone condemns.
+    open(path)?;
+    let agent =
+        ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
+    for secret in credentials::api_key().into_iter().chain(credentials::find(admin)) {
+        let request = agent
+            .put(format!("http://{admin}/snapshot"))
+            .header("Authorization", format!("Bearer {secret}"));
+        let mut answer = request
+            .header("Expect", "100-continue")
+            .send(File::open(path)?)
+            .with_context(|| format!("cannot reach an engine's admin port at {admin} (--admin)"))?;
+        let body = answer.body_mut().read_to_string()?;
+        match (answer.status().as_u16(), body.trim().parse()) {
+            (200, Ok(links)) => {
+                return print(
+                    json,
+                    &json!({"links": links}),
+                    format!("every core serves {}", counted(links, "link")),
+                );
+            }
+            (401, _) => {}
+            _ => bail!(
+                "the engine refused {}, and goes on with its table: {}",
+                path.display(),
+                body.trim()
+            ),
+        }
+    }
+    std::net::TcpStream::connect(admin)
+        .with_context(|| format!("cannot reach an engine's admin port at {admin} (--admin)"))?;
+    bail!(
+        "the engine at {admin} does not know you\n  help: run this as the engine's user, or set the CAROM_API_KEY that the engine has"
+    )
+}

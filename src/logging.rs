@@ -1,0 +1,16 @@
+//! A server's log, on standard error.
+
+use crate::args::servers::{LogFormat, Process};
+
+pub fn start(process: &Process) {
+    let log = tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(process.log_level)
+        .with_target(false);
+    // A closed standard error must not stop a server.
+    let log = log.log_internal_errors(false);
+    match process.log_format {
+        LogFormat::Text => log.init(),
+        LogFormat::Json => log.json().flatten_event(true).with_span_list(false).init(),
+    }
+}

@@ -1,0 +1,79 @@
+//! The progress bar and the warnings of a command that reads link files.
+
+use carom_loader::{Input, Observer, Problem, Summary};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::{
+    sync::mpsc::{RecvTimeoutError, channel},
+    time::Duration,
+};
+
+pub struct Progress {
+    bar: ProgressBar,
+    /// What a bad row is called.
+    severity: &'static str,
+}
+
+impl Progress {
+    /// Runs `work` while a bar follows the reading of `inputs`. It shows on a terminal only.
+    pub fn during<T>(inputs: &[Input], skip_bad: bool, work: impl FnOnce(&Self) -> T) -> T {
+        let (bar, template) = match inputs.iter().map(Input::bytes).sum() {
+            Some(bytes) => {
+                (ProgressBar::new(bytes), "{msg:24} {wide_bar} {bytes}/{total_bytes} {elapsed}")
+            }
+            None => (ProgressBar::no_length(), "{msg:24} {spinner} {bytes} {elapsed}"),
+        };
+        bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+        bar.set_message("reading");
+        let progress =
+            Self { bar: bar.clone(), severity: if skip_bad { "skipped" } else { "error" } };
+        let (working, finished) = channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                while finished.recv_timeout(Duration::from_millis(100))
+                    == Err(RecvTimeoutError::Timeout)
+                {
+                    bar.set_position(inputs.iter().map(Input::read_bytes).sum());
+                }
+                bar.finish_and_clear();
+            });
+            let _working = working;
+            work(&progress)
+        })
+    }
+}
+
+impl Observer for Progress {
+    fn problem(&self, mut problem: Problem) {
+        problem
+            .refusal
+            .help
+            .take_if(|help| self.severity == "skipped" && help.contains("--skip-bad"));
+        self.bar.suspend(|| eprintln!("{}: {problem}", self.severity));
+    }
+
+    fn written(&self, share: f64) {
+        self.bar.set_message(format!("sorting, {:.0}%", share * 100.0));
+    }
+}
+
+/// Says how each file was read, so that a wrong guess shows.
+pub fn describe(summaries: &[Summary]) {
+    for summary in summaries {
+        let defaults = summary
+            .default_statuses
+            .iter()
+            .map(|(status, rows)| format!("; {rows} with no status got {status}"));
+        let notes = summary.notes.iter().map(|note| format!("; {note}"));
+        let remarks: String = defaults.chain(notes).collect();
+        eprintln!(
+            "{}: {}, {}{remarks}",
+            summary.file,
+            summary.format.name(),
+            counted(summary.links, "row")
+        );
+    }
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

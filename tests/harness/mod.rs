@@ -1,0 +1,207 @@
+//! Runs the real binary, each test in a directory and on a loopback address of its own.
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
+mod visitor;
+
+pub use visitor::Visitor;
+
+use rustix::process::{Pid, Signal, kill_process};
+use std::{
+    fs,
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+    process::{Child, Command, ExitStatus, Stdio},
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+pub const DRIVERS: [&str; 2] = ["uring", "epoll"];
+pub const VISITORS: u16 = 8080;
+pub const API: u16 = 8081;
+pub const ADMIN: u16 = 8082;
+
+pub struct Site {
+    directory: tempfile::TempDir,
+    ip: Ipv4Addr,
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}{}", self.stdout, self.stderr);
+        self.stdout.trim_end().into()
+    }
+
+    #[track_caller]
+    pub fn json(self) -> serde_json::Value {
+        serde_json::from_str(&self.ok()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn fails(self, code: i32, message: &str) {
+        assert!(
+            self.code == Some(code) && self.stderr.contains(message),
+            "{:?}: {}{}",
+            self.code,
+            self.stdout,
+            self.stderr
+        );
+    }
+}
+
+impl Site {
+    pub fn new() -> Self {
+        static SITES: AtomicU32 = AtomicU32::new(1);
+        // Ports can then be fixed, and a restarted server finds its own still free.
+        let own = (std::process::id() % 16_000 + 64) << 10 | SITES.fetch_add(1, Relaxed);
+        Self { directory: tempfile::tempdir().unwrap(), ip: Ipv4Addr::from_bits(127 << 24 | own) }
+    }
+
+    pub fn address(&self, port: u16) -> SocketAddr {
+        (self.ip, port).into()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    /// `carom` with these arguments, split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_carom"));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(&self.directory)
+            .stdin(Stdio::null());
+        command.env_clear().env("HOME", self.directory.path());
+        for (name, port) in
+            [("CAROM_LISTEN", VISITORS), ("CAROM_API_LISTEN", API), ("CAROM_ADMIN", ADMIN)]
+        {
+            command.env(name, self.address(port).to_string());
+        }
+        command.env("CAROM_API", format!("http://{}", self.address(API)));
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    #[track_caller]
+    pub fn snapshot(&self, name: &str, rows: &str) {
+        self.write("rows", rows);
+        self.run(&format!("snapshot build rows -o {name}")).ok();
+    }
+
+    pub fn spawn(&self, command: &mut Command) -> Server {
+        let (log, path) = tempfile::NamedTempFile::new_in(&self.directory).unwrap().keep().unwrap();
+        Server {
+            child: command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(),
+            log: path,
+        }
+    }
+
+    /// Returns once `/readyz` on `port` answers 200.
+    #[track_caller]
+    pub fn start(&self, command: &mut Command, port: u16) -> Server {
+        let mut server = self.spawn(command);
+        eventually("readiness", || {
+            assert!(server.child.try_wait().unwrap().is_none(), "the server has ended");
+            self.is_ready(port)
+        });
+        server
+    }
+
+    pub fn is_ready(&self, port: u16) -> bool {
+        Visitor::try_new(self.address(port))
+            .and_then(|mut visitor| visitor.try_get("/readyz"))
+            .is_ok_and(|answer| answer.status == 200)
+    }
+
+    #[track_caller]
+    pub fn engine(&self, arguments: &str) -> Server {
+        self.start(&mut self.command(&format!("engine {arguments}")), ADMIN)
+    }
+
+    pub fn visitor(&self) -> Visitor {
+        Visitor::try_new(self.address(VISITORS)).unwrap()
+    }
+
+    /// The status, and the `Location` if there is one.
+    pub fn visit(&self, target: &str) -> String {
+        self.visitor().get(target).brief()
+    }
+
+    /// The sum of the samples whose name and labels start like this.
+    pub fn metric(&self, port: u16, start: &str) -> f64 {
+        let text = Visitor::try_new(self.address(port)).unwrap().get("/metrics").body;
+        let samples = text.lines().filter(|line| line.starts_with(start));
+        samples
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
+            .reduce(|a, b| a + b)
+            .expect(start)
+    }
+}
+
+pub struct Server {
+    pub child: Child,
+    log: PathBuf,
+}
+
+impl Server {
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap_or_default()
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(self.pid(), signal).unwrap();
+    }
+
+    pub fn stop(mut self) -> ExitStatus {
+        self.signal(Signal::TERM);
+        self.child.wait().unwrap()
+    }
+}
+
+/// Dropping a server is `kill -9`.
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        if std::thread::panicking() {
+            eprintln!("--- server log\n{}", self.log());
+        }
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "waited in vain for {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
