@@ -13,6 +13,9 @@ const VALUE: u8 = 3;
 /// Ends a key that matches in any letter case. Its fields are in lower case.
 pub(crate) const FOLDED: u8 = 4;
 
+/// What a sentence leaves on the end of a link that is pasted from it.
+pub(crate) const PASTED_ENDINGS: &[u8] = b".,;:!)]}>'\"";
+
 pub const KEY_BYTES_MAX: usize = 4096;
 
 const IN_ANY_FIELD: &AsciiSet =
@@ -84,6 +87,22 @@ impl Key {
         format!("/{}{mark}{query}", percent_encode(self.path(), IN_PATH))
     }
 
+    /// The path without the endings that fallback spellings add or drop.
+    pub fn bare_path(&self) -> &[u8] {
+        let path = self.path();
+        &path[..path
+            .iter()
+            .rposition(|byte| *byte != b'/' && !PASTED_ENDINGS.contains(byte))
+            .map_or(0, |last| last + 1)]
+    }
+
+    /// What all keys that one request could reach have in common.
+    pub fn stem(&self) -> Vec<u8> {
+        let mut stem = Vec::with_capacity(self.0.len());
+        push_lowercase(&mut stem, self.bare_path());
+        stem
+    }
+
     /// The key that matches this one in any letter case.
     pub fn folded(&self) -> Self {
         let mut bytes = Vec::with_capacity(self.0.len() + 1);
@@ -150,6 +169,9 @@ pub(crate) fn push_domain(out: &mut Vec<u8>, domain: &[u8]) {
 }
 
 pub(crate) fn push_lowercase(out: &mut Vec<u8>, field: &[u8]) {
+    if field.is_ascii() {
+        return out.extend(field.iter().map(u8::to_ascii_lowercase));
+    }
     for chunk in field.utf8_chunks() {
         for lower in chunk.valid().chars().flat_map(char::to_lowercase) {
             out.extend_from_slice(lower.encode_utf8(&mut [0; 4]).as_bytes());

@@ -3,8 +3,10 @@
 //! Nothing here knows of sockets or SQL. `docs/formats.md` draws the bytes.
 
 mod error;
+pub mod feed;
 pub mod key;
 mod memory;
+mod overlay;
 mod record;
 mod resolve;
 mod shapes;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub const VERSION: u32 = 1;
-const MAGIC: [u8; 8] = *b"CAROMSNP";
+pub const MAGIC: [u8; 8] = *b"CAROMSNP";
 pub const HEADER_BYTES: usize = 128;
 pub const SHARD_BITS_MAX: u32 = 20;
 

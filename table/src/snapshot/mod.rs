@@ -3,12 +3,13 @@
 mod bucket;
 mod build;
 mod layout;
+mod merge;
 mod read;
 mod spill;
 mod verify;
 mod write;
 
 pub use build::{Builder, Conflict};
-pub use layout::{HEADER_BYTES, VERSION};
+pub use layout::{HEADER_BYTES, MAGIC, VERSION};
 pub use read::{Damage, Snapshot};
 pub use write::Written;

@@ -1,0 +1,139 @@
+//! The stream of changes, as control sends it and as an engine journals it: a header, then
+//! checksummed frames.
+
+use crate::{Error, Record, varint};
+use std::ops::Range;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub const VERSION: u32 = 1;
+const MAGIC: [u8; 8] = *b"CAROMFED";
+pub const HEADER_BYTES: usize = 12;
+/// A reader refuses an unknown frame that has this bit, and skips one that has not.
+const REQUIRED: u32 = 1 << 31;
+const COMMIT: u32 = REQUIRED | 1;
+
+pub fn header() -> Vec<u8> {
+    [&MAGIC[..], &VERSION.to_le_bytes()].concat()
+}
+
+/// The records of one transaction, which lead from one position to the next.
+pub struct Commit<'a> {
+    pub after: &'a str,
+    pub position: &'a str,
+    pub records: &'a [u8],
+}
+
+impl<'a> Commit<'a> {
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.extend_from_slice(&COMMIT.to_le_bytes());
+        out.extend_from_slice(&[0; 4]);
+        for position in [self.after, self.position] {
+            varint::put(out, position.len() as u64);
+            out.extend_from_slice(position.as_bytes());
+        }
+        out.extend_from_slice(self.records);
+        let payload_bytes = (out.len() - start - 8) as u32;
+        out[start + 4..start + 8].copy_from_slice(&payload_bytes.to_le_bytes());
+        let checksum = xxh3_64(&out[start..]);
+        out.extend_from_slice(&checksum.to_le_bytes());
+    }
+
+    fn decode(mut payload: &'a [u8]) -> Option<Self> {
+        let mut text = || {
+            let bytes = varint::take(&mut payload)? as usize;
+            str::from_utf8(payload.split_off(..bytes)?).ok()
+        };
+        Some(Self { after: text()?, position: text()?, records: payload })
+    }
+}
+
+/// Reads one frame and advances `rest` past it. `None` for one that is skipped.
+fn take_frame<'a>(rest: &mut &'a [u8]) -> Result<Option<Commit<'a>>, Error> {
+    let truncated = |expected| Error::Truncated { found: rest.len() as u64, expected };
+    let words = rest.first_chunk::<8>().ok_or(truncated(16))?.as_chunks().0;
+    let [kind, payload_bytes] = [words[0], words[1]].map(u32::from_le_bytes);
+    let frame =
+        rest.get(..payload_bytes as usize + 16).ok_or(truncated(u64::from(payload_bytes) + 16))?;
+    let (covered, checksum) = frame.split_at(frame.len() - 8);
+    if xxh3_64(covered).to_le_bytes() != checksum {
+        return Err(Error::damaged("the checksum of a frame does not match"));
+    }
+    *rest = &rest[frame.len()..];
+    match kind {
+        COMMIT => Commit::decode(&covered[8..])
+            .map(Some)
+            .ok_or_else(|| Error::damaged("a frame has no positions")),
+        _ if kind & REQUIRED != 0 => {
+            Err(Error::UnknownPart { what: "the feed", kind: kind & !REQUIRED })
+        }
+        _ => Ok(None),
+    }
+}
+
+/// A checked stretch of the feed, which all cores share.
+pub struct Changes {
+    stream: Vec<u8>,
+    /// Where each record starts in `stream`.
+    offsets: Vec<u32>,
+    position: String,
+}
+
+impl Changes {
+    /// Takes the commits that continue from the position `after` with no gap. The error says why
+    /// the stream was not taken to its end.
+    pub fn read(stream: Vec<u8>, after: &str) -> (Self, Result<(), Error>) {
+        let mut changes = Self { stream, offsets: Vec::new(), position: after.into() };
+        let outcome = changes.index();
+        (changes, outcome)
+    }
+
+    fn index(&mut self) -> Result<(), Error> {
+        let versioned = self.stream.strip_prefix(&MAGIC).and_then(|rest| rest.split_first_chunk());
+        let (version, mut rest) =
+            versioned.ok_or_else(|| Error::damaged("it is not a carom feed"))?;
+        let found = u32::from_le_bytes(*version);
+        if found > VERSION {
+            return Err(Error::NewerVersion { what: "the feed", found, known: VERSION });
+        }
+        u32::try_from(self.stream.len()).map_err(|_| Error::damaged("it is over 4 GiB long"))?;
+        while !rest.is_empty() {
+            let Some(commit) = take_frame(&mut rest)? else { continue };
+            if commit.after != self.position {
+                return Err(Error::damaged(format!(
+                    "there is a gap after position {}",
+                    self.position
+                )));
+            }
+            let start =
+                |encoded: &[u8]| (encoded.as_ptr().addr() - self.stream.as_ptr().addr()) as u32;
+            let offsets = Record::all(commit.records).map(|item| {
+                item.and_then(|(record, encoded)| record.check().map(|()| start(encoded)))
+            });
+            self.offsets.extend(offsets.collect::<Result<Vec<_>, _>>()?);
+            self.position = commit.position.into();
+        }
+        Ok(())
+    }
+
+    /// The position that these changes lead to.
+    pub fn position(&self) -> &str {
+        &self.position
+    }
+
+    /// All frames as they came, without the header.
+    pub fn frames(&self) -> &[u8] {
+        self.stream.get(HEADER_BYTES..).unwrap_or_default()
+    }
+
+    /// The numbers of the records.
+    pub fn all(&self) -> Range<usize> {
+        0..self.offsets.len()
+    }
+
+    #[inline]
+    pub(crate) fn record(&self, number: usize) -> Record<'_> {
+        Record::take(&mut &self.stream[self.offsets[number] as usize..])
+            .expect("decoded once already")
+    }
+}

@@ -1,0 +1,72 @@
+//! Compaction: a snapshot and its changes are both in hash order, so one pass merges them.
+
+use super::{
+    Snapshot,
+    layout::{shard_bits_for, shard_of},
+    write::{ShardDraft, Writer, Written},
+};
+use crate::{Error, Record, Status};
+use std::path::Path;
+
+impl<B: AsRef<[u8]>> Snapshot<B> {
+    /// `changes` has one record for each changed key, with its hash under this snapshot's seed.
+    pub(crate) fn merge(
+        &self,
+        mut changes: Vec<(u64, Record<'_>)>,
+        path: &Path,
+        position: &str,
+    ) -> Result<Written, Error> {
+        changes.sort_unstable_by_key(|(hash, record)| (*hash, record.key));
+        let added_bytes: usize =
+            changes.iter().map(|(_, record)| record.key.len() + record.destination.len()).sum();
+        let shard_bits = shard_bits_for(self.header.file_bytes + added_bytes as u64);
+        let writer = Writer::new(path, self.header.seed, shard_bits)?;
+        let mut output = Output { writer, shard_bits, number: 0, draft: ShardDraft::default() };
+        let mut changes = changes.into_iter().peekable();
+        for (number, shard) in self.shards.iter().enumerate() {
+            // Damage must not pass into a file with fresh checksums.
+            shard.extent.checked(self.bytes.as_ref(), &format!("shard {number}"))?;
+            for item in Record::all(self.shard_records(shard)) {
+                let (old, _) = item?;
+                let (hash, mut replaced) = (self.hash(old.key), false);
+                while let Some((new_hash, new)) =
+                    changes.next_if(|(at, new)| (*at, new.key) <= (hash, old.key))
+                {
+                    replaced = new.key == old.key;
+                    output.push(new_hash, &new)?;
+                }
+                if !replaced {
+                    output.push(hash, &old)?;
+                }
+            }
+        }
+        changes.try_for_each(|(hash, new)| output.push(hash, &new))?;
+        output.advance_to(1 << shard_bits)?;
+        output.writer.finish(position)
+    }
+}
+
+struct Output {
+    writer: Writer,
+    shard_bits: u32,
+    number: usize,
+    draft: ShardDraft,
+}
+
+impl Output {
+    fn push(&mut self, hash: u64, record: &Record<'_>) -> Result<(), Error> {
+        self.advance_to(shard_of(hash, self.shard_bits))?;
+        if record.status != Status::Removed {
+            self.draft.push(hash, record);
+        }
+        Ok(())
+    }
+
+    fn advance_to(&mut self, shard: usize) -> Result<(), Error> {
+        while self.number < shard {
+            self.writer.add_shard(self.number, &std::mem::take(&mut self.draft))?;
+            self.number += 1;
+        }
+        Ok(())
+    }
+}

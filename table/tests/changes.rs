@@ -1,0 +1,97 @@
+//! A snapshot, its overlay and compaction, against a map; and the feed's frames.
+
+use carom_table::{
+    Error, Lookups, Record, Snapshot, Status, Table, Target,
+    feed::{self, Changes, Commit},
+    snapshot::{Builder, Written},
+};
+use std::{collections::BTreeMap, sync::Arc};
+
+fn stream(commits: &[(&str, &str, &[Record<'_>])]) -> Vec<u8> {
+    let mut stream = feed::header();
+    for (after, position, records) in commits {
+        let mut encoded = Vec::new();
+        records.iter().for_each(|record| record.encode(&mut encoded));
+        Commit { after, position, records: &encoded }.encode(&mut stream);
+    }
+    stream
+}
+
+#[test]
+fn table_and_overlay_agree_with_a_map() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("snapshot");
+    let open = |written: Written| {
+        written.publish().unwrap();
+        let snapshot = Snapshot::open(std::fs::read(&path).unwrap()).unwrap();
+        snapshot.verify().unwrap();
+        Table::new(Arc::new(snapshot))
+    };
+    let (keys, text): (Vec<_>, _) = ((0..600).map(|at| at.to_string()).collect(), [b'x'; 100_000]);
+    for seed in 0..8 {
+        // The last grows past one shard.
+        let (mut random, longest) =
+            (fastrand::Rng::with_seed(seed), if seed == 7 { text.len() } else { 50 });
+        let mut table =
+            open(Builder::with_seed(&path, seed).unwrap().finish("", |_| {}, drop).unwrap());
+        let mut model = BTreeMap::new();
+        for step in 0..20 {
+            let change = |_| Record {
+                key: keys[random.usize(..keys.len())].as_bytes(),
+                destination: &text[..random.usize(..longest)],
+                status: Status::ALL[random.usize(..10)],
+                ..Record::default()
+            };
+            let records: Vec<_> = (0..60).map(change).collect();
+            let changes = Arc::new(Changes::read(stream(&[("", "", &records)]), "").0);
+            [0..25, 25..60].into_iter().for_each(|part| table.apply(&changes, part));
+            model.extend(records.iter().map(|record| (record.key, *record)));
+            model.retain(|_, record| record.status != Status::Removed);
+            if step % 6 == 5 {
+                table = open(table.compact(&path, "here").unwrap());
+                assert_eq!(
+                    (table.snapshot().links(), table.snapshot().position()),
+                    (model.len() as u64, "here")
+                );
+            }
+            let mut lookups = Lookups::default();
+            for path in keys.iter().map(String::as_bytes) {
+                let ticket = lookups.ask(&table, Target { path, ..Target::default() });
+                assert!(
+                    lookups.take(&table, ticket).unwrap() == model.get(path).copied(),
+                    "seed {seed}, step {step}"
+                );
+            }
+        }
+        assert_eq!(table.snapshot().shard_count() > 1, seed == 7);
+    }
+}
+
+#[test]
+fn reading_stops_at_damage_or_a_gap_and_keeps_what_came_before() {
+    let records = [Record { key: b"a", destination: b"/x", ..Record::default() }];
+    let (first, whole) =
+        (stream(&[("0", "1", &records)]), stream(&[("0", "1", &records), ("1", "2", &records)]));
+    let flipped = |at: usize| [&whole[..at], &[!whole[at]], &whole[at + 1..]].concat();
+    let split = [Record { destination: b"/x\r\nA: b", ..records[0] }];
+    let broken = (first.len() + 1..whole.len()).flat_map(|at| [whole[..at].to_vec(), flipped(at)]);
+    for bytes in broken.chain(
+        [("5", &records), ("1", &split)]
+            .map(|(after, next)| stream(&[("0", "1", &records), (after, "6", next)])),
+    ) {
+        let (changes, outcome) = Changes::read(bytes, "0");
+        assert_eq!((changes.position(), changes.all().len(), outcome.is_err()), ("1", 1, true));
+    }
+    assert!(matches!(Changes::read(flipped(8), "0").1, Err(Error::NewerVersion { .. })));
+    for (kind, skipped) in [(9u32, true), (1 << 31 | 9, false)] {
+        let frame = [kind.to_le_bytes(), [0; 4]].concat();
+        let bytes = [
+            &first[..],
+            &frame,
+            &xxhash_rust::xxh3::xxh3_64(&frame).to_le_bytes(),
+            &whole[first.len()..],
+        ]
+        .concat();
+        assert_eq!(Changes::read(bytes, "0").0.position() == "2", skipped);
+    }
+}
