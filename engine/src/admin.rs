@@ -1,6 +1,9 @@
 //! The admin port: health, readiness, metrics and loading. A thread a request, far from the cores.
 
-use crate::{Error, engine::Shared};
+use crate::{
+    Error,
+    engine::{Shared, Supply},
+};
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
@@ -111,11 +114,14 @@ fn route(request: &Request, reader: &mut BufReader<&TcpStream>, shared: &Shared)
 }
 
 fn load(request: &Request, reader: &mut BufReader<&TcpStream>, shared: &Shared) -> Answer {
+    let Supply::Standalone(standalone) = &shared.supply else {
+        return ("409 Conflict", "it follows a control, which owns its links; use `carom import`, which takes snapshots too\n".into());
+    };
     if request.expects_continue {
         let _ = reader.get_mut().write_all(b"HTTP/1.1 100 Continue\r\n\r\n");
     }
     let mut body = reader.take(request.body_bytes);
-    match shared.standalone.load(&mut body, &shared.cores) {
+    match standalone.load(&mut body, &shared.cores) {
         Ok(links) => ("200 OK", format!("{links}\n")),
         Err(error) => {
             tracing::warn!("refused to load {error}");

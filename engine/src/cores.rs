@@ -5,12 +5,12 @@ use crate::{
     driver::{Driver, Io},
     error::{Doing, Error},
     http::Http,
-    limits::{DESCRIPTORS_RESERVED, Limits},
+    limits::{CHANGES_PER_TURN_MAX, DESCRIPTORS_RESERVED, Limits},
     listen,
     metrics::{CoreCounters, Exposition},
     reactor::{Bell, Order, Reactor, Receipt},
 };
-use carom_table::{Mapping, Snapshot, Table};
+use carom_table::{Mapping, Snapshot, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use rustix::{
     process::{Resource, getrlimit, setrlimit},
@@ -39,7 +39,11 @@ pub struct Cores {
 }
 
 impl Cores {
-    pub fn start(config: &Config, table: &Table<Mapping>) -> Result<Self, Error> {
+    pub fn start(
+        config: &Config,
+        table: &Table<Mapping>,
+        table_known: bool,
+    ) -> Result<Self, Error> {
         let cpus = choose_cpus(config.cores)?;
         let limits = share_limits(config, cpus.len());
         let mut listeners = Vec::new();
@@ -49,7 +53,8 @@ impl Cores {
         let addresses = listeners.iter().filter_map(|shared| shared[0].local_addr().ok()).collect();
         let (mut cores, mut counters, mut io) = (Vec::new(), Vec::new(), config.io);
         for cpu in cpus {
-            let http = Http::new(table.clone(), limits);
+            let mut http = Http::new(table.clone(), limits);
+            http.set_table_known(table_known);
             counters.push(http.counters().clone());
             let own = listeners.iter_mut().filter_map(Vec::pop).collect();
             let (core, used) = spawn(cpu, http, own, io).doing("start a reactor")?;
@@ -83,6 +88,16 @@ impl Cores {
             table.snapshot().clone(),
         );
         self.order_all(|| Order::Replace(Box::new(table.clone())));
+    }
+
+    /// Returns once every core has applied all of `changes`.
+    pub fn apply(&self, changes: &Arc<Changes>) {
+        let all = changes.all();
+        for first in all.clone().step_by(CHANGES_PER_TURN_MAX) {
+            self.order_all(|| {
+                Order::Apply(changes.clone(), first..all.end.min(first + CHANGES_PER_TURN_MAX))
+            });
+        }
     }
 
     /// Returns once every connection has ended, or the time for that has.
@@ -120,7 +135,7 @@ impl Cores {
 /// A restart answers at once and faults the table in behind the first requests.
 fn warm(snapshot: &Arc<Snapshot<Mapping>>) {
     let (snapshot, watched) = (snapshot.clone(), Arc::downgrade(snapshot));
-    std::thread::spawn(move || snapshot.backing().warm(|| Weak::strong_count(&watched) > 1));
+    crate::spawn("warmer", move || snapshot.backing().warm(|| Weak::strong_count(&watched) > 1));
 }
 
 fn spawn(
@@ -147,7 +162,7 @@ fn spawn(
         if let Err(cause) = driver.run(&mut reactor) {
             // Its listener would go on taking a share of the visitors and answer none.
             tracing::error!("the reactor on CPU {cpu} has failed: {cause}");
-            std::process::exit(1);
+            std::process::abort();
         }
     })?;
     let used = started.recv().map_err(io::Error::other)??;

@@ -1,6 +1,6 @@
 //! The engine's own directory: the only place whose files it maps.
 //!
-//! Snapshots are numbered. The highest is the one to serve, and it got its name only after it
+//! Snapshots and journals share one rising number. The highest snapshot is the one to serve, and it got its name only after it
 //! was verified and synced, so a restart need not verify it again.
 
 use crate::error::{Doing, Error};
@@ -9,6 +9,7 @@ use std::{
     fs::{self, File, TryLockError},
     io::{Read, Write},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 /// The page cache can keep a write of this size and alignment in one huge page.
@@ -17,6 +18,7 @@ pub const SNAPSHOT: &str = "snapshot";
 
 pub struct Directory {
     path: PathBuf,
+    last_number: AtomicU64,
     _lock: File,
 }
 
@@ -40,7 +42,8 @@ impl Directory {
                 let _ = fs::remove_file(entry.path());
             }
         }
-        Ok(Self { path: path.into(), _lock: lock })
+        let last_number = numbered_files(path).last().map_or(0, |(number, _)| *number).into();
+        Ok(Self { path: path.into(), last_number, _lock: lock })
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -51,23 +54,21 @@ impl Directory {
         self.file(&format!("{number:08}.{extension}"))
     }
 
-    /// The numbered files, by rising number.
-    pub fn list(&self) -> Vec<(u64, PathBuf)> {
-        let paths =
-            fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut files: Vec<_> = paths
-            .filter_map(|path| Some((path.file_stem()?.to_str()?.parse().ok()?, path)))
-            .collect();
-        files.sort();
-        files
+    pub fn next_number(&self) -> u64 {
+        self.last_number.fetch_add(1, Relaxed) + 1
+    }
+
+    /// The files of one kind, by rising number.
+    pub fn list(&self, extension: &str) -> Vec<(u64, PathBuf)> {
+        numbered_files(&self.path)
+            .into_iter()
+            .filter(|(number, path)| *path == self.numbered(*number, extension))
+            .collect()
     }
 
     /// The snapshot to serve, with its number. One that cannot be opened is reported and left out.
     pub fn latest(&self) -> Option<(u64, Snapshot<Mapping>)> {
-        let (number, path) = self
-            .list()
-            .into_iter()
-            .rfind(|(number, path)| *path == self.numbered(*number, SNAPSHOT))?;
+        let (number, path) = self.list(SNAPSHOT).pop()?;
         let opened = Snapshot::map(&path).doing(path.display());
         Some((
             number,
@@ -76,11 +77,7 @@ impl Directory {
     }
 
     /// Copies a snapshot in, verifies the copy and makes it the latest. `name` is for messages.
-    pub fn install(
-        &self,
-        mut source: impl Read,
-        name: &str,
-    ) -> Result<(u64, Snapshot<Mapping>), Error> {
+    pub fn install(&self, mut source: impl Read, name: &str) -> Result<Snapshot<Mapping>, Error> {
         let saving = || format!("save {name} in {}", self.path.display());
         let mut copy =
             tempfile::Builder::new().suffix(".partial").tempfile_in(&self.path).doing(saving())?;
@@ -97,14 +94,14 @@ impl Directory {
         }
         let snapshot = Snapshot::map(copy.path()).doing(name)?;
         snapshot.verify().doing(name)?;
-        let number = self.list().last().map_or(1, |(last, _)| last + 1);
+        let number = self.next_number();
         copy.as_file().sync_all().doing(saving())?;
         copy.persist(self.numbered(number, SNAPSHOT))
             .map_err(|failed| failed.error)
             .doing(saving())?;
         self.sync().doing(saving())?;
         self.remove_before(number);
-        Ok((number, snapshot))
+        Ok(snapshot)
     }
 
     pub fn sync(&self) -> std::io::Result<()> {
@@ -113,8 +110,17 @@ impl Directory {
 
     /// A mapping outlives its file's name, so this is safe while cores still serve one.
     pub fn remove_before(&self, number: u64) {
-        for (_, path) in self.list().into_iter().filter(|(older, _)| *older < number) {
+        for (_, path) in numbered_files(&self.path).into_iter().filter(|(older, _)| *older < number)
+        {
             let _ = fs::remove_file(path);
         }
     }
+}
+
+fn numbered_files(directory: &Path) -> Vec<(u64, PathBuf)> {
+    let paths = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> =
+        paths.filter_map(|path| Some((path.file_stem()?.to_str()?.parse().ok()?, path))).collect();
+    files.sort();
+    files
 }

@@ -1,12 +1,13 @@
 //! Putting an engine together.
 
 use crate::{
-    Io, Limits, admin,
+    Control, Io, Limits, admin,
     cores::Cores,
     directory::Directory,
     error::{Doing, Error},
+    follow::{Follower, Remote, Replica},
     metrics::Exposition,
-    standalone::Standalone,
+    standalone::{self, Standalone},
 };
 use std::{
     net::{SocketAddr, TcpListener},
@@ -17,11 +18,17 @@ use std::{
     },
 };
 
+/// Where the links come from.
+pub enum Source {
+    Snapshot(PathBuf),
+    Control(Control),
+}
+
 pub struct Config {
     pub listen: Vec<SocketAddr>,
     pub admin: SocketAddr,
     pub data: PathBuf,
-    pub snapshot: PathBuf,
+    pub source: Source,
     /// Every CPU that the process may use, if `None`.
     pub cores: Option<usize>,
     /// io_uring with a fallback to epoll, if `None`.
@@ -31,22 +38,36 @@ pub struct Config {
     pub secrets: Vec<String>,
 }
 
+pub(crate) enum Supply {
+    Standalone(Standalone),
+    Following(Arc<Follower>),
+}
+
 /// What the admin port sees of the engine.
 pub(crate) struct Shared {
-    pub cores: Cores,
-    pub standalone: Standalone,
+    pub cores: Arc<Cores>,
+    pub supply: Supply,
     pub secrets: Vec<String>,
     draining: AtomicBool,
 }
 
 impl Shared {
     pub fn unready_because(&self) -> Option<&'static str> {
-        self.draining.load(Relaxed).then_some("draining")
+        match &self.supply {
+            _ if self.draining.load(Relaxed) => Some("draining"),
+            Supply::Following(follower) if !follower.is_ready() => {
+                Some("not yet caught up with control")
+            }
+            _ => None,
+        }
     }
 
     pub fn metrics(&self) -> String {
         let mut metrics = Exposition::default();
         self.cores.expose(&mut metrics);
+        if let Supply::Following(follower) = &self.supply {
+            follower.expose(&mut metrics);
+        }
         metrics.single(
             "ready",
             "Whether /readyz answers 200.",
@@ -64,30 +85,39 @@ pub struct Engine {
 impl Engine {
     /// Calls `on_admin` with the admin port's address before that port answers anyone.
     pub fn start(config: Config, on_admin: impl FnOnce(SocketAddr)) -> Result<Self, Error> {
-        let directory = Directory::open(&config.data)?;
-        let (standalone, table) = Standalone::open(directory, &config.snapshot)?;
+        let directory = Arc::new(Directory::open(&config.data)?);
         let listening = format!("listen on {} (--admin)", config.admin);
         let admin = TcpListener::bind(config.admin).doing(&listening)?;
         let admin_address = admin.local_addr().doing(&listening)?;
         on_admin(admin_address);
-        let cores = Cores::start(&config, &table)?;
+        let (cores, supply) = match &config.source {
+            Source::Snapshot(path) => {
+                let (standalone, table) = Standalone::open(directory, path)?;
+                (Arc::new(Cores::start(&config, &table, true)?), Supply::Standalone(standalone))
+            }
+            Source::Control(control) => {
+                standalone::forget_source(&directory);
+                let replica = Replica::open(directory)?;
+                let cores = Arc::new(Cores::start(
+                    &config,
+                    &replica.table(),
+                    !replica.position().is_empty(),
+                )?);
+                let remote = Remote::new(control.clone(), own_name(admin_address));
+                (cores.clone(), Supply::Following(Follower::start(replica, remote, cores)))
+            }
+        };
         let listen = cores
             .addresses
             .iter()
             .map(|address| format!("http://{address}"))
             .collect::<Vec<_>>()
             .join(" ");
-        tracing::info!(
-            links = table.snapshot().links(),
-            cores = cores.count(),
-            io = %cores.io.name(),
-            admin = %admin_address,
-            "redirecting on {listen}"
-        );
+        tracing::info!(cores = cores.count(), io = %cores.io.name(), admin = %admin_address, "redirecting on {listen}");
         let secrets = config.secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
-        let shared = Arc::new(Shared { cores, standalone, secrets, draining: false.into() });
+        let shared = Arc::new(Shared { cores, supply, secrets, draining: false.into() });
         let served = shared.clone();
-        std::thread::spawn(move || admin::serve(admin, served));
+        crate::spawn("admin", move || admin::serve(admin, served));
         Ok(Self { shared })
     }
 
@@ -95,5 +125,15 @@ impl Engine {
     pub fn drain(self) {
         self.shared.draining.store(true, Relaxed);
         self.shared.cores.drain();
+        if let Supply::Following(follower) = &self.shared.supply {
+            follower.save();
+        }
     }
+}
+
+/// The last part is random, since containers can share both a host name and an address.
+fn own_name(admin: SocketAddr) -> String {
+    use std::hash::{BuildHasher, RandomState};
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    format!("{host}:{}/{:08x}", admin.port(), RandomState::new().hash_one(()) as u32)
 }

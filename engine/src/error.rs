@@ -9,6 +9,9 @@ pub enum Error {
     /// A snapshot or the feed is at fault.
     #[error("{name}: {cause}")]
     Table { name: String, cause: carom_table::Error },
+    /// Control is out of reach, or refuses.
+    #[error("{0}")]
+    Control(String),
     /// The machine is at fault.
     #[error("cannot {action}: {cause}")]
     Io { action: String, cause: io::Error },

@@ -7,6 +7,7 @@ mod directory;
 mod driver;
 mod engine;
 mod error;
+mod follow;
 pub mod http;
 mod limits;
 mod listen;
@@ -15,6 +16,15 @@ mod reactor;
 mod standalone;
 
 pub use driver::Io;
-pub use engine::{Config, Engine};
+pub use engine::{Config, Engine, Source};
 pub use error::Error;
+pub use follow::Control;
 pub use limits::Limits;
+
+/// Starts a named thread that lives on by itself.
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new()
+        .name(name.into())
+        .spawn(work)
+        .expect("the system can start a thread");
+}

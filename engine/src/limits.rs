@@ -38,5 +38,7 @@ pub const DRAIN_IDLE_MS: u64 = 500;
 pub const DRAIN_MS_MAX: u64 = 10_000;
 /// How often deadlines are checked, and accepting is retried, while there is anything to check.
 pub const TICK_MS: u64 = 250;
+/// The changes that a reactor applies between two turns.
+pub const CHANGES_PER_TURN_MAX: usize = 256;
 /// Kept free of visitors, for snapshots, the feed and the admin port.
 pub const DESCRIPTORS_RESERVED: u64 = 32;

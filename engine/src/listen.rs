@@ -5,16 +5,18 @@ use socket2::{Domain, Socket, Type};
 use std::{
     io,
     net::{SocketAddr, TcpListener},
+    time::{Duration, Instant},
 };
 
 /// The kernel lowers it to `net.core.somaxconn`.
 const BACKLOG: i32 = 65_535;
+const RELEASE_WAIT: Duration = Duration::from_secs(2);
 
 pub fn shared(address: SocketAddr, reactors: usize) -> Result<Vec<TcpListener>, Error> {
     let listen_all = || {
         // `SO_REUSEPORT` would let a second engine join this one unnoticed and answer some of its
         // visitors. A bind without it fails in that case, and turns port 0 into a real one.
-        let address = bind(address, false)?.local_addr()?.as_socket().unwrap_or(address);
+        let address = bind_alone(address)?.local_addr()?.as_socket().unwrap_or(address);
         let listen = |_| {
             let socket = bind(address, true)?;
             // Accepted sockets inherit this.
@@ -26,6 +28,20 @@ pub fn shared(address: SocketAddr, reactors: usize) -> Result<Vec<TcpListener>, 
         (0..reactors).map(listen).collect::<io::Result<_>>()
     };
     listen_all().doing(format_args!("listen on {address} (--listen)"))
+}
+
+/// The kernel takes a killed engine's rings down after its process has gone, and until then they
+/// hold its listeners.
+fn bind_alone(address: SocketAddr) -> io::Result<Socket> {
+    let deadline = Instant::now() + RELEASE_WAIT;
+    loop {
+        match bind(address, false) {
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse && Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(1))
+            }
+            other => return other,
+        }
+    }
 }
 
 fn bind(address: SocketAddr, share: bool) -> io::Result<Socket> {

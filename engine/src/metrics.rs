@@ -43,6 +43,7 @@ pub struct CoreCounters {
     pub refused: Counter,
     pub accept_errors: Counter,
     pub timeouts: Counter,
+    pub longest_order_us: Counter,
 }
 
 #[derive(Default)]
@@ -92,6 +93,11 @@ impl Exposition {
         by_core("accept_errors_total", "Failures to accept, as for lack of descriptors.", |core| {
             core.accept_errors.get()
         });
+        by_core(
+            "longest_update_microseconds",
+            "Most CPU time spent at a stretch on changes or a new table.",
+            |core| core.longest_order_us.get(),
+        );
         by_core("timeouts_total", "Connections closed for being idle or slow.", |core| {
             core.timeouts.get()
         });

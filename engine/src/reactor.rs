@@ -4,18 +4,20 @@ use crate::{
     http::Http,
     limits::{DRAIN_MS_MAX, TICK_MS},
 };
-use carom_table::{Mapping, Table};
+use carom_table::{Mapping, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender};
 use rustix::net::SendFlags;
 use std::{
     io,
     net::TcpListener,
+    ops::Range,
     os::fd::{AsFd, OwnedFd},
     sync::Arc,
 };
 
 pub enum Order {
     Replace(Box<Table<Mapping>>),
+    Apply(Arc<Changes>, Range<usize>),
     Drain,
 }
 
@@ -84,13 +86,23 @@ impl Reactor {
         }
     }
 
-    /// One order a turn, so that visitors are served between them.
+    /// The next order is given only after the receipt, so visitors are served between them.
     fn take_order(&mut self) {
         let Ok(order) = self.orders.try_recv() else { return };
+        let cpu_us = || {
+            let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+            time.tv_sec as u64 * 1_000_000 + time.tv_nsec as u64 / 1000
+        };
+        let start_us = cpu_us();
         let receipt = match order {
             Order::Replace(mut table) => {
                 std::mem::swap(self.http.table_mut(), &mut table);
+                self.http.set_table_known(true);
                 Some(table)
+            }
+            Order::Apply(changes, records) => {
+                self.http.table_mut().apply(&changes, records);
+                None
             }
             Order::Drain => {
                 self.drain_deadline_ms = Some(self.http.now().steady_ms + DRAIN_MS_MAX);
@@ -99,9 +111,8 @@ impl Reactor {
             }
         };
         let _ = self.receipts.send(receipt);
-        if !self.orders.is_empty() {
-            self.bell.ring();
-        }
+        let longest = &self.http.counters().longest_order_us;
+        longest.set(longest.get().max(cpu_us() - start_us));
     }
 
     /// When the driver has to turn even if nothing happens. An idle engine never has to.

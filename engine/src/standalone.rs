@@ -20,12 +20,12 @@ const SOURCE_HEADER: &str = "source-header";
 type Header = [u8; carom_table::snapshot::HEADER_BYTES];
 
 pub struct Standalone {
-    directory: Mutex<Directory>,
+    directory: Mutex<Arc<Directory>>,
     source: PathBuf,
 }
 
 impl Standalone {
-    pub fn open(directory: Directory, source: &Path) -> Result<(Self, Table<Mapping>), Error> {
+    pub fn open(directory: Arc<Directory>, source: &Path) -> Result<(Self, Table<Mapping>), Error> {
         let saved = directory.latest().map(|(_, snapshot)| snapshot);
         let unchanged = header_of(source)
             .is_some_and(|now| Some(now) == header_of(&directory.file(SOURCE_HEADER)));
@@ -65,7 +65,7 @@ fn install(
     bytes: impl Read,
     name: &str,
 ) -> Result<Snapshot<Mapping>, Error> {
-    let (_, snapshot) = directory.install(bytes, name)?;
+    let snapshot = directory.install(bytes, name)?;
     if let Some(header) =
         header_of(source).filter(|header| snapshot.backing().as_ref().starts_with(header))
     {
@@ -78,6 +78,11 @@ fn install(
         }
     }
     Ok(snapshot)
+}
+
+/// For an engine that is about to get its table elsewhere.
+pub fn forget_source(directory: &Directory) {
+    let _ = fs::remove_file(directory.file(SOURCE_HEADER));
 }
 
 fn header_of(path: &Path) -> Option<Header> {

@@ -45,18 +45,17 @@ impl Refusal {
 /// Whether a lookup's result redirects this request, and if not, why.
 #[inline(always)]
 pub fn decide<'a>(
-    found: Option<Record<'a>>,
+    found: Result<Record<'a>, Refusal>,
     method: Method,
     unix_ms: u64,
 ) -> Result<Record<'a>, Refusal> {
     let live = match found {
-        None => Err(Refusal::NotFound),
-        Some(record) if record.status == Status::Blocked => Err(Refusal::Blocked),
-        Some(record) if !record.status.redirects() => Err(Refusal::Gone),
-        Some(record) if record.expires_at_ms.is_some_and(|at_ms| at_ms <= unix_ms) => {
+        Ok(record) if record.status == Status::Blocked => Err(Refusal::Blocked),
+        Ok(record) if !record.status.redirects() => Err(Refusal::Gone),
+        Ok(record) if record.expires_at_ms.is_some_and(|at_ms| at_ms <= unix_ms) => {
             Err(Refusal::Gone)
         }
-        Some(record) => Ok(record),
+        other => other,
     };
     let any_method = |record: Record<'_>| {
         matches!(record.status, Status::TemporaryRedirect | Status::PermanentRedirect)

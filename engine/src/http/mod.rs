@@ -67,6 +67,11 @@ impl<B: AsRef<[u8]>> Http<B> {
         &mut self.turn.table
     }
 
+    /// Until its first table has come, an engine answers 503 and not 404.
+    pub fn set_table_known(&mut self, known: bool) {
+        self.turn.absent = if known { Refusal::NotFound } else { Refusal::Unavailable };
+    }
+
     #[inline]
     pub fn set_time(&mut self, now: Now) {
         self.turn.clock.set(now);

@@ -26,6 +26,8 @@ pub struct Turn<B> {
     pub limits: Limits,
     pub clock: Clock,
     pub draining: bool,
+    /// The answer to a key that is not in the table.
+    pub absent: Refusal,
     lookups: Lookups,
     requests: Vec<Request>,
 }
@@ -37,6 +39,7 @@ impl<B: AsRef<[u8]>> Turn<B> {
             limits,
             clock: Clock::default(),
             draining: false,
+            absent: Refusal::NotFound,
             lookups: Lookups::default(),
             requests: Vec::new(),
         }
@@ -179,7 +182,10 @@ impl<B: AsRef<[u8]>> Turn<B> {
             let decided = lookup.and_then(|ticket| {
                 let found =
                     self.lookups.take(&self.table, ticket).map_err(|_| Refusal::Unavailable)?;
-                Ok((answer::decide(found, method, self.clock.now.unix_ms)?, ticket))
+                Ok((
+                    answer::decide(found.ok_or(self.absent), method, self.clock.now.unix_ms)?,
+                    ticket,
+                ))
             });
             match decided {
                 Ok((record, ticket)) => {

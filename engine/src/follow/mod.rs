@@ -1,0 +1,144 @@
+//! Following control. A change's way: `remote` (long poll) → `replica` (journal, then every core).
+//!
+//! The next poll names the position reached, and so tells control that every core has it.
+
+mod journal;
+mod remote;
+mod replica;
+
+pub use remote::{Control, Remote};
+pub use replica::Replica;
+
+use crate::{Error, cores::Cores, metrics::Exposition};
+use remote::Polled;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+const RETRY_FIRST: Duration = Duration::from_millis(10);
+const RETRY_MAX: Duration = Duration::from_millis(250);
+
+pub struct Follower {
+    replica: Replica,
+    ready: AtomicBool,
+    connected: AtomicBool,
+    started: Instant,
+    /// When control last said that nothing was missing, counted from `started`.
+    current_at_ms: AtomicU64,
+    downloads: AtomicU64,
+}
+
+impl Follower {
+    pub fn start(replica: Replica, remote: Remote, cores: Arc<Cores>) -> Arc<Self> {
+        let (ready, connected, current_at_ms, downloads) = Default::default();
+        let follower = Arc::new(Self {
+            replica,
+            ready,
+            connected,
+            started: Instant::now(),
+            current_at_ms,
+            downloads,
+        });
+        let (following, tending, their_cores) = (follower.clone(), follower.clone(), cores.clone());
+        crate::spawn("follower", move || following.follow(remote, &cores));
+        crate::spawn("compactor", move || tending.replica.compact_when_due(&their_cores));
+        follower
+    }
+
+    fn follow(&self, mut remote: Remote, cores: &Cores) {
+        let (mut retry, mut last_complaint) = (RETRY_FIRST, String::new());
+        for failures in 0.. {
+            let Err(error) = self.stay_current(&remote, cores);
+            if self.connected.swap(false, Relaxed) {
+                (retry, last_complaint) = (RETRY_FIRST, String::new());
+            }
+            // With no control in reach, what was saved is the best there is.
+            if failures + 1 >= remote.count() && !self.replica.position().is_empty() {
+                self.ready.store(true, Relaxed);
+            }
+            // A control that is starting beside us is not worth a warning.
+            if retry == RETRY_MAX && last_complaint != error.to_string() {
+                last_complaint = error.to_string();
+                tracing::warn!("{error}; changes wait until that is mended");
+            }
+            remote.turn_to_next();
+            // A download that fails at its end costs too much to repeat at once.
+            std::thread::sleep(if matches!(error, Error::Control(_)) {
+                retry
+            } else {
+                Duration::from_secs(2)
+            });
+            retry = (retry * 2).min(RETRY_MAX);
+        }
+    }
+
+    fn stay_current(
+        &self,
+        remote: &Remote,
+        cores: &Cores,
+    ) -> Result<std::convert::Infallible, Error> {
+        loop {
+            // Until it is connected, it asks for an answer at once.
+            let wait = self.connected.load(Relaxed);
+            match remote.poll(&self.replica.position(), wait)? {
+                Polled::Frames { stream, more } => {
+                    self.replica.apply(stream, cores)?;
+                    if !more {
+                        self.current_at_ms
+                            .store(self.started.elapsed().as_millis() as u64, Relaxed);
+                        self.ready.store(true, Relaxed);
+                        if !self.connected.swap(true, Relaxed) {
+                            tracing::info!("following {}", remote.url());
+                        }
+                    }
+                }
+                Polled::NeedsSnapshot => {
+                    self.connected.store(false, Relaxed);
+                    self.replica.replace(|| remote.snapshot(), cores)?;
+                    self.downloads.fetch_add(1, Relaxed);
+                }
+            }
+        }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.ready.load(Relaxed)
+    }
+
+    /// How long changes may have been missed for.
+    pub fn staleness(&self) -> Duration {
+        if self.connected.load(Relaxed) {
+            return Duration::ZERO;
+        }
+        self.started
+            .elapsed()
+            .saturating_sub(Duration::from_millis(self.current_at_ms.load(Relaxed)))
+    }
+
+    pub fn save(&self) {
+        self.replica.sync();
+    }
+
+    pub fn expose(&self, metrics: &mut Exposition) {
+        metrics.single(
+            "feed_connected",
+            "Whether the engine is following control.",
+            u8::from(self.connected.load(Relaxed)),
+        );
+        metrics.single(
+            "feed_stale_seconds",
+            "How long it has been cut off from changes.",
+            self.staleness().as_secs_f64(),
+        );
+        metrics.single(
+            "snapshot_downloads_total",
+            "Snapshots taken from control.",
+            self.downloads.load(Relaxed),
+        );
+        self.replica.expose(metrics);
+    }
+}

@@ -1,0 +1,121 @@
+//! Control, as an engine calls it.
+
+use crate::Error;
+use std::{io::Read, sync::Arc, time::Duration};
+use ureq::{Agent, Body, http::Response};
+
+/// Control answers a poll after this long even if nothing has changed.
+const WAIT: Duration = Duration::from_secs(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+/// For building a snapshot, and again for sending it.
+const SNAPSHOT_TIMEOUT: Duration = Duration::from_secs(3600);
+const STREAM_BYTES_MAX: u64 = 1 << 30;
+
+#[derive(Clone)]
+pub struct Control {
+    /// Tried in turn.
+    pub urls: Vec<String>,
+    /// Gives the key for a URL. Asked at every reconnection, since a key can be replaced.
+    pub key: Arc<dyn Fn(&str) -> String + Send + Sync>,
+}
+
+pub enum Polled {
+    Frames {
+        stream: Vec<u8>,
+        more: bool,
+    },
+    /// The feed does not reach back to the position, or is of another epoch.
+    NeedsSnapshot,
+}
+
+#[derive(Clone)]
+pub struct Remote {
+    control: Control,
+    at: usize,
+    authorization: String,
+    /// Tells this engine from the others.
+    name: String,
+    agent: Agent,
+}
+
+impl Remote {
+    pub fn new(control: Control, name: String) -> Self {
+        let config =
+            Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
+        let agent = config.timeout_connect(Some(CONNECT_TIMEOUT)).build().new_agent();
+        let mut remote =
+            Self { at: control.urls.len() - 1, control, authorization: String::new(), name, agent };
+        remote.turn_to_next();
+        remote
+    }
+
+    pub fn count(&self) -> usize {
+        self.control.urls.len()
+    }
+
+    pub fn url(&self) -> &str {
+        self.control.urls[self.at].trim_end_matches('/')
+    }
+
+    pub fn turn_to_next(&mut self) {
+        self.at = (self.at + 1) % self.count();
+        self.authorization = format!("Bearer {}", (self.control.key)(self.url()));
+    }
+
+    pub fn poll(&self, after: &str, wait: bool) -> Result<Polled, Error> {
+        let wait = if wait { WAIT } else { Duration::ZERO };
+        let request = self
+            .agent
+            .get(format!("{}/api/v1/feed", self.url()))
+            .header("Authorization", &self.authorization);
+        let request = request
+            .query("after", after)
+            .query("engine", &self.name)
+            .query("wait_ms", wait.as_millis().to_string());
+        let timed = request
+            .config()
+            .timeout_recv_response(Some(wait + CONNECT_TIMEOUT))
+            .timeout_recv_body(Some(WAIT * 6));
+        match timed.build().call() {
+            Ok(answer) if answer.status() == 410 => Ok(Polled::NeedsSnapshot),
+            other => {
+                let mut answer = self.accepted(other)?;
+                let more = answer.headers().contains_key("carom-more");
+                let stream = answer.body_mut().with_config().limit(STREAM_BYTES_MAX).read_to_vec();
+                Ok(Polled::Frames {
+                    stream: stream.map_err(|cause| self.unreachable(&cause))?,
+                    more,
+                })
+            }
+        }
+    }
+
+    pub fn snapshot(&self) -> Result<impl Read + use<>, Error> {
+        let request = self
+            .agent
+            .get(format!("{}/api/v1/snapshot", self.url()))
+            .header("Authorization", &self.authorization);
+        let timed = request
+            .config()
+            .timeout_recv_response(Some(SNAPSHOT_TIMEOUT))
+            .timeout_recv_body(Some(SNAPSHOT_TIMEOUT));
+        Ok(self.accepted(timed.build().call())?.into_body().into_reader())
+    }
+
+    fn accepted(
+        &self,
+        answer: Result<Response<Body>, ureq::Error>,
+    ) -> Result<Response<Body>, Error> {
+        let mut answer = answer.map_err(|cause| self.unreachable(&cause))?;
+        let why = match answer.status().as_u16() {
+            200..300 => return Ok(answer),
+            401 | 403 => "set CAROM_API_KEY to a key with the engine or admin role".into(),
+            _ => answer.body_mut().with_config().limit(1000).read_to_string().unwrap_or_default(),
+        };
+        Err(Error::Control(format!("control at {} answers {}: {why}", self.url(), answer.status())))
+    }
+
+    fn unreachable(&self, cause: &ureq::Error) -> Error {
+        Error::Control(format!("cannot reach control at {}: {cause}", self.url()))
+    }
+}

@@ -1,0 +1,235 @@
+//! The engine's copy of control's links: on disk, in the cores, and compacted as it grows.
+
+use super::journal::Journal;
+use crate::{
+    cores::Cores,
+    directory::{Directory, SNAPSHOT},
+    error::{Doing, Error},
+    metrics::Exposition,
+};
+use carom_table::{Mapping, Snapshot, Table, feed::Changes, snapshot::Builder};
+use std::{
+    io::Read,
+    sync::{Arc, Condvar, Mutex, MutexGuard},
+    time::Duration,
+};
+
+/// Compaction starts when the changes weigh an eighth of the snapshot, within these bounds. The
+/// upper one bounds memory and the time to restart.
+const OVERLAY_BYTES: std::ops::RangeInclusive<u64> = 2 << 20..=32 << 20;
+/// Changes wait for a running compaction once they weigh this much.
+const OVERLAY_BYTES_MAX: u64 = 256 << 20;
+const COMPACTION_RETRY: Duration = Duration::from_secs(5);
+
+struct State {
+    /// What every core has. New cores' tables are clones of it.
+    table: Table<Mapping>,
+    batches: Vec<Arc<Changes>>,
+    overlay_bytes: u64,
+    journal: Journal,
+    /// A journal write has failed, and only a compaction can save what came since.
+    unsaved: bool,
+    applied: u64,
+    compactions: u64,
+}
+
+impl State {
+    fn position(&self) -> &str {
+        self.batches.last().map_or(self.table.snapshot().position(), |last| last.position())
+    }
+
+    fn push(&mut self, changes: Arc<Changes>) {
+        // The index entries and the batch's own bookkeeping count too.
+        self.overlay_bytes += (changes.frames().len() + 48 * changes.all().len() + 256) as u64;
+        self.table.apply(&changes, changes.all());
+        self.batches.push(changes);
+    }
+
+    fn rebase(&mut self, snapshot: Snapshot<Mapping>, later: Vec<Arc<Changes>>) {
+        (self.table, self.batches, self.overlay_bytes) =
+            (Table::new(Arc::new(snapshot)), Vec::new(), 0);
+        later.into_iter().for_each(|changes| self.push(changes));
+    }
+
+    fn compaction_due(&self) -> bool {
+        let limit = (self.table.snapshot().file_bytes() / 8)
+            .clamp(*OVERLAY_BYTES.start(), *OVERLAY_BYTES.end());
+        self.unsaved || self.overlay_bytes >= limit
+    }
+}
+
+pub struct Replica {
+    directory: Arc<Directory>,
+    state: Mutex<State>,
+    due: Condvar,
+    /// Held while a new snapshot is made or fetched. Taken before `state`.
+    rebuilding: Mutex<()>,
+}
+
+impl Replica {
+    /// With nothing saved, the table is empty and has no position.
+    pub fn open(directory: Arc<Directory>) -> Result<Self, Error> {
+        let (number, snapshot) =
+            match directory.latest().filter(|(_, saved)| !saved.position().is_empty()) {
+                Some(saved) => saved,
+                None => {
+                    let number = directory.next_number();
+                    let path = directory.numbered(number, SNAPSHOT);
+                    let empty = || {
+                        Builder::new(&path)?
+                            .finish("", |_| {}, drop)?
+                            .publish()
+                            .and_then(|()| Snapshot::map(&path))
+                    };
+                    (number, empty().doing(path.display())?)
+                }
+            };
+        directory.remove_before(number);
+        let journal = Journal::new(directory.clone());
+        let batches = journal.replay(number, snapshot.position());
+        let table = Table::new(Arc::new(snapshot));
+        let mut state = State {
+            table,
+            batches: Vec::new(),
+            overlay_bytes: 0,
+            journal,
+            unsaved: false,
+            applied: 0,
+            compactions: 0,
+        };
+        batches.into_iter().for_each(|changes| state.push(changes));
+        Ok(Self {
+            directory,
+            state: Mutex::new(state),
+            due: Condvar::new(),
+            rebuilding: Mutex::new(()),
+        })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no holder panics")
+    }
+
+    pub fn table(&self) -> Table<Mapping> {
+        self.state().table.clone()
+    }
+
+    pub fn position(&self) -> String {
+        self.state().position().into()
+    }
+
+    /// Returns once every core has the changes in `stream`.
+    pub fn apply(&self, stream: Vec<u8>, cores: &Cores) -> Result<(), Error> {
+        if self.state().overlay_bytes > OVERLAY_BYTES_MAX {
+            drop(self.rebuilding.lock());
+        }
+        let mut state = self.state();
+        let (changes, outcome) = Changes::read(stream, state.position());
+        outcome.doing("control's feed")?;
+        if changes.frames().is_empty() {
+            return Ok(());
+        }
+        let changes = Arc::new(changes);
+        cores.apply(&changes);
+        if !state.unsaved
+            && let Err(cause) = state.journal.append(&changes)
+        {
+            tracing::error!(
+                "cannot save changes: {cause}; they are served, but a restart would need control"
+            );
+            state.unsaved = true;
+        }
+        state.applied += changes.all().len() as u64;
+        state.push(changes);
+        if state.compaction_due() {
+            self.due.notify_one();
+        }
+        Ok(())
+    }
+
+    /// Takes a new snapshot in place of everything. The old table serves until then.
+    pub fn replace<R: Read>(
+        &self,
+        download: impl FnOnce() -> Result<R, Error>,
+        cores: &Cores,
+    ) -> Result<(), Error> {
+        let _rebuilding = self.rebuilding.lock();
+        let snapshot = self.directory.install(download()?, "control's snapshot")?;
+        tracing::info!(links = snapshot.links(), "took a snapshot from control");
+        let mut state = self.state();
+        state.journal.close();
+        state.unsaved = false;
+        state.rebase(snapshot, Vec::new());
+        cores.replace(&state.table);
+        Ok(())
+    }
+
+    pub fn compact_when_due(&self, cores: &Cores) {
+        // On Linux this lowers only the calling thread.
+        let _ = rustix::process::nice(5);
+        loop {
+            drop(self.due.wait_while(self.state(), |state| !state.compaction_due()));
+            if let Err(error) = self.compact(cores) {
+                tracing::error!("cannot compact into {error}");
+                std::thread::sleep(COMPACTION_RETRY);
+            }
+        }
+    }
+
+    fn compact(&self, cores: &Cores) -> Result<(), Error> {
+        let _rebuilding = self.rebuilding.lock();
+        let mut state = self.state();
+        state.journal.close();
+        let number = self.directory.next_number();
+        let (old, position, folded) =
+            (state.table.clone(), state.position().to_owned(), state.batches.len());
+        let was_unsaved = std::mem::take(&mut state.unsaved);
+        drop(state);
+
+        let path = self.directory.numbered(number, SNAPSHOT);
+        let written = old
+            .compact(&path, &position)
+            .and_then(|written| written.publish())
+            .and_then(|()| Snapshot::map(&path));
+        let snapshot =
+            written.inspect_err(|_| self.state().unsaved |= was_unsaved).doing(path.display())?;
+        snapshot.backing().warm(|| true);
+
+        let mut state = self.state();
+        let later = state.batches.split_off(folded);
+        state.rebase(snapshot, later);
+        state.compactions += 1;
+        cores.replace(&state.table);
+        drop(state);
+        self.directory.remove_before(number);
+        Ok(())
+    }
+
+    pub fn sync(&self) {
+        let _ = self.state().journal.close().map(|file| file.sync_data());
+    }
+
+    pub fn expose(&self, metrics: &mut Exposition) {
+        let state = self.state();
+        metrics.single(
+            "changes_applied_total",
+            "Changed links taken from the feed.",
+            state.applied,
+        );
+        metrics.single(
+            "overlay_bytes",
+            "Weight of the changes that are not compacted yet.",
+            state.overlay_bytes,
+        );
+        metrics.single(
+            "compactions_total",
+            "Times that changes were folded into a snapshot.",
+            state.compactions,
+        );
+        metrics.single(
+            "changes_unsaved",
+            "Whether changes could not be written to disk.",
+            u8::from(state.unsaved),
+        );
+    }
+}
