@@ -15,6 +15,13 @@ pub fn api_key() -> Option<String> {
         .filter(|key| !key.is_empty())
 }
 
+/// The key to present to the control at `url`.
+pub fn for_control(url: &str) -> Option<String> {
+    api_key().or_else(|| {
+        url::Url::parse(url).ok()?.socket_addrs(|| None).ok()?.into_iter().find_map(find)
+    })
+}
+
 pub fn new_token() -> io::Result<String> {
     Ok(format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?))
 }

@@ -2,22 +2,18 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod client;
 mod commands;
 mod config_file;
 mod credentials;
 mod logging;
 mod progress;
 
-use args::Command;
 use std::{io, process::ExitCode};
 
 fn main() -> ExitCode {
-    let cli = args::parse();
-    let result = match cli.command {
-        Command::Snapshot(command) => commands::snapshot::run(command, cli.json),
-        Command::Engine(args) => commands::engine::run(args),
-    };
-    match result {
+    let (cli, matches) = args::parse();
+    match commands::run(cli, &matches) {
         Ok(()) => ExitCode::SUCCESS,
         // As in `carom export | head`: the reader has all that it wants.
         Err(error)

@@ -40,6 +40,11 @@ impl Progress {
             work(&progress)
         })
     }
+
+    /// Shows how far a stage after the reading has come.
+    pub fn stage(&self, name: &str, share: f64) {
+        self.bar.set_message(format!("{name}, {:.0}%", share * 100.0));
+    }
 }
 
 impl Observer for Progress {
@@ -52,7 +57,7 @@ impl Observer for Progress {
     }
 
     fn written(&self, share: f64) {
-        self.bar.set_message(format!("sorting, {:.0}%", share * 100.0));
+        self.stage("sorting", share);
     }
 }
 

@@ -1,9 +1,9 @@
 //! From link files to a snapshot.
 
-use crate::{Error, Input, Options, Problem, Refusal, Summary, error::quoted, read};
+use crate::{Error, Input, Link, Options, Problem, Refusal, Summary, error::quoted, read};
 use carom_table::{
     Key, Record,
-    snapshot::{Builder, Conflict},
+    snapshot::{Builder, Conflict, Written},
 };
 use std::{
     path::Path,
@@ -12,8 +12,22 @@ use std::{
 
 /// A build that has failed already stops after this many bad rows.
 const PROBLEMS_SHOWN_MAX: u64 = 100;
-/// An origin is an input's number above a line number.
 const LINE_BITS: u32 = 40;
+
+/// Where a link came from: an input's number above a line number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin(pub(crate) u64);
+
+impl Origin {
+    pub fn problem(self, inputs: &[Input], refusal: Refusal) -> Problem {
+        let (input, line) = self.split();
+        Problem { file: inputs[input].name.clone(), line, refusal }
+    }
+
+    fn split(self) -> (usize, u64) {
+        ((self.0 >> LINE_BITS) as usize, self.0 & ((1 << LINE_BITS) - 1))
+    }
+}
 
 /// Hears from a build as it goes, from any thread.
 pub trait Observer: Sync {
@@ -38,57 +52,94 @@ pub fn build(
     skip_bad: bool,
     observer: &dyn Observer,
 ) -> Result<Built, Error> {
-    let unwritable = |cause| Error::Write { file: output.display().to_string(), cause };
-    let place = |origin: u64| {
-        (&inputs[(origin >> LINE_BITS) as usize].name, origin & ((1 << LINE_BITS) - 1))
-    };
-    let (skipped, repeated) = (AtomicU64::new(0), AtomicU64::new(0));
-    let report = |origin, refusal| {
-        let wanted = skipped.fetch_add(1, Relaxed) < PROBLEMS_SHOWN_MAX || skip_bad;
-        if wanted {
-            let (file, line) = place(origin);
-            observer.problem(Problem { file: file.clone(), line, refusal });
-        }
-        wanted
-    };
-    let mut builder = Builder::new(output).map_err(unwritable)?;
-    let mut summaries = Vec::new();
-    for (number, input) in (0..).zip(inputs) {
-        summaries.push(read(input, options, &mut |line, link| match link {
-            Ok(link) => {
-                link.with_record(|record| builder.add(record, number << LINE_BITS | line));
-                true
-            }
-            Err(refusal) => report(number << LINE_BITS | line, refusal),
-        })?);
-    }
-    let on_conflict = |conflict: Conflict<'_>| {
-        if conflict.kept == conflict.dropped {
-            repeated.fetch_add(1, Relaxed);
-            return;
-        }
-        let (file, line) = place(conflict.kept_origin);
-        let other_file = if file == place(conflict.dropped_origin).0 {
-            String::new()
-        } else {
-            format!("{file}, ")
-        };
-        report(
-            conflict.dropped_origin,
-            duplicate(&conflict.kept, &conflict.dropped, &format!("{other_file}line {line}")),
-        );
-    };
-    let written =
-        builder.finish("", on_conflict, |share| observer.written(share)).map_err(unwritable)?;
-    let (links, bytes, skipped) = (written.links, written.bytes, skipped.into_inner());
-    if skipped > 0 && !skip_bad {
-        return Err(Error::BadRows);
-    }
-    written.publish().map_err(unwritable)?;
-    Ok(Built { links, bytes, skipped, repeated: repeated.into_inner(), inputs: summaries })
+    let (built, written) =
+        Sifter { inputs, options, skip_bad, observer }.run(output, |_, _| {}, drop)?;
+    written
+        .publish()
+        .map_err(|cause| Error::Write { file: output.display().to_string(), cause })?;
+    Ok(built)
 }
 
-fn duplicate(kept: &Record<'_>, dropped: &Record<'_>, kept_place: &str) -> Refusal {
+/// Reads all inputs, and sets the bad and the repeated rows apart from the rest.
+pub(crate) struct Sifter<'a> {
+    pub inputs: &'a [Input],
+    pub options: &'a Options,
+    pub skip_bad: bool,
+    pub observer: &'a dyn Observer,
+}
+
+impl Sifter<'_> {
+    /// `on_link` sees every readable row; `on_dropped` later names those that repeat a key.
+    pub fn run(
+        &self,
+        output: &Path,
+        mut on_link: impl FnMut(Origin, &Link),
+        on_dropped: impl Fn(Origin) + Sync,
+    ) -> Result<(Built, Written), Error> {
+        let unwritable = |cause| Error::Write { file: output.display().to_string(), cause };
+        let (skipped, repeated) = (AtomicU64::new(0), AtomicU64::new(0));
+        let report = |origin: Origin, refusal| {
+            let wanted = skipped.fetch_add(1, Relaxed) < PROBLEMS_SHOWN_MAX || self.skip_bad;
+            if wanted {
+                self.observer.problem(origin.problem(self.inputs, refusal));
+            }
+            wanted
+        };
+        let mut builder = Builder::new(output).map_err(unwritable)?;
+        let mut summaries = Vec::new();
+        for (number, input) in (0..).zip(self.inputs) {
+            summaries.push(read(input, self.options, &mut |line, link| {
+                let origin = Origin(number << LINE_BITS | line);
+                link.map_or_else(
+                    |refusal| report(origin, refusal),
+                    |link| {
+                        link.with_record(|record| builder.add(record, origin.0));
+                        on_link(origin, &link);
+                        true
+                    },
+                )
+            })?);
+        }
+        let on_conflict = |conflict: Conflict<'_>| {
+            let ((input, line), dropped) =
+                (Origin(conflict.kept_origin).split(), Origin(conflict.dropped_origin));
+            on_dropped(dropped);
+            if conflict.kept == conflict.dropped {
+                repeated.fetch_add(1, Relaxed);
+                return;
+            }
+            let file = if input == dropped.split().0 {
+                String::new()
+            } else {
+                format!("{}, ", self.inputs[input].name)
+            };
+            report(
+                dropped,
+                duplicate(&conflict.kept, &conflict.dropped, &format!("{file}line {line}")),
+            );
+        };
+        let written = builder
+            .finish("", on_conflict, |share| self.observer.written(share))
+            .map_err(unwritable)?;
+        let (skipped, repeated) = (skipped.into_inner(), repeated.into_inner());
+        if skipped > 0 && !self.skip_bad {
+            return Err(Error::BadRows);
+        }
+        Ok((
+            Built {
+                links: written.links,
+                bytes: written.bytes,
+                skipped,
+                repeated,
+                inputs: summaries,
+            },
+            written,
+        ))
+    }
+}
+
+/// Why a row cannot have the key of the one at `kept_place`.
+pub fn duplicate(kept: &Record<'_>, dropped: &Record<'_>, kept_place: &str) -> Refusal {
     let (key, folded) = Key::from_bytes(kept.key).unfolded();
     let code = quoted(&key.to_string());
     let case = if folded { ", whatever its letter case," } else { "" };

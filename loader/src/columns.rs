@@ -16,6 +16,7 @@ pub enum Field {
     Title,
     Tags,
     Created,
+    Owner,
     Clicks,
 }
 
@@ -43,6 +44,7 @@ const NAMES: [(Field, &str); FIELDS] = [
     (Field::Title, "title"),
     (Field::Tags, "tags tag"),
     (Field::Created, "createdat created datecreated timestamp date"),
+    (Field::Owner, "owner"),
     (Field::Clicks, "totalclicks clicks visits hits"),
 ];
 

@@ -1,4 +1,4 @@
-//! A file or standard input, as a stream of bytes in UTF-8 or a legacy encoding.
+//! A file, standard input or an upload, as a stream of bytes in UTF-8 or a legacy encoding.
 
 use std::{
     fs::File,
@@ -7,34 +7,49 @@ use std::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
+enum Origin {
+    File(PathBuf),
+    Stdin,
+    Memory(Vec<u8>),
+}
+
 pub struct Input {
     /// What messages call it.
     pub name: String,
-    /// `None` for standard input.
-    path: Option<PathBuf>,
+    origin: Origin,
     read_bytes: AtomicU64,
 }
 
 impl Input {
     /// `-` is standard input.
     pub fn new(path: &Path) -> Self {
-        let path = (path != "-").then(|| path.to_owned());
-        let name = path.as_ref().map_or("stdin".into(), |path| path.display().to_string());
-        Self { name, path, read_bytes: 0.into() }
+        let (name, origin) = if path == "-" {
+            ("stdin".into(), Origin::Stdin)
+        } else {
+            (path.display().to_string(), Origin::File(path.into()))
+        };
+        Self { name, origin, read_bytes: 0.into() }
+    }
+
+    pub fn in_memory(name: &str, bytes: Vec<u8>) -> Self {
+        Self { name: name.into(), origin: Origin::Memory(bytes), read_bytes: 0.into() }
+    }
+
+    /// Its path, if it is a regular file.
+    pub(crate) fn mappable(&self) -> Option<&Path> {
+        match &self.origin {
+            Origin::File(path) if path.is_file() => Some(path),
+            _ => None,
+        }
     }
 
     /// The size on disk, where it is known.
     pub fn bytes(&self) -> Option<u64> {
-        self.path
-            .as_ref()?
-            .metadata()
-            .ok()
-            .filter(|metadata| metadata.is_file())
-            .map(|metadata| metadata.len())
+        Some(self.mappable()?.metadata().ok()?.len())
     }
 
     pub fn is_at(&self, other: &Path) -> bool {
-        let real = self.path.as_ref().and_then(|path| path.canonicalize().ok());
+        let real = self.mappable().and_then(|path| path.canonicalize().ok());
         real.is_some() && real == other.canonicalize().ok()
     }
 
@@ -44,9 +59,10 @@ impl Input {
     }
 
     pub(crate) fn open(&self) -> io::Result<Stream<'_>> {
-        let bytes: Stream<'_> = match &self.path {
-            Some(path) => Box::new(File::open(path)?),
-            None => Box::new(io::stdin()),
+        let bytes: Stream<'_> = match &self.origin {
+            Origin::File(path) => Box::new(File::open(path)?),
+            Origin::Stdin => Box::new(io::stdin()),
+            Origin::Memory(bytes) => Box::new(&bytes[..]),
         };
         self.read_bytes.store(0, Relaxed);
         from_utf16(Box::new(Counted { bytes, count: &self.read_bytes }))

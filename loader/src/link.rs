@@ -1,6 +1,7 @@
 //! A link as a file gives it: its record, and the details that only control keeps.
 
 use carom_table::{Key, Record, Status};
+use std::borrow::Cow;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Link {
@@ -18,15 +19,20 @@ pub struct Link {
     pub tags: Vec<String>,
     pub created_at_ms: Option<u64>,
     pub clicks: u64,
+    pub owner: Option<String>,
 }
 
 impl Link {
+    /// The key that engines hold it under.
+    pub fn table_key(&self) -> Cow<'_, Key> {
+        if self.ignore_case { Cow::Owned(self.key.folded()) } else { Cow::Borrowed(&self.key) }
+    }
+
     /// Lends the record that engines get.
     pub fn with_record<T>(&self, use_it: impl FnOnce(&Record<'_>) -> T) -> T {
-        let folded = self.ignore_case.then(|| self.key.folded());
         let status = self.suspended.unwrap_or(self.status);
         use_it(&Record {
-            key: folded.as_ref().unwrap_or(&self.key).as_bytes(),
+            key: self.table_key().as_bytes(),
             destination: if status.redirects() { self.destination.as_bytes() } else { b"" },
             status,
             expires_at_ms: self.expires_at_ms,

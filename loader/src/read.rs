@@ -4,8 +4,11 @@ use crate::{
     Error, Format, Input, Link, Refusal, dates, destination::Policy, formats, input::peek,
     lines::Lines, row::Row,
 };
-use carom_table::Status;
-use std::{collections::BTreeMap, io};
+use carom_table::{Snapshot, Status};
+use std::{
+    collections::BTreeMap,
+    io::{self, Read},
+};
 
 /// Enough to tell the format, and to find a header under a few rows of title.
 const SAMPLE_BYTES: u64 = 128 << 10;
@@ -69,10 +72,15 @@ pub fn read(input: &Input, options: &Options, receiver: Receiver<'_>) -> Result<
 }
 
 fn read_stream(input: &Input, options: &Options, receiver: Receiver<'_>) -> io::Result<Summary> {
-    let (start, stream) = peek(input.open()?, SAMPLE_BYTES)?;
+    let (start, mut stream) = peek(input.open()?, SAMPLE_BYTES)?;
     let text = String::from_utf8_lossy(&start);
     let sample = formats::Sample::new(&text);
-    let format = options.format.unwrap_or_else(|| sample.detect());
+    let is_snapshot = start.starts_with(&carom_table::snapshot::MAGIC);
+    let format = if is_snapshot {
+        Format::Snapshot
+    } else {
+        options.format.unwrap_or_else(|| sample.detect())
+    };
     let summary = Summary {
         file: input.name.clone(),
         format,
@@ -81,6 +89,17 @@ fn read_stream(input: &Input, options: &Options, receiver: Receiver<'_>) -> io::
         notes: Vec::new(),
     };
     let mut sink = Sink { options, summary, receiver, stopped: false };
+    if is_snapshot {
+        match input.mappable() {
+            Some(path) => formats::snapshot::read(Snapshot::map(path), &mut sink)?,
+            None => {
+                let mut bytes = Vec::new();
+                stream.read_to_end(&mut bytes)?;
+                formats::snapshot::read(Snapshot::open(bytes), &mut sink)?;
+            }
+        }
+        return Ok(sink.summary);
+    }
     let mut lines = Lines::new(stream, &start);
     formats::read(format, &sample, &mut lines, &mut sink)?;
     if lines.is_legacy() {

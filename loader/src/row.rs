@@ -73,6 +73,7 @@ impl<'a> Row<'a> {
             title: Some(self.text(Field::Title)).filter(|title| !title.is_empty()).map(Into::into),
             tags: tags.map(Into::into).collect(),
             created_at_ms: self.optional(Field::Created, date)?,
+            owner: self.optional(Field::Owner, |owner| Ok(owner.into()))?,
             clicks: self.optional(Field::Clicks, count)?.unwrap_or(0),
         };
         Ok((link, given.is_none()))

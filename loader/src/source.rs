@@ -59,6 +59,20 @@ impl<'a> Source<'a> {
     }
 }
 
+/// A key's path and query, written so that [`Source::parse`] gives them back.
+pub fn spell(key: &Key) -> String {
+    let mut target = key.target();
+    if !key.query().is_empty() && !key.query().contains('=') {
+        // Only in a whole URL does a `?` with no `=` after it start a query.
+        return format!("http://{}{target}", key.domain());
+    }
+    if target.len() > 1 && !target[1..].starts_with('/') && after_web_scheme(&target[1..]).is_none()
+    {
+        target.remove(0);
+    }
+    target
+}
+
 pub(crate) fn after_web_scheme(text: &str) -> Option<&str> {
     split_scheme(text).filter(|(scheme, _)| is_web(scheme))?.1.strip_prefix("//")
 }

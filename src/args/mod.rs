@@ -1,9 +1,11 @@
 //! The command line.
 
+pub mod api;
 pub mod files;
 pub mod servers;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use api::{Calling, Group};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::path::PathBuf;
 
 /// A redirect engine and link shortener.
@@ -19,11 +21,33 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Answer visitors from a snapshot
+    /// Run control and an engine together
+    Up(servers::UpCommand),
+    /// Make a short link and print its URL
+    Shorten(Calling<api::Shorten>),
+    /// List, show, change and delete links
+    Links(Group<api::Links>),
+    /// Add the links in files or snapshots to control
+    Import(Calling<api::Import>),
+    /// Write control's links out
+    Export(Calling<api::Export>),
+    /// Make, list and revoke API keys
+    Keys(Group<api::Keys>),
+    /// List domains and change their settings
+    Domains(Group<api::Domains>),
+    /// Save a copy of the running control's store
+    Backup(Calling<api::Backup>),
+    /// Replace the running control's store with a backup
+    Restore(Calling<api::Restore>),
+    /// Answer visitors, from a snapshot or following a control
     Engine(servers::EngineCommand),
+    /// Store links, mint codes and serve the API
+    Control(servers::ControlCommand),
     /// Build, examine and load snapshot files
     #[command(subcommand)]
     Snapshot(Snapshot),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
@@ -59,12 +83,13 @@ pub enum Snapshot {
 }
 
 /// Exits with status 2 on wrong usage.
-pub fn parse() -> Cli {
+pub fn parse() -> (Cli, ArgMatches) {
     let command = crate::config_file::apply(Cli::command()).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         std::process::exit(2);
     });
-    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+    let matches = command.get_matches();
+    (Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), matches)
 }
 
 /// A parser for one of a few named values.

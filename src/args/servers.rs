@@ -1,8 +1,8 @@
 //! The flags that configure a server. Each has a `CAROM_*` variable and a key in the TOML file.
 
-use super::named;
+use super::{files::Destinations, named};
 use carom_engine::{Io, Limits};
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
 use std::{
     net::{SocketAddr, ToSocketAddrs},
     path::PathBuf,
@@ -15,10 +15,68 @@ pub struct EngineCommand {
     /// The snapshot to serve
     #[arg(long, env = "CAROM_SNAPSHOT", value_name = "SNAP")]
     pub snapshot: Option<PathBuf>,
+    /// The control to follow, with the key in CAROM_API_KEY; several are tried in turn
+    #[arg(long, env = "CAROM_CONTROL", value_delimiter = ',', value_name = "URL", value_parser = http_url)]
+    pub control: Vec<String>,
     #[command(flatten)]
     pub engine: Engine,
     #[command(flatten)]
     pub process: Process,
+}
+
+#[derive(Args)]
+pub struct ControlCommand {
+    #[command(flatten)]
+    pub control: Control,
+    #[command(flatten)]
+    pub process: Process,
+}
+
+#[derive(Args)]
+pub struct UpCommand {
+    #[command(flatten)]
+    pub process: Process,
+    #[command(flatten)]
+    pub engine: Engine,
+    #[command(flatten)]
+    pub control: Control,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Control")]
+pub struct Control {
+    /// Where the API is served
+    #[arg(long, env = "CAROM_API_LISTEN", default_value = "127.0.0.1:8081", value_name = "ADDR", value_parser = address)]
+    pub api: SocketAddr,
+    /// What short URLs start with [default: the engine's local address]
+    #[arg(long, env = "CAROM_PUBLIC_URL", value_name = "URL", value_parser = http_url)]
+    pub public_url: Option<String>,
+    /// More words that cannot be aliases
+    #[arg(long, env = "CAROM_RESERVE", value_delimiter = ',', value_name = "WORD")]
+    pub reserve: Vec<String>,
+    /// Generate codes of 128 random bits unless a request says otherwise
+    #[arg(long, env = "CAROM_UNGUESSABLE", value_parser = BoolishValueParser::new())]
+    pub unguessable: bool,
+    /// Let callers with no key create links
+    #[arg(long, env = "CAROM_ANONYMOUS", value_parser = BoolishValueParser::new())]
+    pub anonymous: bool,
+    /// Requests a minute for a key with no limit of its own; 0 is no limit
+    #[arg(long, env = "CAROM_RATE_LIMIT", default_value_t = 100, value_name = "N")]
+    pub rate_limit: u32,
+    /// Requests a minute for an address with no key
+    #[arg(long, env = "CAROM_ANONYMOUS_RATE_LIMIT", default_value_t = 10, value_name = "N")]
+    pub anonymous_rate_limit: u32,
+    /// How long a write waits for a slow engine
+    #[arg(long, env = "CAROM_ENGINE_WAIT_MS", default_value_t = 500, value_name = "MS")]
+    pub engine_wait_ms: u32,
+    /// How long an expired link can still be read and extended
+    #[arg(long, env = "CAROM_PURGE_AFTER_S", default_value_t = 30 * 86_400, value_name = "SECONDS")]
+    pub purge_after_s: u32,
+    /// How long an engine can be away and still catch up without a snapshot
+    #[arg(long, env = "CAROM_FEED_RETENTION_S", default_value_t = 3600, value_name = "SECONDS")]
+    pub feed_retention_s: u32,
+    #[command(flatten)]
+    pub destinations: Destinations,
 }
 
 #[derive(Args)]
@@ -95,4 +153,14 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
     found.ok_or_else(|| {
         "expected an address with a port, such as 127.0.0.1:8080 or [::]:8080".into()
     })
+}
+
+/// Without a final slash. A bare `HOST:PORT` means http.
+pub fn http_url(text: &str) -> Result<String, String> {
+    let whole = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
+    let url = url::Url::parse(&whole).ok().filter(|url| {
+        matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none()
+    });
+    url.map(|url| url.as_str().trim_end_matches('/').into())
+        .ok_or_else(|| "expected a URL such as https://go.example.org".into())
 }

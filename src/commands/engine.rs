@@ -1,35 +1,42 @@
 //! `carom engine`
 
-use crate::{args::servers::EngineCommand, credentials, logging};
+use super::lifetime::Lifetime;
+use crate::{args::servers::EngineCommand, credentials};
 use anyhow::Result;
-use carom_engine::{Config, Engine};
+use carom_engine::{Config, Control, Engine, Source};
 use clap::error::ErrorKind;
-use signal_hook::{
-    consts::{SIGINT, SIGTERM},
-    iterator::Signals,
-};
+use std::sync::Arc;
 
-pub fn run(EngineCommand { snapshot, engine, process }: EngineCommand) -> Result<()> {
-    let Some(snapshot) = snapshot else {
-        clap::Error::raw(ErrorKind::MissingRequiredArgument, "an engine needs --snapshot SNAP\n")
-            .exit();
+pub fn run(EngineCommand { snapshot, control, engine, process }: EngineCommand) -> Result<()> {
+    let key = |url: &str| {
+        std::env::var(super::up::ENGINE_KEY)
+            .ok()
+            .or_else(|| credentials::for_control(url))
+            .unwrap_or_default()
     };
-    logging::start(&process);
-    let mut signals = Signals::new([SIGTERM, SIGINT])?;
+    let source = match (snapshot, control.is_empty()) {
+        (Some(snapshot), true) => Source::Snapshot(snapshot),
+        (None, false) => Source::Control(Control { urls: control, key: Arc::new(key) }),
+        _ => clap::Error::raw(
+            ErrorKind::ArgumentConflict,
+            "an engine needs either --snapshot SNAP or --control URL\n",
+        )
+        .exit(),
+    };
+    let lifetime = Lifetime::begin(&process)?;
     let token = credentials::new_token()?;
     let config = Config {
         limits: engine.limits(),
         listen: engine.listen,
         admin: engine.admin,
         data: process.data.join("engine"),
-        snapshot,
+        source,
         cores: engine.cores.map(Into::into),
         io: engine.io,
         secrets: credentials::api_key().into_iter().chain([token.clone()]).collect(),
     };
     let engine = Engine::start(config, |admin| credentials::leave(admin, &token))?;
-    signals.forever().next();
-    tracing::info!("draining");
+    lifetime.wait();
     engine.drain();
     Ok(())
 }

@@ -1,13 +1,82 @@
-//! One file for each command.
+//! One file for each command or family of commands.
 
-pub mod engine;
-pub mod snapshot;
+mod control;
+mod domains;
+mod download;
+mod engine;
+mod import;
+mod keys;
+mod lifetime;
+mod links;
+mod snapshot;
+mod up;
 
+use crate::{
+    args::{Cli, Command},
+    client::Client,
+};
 use anyhow::Result;
+use clap::{ArgMatches, CommandFactory};
+use serde_json::Value;
 use std::{fmt::Display, io::Write};
 
+pub fn run(Cli { command, json }: Cli, matches: &ArgMatches) -> Result<()> {
+    match command {
+        Command::Up(args) => {
+            up::run(&args, matches.subcommand_matches("up").expect("clap has matched it"))
+        }
+        Command::Engine(args) => engine::run(args),
+        Command::Control(args) => control::run(args),
+        Command::Snapshot(command) => snapshot::run(command, json),
+        Command::Shorten(args) => links::shorten(&Client::new(&args.connection), args.own, json),
+        Command::Links(args) => links::run(&Client::new(&args.connection), args.command, json),
+        Command::Keys(args) => keys::run(&Client::new(&args.connection), args.command, json),
+        Command::Domains(args) => domains::run(&Client::new(&args.connection), args.command, json),
+        Command::Import(args) => import::run(&Client::new(&args.connection), &args.own, json),
+        Command::Export(args) => download::export(&Client::new(&args.connection), args.own, json),
+        Command::Backup(args) => download::backup(&Client::new(&args.connection), args.own, json),
+        Command::Restore(args) => download::restore(&Client::new(&args.connection), args.own, json),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "carom", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
+    }
+}
+
 /// Prints a command's result, for people or as one JSON document.
-fn print(json: bool, document: &serde_json::Value, text: impl Display) -> Result<()> {
+fn print(json: bool, document: &Value, text: impl Display) -> Result<()> {
     let mut out = std::io::stdout().lock();
     Ok(if json { writeln!(out, "{document:#}") } else { writeln!(out, "{text}") }?)
+}
+
+/// A value for a terminal: no quotes, and no control character that a stranger put in a title.
+fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.replace(char::is_control, " "),
+        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
+
+/// These members of each object in `rows`, aligned under their names.
+fn columns(rows: &Value, names: &[&str]) -> String {
+    let header = names.iter().map(|name| name.replace('_', " ").to_uppercase()).collect();
+    let cells = rows
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|row| names.iter().map(|&name| text(&row[name])).collect());
+    let lines: Vec<Vec<String>> = std::iter::once(header).chain(cells).collect();
+    let widths: Vec<_> = (0..names.len())
+        .map(|at| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0).min(60))
+        .collect();
+    let align = |line: &Vec<String>| {
+        line.iter()
+            .zip(&widths)
+            .map(|(cell, &width)| format!("{cell:width$}  "))
+            .collect::<String>()
+    };
+    lines.iter().map(|line| align(line).trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }

@@ -1,8 +1,10 @@
 //! Runs the real binary, each test in a directory and on a loopback address of its own.
-#![allow(dead_code, reason = "each test program uses a part of this")]
+#![allow(dead_code, unused_imports, reason = "each test program uses a part of this")]
 
+mod api;
 mod visitor;
 
+pub use api::{Api, KEY};
 pub use visitor::Visitor;
 
 use rustix::process::{Pid, Signal, kill_process};

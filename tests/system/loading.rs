@@ -51,7 +51,7 @@ fn a_bad_snapshot_is_refused_and_the_old_one_serves() {
     {
         site.write("bad", &bytes);
         site.run("snapshot load bad").fails(1, cause);
-        site.run("engine --snapshot bad --data other").fails(1, cause);
+        site.run("engine --snapshot bad --data other --admin 127.0.0.1:0").fails(1, cause);
         assert_eq!(site.visit("/a"), "302 /old");
     }
 }

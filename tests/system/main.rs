@@ -3,8 +3,14 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod access;
+mod api;
+mod commands;
 mod confine;
 mod connections;
+mod following;
+mod kills;
 mod loading;
 mod settings;
 mod snapshots;
+mod up;

@@ -9,6 +9,7 @@ use crate::{
     read::Sink,
     row::Row,
     source::after_web_scheme,
+    spreadsheet,
 };
 use std::io;
 
@@ -76,7 +77,7 @@ impl Layout {
                 Err(Refusal::new(format!("the cell {} is beyond the last column", quoted(extra)))
                     .help("quote a cell that holds the delimiter, or name the column in a header"))
             }
-            None => Ok(Row(self.columns.pick(|at| cells.get(at)))),
+            None => Ok(Row(self.columns.pick(|at| cells.get(at).map(spreadsheet::unguard)))),
         }
     }
 }

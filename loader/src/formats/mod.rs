@@ -3,6 +3,7 @@
 mod cells;
 mod delimited;
 mod json;
+pub(crate) mod snapshot;
 
 use crate::{lines::Lines, read::Sink};
 use std::io;
@@ -12,11 +13,16 @@ pub enum Format {
     Tsv,
     Csv,
     Jsonl,
+    Snapshot,
 }
 
 impl Format {
-    pub const NAMES: [(&str, Self); 3] =
-        [("tsv", Self::Tsv), ("csv", Self::Csv), ("jsonl", Self::Jsonl)];
+    pub const NAMES: [(&str, Self); 4] = [
+        ("tsv", Self::Tsv),
+        ("csv", Self::Csv),
+        ("jsonl", Self::Jsonl),
+        ("snapshot", Self::Snapshot),
+    ];
 
     pub fn name(self) -> &'static str {
         Self::NAMES.iter().find(|(_, format)| *format == self).map_or("", |(name, _)| name)
@@ -58,5 +64,6 @@ pub(crate) fn read(
         Format::Tsv => delimited::read(b'\t', sample, lines, sink),
         Format::Csv => delimited::read(delimited::delimiter(sample, b",;|"), sample, lines, sink),
         Format::Jsonl => json::read_lines(lines, sink),
+        Format::Snapshot => Err(io::Error::other(carom_table::Error::NotSnapshot)),
     }
 }

@@ -1,0 +1,209 @@
+//! Taking callers, parameters and bodies out of requests, with errors as problem documents.
+
+use super::trace::TraceId;
+use crate::{
+    Error,
+    access::{self, ANONYMOUS, Caller},
+    app::App,
+    rate::Counted,
+    store::{Actor, Role},
+};
+use axum::{
+    body::{Body, Bytes, HttpBody},
+    extract::{FromRequestParts, MatchedPath},
+    http::{header, request::Parts},
+};
+use carom_loader::{Refusal, source};
+use carom_table::Key;
+use futures_util::StreamExt;
+use serde::{Deserialize, de::DeserializeOwned};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+pub const BODY_BYTES_MAX: usize = 128 << 10;
+pub const BULK_BYTES_MAX: usize = 32 << 20;
+/// The longest silence within a body.
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const PAGE_DEFAULT: u32 = 50;
+const PAGE_MAX: u32 = 1000;
+
+/// Counts the request against its caller's rate limit.
+impl FromRequestParts<Arc<App>> for Caller {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
+        let trace_id = parts.extensions.get::<TraceId>().map(|trace| trace.0.clone());
+        let Some(authorization) = parts.headers.get(header::AUTHORIZATION) else {
+            let peer = parts
+                .extensions
+                .get::<SocketAddr>()
+                .filter(|_| app.config.anonymous)
+                .ok_or(Error::Unauthorized)?;
+            app.rates.count(
+                Counted::address(peer.ip()),
+                app.config.anonymous_rate_limit,
+                std::time::Instant::now(),
+            )?;
+            return Ok(Self { key: None, actor: Actor { key_id: ANONYMOUS.into(), trace_id } });
+        };
+        let bearer = authorization
+            .as_bytes()
+            .split_at_checked(7)
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "));
+        let key = bearer
+            .and_then(|(_, secret)| app.keyring.find(&access::sha256(secret.trim_ascii())))
+            .ok_or(Error::Unauthorized)?;
+        // An engine polls once for every commit, whatever key it was given.
+        let is_poll = parts
+            .extensions
+            .get::<MatchedPath>()
+            .is_some_and(|route| route.as_str() == "/api/v1/feed");
+        if !is_poll || ![Role::Engine, Role::Admin].contains(&key.role) {
+            app.rates.count(
+                Counted::Key(key.id.clone()),
+                key.rate_limit.unwrap_or(app.config.rate_limit),
+                std::time::Instant::now(),
+            )?;
+        }
+        Ok(Self { actor: Actor { key_id: key.id.clone(), trace_id }, key: Some(key) })
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
+        axum::extract::Query::try_from_uri(&parts.uri)
+            .map(|query| Self(query.0))
+            .map_err(|cause| Error::Malformed(cause.body_text()))
+    }
+}
+
+/// A route's one path parameter, decoded.
+pub struct Segment(pub String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Segment {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Error> {
+        let path = axum::extract::Path::from_request_parts(parts, state).await;
+        path.map(|path| Self(path.0)).map_err(|cause| Error::Malformed(cause.body_text()))
+    }
+}
+
+/// What picks a link besides its code.
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Which {
+    /// The link's domain, if it has one.
+    domain: Option<String>,
+    /// The query of an imported link's source, if it has one.
+    query: Option<String>,
+}
+
+impl Which {
+    /// The code `/` is the root.
+    pub fn key(&self, code: &str) -> Result<Key, Error> {
+        let domain = self
+            .domain
+            .as_deref()
+            .filter(|domain| !domain.is_empty())
+            .map(source::domain)
+            .transpose()?;
+        let path = code.strip_prefix('/').unwrap_or(code).as_bytes();
+        Ok(Key::new(&domain.unwrap_or_default(), path, self.query.as_deref().unwrap_or_default())
+            .map_err(Refusal::new)?)
+    }
+}
+
+/// The key that `{code}` and [`Which`] name.
+pub struct Named(pub Key);
+
+impl<S: Send + Sync> FromRequestParts<S> for Named {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Error> {
+        let Segment(code) = Segment::from_request_parts(parts, state).await?;
+        Query::<Which>::from_request_parts(parts, state).await?.0.key(&code).map(Self)
+    }
+}
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// The `next_cursor` of the page before.
+    cursor: Option<String>,
+    /// 50 by default. More than 1,000 counts as 1,000.
+    #[param(minimum = 1, maximum = 4294967295u32)]
+    limit: Option<u32>,
+}
+
+impl Paging {
+    /// Reads one page, newest first, and gives the cursor of the next if there is one.
+    pub fn read<T>(
+        &self,
+        id: fn(&T) -> i64,
+        before: impl FnOnce(i64, u32) -> Result<Vec<T>, Error>,
+    ) -> Result<(Vec<T>, Option<String>), Error> {
+        let cursor = self
+            .cursor
+            .as_deref()
+            .filter(|cursor| !cursor.is_empty())
+            .map_or(Ok(i64::MAX), str::parse);
+        let cursor = cursor
+            .map_err(|_| Error::Malformed("cursor is not the next_cursor of a page".into()))?;
+        let limit =
+            Some(self.limit.unwrap_or(PAGE_DEFAULT).min(PAGE_MAX)).filter(|&limit| limit > 0);
+        let limit = limit.ok_or_else(|| Error::Malformed("limit is at least 1".into()))?;
+        let mut items = before(cursor, limit + 1)?;
+        let more = items.len() > limit as usize;
+        items.truncate(limit as usize);
+        let next = items.last().filter(|_| more).map(|last| id(last).to_string());
+        Ok((items, next))
+    }
+}
+
+/// A body's pieces as they arrive.
+pub struct Pieces(axum::body::BodyDataStream);
+
+impl Pieces {
+    pub fn of(body: Body) -> Self {
+        Self(body.into_data_stream())
+    }
+
+    pub async fn next(&mut self) -> Result<Option<Bytes>, Error> {
+        let piece = tokio::time::timeout(BODY_TIMEOUT, self.0.next())
+            .await
+            .ok()
+            .and_then(|piece| piece.transpose().ok());
+        piece.ok_or_else(|| Error::Malformed("the body broke off".into()))
+    }
+}
+
+/// Stops at the limit, or ahead of the first byte if the declared length is over it.
+pub async fn bytes(body: Body, bytes_max: usize) -> Result<Vec<u8>, Error> {
+    let declared = body.size_hint().lower();
+    let (mut pieces, mut bytes) = (Pieces::of(body), Vec::new());
+    while declared.max(bytes.len() as u64) <= bytes_max as u64 {
+        match pieces.next().await? {
+            Some(piece) => bytes.extend_from_slice(&piece),
+            None => return Ok(bytes),
+        }
+    }
+    Err(Error::TooLarge(bytes_max))
+}
+
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+    // serde would also read a struct from an array.
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(Error::Malformed("the body is not a JSON object".into()));
+    }
+    serde_json::from_slice(bytes).map_err(|cause| {
+        Error::Malformed(format!("the body is not what this route takes: {cause}"))
+    })
+}
+
+pub async fn json<T: DeserializeOwned>(body: Body) -> Result<T, Error> {
+    parse(&bytes(body, BODY_BYTES_MAX).await?)
+}

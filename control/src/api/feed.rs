@@ -1,0 +1,116 @@
+//! What engines call: the feed and the snapshot that it continues from.
+
+use super::{Shared, extract::Query, files};
+use crate::{
+    Error,
+    access::Caller,
+    followers::EngineState,
+    store::{Db, Position, Role},
+};
+use axum::{
+    Json,
+    extract::State,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use carom_table::snapshot::Builder;
+use serde::{Deserialize, Serialize};
+use std::{fs::File, path::Path, sync::Arc, time::Duration};
+
+const ANSWER_BYTES: usize = 4 << 20;
+const WAIT_MS_MAX: u64 = 30_000;
+/// How long a snapshot is kept for other engines that start at about the same time.
+const SNAPSHOT_KEPT: Duration = Duration::from_secs(30);
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Poll {
+    /// The position that every core of the engine has reached.
+    after: String,
+    /// The engine's name. Writes wait for an engine that gives one.
+    engine: Option<String>,
+    /// How long to wait for a change, up to 30,000.
+    wait_ms: Option<u64>,
+}
+
+/// Follow changes
+///
+/// `Carom-More: true` says that further changes are ready.
+#[utoipa::path(get, path = "/feed", operation_id = "follow_feed", tag = "engines", params(Poll),
+    responses((status = 200, description = "Frames of the feed", content_type = "application/octet-stream"),
+        (status = 410, description = "Take a snapshot first", body = crate::error::Problem, content_type = "application/problem+json")))]
+pub async fn changes(
+    State(app): Shared,
+    caller: Caller,
+    Query(poll): Query<Poll>,
+) -> Result<Response, Error> {
+    caller.needs(Role::Engine)?;
+    let mut head = app.store.head();
+    let after = Position::parse(&poll.after)
+        .filter(|after| after.epoch == head.borrow().epoch)
+        .ok_or(Error::FeedLost)?;
+    let name = poll.engine.unwrap_or_default();
+    let mut following = app.followers.poll(&name[..name.floor_char_boundary(200)], after.sequence);
+    let mut draining = app.draining.subscribe();
+    tokio::select! {
+        _ = async { head.wait_for(|head| *head != after).await.is_ok() } => {}
+        _ = async { draining.wait_for(|draining| *draining).await.is_ok() } => {}
+        () = tokio::time::sleep(Duration::from_millis(poll.wait_ms.unwrap_or(0).min(WAIT_MS_MAX))) => {}
+    }
+    let read = app.store.read(move |db| db.feed_after(after, ANSWER_BYTES)).await;
+    following.answered = true;
+    let (stream, more) = read?;
+    Ok((
+        [(header::CONTENT_TYPE, "application/octet-stream")],
+        more.then_some([("carom-more", "true")]),
+        stream,
+    )
+        .into_response())
+}
+
+/// Its lock also keeps two snapshots from being built at once.
+#[derive(Default)]
+pub struct LatestSnapshot(tokio::sync::Mutex<Option<(Position, Arc<File>)>>);
+
+/// Download a snapshot of all links
+#[utoipa::path(get, path = "/snapshot", operation_id = "download_snapshot", tag = "engines",
+    responses((status = 200, description = "The snapshot, which holds its feed position", content_type = "application/octet-stream")))]
+pub async fn snapshot(State(app): Shared, caller: Caller) -> Result<Response, Error> {
+    caller.needs(Role::Engine)?;
+    let asked_at = *app.store.head().borrow();
+    let mut latest = app.api.snapshot.0.lock().await;
+    if let Some((_, file)) = latest
+        .as_ref()
+        .filter(|(at, _)| at.epoch == asked_at.epoch && at.sequence >= asked_at.sequence)
+    {
+        return files::send(file.clone());
+    }
+    let path = app.scratch().join("snapshot");
+    let (position, file) = latest.insert(app.store.read(move |db| build(db, &path)).await?).clone();
+    let app = app.clone();
+    tokio::spawn(async move {
+        tokio::time::sleep(SNAPSHOT_KEPT).await;
+        app.api.snapshot.0.lock().await.take_if(|(kept, _)| *kept == position);
+    });
+    files::send(file)
+}
+
+/// One transaction reads the links and the position, so no change falls between the two.
+fn build(db: &Db, path: &Path) -> Result<(Position, Arc<File>), Error> {
+    let (position, mut builder) = (db.head()?, Builder::new(path)?);
+    db.each_link(|stored| stored.link.with_record(|record| builder.add(record, stored.id as u64)))?;
+    Ok((position, Arc::new(builder.finish(&position.to_string(), |_| {}, drop)?.into_file())))
+}
+
+#[derive(Serialize, utoipa::ToSchema)]
+pub struct Engines {
+    engines: Vec<EngineState>,
+}
+
+/// List the engines that have followed lately
+#[utoipa::path(get, path = "/engines", operation_id = "list_engines", tag = "engines", responses((status = 200, description = "The engines", body = Engines)))]
+pub async fn engines(State(app): Shared, caller: Caller) -> Result<Json<Engines>, Error> {
+    caller.needs(Role::Admin)?;
+    let head = app.store.head().borrow().sequence;
+    Ok(Json(Engines { engines: app.followers.states(head) }))
+}

@@ -1,0 +1,29 @@
+//! Sending a large file.
+
+use crate::{Error, store::blocking};
+use axum::{
+    body::Body,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use std::{fs::File, os::unix::fs::FileExt, sync::Arc};
+
+const PIECE_BYTES: u64 = 1 << 20;
+
+/// Reads by offset, so that several downloads can share the file.
+pub fn send(file: Arc<File>) -> Result<Response, Error> {
+    let bytes = file.metadata()?.len();
+    let pieces = futures_util::stream::try_unfold(0, move |offset| {
+        let file = file.clone();
+        blocking(move || {
+            let mut piece = vec![0; PIECE_BYTES.min(bytes - offset) as usize];
+            file.read_exact_at(&mut piece, offset)?;
+            Ok((offset < bytes).then(|| (piece, (offset + PIECE_BYTES).min(bytes))))
+        })
+    });
+    let headers = [
+        (header::CONTENT_TYPE, "application/octet-stream".into()),
+        (header::CONTENT_LENGTH, bytes.to_string()),
+    ];
+    Ok((headers, Body::from_stream(pieces)).into_response())
+}

@@ -1,0 +1,102 @@
+//! Readiness and Prometheus metrics.
+
+use super::Shared;
+use crate::{Error, mint::code};
+use axum::{extract::State, http::Method};
+use std::{collections::BTreeMap, fmt::Write, sync::Mutex, time::Duration};
+
+/// Counts by labels, of which there is a bounded number.
+#[derive(Default)]
+pub struct Answers(Mutex<BTreeMap<String, u64>>);
+
+impl Answers {
+    pub fn count(&self, method: &Method, route: &str, status: u16) {
+        let method = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+            .into_iter()
+            .find(|known| method == known)
+            .unwrap_or("other");
+        let labels = format!("{{method=\"{method}\",route=\"{route}\",status=\"{status}\"}}");
+        *self.0.lock().expect("no holder panics").entry(labels).or_default() += 1;
+    }
+}
+
+const BOUNDS_S: [f64; 11] =
+    [0.00025, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, f64::INFINITY];
+
+/// Cumulative counts, and the sum in seconds.
+#[derive(Default)]
+pub struct Histogram(Mutex<([u64; BOUNDS_S.len()], f64)>);
+
+impl Histogram {
+    pub fn record(&self, took: Duration) {
+        let (counts, sum_s) = &mut *self.0.lock().expect("no holder panics");
+        counts
+            .iter_mut()
+            .zip(BOUNDS_S)
+            .for_each(|(count, bound_s)| *count += u64::from(took.as_secs_f64() <= bound_s));
+        *sum_s += took.as_secs_f64();
+    }
+
+    fn write(&self, name: &str, help: &str, text: &mut String) {
+        let (counts, sum_s) = *self.0.lock().expect("no holder panics");
+        let _ = writeln!(text, "# HELP carom_{name} {help}\n# TYPE carom_{name} histogram");
+        for (count, bound_s) in counts.iter().zip(BOUNDS_S) {
+            let _ = writeln!(
+                text,
+                "carom_{name}_bucket{{le=\"{}\"}} {count}",
+                bound_s.to_string().replace("inf", "+Inf")
+            );
+        }
+        let _ = writeln!(
+            text,
+            "carom_{name}_sum {sum_s}\ncarom_{name}_count {}",
+            counts[BOUNDS_S.len() - 1]
+        );
+    }
+}
+
+pub async fn ready(State(app): Shared) -> Result<&'static str, Error> {
+    app.store.read(|db| db.head()).await.map(|_| "ready\n")
+}
+
+pub async fn metrics(State(app): Shared) -> Result<String, Error> {
+    let (head, mark) = app.store.read(|db| Ok((db.head()?, db.mark()?))).await?;
+    let engines: Vec<_> =
+        app.followers.states(head.sequence).into_iter().filter(|engine| engine.connected).collect();
+    let mut text = String::from(
+        "# HELP carom_api_requests_total Answers of the API.\n# TYPE carom_api_requests_total counter\n",
+    );
+    for (labels, count) in app.api.answers.0.lock().expect("no holder panics").iter() {
+        let _ = writeln!(text, "carom_api_requests_total{labels} {count}");
+    }
+    for (name, help, value) in [
+        (
+            "keyspace_used_ratio",
+            "Leased share of the 7-character codes; above 1, codes have 8.",
+            mark.next_id as f64 / code::SHORT_IDS as f64,
+        ),
+        (
+            "leased_ids",
+            "IDs that this control can mint with no new lease.",
+            app.minter.held_ids() as f64,
+        ),
+        ("feed_sequence", "The number of the last commit.", head.sequence as f64),
+        ("engines_connected", "Engines that writes wait for.", engines.len() as f64),
+        (
+            "engine_lag_commits",
+            "How far the slowest connected engine is behind.",
+            engines.iter().map(|engine| engine.lag).max().unwrap_or(0) as f64,
+        ),
+    ] {
+        let _ = writeln!(
+            text,
+            "# HELP carom_{name} {help}\n# TYPE carom_{name} gauge\ncarom_{name} {value}"
+        );
+    }
+    app.api.propagation.write(
+        "propagation_seconds",
+        "From a commit until every connected engine has confirmed it.",
+        &mut text,
+    );
+    Ok(text)
+}

@@ -1,0 +1,91 @@
+//! A link as the API shows it.
+
+use crate::{app::App, store::Stored};
+use carom_loader::dates::format_ms;
+use carom_table::{Key, Status};
+use serde::Serialize;
+
+#[derive(Serialize, utoipa::ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Active,
+    Disabled,
+    Blocked,
+    Expired,
+}
+
+#[derive(Serialize, utoipa::ToSchema)]
+#[schema(as = Link)]
+pub struct LinkView {
+    short_code: String,
+    short_url: String,
+    /// As it stands in `Location`. Empty for an imported 410.
+    long_url: String,
+    domain: Option<String>,
+    /// The query that an imported source has.
+    query: Option<String>,
+    status: State,
+    is_disabled: bool,
+    redirect_status: u16,
+    cache_seconds: Option<u32>,
+    forward_query: bool,
+    ignore_case: bool,
+    title: Option<String>,
+    tags: Vec<String>,
+    owner: String,
+    pub total_clicks: u64,
+    #[schema(format = DateTime)]
+    expires_at: Option<String>,
+    #[schema(format = DateTime)]
+    created_at: String,
+    #[schema(format = DateTime)]
+    updated_at: String,
+}
+
+impl LinkView {
+    pub fn new(app: &App, Stored { link, updated_at_ms, .. }: Stored) -> Self {
+        let status = match link.suspended {
+            Some(Status::Blocked) => State::Blocked,
+            Some(_) => State::Disabled,
+            None if link.expires_at_ms.is_some_and(|at_ms| at_ms <= crate::now_ms()) => {
+                State::Expired
+            }
+            None => State::Active,
+        };
+        Self {
+            short_code: short_code(&link.key),
+            short_url: short_url(app, &link.key),
+            domain: Some(link.key.domain()).filter(|domain| !domain.is_empty()).map(Into::into),
+            query: Some(link.key.query()).filter(|query| !query.is_empty()),
+            long_url: link.destination,
+            is_disabled: matches!(status, State::Disabled),
+            status,
+            redirect_status: link.status.code(),
+            cache_seconds: link.cache_s,
+            forward_query: link.forward_query,
+            ignore_case: link.ignore_case,
+            title: link.title,
+            tags: link.tags,
+            owner: link.owner.unwrap_or_default(),
+            total_clicks: link.clicks,
+            expires_at: link.expires_at_ms.map(format_ms),
+            created_at: format_ms(link.created_at_ms.unwrap_or_default()),
+            updated_at: format_ms(updated_at_ms),
+        }
+    }
+}
+
+pub fn short_code(key: &Key) -> String {
+    let path = String::from_utf8_lossy(key.path());
+    if path.is_empty() || path.starts_with('/') { format!("/{path}") } else { path.into() }
+}
+
+/// A link with a domain of its own takes the public URL's scheme and port.
+pub fn short_url(app: &App, key: &Key) -> String {
+    let (public, target) = (&app.config.public_url, key.target());
+    match (key.domain(), public.port()) {
+        ("", _) => [public.as_str().trim_end_matches('/'), &target].concat(),
+        (domain, None) => format!("{}://{domain}{target}", public.scheme()),
+        (domain, Some(port)) => format!("{}://{domain}:{port}{target}", public.scheme()),
+    }
+}

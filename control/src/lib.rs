@@ -1,0 +1,29 @@
+//! Owns the truth. A change's way: `api` (HTTP) → `links` (the rules) → `store` (one transaction
+//! with its feed entry) → `api::feed` (to the engines) → `followers` (the wait for them).
+#![forbid(unsafe_code)]
+
+mod access;
+mod api;
+mod app;
+mod error;
+mod followers;
+mod jobs;
+mod links;
+pub mod mint;
+mod rate;
+mod server;
+pub mod store;
+
+pub use app::Config;
+pub use error::Error;
+pub use server::Control;
+
+fn now_ms() -> u64 {
+    jiff::Timestamp::now().as_millisecond() as u64
+}
+
+fn random<const BYTES: usize>() -> [u8; BYTES] {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the kernel gives random bytes");
+    bytes
+}

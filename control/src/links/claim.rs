@@ -1,0 +1,60 @@
+//! Whether a key is free for an owner.
+
+use crate::{
+    Error,
+    access::Caller,
+    store::{Stored, Tx},
+};
+use carom_loader::Link;
+
+/// Gives the row that is under `link`'s key already, if the caller may see it.
+///
+/// A key is refused where a request for it could as well reach another owner's link, or a blocked
+/// one: through a domain, a query, a trailing slash, punctuation or letter case.
+pub fn claim(tx: &Tx<'_>, caller: &Caller, link: &Link) -> Result<Option<Stored>, Error> {
+    let (key, owner) = (link.table_key(), link.owner.as_deref().unwrap_or_default());
+    let mut relatives = tx.relatives(&key, owner)?;
+    let same = relatives
+        .iter()
+        .position(|other| other.link.table_key() == key)
+        .map(|at| relatives.swap_remove(at));
+    match same {
+        Some(same) if !caller.sees(&same) => Err(taken(link)),
+        Some(same) => Ok(Some(same)),
+        None if relatives.iter().any(|other| {
+            overlap(link, &other.link) && (other.owner() != owner || !caller.is_admin())
+        }) =>
+        {
+            Err(Error::Conflict(format!(
+                "the code {:?} would shadow a link that is another owner's or blocked",
+                link.key.to_string()
+            )))
+        }
+        None => Ok(None),
+    }
+}
+
+pub fn taken(link: &Link) -> Error {
+    Error::Conflict(format!("the code {:?} is taken", link.key.to_string()))
+}
+
+/// The two have one stem already.
+fn overlap(one: &Link, other: &Link) -> bool {
+    let domains = [one.key.domain(), other.key.domain()];
+    (domains.contains(&"") || domains[0] == domains[1])
+        && (one.ignore_case || other.ignore_case || one.key.bare_path() == other.key.bare_path())
+}
+
+/// An admin brings a new domain in by using it.
+pub fn use_domain(tx: &Tx<'_>, caller: &Caller, domain: &str) -> Result<(), Error> {
+    if domain.is_empty() || tx.has_domain(domain)? {
+        return Ok(());
+    }
+    if !caller.is_admin() {
+        return Err(Error::Refused(format!(
+            "{domain} is not a domain of this server; an admin can add it with `carom domains set`"
+        )));
+    }
+    tx.add_domain(domain)?;
+    tx.audit(&caller.actor, "add domain", None, domain)
+}

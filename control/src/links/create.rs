@@ -1,0 +1,187 @@
+//! Making one link.
+
+use super::{claim, loops, values};
+use crate::{
+    Error,
+    access::Caller,
+    app::App,
+    mint::code,
+    store::{Stored, Tx},
+};
+use carom_loader::{Link, Refusal, source};
+use carom_table::Key;
+use serde::Deserialize;
+
+#[derive(Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewLink {
+    /// Also `url` or `longUrl`.
+    #[serde(alias = "url", alias = "longUrl")]
+    #[schema(example = "https://example.org/a/long/page")]
+    long_url: String,
+    /// 1 to 50 characters. Also `customAlias`.
+    #[serde(alias = "customAlias")]
+    custom_alias: Option<String>,
+    /// Without one, the link answers on every host.
+    domain: Option<String>,
+    /// Also `expiresAt` or `expiration_date`.
+    #[serde(alias = "expiresAt", alias = "expiration_date")]
+    #[schema(format = DateTime)]
+    expires_at: Option<String>,
+    /// 301, 302 (the default), 303, 307 or 308.
+    redirect_status: Option<i64>,
+    /// How long the answer may be cached.
+    #[schema(maximum = 4294967295u32)]
+    cache_seconds: Option<u32>,
+    /// Pass a request's query on to the destination.
+    forward_query: Option<bool>,
+    title: Option<String>,
+    tags: Option<Vec<String>>,
+    /// Answer 200 with the owner's existing link, if one has this destination and these settings.
+    reuse: Option<bool>,
+    /// Generate a code of 128 random bits.
+    unguessable: Option<bool>,
+}
+
+pub enum Naming {
+    Alias,
+    Minted,
+    Unguessable,
+}
+
+/// A link whose values are checked. Unless it has an alias, its key holds only its domain.
+pub struct Draft {
+    pub link: Link,
+    pub naming: Naming,
+    pub reuse: bool,
+}
+
+impl NewLink {
+    pub fn draft(self, app: &App, caller: &Caller) -> Result<Draft, Error> {
+        if caller.key.is_none() && (self.custom_alias.is_some() || self.domain.is_some()) {
+            return Err(Error::Forbidden("choosing an alias or a domain needs an API key".into()));
+        }
+        self.custom_alias
+            .iter()
+            .try_for_each(|alias| values::alias(alias, &app.config.reserved))?;
+        let domain = self.domain.as_deref().map(source::domain).transpose()?.unwrap_or_default();
+        let link = Link {
+            key: Key::new(&domain, self.custom_alias.as_deref().unwrap_or_default().as_bytes(), "")
+                .map_err(Refusal::new)?,
+            destination: app.config.destinations.clean(&self.long_url)?,
+            status: self
+                .redirect_status
+                .map(values::redirect_status)
+                .transpose()?
+                .unwrap_or_default(),
+            expires_at_ms: self
+                .expires_at
+                .map(|text| values::expiry(&text, crate::now_ms()))
+                .transpose()?,
+            cache_s: self.cache_seconds,
+            forward_query: self.forward_query.unwrap_or(false),
+            title: values::title(self.title),
+            tags: self.tags.unwrap_or_default(),
+            owner: Some(caller.owner().into()),
+            ..Link::default()
+        };
+        values::details(link.title.as_deref(), &link.tags)?;
+        let naming = match self.custom_alias {
+            Some(_) => Naming::Alias,
+            None if self.unguessable.unwrap_or(app.config.unguessable) => Naming::Unguessable,
+            None => Naming::Minted,
+        };
+        Ok(Draft { link, naming, reuse: self.reuse.unwrap_or(false) })
+    }
+}
+
+/// Codes minted ahead of the transaction, which must not wait for a lease. A failure to mint
+/// shows only if a code is needed, so a replay or a reuse still succeeds.
+pub struct Codes(Result<Vec<String>, Error>);
+
+impl Codes {
+    pub async fn for_drafts<'a>(app: &App, drafts: impl IntoIterator<Item = &'a Draft>) -> Self {
+        let count =
+            drafts.into_iter().filter(|draft| matches!(draft.naming, Naming::Minted)).count();
+        Self(app.minter.mint(count).await)
+    }
+
+    fn next(&mut self, app: &App) -> Result<String, Error> {
+        let ready = self.0.as_mut().map_err(|error| error.clone())?.pop();
+        ready
+            .or_else(|| app.minter.try_next())
+            .ok_or_else(|| Error::Unavailable("the leased codes ran out; try again".into()))
+    }
+}
+
+pub enum Created {
+    New(Stored),
+    Reused(Stored),
+}
+
+pub fn create(
+    app: &App,
+    tx: &mut Tx<'_>,
+    caller: &Caller,
+    draft: Draft,
+    codes: &mut Codes,
+) -> Result<Created, Error> {
+    loops::refuse(app, tx, &draft.link)?;
+    if draft.reuse
+        && let Some(existing) = reusable(tx, &draft)?
+    {
+        return Ok(Created::Reused(existing));
+    }
+    let mut stored = Stored::new(draft.link);
+    match draft.naming {
+        Naming::Alias => match claim::claim(tx, caller, &stored.link)? {
+            None => {}
+            Some(old)
+                if old.is_deleted()
+                    && old.owner() == stored.owner()
+                    && (!old.sealed || caller.is_admin()) =>
+            {
+                stored.id = old.id
+            }
+            Some(_) => return Err(claim::taken(&stored.link)),
+        },
+        Naming::Minted => name(tx, &mut stored.link, || codes.next(app))?,
+        Naming::Unguessable => name(tx, &mut stored.link, || Ok(code::unguessable()))?,
+    }
+    claim::use_domain(tx, caller, stored.link.key.domain())?;
+    super::save(tx, &caller.actor, "create", &mut stored)?;
+    Ok(Created::New(stored))
+}
+
+/// Gives `link` the first code that no link has or had, on any domain and in any spelling.
+fn name(
+    tx: &Tx<'_>,
+    link: &mut Link,
+    mut next: impl FnMut() -> Result<String, Error>,
+) -> Result<(), Error> {
+    loop {
+        let key = Key::new(link.key.domain(), next()?.as_bytes(), "").map_err(Refusal::new)?;
+        if !tx.has_stem_of(&key)? {
+            link.key = key;
+            return Ok(());
+        }
+    }
+}
+
+fn reusable(tx: &Tx<'_>, draft: &Draft) -> Result<Option<Stored>, Error> {
+    let wanted = &draft.link;
+    let behaviour =
+        |link: &Link| (link.status, link.expires_at_ms, link.cache_s, link.forward_query);
+    let fits = |Stored { link, .. }: &Stored| {
+        let named = match draft.naming {
+            Naming::Alias => link.key == wanted.key,
+            Naming::Minted => true,
+            Naming::Unguessable => link.key.path().len() == code::UNGUESSABLE_CHARS as usize,
+        };
+        named && link.key.domain() == wanted.key.domain() && behaviour(link) == behaviour(wanted)
+    };
+    Ok(tx
+        .links_to(&wanted.destination, wanted.owner.as_deref().unwrap_or_default())?
+        .into_iter()
+        .find(fits))
+}

@@ -1,0 +1,133 @@
+//! Checking the values that a caller gives.
+
+use crate::Error;
+use carom_table::Status;
+
+const ALIAS_CHARS_MAX: usize = 50;
+const TITLE_CHARS_MAX: usize = 1000;
+const TAG_CHARS_MAX: usize = 100;
+const TAGS_MAX: usize = 50;
+const NAME_CHARS_MAX: usize = 100;
+/// Paths that browsers, crawlers and people take for the site's own.
+const RESERVED: [&str; 14] = [
+    ".well-known",
+    "admin",
+    "api",
+    "assets",
+    "dashboard",
+    "favicon.ico",
+    "health",
+    "healthz",
+    "login",
+    "metrics",
+    "readyz",
+    "robots.txt",
+    "sitemap.xml",
+    "static",
+];
+
+fn refuse<T>(why: String) -> Result<T, Error> {
+    Err(Error::Refused(why))
+}
+
+pub fn alias(alias: &str, also_reserved: &[String]) -> Result<(), Error> {
+    let length = alias.chars().count();
+    if !(1..=ALIAS_CHARS_MAX).contains(&length) {
+        return refuse(format!(
+            "an alias has 1 to {ALIAS_CHARS_MAX} characters, and this one has {length}"
+        ));
+    }
+    if let Some(char) = alias
+        .chars()
+        .find(|&char| char.is_control() || char.is_whitespace() || "?#\\".contains(char))
+    {
+        return refuse(format!("an alias cannot hold the character {char:?}"));
+    }
+    for segment in alias.strip_suffix('/').unwrap_or(alias).split('/') {
+        match segment {
+            "" => {
+                return refuse(
+                    "an alias cannot start with the character '/' or hold two in a row".into(),
+                );
+            }
+            "." | ".." => {
+                return refuse(format!(
+                    "an alias cannot be just the character '.' ({segment:?}): browsers remove that from a path"
+                ));
+            }
+            _ => {}
+        }
+    }
+    not_reserved(alias, also_reserved)
+}
+
+/// Ignores what a fallback spelling would: letter case and punctuation at the end.
+pub fn not_reserved(path: &str, also_reserved: &[String]) -> Result<(), Error> {
+    let first = path
+        .split('/')
+        .next()
+        .unwrap_or(path)
+        .trim_end_matches(|char: char| char.is_ascii_punctuation())
+        .to_lowercase();
+    match RESERVED.contains(&first.as_str())
+        || also_reserved.iter().any(|word| word.to_lowercase() == first)
+    {
+        true => refuse(format!("the word {first:?} is reserved")),
+        false => Ok(()),
+    }
+}
+
+pub fn expiry(text: &str, now_ms: u64) -> Result<u64, Error> {
+    let Ok(instant) = text.parse::<jiff::Timestamp>() else {
+        return refuse(
+            "expires_at is not an RFC 3339 time with an offset, such as 2031-01-01T00:00:00+05:30"
+                .into(),
+        );
+    };
+    match u64::try_from(instant.as_millisecond()) {
+        Ok(at_ms) if at_ms > now_ms => Ok(at_ms),
+        _ => refuse(format!("expires_at is in the past: {instant}")),
+    }
+}
+
+pub fn redirect_status(code: i64) -> Result<Status, Error> {
+    let status =
+        u16::try_from(code).ok().and_then(Status::from_code).filter(|status| status.redirects());
+    status.ok_or_else(|| {
+        Error::Refused(format!("redirect_status is 301, 302, 303, 307 or 308, and not {code}"))
+    })
+}
+
+pub fn details(title: Option<&str>, tags: &[String]) -> Result<(), Error> {
+    if title.is_some_and(|title| title.chars().count() > TITLE_CHARS_MAX || title.contains('\0')) {
+        return refuse(format!("a title has at most {TITLE_CHARS_MAX} characters, and no NUL"));
+    }
+    let unfit = |tag: &String| !is_label(tag, TAG_CHARS_MAX) || tag.contains(['|', ',']);
+    if tags.len() > TAGS_MAX || tags.iter().any(unfit) {
+        return refuse(format!(
+            "a link has at most {TAGS_MAX} tags of 1 to {TAG_CHARS_MAX} characters, with no '|', ',' or space at an end"
+        ));
+    }
+    Ok(())
+}
+
+/// A title as an export and an import would leave it.
+pub fn title(text: Option<String>) -> Option<String> {
+    text.map(|text| text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty())
+}
+
+/// The name of a key or an owner.
+pub fn name(name: &str) -> Result<(), Error> {
+    match is_label(name, NAME_CHARS_MAX) {
+        true => Ok(()),
+        false => refuse(format!(
+            "a name or an owner has 1 to {NAME_CHARS_MAX} characters, with no control character or space at an end"
+        )),
+    }
+}
+
+fn is_label(text: &str, chars_max: usize) -> bool {
+    (1..=chars_max).contains(&text.chars().count())
+        && text.trim() == text
+        && !text.contains(char::is_control)
+}

@@ -1,0 +1,130 @@
+//! Listening, and ending cleanly.
+
+use crate::{Config, Error, api, app::App, jobs};
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpListener, TcpSocket, TcpStream},
+    runtime::Runtime,
+    sync::Semaphore,
+};
+
+const CONNECTIONS_MAX: u32 = 8192;
+/// Also how long a connection may be idle.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
+const LINGER: Duration = Duration::from_secs(2);
+const LINGER_BYTES_MAX: u64 = 16 << 20;
+const DRAIN_MAX: Duration = Duration::from_secs(10);
+
+/// A running control.
+pub struct Control {
+    pub address: SocketAddr,
+    runtime: Runtime,
+    app: Arc<App>,
+    connections: Arc<Semaphore>,
+}
+
+impl Control {
+    /// Calls `on_listening` before the API answers anyone, with the admin key if one was just made.
+    pub fn start(
+        config: Config,
+        on_listening: impl FnOnce(SocketAddr, Option<&str>),
+    ) -> Result<Self, Error> {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .max_blocking_threads(64)
+            .thread_name("api")
+            .build()?;
+        // First, so that a taken port does not cost the one showing of the admin key.
+        let listener = runtime.block_on(async { listen(config.api) });
+        let listener = listener.map_err(|cause| {
+            Error::Unavailable(format!("cannot listen on {} (--api): {cause}", config.api))
+        })?;
+        let address = listener.local_addr()?;
+        let (app, made_key) = runtime.block_on(App::open(config))?;
+        on_listening(address, made_key.as_deref());
+        let (app, connections) =
+            (Arc::new(app), Arc::new(Semaphore::new(CONNECTIONS_MAX as usize)));
+        runtime.spawn(jobs::run(app.clone()));
+        runtime.spawn(accept(listener, app.clone(), connections.clone()));
+        Ok(Self { address, runtime, app, connections })
+    }
+
+    /// Stops accepting, and returns when the requests under way are answered.
+    pub fn drain(self) {
+        self.app.draining.send_replace(true);
+        let _ = self.runtime.block_on(async {
+            tokio::time::timeout(DRAIN_MAX, self.connections.acquire_many(CONNECTIONS_MAX)).await
+        });
+        // The store must be closed from here, and not by a write that still holds the last of it.
+        let _ = self.runtime.block_on(self.app.store.write(|_| Ok(())));
+        self.runtime.shutdown_timeout(Duration::from_secs(1));
+    }
+}
+
+fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.set_nodelay(true)?;
+    socket.bind(address)?;
+    socket.listen(4096)
+}
+
+async fn accept(listener: TcpListener, app: Arc<App>, connections: Arc<Semaphore>) {
+    let (router, mut draining) = (api::router(app.clone()), app.draining.subscribe());
+    while let Ok(permit) = connections.clone().acquire_owned().await {
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            _ = draining.changed() => return,
+        };
+        let Ok((stream, peer)) = accepted else {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let (router, app) = (router.clone(), app.clone());
+        tokio::spawn(async move {
+            let refused_early = converse(stream, peer, router, &app).await;
+            drop(permit);
+            if let Some(stream) = refused_early {
+                let _ = tokio::time::timeout(LINGER, linger(stream)).await;
+            }
+        });
+    }
+}
+
+/// Gives the stream back if the exchange has ended in good order.
+async fn converse(
+    stream: TcpStream,
+    peer: SocketAddr,
+    router: Router,
+    app: &App,
+) -> Option<TcpStream> {
+    let service =
+        hyper::service::service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
+            request.extensions_mut().insert(peer);
+            tower_service::Service::call(&mut router.clone(), request)
+        });
+    let mut connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEAD_TIMEOUT)
+        .serve_connection(TokioIo::new(stream), service);
+    let mut draining = app.draining.subscribe();
+    tokio::select! {
+        ended = std::future::poll_fn(|context| connection.poll_without_shutdown(context)) => {
+            ended.ok().map(|()| connection.into_parts().io.into_inner())
+        }
+        _ = async { draining.wait_for(|draining| *draining).await.is_ok() } => {
+            std::pin::Pin::new(&mut connection).graceful_shutdown();
+            connection.await.ok().and(None)
+        }
+    }
+}
+
+/// Closing on an unread body would reset the connection ahead of the answer that refuses it.
+async fn linger(mut stream: TcpStream) -> std::io::Result<u64> {
+    stream.shutdown().await?;
+    tokio::io::copy(&mut stream.take(LINGER_BYTES_MAX), &mut tokio::io::sink()).await
+}

@@ -1,0 +1,141 @@
+//! The SQLite store: one thread that writes, and a pool of readers. All SQL is in this module.
+
+mod audit;
+mod backup;
+mod domains;
+mod feed;
+mod idempotency;
+mod keys;
+mod lease;
+mod links;
+mod schema;
+mod upkeep;
+mod writer;
+
+pub use audit::{Actor, AuditEntry};
+pub use feed::Position;
+pub use idempotency::Remembered;
+pub use keys::{ApiKey, Role};
+pub use links::{Filter, Stored};
+pub use writer::Tx;
+
+use crate::Error;
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
+use tokio::sync::watch;
+
+const IDLE_READERS_MAX: usize = 8;
+
+/// A connection. Each file of this module gives it the queries on one table.
+pub struct Db(Connection);
+
+impl Db {
+    pub(crate) fn open(path: &Path) -> Result<Self, Error> {
+        let connection = Connection::open(path)?;
+        connection.busy_timeout(std::time::Duration::from_secs(5))?;
+        connection.set_prepared_statement_cache_capacity(64);
+        Ok(Self(connection))
+    }
+
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize, Error> {
+        Ok(self.0.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>, Error> {
+        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    fn only<T>(
+        &self,
+        sql: &str,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        Ok(self.0.prepare_cached(sql)?.query_row([], read)?)
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    }
+}
+
+pub struct Store {
+    path: PathBuf,
+    writer: writer::Writer,
+    readers: Arc<Mutex<Vec<Db>>>,
+    head: watch::Receiver<Position>,
+}
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let db = Db::open(path)?;
+        db.0.pragma_update(None, "journal_mode", "WAL")?;
+        db.0.pragma_update(None, "synchronous", "FULL")?;
+        db.migrate()?;
+        let (publish, head) = watch::channel(db.head()?);
+        Ok(Self {
+            path: path.into(),
+            writer: writer::Writer::start(db, publish)?,
+            readers: Arc::default(),
+            head,
+        })
+    }
+
+    /// The feed's last position, as it moves.
+    pub fn head(&self) -> watch::Receiver<Position> {
+        self.head.clone()
+    }
+
+    /// Runs `read` on one consistent state of the store.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Db) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.on_reader(|db| {
+            let _consistent = db.0.unchecked_transaction()?;
+            read(db)
+        })
+        .await
+    }
+
+    async fn on_reader<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Db) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (path, readers) = (self.path.clone(), self.readers.clone());
+        blocking(move || {
+            let idle = readers.lock().expect("no holder panics").pop();
+            let db = idle.map_or_else(|| Db::open(&path), Ok)?;
+            let result = work(&db);
+            let mut readers = readers.lock().expect("no holder panics");
+            if readers.len() < IDLE_READERS_MAX {
+                readers.push(db);
+            }
+            result
+        })
+        .await
+    }
+}
+
+/// Runs work that blocks or computes at length away from the async threads.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| stopping())?
+}
+
+fn stopping() -> Error {
+    Error::Unavailable("control is stopping".into())
+}

@@ -1,0 +1,136 @@
+//! What any store and any lease must do. Nothing here knows of SQL; only `open` knows of SQLite.
+
+use carom_control::{
+    Error,
+    mint::{
+        Minter, code,
+        lease::{self, IDS_PER_MS, Leased, Mark},
+    },
+    store::{Position, Store, Stored, Tx},
+};
+use carom_loader::Link;
+use carom_table::{Key, feed::Changes};
+use std::{collections::HashSet, sync::Arc};
+use tempfile::TempDir;
+
+fn open(place: &TempDir) -> Arc<Store> {
+    Arc::new(Store::open(&place.path().join("store")).unwrap())
+}
+
+fn key(code: &str) -> Key {
+    Key::new("", code.as_bytes(), "").unwrap()
+}
+
+fn add(tx: &mut Tx<'_>, code: &str) -> Result<Stored, Error> {
+    let mut stored = Stored::new(Link {
+        key: key(code),
+        destination: "/x".into(),
+        owner: Some("o".into()),
+        ..Link::default()
+    });
+    tx.save(&mut stored).map(|()| stored)
+}
+
+async fn changes_after(store: &Store, start: Position) -> Result<Changes, Error> {
+    let (stream, more) = store.read(move |db| db.feed_after(start, usize::MAX)).await?;
+    let (changes, outcome) = Changes::read(stream, &start.to_string());
+    assert!(outcome.is_ok() && !more);
+    Ok(changes)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_change_and_its_feed_entry_commit_together_or_not_at_all() {
+    let place = TempDir::new().unwrap();
+    let store = open(&place);
+    let start = *store.head().borrow();
+    let mut writes = tokio::task::JoinSet::new();
+    for at in 0..300 {
+        let store = store.clone();
+        let work = move |tx: &mut Tx<'_>| {
+            add(tx, &at.to_string())
+                .and_then(|stored| if at % 3 == 0 { Err(Error::Method) } else { Ok(stored) })
+        };
+        writes.spawn(async move { (at, store.write(work).await.ok().map(|(stored, _)| stored)) });
+    }
+    let written = writes.join_all().await;
+    drop(store);
+    let store = open(&place);
+    for (at, stored) in written {
+        assert_eq!(
+            (stored.is_none(), store.read(move |db| db.link(&key(&at.to_string()))).await.unwrap()),
+            (at % 3 == 0, stored)
+        );
+    }
+    let changes = changes_after(&store, start).await.unwrap();
+    assert_eq!(
+        (changes.all().len(), changes.position()),
+        (200, &*store.head().borrow().to_string())
+    );
+}
+
+#[tokio::test]
+async fn the_feed_resumes_only_from_its_own_kept_positions() {
+    let place = TempDir::new().unwrap();
+    let store = open(&place);
+    let (_, first) = store.write(|tx| add(tx, "a")).await.unwrap();
+    let (_, second) = store.write(|tx| add(tx, "b")).await.unwrap();
+    assert_eq!(changes_after(&store, first).await.unwrap().all().len(), 1);
+    store.write(|tx| tx.trim_feed(u64::MAX)).await.unwrap();
+    assert!(changes_after(&store, second).await.unwrap().all().is_empty());
+    for lost in [
+        first,
+        Position { epoch: !second.epoch, ..second },
+        Position { at_ms: 1, ..second },
+        Position { sequence: 9, ..second },
+    ] {
+        assert!(matches!(changes_after(&store, lost).await, Err(Error::FeedLost)));
+    }
+}
+
+#[tokio::test]
+async fn one_caller_gets_a_jobs_turn() {
+    let place = TempDir::new().unwrap();
+    for (store, expected) in [(open(&place), true), (open(&place), false)] {
+        assert_eq!(store.write(|tx| tx.take_turn("job", 600_000)).await.unwrap().0, expected);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn minters_never_share_a_code() {
+    let place = TempDir::new().unwrap();
+    let mut minting = tokio::task::JoinSet::new();
+    for minter in [Minter::new(open(&place)), Minter::new(open(&place))] {
+        for minter in [minter.clone(), minter] {
+            minting.spawn(async move { minter.mint(12_000).await.unwrap() });
+        }
+    }
+    assert_eq!(minting.join_all().await.concat().into_iter().collect::<HashSet<_>>().len(), 48_000);
+}
+
+#[tokio::test]
+async fn with_no_lease_to_be_had_minting_goes_on_until_the_block_ends() {
+    let place = TempDir::new().unwrap();
+    let store = open(&place);
+    let minter = Minter::new(store.clone());
+    minter.mint(1).await.unwrap();
+    store
+        .write(|tx| tx.swap_mark(tx.mark()?, Mark { next_id: code::IDS, ..tx.mark()? }))
+        .await
+        .unwrap();
+    assert_eq!(minter.mint(9_999).await.unwrap().len(), 9_999);
+    assert_eq!(minter.mint(1).await.unwrap_err().status(), 503);
+}
+
+#[tokio::test]
+async fn leasing_at_full_speed_stays_below_what_a_restore_skips() {
+    let place = TempDir::new().unwrap();
+    let lease_greedily = |tx: &mut Tx<'_>| {
+        let backed_up = tx.mark()?;
+        for now_ms in (backed_up.at_ms..).step_by(100_000).take(50) {
+            while let Leased::Block(_) = lease::lease(tx, 1_000_000, now_ms)? {}
+            assert!(tx.mark()?.next_id < backed_up.beyond_all_until(now_ms).next_id);
+        }
+        Ok(tx.mark()?.next_id)
+    };
+    assert!(open(&place).write(lease_greedily).await.unwrap().0 > 50 * 50_000 * IDS_PER_MS);
+}

@@ -1,0 +1,140 @@
+//! Writing links out, in forms that read back to the same links.
+
+use crate::{Link, dates, spreadsheet};
+use carom_table::Status;
+use serde::Serialize;
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Tsv,
+    Jsonl,
+}
+
+const COLUMNS: [&str; 14] = [
+    "code",
+    "long_url",
+    "domain",
+    "redirect_status",
+    "state",
+    "expires_at",
+    "cache_seconds",
+    "forward_query",
+    "ignore_case",
+    "title",
+    "tags",
+    "created_at",
+    "total_clicks",
+    "owner",
+];
+
+/// A link's fields, in the order of `COLUMNS`.
+#[derive(Serialize)]
+struct Fields<'a> {
+    code: String,
+    long_url: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    domain: &'a str,
+    redirect_status: u16,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expires_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache_seconds: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    forward_query: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ignore_case: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    tags: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    created_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total_clicks: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    owner: Option<&'a str>,
+}
+
+impl<'a> Fields<'a> {
+    fn of(link: &'a Link) -> Self {
+        Self {
+            code: crate::source::spell(&link.key),
+            long_url: &link.destination,
+            domain: link.key.domain(),
+            redirect_status: link.status.code(),
+            state: link.suspended.map(|status| match status {
+                Status::Blocked => "blocked",
+                Status::Disabled => "disabled",
+                _ => "deleted",
+            }),
+            expires_at: link.expires_at_ms.map(dates::format_ms),
+            cache_seconds: link.cache_s,
+            forward_query: link.forward_query.then_some(true),
+            ignore_case: link.ignore_case.then_some(true),
+            title: link.title.as_deref(),
+            tags: &link.tags,
+            created_at: link.created_at_ms.map(dates::format_ms),
+            total_clicks: Some(link.clicks).filter(|&clicks| clicks > 0),
+            owner: link.owner.as_deref(),
+        }
+    }
+
+    fn cells(&self) -> [Cow<'_, str>; COLUMNS.len()] {
+        fn plain(value: Option<impl ToString>) -> Cow<'static, str> {
+            value.map_or("".into(), |value| value.to_string().into())
+        }
+        let text = spreadsheet::guard;
+        [
+            text(&self.code),
+            text(self.long_url),
+            text(self.domain),
+            plain(Some(self.redirect_status)),
+            plain(self.state),
+            plain(self.expires_at.as_ref()),
+            plain(self.cache_seconds),
+            plain(self.forward_query),
+            plain(self.ignore_case),
+            text(self.title.unwrap_or_default()),
+            text(&self.tags.join("|")).into_owned().into(),
+            plain(self.created_at.as_ref()),
+            plain(self.total_clicks),
+            text(self.owner.unwrap_or_default()),
+        ]
+    }
+}
+
+impl Format {
+    pub const NAMES: [(&str, Self); 3] =
+        [("csv", Self::Csv), ("tsv", Self::Tsv), ("jsonl", Self::Jsonl)];
+
+    pub fn start(self, out: &mut Vec<u8>) {
+        if self != Self::Jsonl {
+            self.write_cells(&COLUMNS.map(Cow::from), out);
+        }
+    }
+
+    pub fn write(self, link: &Link, out: &mut Vec<u8>) {
+        let fields = Fields::of(link);
+        if self == Self::Jsonl {
+            serde_json::to_writer(&mut *out, &fields).expect("plain fields, written to memory");
+            return out.push(b'\n');
+        }
+        self.write_cells(&fields.cells(), out);
+    }
+
+    fn write_cells(self, cells: &[Cow<'_, str>], out: &mut Vec<u8>) {
+        for (at, cell) in cells.iter().enumerate() {
+            out.extend((at > 0).then_some(if self == Self::Tsv { b'\t' } else { b',' }));
+            if cell.contains([',', ';', '\t', '"', '\n', '\r']) {
+                out.extend_from_slice(format!("\"{}\"", cell.replace('"', "\"\"")).as_bytes());
+            } else {
+                out.extend_from_slice(cell.as_bytes());
+            }
+        }
+        out.push(b'\n');
+    }
+}

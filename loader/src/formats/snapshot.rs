@@ -1,0 +1,39 @@
+//! carom's own snapshots, as a source of links.
+
+use crate::{Link, Refusal, read::Sink};
+use carom_table::{Key, Record, Snapshot, Status};
+use std::io;
+
+/// A record's number stands in for its line.
+pub fn read(
+    snapshot: Result<Snapshot<impl AsRef<[u8]>>, carom_table::Error>,
+    sink: &mut Sink<'_>,
+) -> io::Result<()> {
+    let snapshot = snapshot
+        .and_then(|snapshot| snapshot.verify().map(|()| snapshot))
+        .map_err(io::Error::other)?;
+    for (number, record) in (1..).zip(snapshot.records()) {
+        sink.link(number, record.map_err(Refusal::new).map(|record| link(&record)));
+        if sink.stopped {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn link(record: &Record<'_>) -> Link {
+    let (key, ignore_case) = Key::from_bytes(record.key).unfolded();
+    let suspended =
+        Some(record.status).filter(|status| !status.redirects() && *status != Status::Gone);
+    Link {
+        key,
+        ignore_case,
+        destination: String::from_utf8_lossy(record.destination).into(),
+        status: if suspended.is_some() { Status::Gone } else { record.status },
+        suspended,
+        expires_at_ms: record.expires_at_ms,
+        cache_s: record.cache_s,
+        forward_query: record.forward_query,
+        ..Link::default()
+    }
+}

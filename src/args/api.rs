@@ -1,0 +1,198 @@
+//! The commands that call control.
+
+use super::{files::LinkFiles, named};
+use clap::{Args, Subcommand};
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Connection {
+    /// Control's URL. The key comes from CAROM_API_KEY, or from a control that this user runs
+    #[arg(long, global = true, env = "CAROM_API", default_value = "http://127.0.0.1:8081", value_name = "URL", value_parser = super::servers::http_url, display_order = 890)]
+    pub api: String,
+}
+
+/// A command's own arguments, and control's address.
+#[derive(Args)]
+pub struct Calling<T: Args> {
+    #[command(flatten)]
+    pub own: T,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+/// A group of commands, and control's address.
+#[derive(Args)]
+pub struct Group<T: Subcommand> {
+    #[command(subcommand)]
+    pub command: T,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+#[derive(Args)]
+pub struct Shorten {
+    pub url: String,
+    /// A code of your own
+    #[arg(long)]
+    pub alias: Option<String>,
+    /// Serve it on this domain only
+    #[arg(long)]
+    pub domain: Option<String>,
+    /// Give the existing link for this URL, if there is one
+    #[arg(long)]
+    pub reuse: bool,
+    /// Generate a code of 128 random bits
+    #[arg(long, conflicts_with = "alias")]
+    pub unguessable: bool,
+    #[command(flatten)]
+    pub settings: LinkSettings,
+}
+
+#[derive(Args)]
+pub struct LinkSettings {
+    /// When it starts to answer 410: a time, a date (UTC), a span such as 7d or 90m, or `never`
+    #[arg(long, value_name = "WHEN")]
+    pub expires: Option<String>,
+    /// 301, 302, 303, 307 or 308
+    #[arg(long)]
+    pub status: Option<u16>,
+    /// How long the answer may be cached
+    #[arg(long, value_name = "SECONDS")]
+    pub cache: Option<u32>,
+    /// Pass a request's query on to the destination
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub forward_query: Option<bool>,
+    #[arg(long)]
+    pub title: Option<String>,
+    /// May be given more than once
+    #[arg(long = "tag", value_delimiter = ',', value_name = "TAG")]
+    pub tags: Option<Vec<String>>,
+}
+
+#[derive(Args)]
+pub struct WhichLink {
+    /// A code, or a short URL
+    pub code: String,
+    /// The link's domain, if it has one
+    #[arg(long)]
+    pub domain: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Links {
+    /// List or search links, newest first
+    #[command(alias = "search")]
+    List {
+        /// Part of the code, the destination, the title or a tag
+        text: Option<String>,
+        #[arg(long)]
+        tag: Option<String>,
+        #[arg(long)]
+        owner: Option<String>,
+        /// Up to 1,000; `carom export` gives all
+        #[arg(long, default_value = "50")]
+        limit: String,
+        /// Go on where an earlier list ended
+        #[arg(long)]
+        cursor: Option<String>,
+    },
+    /// Show one link
+    #[command(alias = "show")]
+    Get(WhichLink),
+    /// Change a link's destination or settings
+    Edit {
+        #[command(flatten)]
+        link: WhichLink,
+        #[arg(long)]
+        url: Option<String>,
+        #[command(flatten)]
+        settings: LinkSettings,
+    },
+    /// Make a link answer 410 until it is enabled
+    Disable(WhichLink),
+    /// Make a disabled or blocked link redirect again
+    Enable(WhichLink),
+    /// Take a link down: it answers 451, and its owner cannot undo that
+    Block(WhichLink),
+    /// Delete a link; its code answers 410 from then on
+    Delete(WhichLink),
+    /// Show who changed a link, and when
+    History(WhichLink),
+}
+
+#[derive(Subcommand)]
+pub enum Keys {
+    /// Make a key and print it, once
+    Create {
+        name: String,
+        #[arg(long, default_value = "editor", value_parser = ["admin", "editor", "reader", "engine"])]
+        role: String,
+        /// Keys with one owner share their links [default: the name]
+        #[arg(long)]
+        owner: Option<String>,
+        /// Requests a minute; 0 is no limit [default: control's --rate-limit]
+        #[arg(long, value_name = "N")]
+        rate_limit: Option<u32>,
+    },
+    /// List the keys, without their secrets
+    List,
+    /// Set a key's requests a minute; 0 is no limit
+    Limit { id: String, rate_limit: u32 },
+    /// End a key for good
+    Revoke { id: String },
+}
+
+#[derive(Subcommand)]
+pub enum Domains {
+    /// List the domains that links can be made on
+    List,
+    /// Add a domain
+    #[command(alias = "add")]
+    Set { name: String },
+}
+
+#[derive(Args)]
+pub struct Import {
+    #[command(flatten)]
+    pub files: LinkFiles,
+    /// Report what would be added, changed, left and refused, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Report bad rows and take the rest
+    #[arg(long)]
+    pub skip_bad: bool,
+    /// Where a code has a different link already: keep that link and report the row, or replace it
+    #[arg(long, default_value = "keep", value_parser = ["keep", "replace"])]
+    pub on_conflict: String,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// [default: csv, or jsonl with --json]
+    #[arg(long, value_parser = named(&carom_loader::export::Format::NAMES))]
+    pub format: Option<carom_loader::export::Format>,
+    /// [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Only this owner's links
+    #[arg(long)]
+    pub owner: Option<String>,
+    /// Also the deleted codes, so that they go on answering 410
+    #[arg(long)]
+    pub with_deleted: bool,
+}
+
+#[derive(Args)]
+pub struct Backup {
+    /// [default: carom-TIME.backup]
+    pub file: Option<PathBuf>,
+    /// The same as FILE
+    #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Restore {
+    /// A file from `carom backup`
+    pub file: PathBuf,
+}

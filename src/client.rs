@@ -1,0 +1,107 @@
+//! Control's API, as the commands call it.
+
+use crate::{args::api::Connection, credentials};
+use anyhow::{Context, Result, anyhow, bail};
+use serde_json::Value;
+use std::time::Duration;
+use ureq::{Agent, AsSendBody, Body, http};
+
+pub struct Client {
+    agent: Agent,
+    url: String,
+    key: Option<String>,
+}
+
+/// Control's answer to a key that is over its rate limit.
+#[derive(Debug)]
+struct Limited(Duration);
+
+impl std::fmt::Display for Limited {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the key's rate limit lifts in {} s", self.0.as_secs())
+    }
+}
+
+impl std::error::Error for Limited {}
+
+/// One segment of a path, or one value of a query.
+pub fn encode(text: &str) -> impl std::fmt::Display {
+    percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC)
+}
+
+/// `path` with those parameters that have a value.
+pub fn with_query(path: &str, parameters: &[(&str, Option<&str>)]) -> String {
+    let given =
+        parameters.iter().filter_map(|(name, value)| Some(format!("{name}={}", encode((*value)?))));
+    format!("{path}?{}", given.collect::<Vec<_>>().join("&"))
+}
+
+impl Client {
+    pub fn new(connection: &Connection) -> Self {
+        let config =
+            Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
+        let agent = config.timeout_connect(Some(Duration::from_secs(10))).build().new_agent();
+        Self { agent, key: credentials::for_control(&connection.api), url: connection.api.clone() }
+    }
+
+    /// Any answer but a success is an error that carries control's own words.
+    pub fn send(&self, method: &str, path: &str, body: impl AsSendBody) -> Result<Body> {
+        let mut request =
+            http::Request::builder().method(method).uri(format!("{}/api/v1/{path}", self.url));
+        if let Some(key) = &self.key {
+            request = request.header("Authorization", format!("Bearer {key}"));
+        }
+        if let Ok(parent) = std::env::var("TRACEPARENT") {
+            request = request.header("traceparent", parent);
+        }
+        if ["import", "backup"].iter().any(|large| path.starts_with(large)) && method != "GET" {
+            request = request.header("Expect", "100-continue");
+        }
+        let unreachable = |cause| {
+            anyhow!(
+                "cannot reach control at {}: {cause}\n  help: start it with `carom up`, or set CAROM_API",
+                self.url
+            )
+        };
+        let (head, mut body) =
+            self.agent.run(request.body(body)?).map_err(unreachable)?.into_parts();
+        let retry_after_s =
+            head.headers.get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        match (head.status.as_u16(), retry_after_s) {
+            (200..300, _) => Ok(body),
+            (401, _) => bail!("control at {} does not accept the key\n  help: set CAROM_API_KEY to one of its keys", self.url),
+            (429, Some(seconds)) => Err(Limited(Duration::from_secs(seconds)).into()),
+            _ => match serde_json::from_reader::<_, Value>(body.as_reader()).unwrap_or_default()["detail"].as_str() {
+                Some(detail) => bail!("{detail}"),
+                None => bail!("{} answers {}; is that control's address (CAROM_API)?", self.url, head.status),
+            },
+        }
+    }
+
+    /// For one of many requests: waits out the rate limit.
+    pub fn patiently(&self, method: &str, path: &str, body: &[u8]) -> Result<Value> {
+        loop {
+            match self.send(method, path, body).map_err(anyhow::Error::downcast::<Limited>) {
+                Ok(answer) => return json(answer),
+                Err(Err(other)) => return Err(other),
+                Err(Ok(limited)) => {
+                    eprintln!("waiting: {limited}");
+                    std::thread::sleep(limited.0);
+                }
+            }
+        }
+    }
+
+    pub fn get(&self, path: &str) -> Result<Value> {
+        json(self.send("GET", path, ())?)
+    }
+
+    pub fn call(&self, method: &str, path: &str, body: &Value) -> Result<Value> {
+        json(self.send(method, path, body.to_string())?)
+    }
+}
+
+pub fn json(body: Body) -> Result<Value> {
+    serde_json::from_reader(std::io::BufReader::new(body.into_reader()))
+        .context("control's answer is not whole JSON")
+}

@@ -1,0 +1,43 @@
+//! `carom control`
+
+use super::lifetime::Lifetime;
+use crate::{args::servers::ControlCommand, credentials};
+use anyhow::Result;
+use carom_control::{Config, Control};
+use carom_loader::destination::Policy;
+use std::time::Duration;
+
+pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
+    let lifetime = Lifetime::begin(&process)?;
+    let first_key = credentials::api_key();
+    // Whoever sets a key wants callers to present it.
+    let local_key = first_key.is_none().then(credentials::new_token).transpose()?;
+    let config = Config {
+        api: control.api,
+        data: process.data.join("control"),
+        public_url: control.public_url.as_deref().unwrap_or("http://127.0.0.1:8080").parse()?,
+        first_key,
+        local_key: local_key.clone(),
+        engine_key: std::env::var(super::up::ENGINE_KEY).ok(),
+        destinations: Policy { relative: false, ..control.destinations.policy() },
+        reserved: control.reserve,
+        unguessable: control.unguessable,
+        anonymous: control.anonymous,
+        rate_limit: control.rate_limit,
+        anonymous_rate_limit: control.anonymous_rate_limit,
+        engine_wait: Duration::from_millis(control.engine_wait_ms.into()),
+        purge_after: Duration::from_secs(control.purge_after_s.into()),
+        feed_retention: Duration::from_secs(control.feed_retention_s.into()),
+    };
+    let control = Control::start(config, |address, made_key| {
+        local_key.iter().for_each(|key| credentials::leave(address, key));
+        if let Some(key) = made_key {
+            // Not a log line: logs get shipped and kept.
+            println!("Your admin key, shown only this once: {key}");
+        }
+    })?;
+    tracing::info!("API on http://{}", control.address);
+    lifetime.wait();
+    control.drain();
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! `carom export`, `carom backup` and its inverse, `carom restore`
+
+use super::{print, text};
+use crate::{
+    args::api::{Backup, Export, Restore},
+    client::{self, Client, with_query},
+};
+use anyhow::{Context, Result};
+use carom_loader::export::Format;
+use serde_json::json;
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::Path,
+};
+
+pub fn export(client: &Client, args: Export, json: bool) -> Result<()> {
+    let format = args.format.unwrap_or(if json { Format::Jsonl } else { Format::Csv });
+    let name = Format::NAMES.iter().find(|(_, known)| *known == format).map(|(name, _)| *name);
+    let parameters = [
+        ("format", name),
+        ("owner_id", args.owner.as_deref()),
+        ("with_deleted", args.with_deleted.then_some("true")),
+    ];
+    let mut body = client.send("GET", &with_query("export", &parameters), ())?.into_reader();
+    match args.output {
+        Some(path) => save(body, &path).map(drop),
+        None if json && format == Format::Jsonl => {
+            let links = serde_json::Deserializer::from_reader(io::BufReader::new(body))
+                .into_iter::<serde_json::Value>();
+            let mut out = io::BufWriter::new(io::stdout().lock());
+            write!(out, "{{\"links\": [")?;
+            for (at, link) in links.enumerate() {
+                write!(out, "{}\n{}", if at == 0 { "" } else { "," }, link?)?;
+            }
+            Ok(writeln!(out, "\n]}}").and(out.flush())?)
+        }
+        None => Ok(io::copy(&mut body, &mut io::stdout().lock()).map(drop)?),
+    }
+}
+
+pub fn backup(client: &Client, args: Backup, json: bool) -> Result<()> {
+    let by_time =
+        || jiff::Timestamp::now().strftime("carom-%Y%m%dT%H%M%SZ.backup").to_string().into();
+    let path = args.file.or(args.output).unwrap_or_else(by_time);
+    let bytes = save(client.send("GET", "backup", ())?.into_reader(), &path)?;
+    print(json, &json!({"file": path, "bytes": bytes}), path.display())
+}
+
+pub fn restore(client: &Client, Restore { file }: Restore, json: bool) -> Result<()> {
+    let backup = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let restored = client::json(client.send("PUT", "backup", backup)?)?;
+    let as_of = text(&restored["as_of"]);
+    eprintln!(
+        "warning: every write, delete and takedown after {as_of} is gone; repeat the deletes and takedowns that matter"
+    );
+    print(json, &restored, format!("restored the links as of {as_of}"))
+}
+
+/// The file appears whole or not at all, and only its owner can read it.
+fn save(mut body: impl io::Read, path: &Path) -> Result<u64> {
+    let mut write = || {
+        let mut file =
+            tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
+        let bytes = io::copy(&mut body, &mut file)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        io::Result::Ok(bytes)
+    };
+    write().with_context(|| format!("cannot save {}", path.display()))
+}

@@ -1,0 +1,114 @@
+//! `carom import`
+
+use super::{print, text};
+use crate::{
+    args::api::Import,
+    client::Client,
+    progress::{self, Progress, counted},
+};
+use anyhow::{Context, Result, ensure};
+use carom_loader::{Input, Observer, Refusal, Staged};
+use serde_json::json;
+use std::sync::Mutex;
+
+/// A batch is one transaction. Large ones are faster; other writes wait while one runs.
+const BATCH_LINKS_MAX: usize = 50_000;
+const BATCH_BYTES_MAX: usize = 16 << 20;
+/// Control reads one batch while it stores another.
+const BATCHES_IN_FLIGHT: usize = 2;
+
+#[derive(Default)]
+struct Totals {
+    added: u64,
+    changed: u64,
+    unchanged: u64,
+    refused: u64,
+}
+
+pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
+    // Ahead of a long read, not after it.
+    client.patiently("GET", "domains", b"")?;
+    let (inputs, lenient) = (args.files.inputs(), args.skip_bad || args.dry_run);
+    let (built, totals) = Progress::during(&inputs, args.skip_bad, |progress| {
+        let staged = carom_loader::stage(
+            &inputs,
+            &std::env::temp_dir(),
+            &args.files.options(),
+            lenient,
+            progress,
+        )?;
+        let (staged, totals) = (Mutex::new(staged), Mutex::default());
+        std::thread::scope(|scope| {
+            let senders = [(); BATCHES_IN_FLIGHT]
+                .map(|()| scope.spawn(|| send(client, args, &inputs, &staged, &totals, progress)));
+            senders.into_iter().try_for_each(|sender| sender.join().expect("no sender panics"))
+        })
+        .context("the import broke off, and can be run again")?;
+        anyhow::Ok((
+            staged.into_inner().expect("no holder panics").built,
+            totals.into_inner().expect("no holder panics"),
+        ))
+    })?;
+    progress::describe(&built.inputs);
+    let Totals { added, changed, unchanged, .. } = totals;
+    let refused = totals.refused + built.skipped;
+    let verdict = match (args.dry_run, added + changed) {
+        (true, _) => "dry run, nothing was changed: ",
+        (false, 0) => "nothing changed: ",
+        _ => "",
+    };
+    let document = json!({"added": added, "changed": changed, "unchanged": unchanged, "refused": refused, "repeated": built.repeated, "dry_run": args.dry_run});
+    print(
+        json,
+        &document,
+        format!(
+            "{verdict}{added} added, {changed} changed, {unchanged} unchanged, {refused} refused"
+        ),
+    )?;
+    ensure!(
+        refused == 0 || args.skip_bad,
+        "{} refused\n  help: mend them, or pass --skip-bad to accept that",
+        counted(refused, "row")
+    );
+    Ok(())
+}
+
+fn send(
+    client: &Client,
+    args: &Import,
+    inputs: &[Input],
+    staged: &Mutex<Staged>,
+    totals: &Mutex<Totals>,
+    progress: &Progress,
+) -> Result<()> {
+    let path = format!("import?dry_run={}&on_conflict={}", args.dry_run, args.on_conflict);
+    loop {
+        let (batch, links) = {
+            let mut staged = staged.lock().expect("no holder panics");
+            (staged.next_batch(BATCH_LINKS_MAX, BATCH_BYTES_MAX)?, staged.built.links)
+        };
+        let Some(batch) = batch else { return Ok(()) };
+        let done = client.patiently("POST", &path, &batch.lines)?;
+        let mut totals = totals.lock().expect("no holder panics");
+        let count = |name: &str| done[name].as_u64().unwrap_or(0);
+        totals.added += count("added");
+        totals.changed += count("changed");
+        totals.unchanged += count("unchanged");
+        for row in done["refused"].as_array().into_iter().flatten() {
+            let origin = row["line"]
+                .as_u64()
+                .and_then(|line| batch.origins.get((line as usize).checked_sub(1)?));
+            progress.problem(
+                origin
+                    .context("control refused a row that was not sent")?
+                    .problem(inputs, Refusal::new(text(&row["reason"]))),
+            );
+            totals.refused += 1;
+        }
+        progress.stage(
+            "importing",
+            (totals.added + totals.changed + totals.unchanged + totals.refused) as f64
+                / links as f64,
+        );
+    }
+}

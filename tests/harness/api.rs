@@ -1,0 +1,129 @@
+//! Control, and calling its API.
+
+use super::{ADMIN, API, Ran, Server, Site, Visitor, visitor::Answer};
+use serde_json::{Value, json};
+use std::{io, net::SocketAddr, process::Command};
+
+pub const KEY: &str = "the-admin-key";
+
+#[derive(Clone)]
+pub struct Api {
+    address: SocketAddr,
+    headers: String,
+}
+
+impl Site {
+    pub fn keyed(&self, arguments: &str) -> Command {
+        let mut command = self.command(arguments);
+        command.env("CAROM_API_KEY", KEY);
+        command
+    }
+
+    pub fn cli(&self, arguments: &str) -> Ran {
+        Ran::of(&mut self.keyed(arguments))
+    }
+
+    #[track_caller]
+    pub fn control(&self, flags: &str) -> Server {
+        self.start(
+            &mut self.keyed(&format!("control --public-url https://go.example {flags}")),
+            API,
+        )
+    }
+
+    pub fn follower_command(&self, flags: &str) -> Command {
+        self.keyed(&format!("engine --control http://{} {flags}", self.address(API)))
+    }
+
+    #[track_caller]
+    pub fn follower(&self, flags: &str) -> Server {
+        self.start(&mut self.follower_command(flags), ADMIN)
+    }
+
+    /// Control with these flags, and an engine.
+    #[track_caller]
+    pub fn both(&self, flags: &str) -> (Api, [Server; 2]) {
+        // Long enough that a busy machine does not make an engine count as slow.
+        (self.api(), [self.control(&format!("--engine-wait-ms 20000 {flags}")), self.follower("")])
+    }
+
+    pub fn anonymous(&self) -> Api {
+        Api { address: self.address(API), headers: String::new() }
+    }
+
+    pub fn api(&self) -> Api {
+        self.anonymous().with("Authorization", &format!("Bearer {KEY}"))
+    }
+
+    /// The API with a new key.
+    pub fn user(&self, name: &str, role: &str) -> Api {
+        self.anonymous().with(
+            "Authorization",
+            &format!("Bearer {}", self.cli(&format!("keys create {name} --role {role}")).ok()),
+        )
+    }
+}
+
+impl Api {
+    pub fn with(&self, header: &str, value: &str) -> Self {
+        Self { address: self.address, headers: format!("{}{header}: {value}\r\n", self.headers) }
+    }
+
+    /// `route` is a method and a path below `/api/v1/`, or a whole path.
+    pub fn try_send(&self, route: &str, body: &str) -> io::Result<Answer> {
+        let (method, path) = route.split_once(' ').unwrap();
+        let base = if path.starts_with('/') { "" } else { "/api/v1/" };
+        let mut visitor = Visitor::try_new(self.address)?;
+        visitor.send(format!(
+            "{method} {base}{path} HTTP/1.1\r\nHost: x\r\n{}Content-Length: {}\r\n\r\n{body}",
+            self.headers,
+            body.len()
+        ))?;
+        visitor.answer()
+    }
+
+    #[track_caller]
+    pub fn send(&self, route: &str, body: impl ToString) -> Answer {
+        self.try_send(route, &body.to_string()).unwrap()
+    }
+
+    /// Gives the answer's JSON, or null if it has none.
+    #[track_caller]
+    pub fn expect(&self, status: u16, route: &str, body: impl ToString) -> Value {
+        let answer = self.send(route, body.to_string());
+        assert_eq!(answer.status, status, "{route} {:.300}: {}", body.to_string(), answer.body);
+        if status >= 400 {
+            assert_eq!(
+                (answer.header("content-type"), &answer.json()["status"]),
+                (Some("application/problem+json"), &json!(status))
+            );
+        }
+        serde_json::from_str(&answer.body).unwrap_or_default()
+    }
+
+    #[track_caller]
+    pub fn get(&self, path: &str) -> Value {
+        self.expect(200, &format!("GET {path}"), "")
+    }
+
+    /// Makes `alias` point to `https://example.org/{alias}`, or fails to with `status`.
+    #[track_caller]
+    pub fn alias(&self, status: u16, alias: &str) -> Value {
+        self.expect(status, "POST links", json!({"long_url": format!("https://example.org/{}", alias.escape_default()), "custom_alias": alias}))
+    }
+
+    #[track_caller]
+    pub fn aliases(&self, status: u16, aliases: &[&str]) {
+        for alias in aliases {
+            self.alias(status, alias);
+        }
+    }
+
+    #[track_caller]
+    pub fn shorten(&self, url: &str) -> String {
+        self.expect(201, "POST links", json!({"long_url": url}))["short_code"]
+            .as_str()
+            .unwrap()
+            .into()
+    }
+}

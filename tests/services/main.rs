@@ -1,0 +1,8 @@
+//! Checks that need root or other programs. `.ci/run` installs those, and runs
+//! `cargo test --test services`.
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod full_disk;
+mod openapi;
