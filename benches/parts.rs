@@ -63,10 +63,10 @@ fn parse_and_answer(criterion: &mut Criterion, table: &Table<Mapping>, links: Ar
     group.throughput(Throughput::Elements(BATCH));
     for (name, browser_headers) in [("short head", false), ("browser's head", true)] {
         let plan = Plan { browser_headers, ..Plan::default() };
-        let generator =
+        let mut generator =
             Generator::new(([127, 0, 0, 1], 0).into(), "go.example", links.clone(), plan).unwrap();
         let mut requests = Vec::new();
-        (0..BATCH).for_each(|link| generator.request(link, &mut requests));
+        (0..BATCH).for_each(|_| _ = generator.next_request(&mut requests));
         let mut http = Http::new(table.clone(), Limits::default());
         let id = http.open().unwrap();
         group.bench_function(name, |bencher| {

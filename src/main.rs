@@ -6,6 +6,7 @@ mod client;
 mod commands;
 mod config_file;
 mod credentials;
+mod expected;
 mod logging;
 mod progress;
 

@@ -9,7 +9,10 @@ use std::{
     collections::VecDeque,
     io,
     net::SocketAddr,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -64,7 +67,11 @@ impl Default for Plan {
 
 /// Keeps its connections from one [`Generator::run`] to the next.
 pub struct Generator {
-    pub plan: Plan,
+    plan: Plan,
+    /// Counts the requests sent, for writes to keep pace with.
+    pub sent: Arc<AtomicU64>,
+    /// Waits for events and does not poll, for when it shares its CPU with other clients.
+    pub sleeps: bool,
     server: SocketAddr,
     host: String,
     /// All that follows the value of `Host`.
@@ -90,6 +97,8 @@ impl Generator {
             if plan.mode == Mode::ConnectionPerRequest { "Connection: close\r\n" } else { "" };
         Ok(Self {
             plan,
+            sent: Arc::default(),
+            sleeps: false,
             server,
             host: host.into(),
             tail: format!("\r\n{browser}{close}\r\n"),
@@ -101,13 +110,16 @@ impl Generator {
         })
     }
 
-    /// The bytes of a request for `link`.
-    pub fn request(&self, link: u64, out: &mut Vec<u8>) {
+    /// Picks a link and writes the request for it.
+    pub fn next_request(&mut self, out: &mut Vec<u8>) -> u64 {
+        let miss = self.picker.random.f64() < self.plan.miss_share;
+        let link = self.picker.pick() + if miss { self.links.count() } else { 0 };
         out.extend_from_slice(b"GET ");
         self.links.write_target(link, out);
         out.extend_from_slice(b" HTTP/1.1\r\nHost: ");
         out.extend_from_slice(self.links.host(link).unwrap_or(&self.host).as_bytes());
         out.extend_from_slice(self.tail.as_bytes());
+        link
     }
 
     /// Sends for `duration`, then waits for what is outstanding.
@@ -140,7 +152,7 @@ impl Generator {
             {
                 break;
             }
-            match self.poll.poll(&mut events, Some(Duration::ZERO)) {
+            match self.poll.poll(&mut events, Some(Duration::from_millis(self.sleeps.into()))) {
                 Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
                 _ => events.iter().for_each(|event| self.attend(event, &mut buffer, &mut report)),
             }
@@ -163,12 +175,11 @@ impl Generator {
             if self.picker.exhausted() {
                 break;
             }
-            let miss = self.picker.random.f64() < self.plan.miss_share;
-            let link = self.picker.pick() + if miss { self.links.count() } else { 0 };
-            self.request(link, &mut unsent);
+            let link = self.next_request(&mut unsent);
             self.clients[id].asked.push_back((link, due));
         }
         self.clients[id].unsent = unsent;
+        self.sent.fetch_add(depth as u64, Relaxed);
         if let Err(cause) = self.connect(id).and_then(|()| self.clients[id].flush()) {
             self.clients[id].fail(cause, report);
             self.free.push_back(id);

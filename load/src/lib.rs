@@ -6,8 +6,10 @@ mod generator;
 mod keys;
 mod links;
 mod report;
+mod writes;
 
 pub use generator::{Generator, Mode, Plan};
 pub use keys::Keys;
 pub use links::{Links, Synthetic};
 pub use report::Report;
+pub use writes::{Pace, Writes};

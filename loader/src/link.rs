@@ -28,6 +28,22 @@ impl Link {
         if self.ignore_case { Cow::Owned(self.key.folded()) } else { Cow::Borrowed(&self.key) }
     }
 
+    /// The status and the `Location` that a request for exactly its key gets.
+    pub fn answer(&self, now_ms: u64) -> (u16, String) {
+        let status = self.suspended.unwrap_or(self.status);
+        if !status.redirects() {
+            return (status.code(), String::new());
+        }
+        if self.expires_at_ms.is_some_and(|at_ms| at_ms <= now_ms) {
+            return (Status::Gone.code(), String::new());
+        }
+        let mut location = Vec::new();
+        self.with_record(|record| {
+            record.write_location(self.key.query().as_bytes(), &mut location)
+        });
+        (status.code(), String::from_utf8_lossy(&location).into())
+    }
+
     /// Lends the record that engines get.
     pub fn with_record<T>(&self, use_it: impl FnOnce(&Record<'_>) -> T) -> T {
         let status = self.suspended.unwrap_or(self.status);

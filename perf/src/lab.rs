@@ -60,6 +60,18 @@ impl Lab {
         Synthetic::new(self.urls.clone(), count)
     }
 
+    /// For a server with no table: a `Location` as long as the others' are on average.
+    pub fn mean_location(&self) -> String {
+        let bytes = self.urls.iter().map(String::len).sum::<usize>() / self.urls.len()
+            + Synthetic::code(0).len();
+        format!("{:x<bytes$}", "https://example.org/")
+    }
+
+    /// Another of the benchmark's programs.
+    pub fn beside_us(&self, name: &str) -> Result<PathBuf> {
+        Ok(std::env::current_exe()?.with_file_name(name))
+    }
+
     /// `program`, confined to these CPUs.
     pub fn on(&self, cpus: &[usize], program: impl AsRef<Path>) -> Command {
         let mut command = Command::new("taskset");

@@ -2,6 +2,7 @@
 
 mod lab;
 mod peers;
+mod plot;
 mod process;
 mod results;
 mod rounds;
@@ -30,6 +31,9 @@ pub struct Args {
     urls: Vec<PathBuf>,
     #[arg(long, default_value = "target/release/carom")]
     carom: PathBuf,
+    /// In place of the scenarios: fail if p99 or CPU per request is over 20% worse than this build's
+    #[arg(long, value_name = "BINARY", conflicts_with = "scenarios")]
+    compare: Option<PathBuf>,
     /// Where the JSON, the table and the plots go
     #[arg(long, default_value = "perf/results")]
     output: PathBuf,
@@ -39,6 +43,10 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let lab = lab::Lab::new(&args)?;
     let mut results = results::Results::new(&lab);
+    if let Some(baseline) = &args.compare {
+        let verdict = scenarios::with_baseline(&lab, baseline, &mut results);
+        return results.save(&args.output).and(verdict);
+    }
     for (name, scenario) in scenarios::ALL {
         if args.scenarios.is_empty() || args.scenarios.iter().any(|chosen| chosen == name) {
             scenario(&lab, &mut results)?;

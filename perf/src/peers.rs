@@ -92,3 +92,77 @@ pub fn nginx(lab: &Lab) -> Result<Server> {
     command.args(["-e", "stderr", "-p"]).arg(lab.path("")).arg("-c").arg(lab.path("nginx.conf"));
     Server::start(lab, "nginx", &mut command, address, links)
 }
+
+pub fn haproxy(lab: &Lab) -> Result<Server> {
+    let (address, links) = (free_address()?, lab.links(lab.links.min(MAP_LINKS_MAX)));
+    let map = lab.path("haproxy.map");
+    links.write_all(fs::File::create(&map)?, ["/", " ", "\n"])?;
+    let config = format!(
+        "global\n nbthread 1\n maxconn 4096\n\
+         defaults\n mode http\n timeout client 600s\n timeout connect 1s\n timeout server 1s\n\
+         frontend links\n bind {address}\n http-request set-var(txn.to) path,map_str({})\n\
+         http-request return status 302 hdr Location %[var(txn.to)] hdr Cache-Control 'private, no-store' if {{ var(txn.to) -m found }}\n\
+         http-request return status 404\n",
+        map.display()
+    );
+    fs::write(lab.path("haproxy.conf"), config)?;
+    Server::start(
+        lab,
+        "HAProxy",
+        lab.on(&[lab.server_cpu], "haproxy").args(["-db", "-f"]).arg(lab.path("haproxy.conf")),
+        address,
+        links,
+    )
+}
+
+/// It has no map, so it gives one fixed redirect.
+pub fn h2o(lab: &Lab) -> Result<Server> {
+    let (address, location) = (free_address()?, lab.mean_location());
+    // h2o adds the request's path to its `url`, unless a header rule replaces the result.
+    let config = format!(
+        "num-threads: 1\nmax-connections: 4096\nhttp1-request-timeout: 600\nlisten: {{host: 127.0.0.1, port: {}}}\n\
+         hosts: {{default: {{paths: {{/: {{redirect: {{status: 302, url: /}}, header.set: 'Location: {location}',\
+         header.add: 'Cache-Control: private, no-store'}}}}}}}}\n",
+        address.port()
+    );
+    fs::write(lab.path("h2o.conf"), config)?;
+    let mut command = lab.on(&[lab.server_cpu], "h2o");
+    Server::start(
+        lab,
+        "h2o, no table",
+        command.arg("-c").arg(lab.path("h2o.conf")),
+        address,
+        lab.links(lab.links).answered_with(&location),
+    )
+}
+
+/// It can answer only the requests of this plan.
+pub fn floor(lab: &Lab, plan: Plan) -> Result<Server> {
+    let (address, location, mut request) = (free_address()?, lab.mean_location(), Vec::new());
+    let links = lab.links(lab.links).answered_with(&location);
+    Generator::new(address, HOST, Arc::new(links.clone()), plan)?.next_request(&mut request);
+    let ending = if plan.mode == Mode::ConnectionPerRequest { "close" } else { "keep" };
+    let mut command = lab.on(&[lab.server_cpu], lab.beside_us("floor")?);
+    Server::start(
+        lab,
+        "floor",
+        command.args([&address.to_string(), &request.len().to_string(), &location, ending]),
+        address,
+        links,
+    )
+}
+
+/// carom's HTTP core and table on `monoio` or `glommio`.
+pub fn runtime(lab: &Lab, runtime: &str) -> Result<Server> {
+    let address = free_address()?;
+    let mut command =
+        lab.on(&[lab.server_cpu], lab.beside_us("../runtimes/release/carom-runtimes")?);
+    command.args([runtime, &address.to_string()]).arg(lab.snapshot(lab.links)?);
+    Server::start(
+        lab,
+        &format!("carom's core on {runtime}"),
+        &mut command,
+        address,
+        lab.links(lab.links),
+    )
+}

@@ -39,12 +39,24 @@ impl Process {
         Ok(process)
     }
 
-    /// The CPU time of all its threads, in the kernel and out of it, by the scheduler's own count.
-    pub fn cpu(&self) -> Result<Duration> {
+    /// Resident, and not counting mapped files.
+    pub fn own_memory_bytes(&self) -> Result<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
+        let kib = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"));
+        Ok(kib.context("no RssAnon")?.trim().parse::<u64>()? << 10)
+    }
+
+    /// The CPU time, in the kernel and out of it, of the threads whose names start like this.
+    pub fn cpu(&self, threads: &str) -> Result<Duration> {
         let mut total_ns = 0;
-        for thread in fs::read_dir(format!("/proc/{}/task", self.child.id()))? {
-            let Ok(counts) = fs::read_to_string(thread?.path().join("schedstat")) else { continue };
-            total_ns += counts.split(' ').next().unwrap_or_default().parse::<u64>()?;
+        for thread in fs::read_dir(format!("/proc/{}/task", self.child.id()))?.flatten() {
+            let read = |file| fs::read_to_string(thread.path().join(file)).ok();
+            if let Some(counts) = read("comm")
+                .filter(|name| name.starts_with(threads))
+                .and_then(|_| read("schedstat"))
+            {
+                total_ns += counts.split(' ').next().unwrap_or_default().parse::<u64>()?;
+            }
         }
         Ok(Duration::from_nanos(total_ns))
     }

@@ -1,6 +1,6 @@
 //! The figures of a run, as JSON and as tables.
 
-use crate::{lab::Lab, rounds::Series};
+use crate::{lab::Lab, plot::Plot, rounds::Series};
 use anyhow::Result;
 use serde::Serialize;
 use std::{fmt, fmt::Write, fs, path::Path};
@@ -56,6 +56,8 @@ struct Comparison {
 pub struct Results {
     machine: String,
     comparisons: Vec<Comparison>,
+    figures: Vec<(String, String)>,
+    plots: Vec<Plot>,
     #[serde(skip)]
     text: String,
 }
@@ -76,8 +78,13 @@ impl Results {
             lab.round,
             lab.urls.len()
         );
-        let mut results =
-            Self { machine: machine.clone(), comparisons: Vec::new(), text: String::new() };
+        let mut results = Self {
+            machine: machine.clone(),
+            comparisons: Vec::new(),
+            figures: Vec::new(),
+            plots: Vec::new(),
+            text: String::new(),
+        };
         results
             .say(&format!("{machine}. Medians, with quartiles. * marks a saturated generator.\n"));
         results
@@ -101,7 +108,7 @@ impl Results {
         };
         let rows: Vec<_> = all.iter().map(row).collect();
         let mut table = format!(
-            "## {title}\n\n| {:24} | {:22} | {:22} | {:24} | requests/s |\n|---|---|---|---|---|\n",
+            "\n## {title}\n\n| {:24} | {:22} | {:22} | {:24} | requests/s |\n|---|---|---|---|---|\n",
             "server",
             "CPU µs a request",
             format!("against {}", all[0].name),
@@ -121,8 +128,18 @@ impl Results {
         &self.comparisons.push_mut(Comparison { title: title.into(), rows }).rows
     }
 
+    pub fn figure(&mut self, name: &str, value: impl fmt::Display) {
+        self.say(&format!("- {name}: {value}"));
+        self.figures.push((name.into(), value.to_string()));
+    }
+
+    pub fn plot(&mut self, plot: Plot) {
+        self.plots.push(plot);
+    }
+
     pub fn save(&self, directory: &Path) -> Result<()> {
         fs::create_dir_all(directory)?;
+        self.plots.iter().try_for_each(|plot| plot.draw(directory))?;
         fs::write(directory.join("results.json"), serde_json::to_string_pretty(self)?)?;
         Ok(fs::write(directory.join("results.md"), &self.text)?)
     }

@@ -11,10 +11,15 @@ pub struct Entrant<'a> {
     pub name: String,
     pub server: &'a Server,
     pub plan: Plan,
+    /// Only threads whose names start like this are charged.
+    pub threads: &'static str,
 }
 
 pub fn alike<'a>(servers: impl IntoIterator<Item = &'a Server>, plan: Plan) -> Vec<Entrant<'a>> {
-    servers.into_iter().map(|server| Entrant { name: server.name.clone(), server, plan }).collect()
+    servers
+        .into_iter()
+        .map(|server| Entrant { name: server.name.clone(), server, plan, threads: "" })
+        .collect()
 }
 
 /// One entrant's rounds.
@@ -27,6 +32,10 @@ pub struct Series {
 }
 
 pub fn run(lab: &Lab, entrants: &[Entrant<'_>]) -> Result<Vec<Series>> {
+    run_for(lab, entrants, lab.rounds)
+}
+
+pub fn run_for(lab: &Lab, entrants: &[Entrant<'_>], rounds: usize) -> Result<Vec<Series>> {
     let mut generators = entrants
         .iter()
         .map(|entrant| entrant.server.generator(entrant.plan))
@@ -36,16 +45,16 @@ pub fn run(lab: &Lab, entrants: &[Entrant<'_>]) -> Result<Vec<Series>> {
         .map(|entrant| Series { name: entrant.name.clone(), ..Series::default() })
         .collect();
     // Round 0 opens the connections, and is not counted.
-    for round in 0..=lab.rounds {
+    for round in 0..=rounds {
         for turn in 0..entrants.len() {
             // Every other round goes backwards, so that nobody always follows the same server.
             let at = if round % 2 == 0 { turn } else { entrants.len() - 1 - turn };
             let (process, series) = (&entrants[at].server.process, &mut all[at]);
-            let before = process.cpu()?;
+            let before = process.cpu(entrants[at].threads)?;
             let report = generators[at].run(lab.round)?;
             // The scheduler's count is up to date only once the server has gone to sleep.
             std::thread::sleep(Duration::from_millis(2));
-            let cpu = process.cpu()?.saturating_sub(before);
+            let cpu = process.cpu(entrants[at].threads)?.saturating_sub(before);
             if let Some(faults) = report.faults() {
                 bail!("{}: {faults}", series.name);
             }

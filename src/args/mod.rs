@@ -1,6 +1,7 @@
 //! The command line.
 
 pub mod api;
+pub mod bench;
 pub mod files;
 pub mod servers;
 
@@ -46,6 +47,8 @@ pub enum Command {
     /// Build, examine and load snapshot files
     #[command(subcommand)]
     Snapshot(Snapshot),
+    /// Load a server with the links in files, and check every answer
+    Bench(bench::Bench),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }

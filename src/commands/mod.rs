@@ -1,5 +1,6 @@
 //! One file for each command or family of commands.
 
+mod bench;
 mod control;
 mod domains;
 mod download;
@@ -36,6 +37,7 @@ pub fn run(Cli { command, json }: Cli, matches: &ArgMatches) -> Result<()> {
         Command::Export(args) => download::export(&Client::new(&args.connection), args.own, json),
         Command::Backup(args) => download::backup(&Client::new(&args.connection), args.own, json),
         Command::Restore(args) => download::restore(&Client::new(&args.connection), args.own, json),
+        Command::Bench(args) => bench::run(&args, json),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "carom", &mut script);

@@ -5,6 +5,7 @@
 mod error;
 pub mod feed;
 pub mod key;
+mod location;
 mod memory;
 mod overlay;
 mod record;

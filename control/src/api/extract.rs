@@ -135,7 +135,7 @@ pub struct Paging {
     /// The `next_cursor` of the page before.
     cursor: Option<String>,
     /// 50 by default. More than 1,000 counts as 1,000.
-    #[param(minimum = 1, maximum = 4294967295u32)]
+    #[param(minimum = 1, format = Int64, maximum = 4294967295u32)]
     limit: Option<u32>,
 }
 

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use std::{fs::File, path::Path, sync::Arc, time::Duration};
 
 const ANSWER_BYTES: usize = 4 << 20;
-const WAIT_MS_MAX: u64 = 30_000;
+const WAIT_MS_MAX: u32 = 30_000;
 /// How long a snapshot is kept for other engines that start at about the same time.
 const SNAPSHOT_KEPT: Duration = Duration::from_secs(30);
 
@@ -30,7 +30,8 @@ pub struct Poll {
     /// The engine's name. Writes wait for an engine that gives one.
     engine: Option<String>,
     /// How long to wait for a change, up to 30,000.
-    wait_ms: Option<u64>,
+    #[param(format = Int64, maximum = 4294967295u32)]
+    wait_ms: Option<u32>,
 }
 
 /// Follow changes
@@ -55,7 +56,7 @@ pub async fn changes(
     tokio::select! {
         _ = async { head.wait_for(|head| *head != after).await.is_ok() } => {}
         _ = async { draining.wait_for(|draining| *draining).await.is_ok() } => {}
-        () = tokio::time::sleep(Duration::from_millis(poll.wait_ms.unwrap_or(0).min(WAIT_MS_MAX))) => {}
+        () = tokio::time::sleep(Duration::from_millis(poll.wait_ms.unwrap_or(0).min(WAIT_MS_MAX).into())) => {}
     }
     let read = app.store.read(move |db| db.feed_after(after, ANSWER_BYTES)).await;
     following.answered = true;

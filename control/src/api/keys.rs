@@ -25,7 +25,7 @@ pub struct NewKey {
     /// Keys with one owner share their links. The name, by default.
     owner: Option<String>,
     /// Requests a minute; 0 is no limit. The server's default, if left out.
-    #[schema(maximum = 4294967295u32)]
+    #[schema(format = Int64, maximum = 4294967295u32)]
     rate_limit: Option<u32>,
 }
 
@@ -145,7 +145,7 @@ pub async fn list(State(app): Shared, caller: Caller) -> Result<Json<Keys>, Erro
 pub struct KeyPatch {
     /// Requests a minute; 0 is no limit, and null the server's default.
     #[serde(default, deserialize_with = "crate::links::edit::present")]
-    #[schema(maximum = 4294967295u32)]
+    #[schema(format = Int64, maximum = 4294967295u32)]
     rate_limit: Option<Option<u32>>,
 }
 

@@ -31,7 +31,7 @@ pub struct NewLink {
     /// 301, 302 (the default), 303, 307 or 308.
     redirect_status: Option<i64>,
     /// How long the answer may be cached.
-    #[schema(maximum = 4294967295u32)]
+    #[schema(format = Int64, maximum = 4294967295u32)]
     cache_seconds: Option<u32>,
     /// Pass a request's query on to the destination.
     forward_query: Option<bool>,

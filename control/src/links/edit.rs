@@ -29,7 +29,7 @@ pub struct LinkPatch {
     #[serde(deserialize_with = "present")]
     redirect_status: Option<Option<i64>>,
     #[serde(deserialize_with = "present")]
-    #[schema(maximum = 4294967295u32)]
+    #[schema(format = Int64, maximum = 4294967295u32)]
     cache_seconds: Option<Option<u32>>,
     #[serde(deserialize_with = "present")]
     forward_query: Option<Option<bool>>,

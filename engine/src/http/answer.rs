@@ -88,11 +88,7 @@ impl Answer<'_> {
             Status::TemporaryRedirect => self.put(b"HTTP/1.1 307 Temporary Redirect\r\nLocation: "),
             _ => self.put(b"HTTP/1.1 302 Found\r\nLocation: "),
         }
-        if record.forward_query && !query.is_empty() {
-            put_forwarded(self.out, record.destination, query);
-        } else {
-            self.put(record.destination);
-        }
+        record.write_location(query, self.out);
         let left_s =
             record.expires_at_ms.map_or(u64::MAX, |at_ms| (at_ms - self.clock.now.unix_ms) / 1000);
         match record.cache_s.map_or(default_cache_s, u64::from).min(left_s) {
@@ -148,24 +144,4 @@ impl Answer<'_> {
     fn put_number(&mut self, number: u64) {
         self.put(itoa::Buffer::new().format(number).as_bytes());
     }
-}
-
-/// Joins the request's query to the destination's own, ahead of its fragment.
-fn put_forwarded(out: &mut Vec<u8>, destination: &[u8], query: &[u8]) {
-    let (base, fragment) =
-        destination.split_at(memchr::memchr(b'#', destination).unwrap_or(destination.len()));
-    out.extend_from_slice(base);
-    match (base.contains(&b'?'), base.last()) {
-        (false, _) => out.push(b'?'),
-        (true, Some(b'?' | b'&')) => {}
-        (true, _) => out.push(b'&'),
-    }
-    for &byte in query {
-        if byte.is_ascii_graphic() {
-            out.push(byte);
-        } else {
-            out.extend_from_slice(percent_encoding::percent_encode_byte(byte).as_bytes());
-        }
-    }
-    out.extend_from_slice(fragment);
 }

@@ -1,9 +1,24 @@
 //! What is measured.
 
+mod compare;
+mod connections;
 mod cost;
+mod latency;
+mod scaling;
+mod sizes;
+mod writes;
 
 use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 1] = [("cost", cost::beside_peers)];
+pub const ALL: [(&str, Scenario); 6] = [
+    ("cost", cost::beside_peers),
+    ("latency", latency::under_offered_load),
+    ("sizes", sizes::by_table_size),
+    ("connections", connections::idle_and_greedy),
+    ("scaling", scaling::threads_and_processes),
+    ("writes", writes::through_control),
+];
+
+pub use compare::with_baseline;

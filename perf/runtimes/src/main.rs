@@ -1,0 +1,101 @@
+//! A task for each connection, as these runtimes are meant to be used.
+//!
+//! `carom-runtimes monoio|glommio ADDR SNAPSHOT`
+
+use carom_engine::{
+    Limits,
+    http::{Http, Now, Wants},
+};
+use carom_table::{Mapping, Snapshot, Table};
+use std::{cell::RefCell, error::Error, io, rc::Rc, sync::Arc};
+
+const BUFFER_BYTES: usize = 4096;
+
+struct Connection {
+    http: Rc<RefCell<Http<Mapping>>>,
+    id: usize,
+}
+
+impl Connection {
+    fn open(http: &Rc<RefCell<Http<Mapping>>>) -> Self {
+        let mut core = http.borrow_mut();
+        let id = core.open().expect("far below the limit");
+        while core.next_changed().is_some() {}
+        Self { http: http.clone(), id }
+    }
+
+    /// Puts the answers to `input` in `output`, and says whether the connection goes on.
+    fn exchange(&self, input: &[u8], output: &mut Vec<u8>) -> bool {
+        let (mut http, mut goes_on) = (self.http.borrow_mut(), !input.is_empty());
+        http.set_time(Now::read());
+        http.receive(self.id, input);
+        http.answer();
+        output.clear();
+        output.extend_from_slice(http.output(self.id));
+        http.sent(self.id, output.len());
+        while let Some((_, wants)) = http.next_changed() {
+            goes_on &= wants == Wants::Read;
+        }
+        goes_on
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.http.borrow_mut().release(self.id);
+    }
+}
+
+async fn on_monoio(address: &str, http: Rc<RefCell<Http<Mapping>>>) -> io::Result<()> {
+    use monoio::io::{AsyncReadRent, AsyncWriteRentExt};
+    let listener = monoio::net::TcpListener::bind(address)?;
+    loop {
+        let (mut stream, _) = listener.accept().await?;
+        let connection = Connection::open(&http);
+        monoio::spawn(async move {
+            stream.set_nodelay(true)?;
+            let (mut input, mut output, mut goes_on, mut result) = (Vec::with_capacity(BUFFER_BYTES), Vec::new(), true, Ok(0));
+            while goes_on && result.is_ok() {
+                (result, input) = stream.read(input).await;
+                goes_on = connection.exchange(&input[..result?], &mut output);
+                (result, output) = stream.write_all(output).await;
+            }
+            result
+        });
+    }
+}
+
+async fn on_glommio(address: &str, http: Rc<RefCell<Http<Mapping>>>) -> io::Result<()> {
+    use futures_lite::{AsyncReadExt, AsyncWriteExt};
+    let listener = glommio::net::TcpListener::bind(address)?;
+    loop {
+        let mut stream = listener.accept().await?;
+        let connection = Connection::open(&http);
+        let task = glommio::spawn_local(async move {
+            stream.set_nodelay(true)?;
+            let (mut input, mut output, mut goes_on) = (vec![0; BUFFER_BYTES], Vec::new(), true);
+            while goes_on {
+                let bytes = stream.read(&mut input).await?;
+                goes_on = connection.exchange(&input[..bytes], &mut output);
+                stream.write_all(&output).await?;
+            }
+            io::Result::Ok(())
+        });
+        task.detach();
+    }
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let args: Vec<_> = std::env::args().collect();
+    let [_, runtime, address, snapshot] = &args[..] else { return Err("carom-runtimes monoio|glommio ADDR SNAPSHOT".into()) };
+    let snapshot = Snapshot::map(snapshot.as_ref())?;
+    snapshot.backing().warm(|| true);
+    let http = Rc::new(RefCell::new(Http::new(Table::new(Arc::new(snapshot)), Limits::default())));
+    if runtime == "monoio" {
+        monoio::RuntimeBuilder::<monoio::IoUringDriver>::new().build()?.block_on(on_monoio(address, http))?;
+    } else {
+        // Its default of 10 MiB for disk buffers is over the usual limit on locked memory.
+        glommio::LocalExecutorBuilder::default().io_memory(64 << 10).make()?.run(on_glommio(address, http))?;
+    }
+    Ok(())
+}

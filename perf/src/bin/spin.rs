@@ -1,0 +1,75 @@
+//! carom's HTTP core and table with no sockets: one thread on each named CPU, over one snapshot.
+//! For each line on standard input it works for a round and prints its requests a second.
+//!
+//! `spin SNAPSHOT ROUND_MS CPU...`
+
+use carom_engine::{
+    Limits,
+    http::{Http, Now},
+};
+use carom_load::{Generator, Plan, Synthetic};
+use carom_table::{Mapping, Snapshot, Table};
+use rustix::thread::{CpuSet, sched_setaffinity};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+const DEPTH: usize = 16;
+
+fn spin(table: &Table<Mapping>, batches: &[Vec<u8>], cpu: usize, round: Duration) -> f64 {
+    let mut only = CpuSet::new();
+    only.set(cpu);
+    sched_setaffinity(None, &only).expect("an allowed CPU");
+    let mut http = Http::new(table.clone(), Limits::default());
+    let (id, start, mut answered) = (http.open().expect("room for one"), Instant::now(), 0);
+    // Each CPU starts elsewhere, so that one does not fetch the other's records for it.
+    for batch in batches
+        .iter()
+        .cycle()
+        .skip(fastrand::usize(..batches.len()))
+        .take_while(|_| start.elapsed() < round)
+    {
+        http.set_time(Now::read());
+        http.receive(id, batch);
+        http.answer();
+        assert!(http.output(id).starts_with(b"HTTP/1.1 302"));
+        http.sent(id, http.output(id).len());
+        while http.next_changed().is_some() {}
+        answered += DEPTH;
+    }
+    answered as f64 / start.elapsed().as_secs_f64()
+}
+
+fn main() -> anyhow::Result<()> {
+    let args: Vec<_> = std::env::args().collect();
+    let [_, path, round_ms, cpus @ ..] = &args[..] else {
+        anyhow::bail!("spin SNAPSHOT ROUND_MS CPU...")
+    };
+    let (round, cpus) = (
+        Duration::from_millis(round_ms.parse()?),
+        cpus.iter().map(|cpu| cpu.parse()).collect::<Result<Vec<usize>, _>>()?,
+    );
+    let table = Table::new(Arc::new(Snapshot::map(path.as_ref())?));
+    table.snapshot().backing().warm(|| true);
+    let links = Arc::new(Synthetic::new([].into(), table.snapshot().links()));
+    let mut generator =
+        Generator::new(([127, 0, 0, 1], 0).into(), "go.example", links, Plan::default())?;
+    let mut batches = vec![Vec::new(); 200_000];
+    batches.iter_mut().for_each(|batch| (0..DEPTH).for_each(|_| _ = generator.next_request(batch)));
+    for _ in std::io::stdin().lines() {
+        let (table, batches) = (&table, &batches);
+        let rate: f64 = std::thread::scope(|scope| {
+            let threads: Vec<_> = cpus
+                .iter()
+                .map(|&cpu| scope.spawn(move || spin(table, batches, cpu, round)))
+                .collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("every answer is a redirect"))
+                .sum()
+        });
+        println!("{rate}");
+    }
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! Latency in an open loop, at shares of nginx's top rate.
+
+use crate::{
+    lab::Lab,
+    peers,
+    plot::Plot,
+    results::Results,
+    rounds::{self, alike},
+};
+use anyhow::Result;
+use carom_load::Plan;
+
+const SHARES: [f64; 5] = [0.2, 0.4, 0.6, 0.8, 0.95];
+const PERCENTILES: [f64; 6] = [50.0, 75.0, 90.0, 99.0, 99.9, 99.99];
+
+pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
+    let servers = [
+        peers::floor(lab, Plan::default())?,
+        peers::carom(lab, "carom", &lab.carom, lab.links, &[])?,
+        peers::nginx(lab)?,
+        peers::haproxy(lab)?,
+    ];
+    let top_rate = rounds::run(lab, &alike([&servers[2]], Plan::default()))?[0].total.per_second();
+    let mut p99s = servers.each_ref().map(|server| (server.name.clone(), Vec::new()));
+    for share in SHARES {
+        let rate = share * top_rate;
+        let all = rounds::run(lab, &alike(&servers, Plan { rate: Some(rate), ..Plan::default() }))?;
+        let title =
+            format!("Open loop at {rate:.0} a second, {:.0}% of nginx's top rate", share * 100.0);
+        p99s.iter_mut()
+            .zip(results.compare(&title, &all))
+            .for_each(|((_, line), row)| line.push(row.p99_us.median));
+        if share == 0.8 {
+            let ratio = crate::results::Spread::ratio(&all[1].p99_us, &all[2].p99_us);
+            results.figure("carom's p99 against nginx's, at 80% of nginx's top rate", ratio);
+            let line = |series: &rounds::Series| {
+                (series.name.clone(), PERCENTILES.map(|at| series.total.latency_us(at)).into())
+            };
+            let (xs, lines) =
+                (PERCENTILES.map(|at| at.to_string()).into(), all.iter().map(line).collect());
+            results.plot(Plot {
+                file: "percentiles.svg",
+                title,
+                x_label: "percentile",
+                y_label: "latency, µs",
+                xs,
+                lines,
+            });
+        }
+    }
+    let (title, xs) = (
+        "p99 against offered load".into(),
+        SHARES.map(|share| format!("{:.0}", share * top_rate)).into(),
+    );
+    results.plot(Plot {
+        file: "load.svg",
+        title,
+        x_label: "requests a second",
+        y_label: "p99, µs",
+        xs,
+        lines: p99s.into(),
+    });
+    Ok(())
+}

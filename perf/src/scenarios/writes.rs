@@ -1,0 +1,228 @@
+//! Control's speed, and what its changes cost a reactor.
+
+use crate::{
+    lab::{self, Lab},
+    peers::{self, Server},
+    process::{Process, free_address},
+    results::{Results, Spread},
+    rounds,
+};
+use anyhow::{Context, Result, bail, ensure};
+use carom_load::{Pace, Plan, Report, Writes};
+use std::{
+    net::SocketAddr,
+    process::Stdio,
+    time::{Duration, Instant},
+};
+
+const KEY: &str = "perf";
+
+/// A control and one engine.
+pub struct Deployment {
+    pub engine: Server,
+    pub admin: SocketAddr,
+    control: Process,
+    pub api: String,
+}
+
+fn start_control(lab: &Lab, name: &str, api: SocketAddr) -> Result<Process> {
+    let mut command = lab.on(&[lab.client_cpu, lab.server_cpu], &lab.carom);
+    command
+        .env("CAROM_API_KEY", KEY)
+        .args(["control", "--api", &api.to_string(), "--data"])
+        .arg(lab.path(name));
+    let control = Process::start(&mut command, api, &lab.path("control.log"))?;
+    get(&format!("http://{api}/readyz")).map(|_| control)
+}
+
+pub fn get(url: &str) -> Result<String> {
+    let request = ureq::get(url)
+        .config()
+        .proxy(None)
+        .build()
+        .header("Authorization", format!("Bearer {KEY}"));
+    Ok(request.call()?.body_mut().read_to_string()?)
+}
+
+pub fn metric(server: SocketAddr, start: &str) -> Result<f64> {
+    let text = get(&format!("http://{server}/metrics"))?;
+    Ok(text
+        .lines()
+        .find(|line| line.starts_with(start))
+        .and_then(|line| line.rsplit(' ').next())
+        .context(start.to_owned())?
+        .parse()?)
+}
+
+impl Deployment {
+    /// Also gives the links a second that `carom import` took.
+    pub fn start(lab: &Lab, name: &str, links: u64, engine_flags: &[&str]) -> Result<(Self, f64)> {
+        let (api, listen, admin) = (free_address()?, free_address()?, free_address()?);
+        let (control, api) = (start_control(lab, name, api)?, format!("http://{api}"));
+        let mut command = lab.on(&[lab.server_cpu], &lab.carom);
+        command.env("CAROM_API_KEY", KEY).args([
+            "engine",
+            "--control",
+            &api,
+            "--listen",
+            &listen.to_string(),
+            "--admin",
+            &admin.to_string(),
+        ]);
+        let engine = Server::start(
+            lab,
+            name,
+            command.args(engine_flags).arg("--data").arg(lab.path(name)),
+            listen,
+            lab.links(links),
+        )?;
+        while get(&format!("http://{admin}/readyz")).is_err() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        lab.links(links)
+            .write_all(std::fs::File::create(lab.path("import.tsv"))?, ["", "\t", "\n"])?;
+        let (mut import, start) = (lab.on_both(&lab.carom), Instant::now());
+        import
+            .env("CAROM_API_KEY", KEY)
+            .args(["import", "--api", &api])
+            .arg(lab.path("import.tsv"))
+            .stdout(Stdio::null());
+        ensure!(import.status()?.success(), "the import has failed");
+        Ok((Self { engine, admin, control, api }, links as f64 / start.elapsed().as_secs_f64()))
+    }
+
+    fn write<T>(
+        &self,
+        clients: usize,
+        pace: Pace<'_>,
+        work: impl FnOnce() -> T,
+    ) -> Result<(T, Report)> {
+        let (result, report) = Writes { api: &self.api, key: KEY, clients, pace }.during(work);
+        match report.faults() {
+            Some(faults) => bail!("{faults}"),
+            None => Ok((result, report)),
+        }
+    }
+}
+
+pub fn through_control(lab: &Lab, results: &mut Results) -> Result<()> {
+    mix(lab, results)?;
+    lab::pin(&[lab.server_cpu, lab.client_cpu])?;
+    for links in [lab.links / 10, lab.links] {
+        let name = format!("control-{links}");
+        let (deployment, imported) = Deployment::start(lab, &name, links, &[])?;
+        let mut figure =
+            |what: &str, value: String| results.figure(&format!("{links} links: {what}"), value);
+        figure("links a second through `import`", format!("{imported:.0}"));
+        creates(lab, &deployment, &mut figure)?;
+        figure(
+            "a reactor's longest stretch on changes, CPU µs",
+            metric(deployment.admin, "carom_longest_update")?.to_string(),
+        );
+        figure(
+            "the engine's own memory, MiB",
+            (deployment.engine.process.own_memory_bytes()? >> 20).to_string(),
+        );
+        let page = format!("{}/api/v1/links?cursor={}", deployment.api, links / 2);
+        figure("a page of the list, ms", timed_ms(lab, || get(&page).map(drop))?.to_string());
+        let api = deployment.control.address;
+        drop(deployment);
+        figure(
+            "control's start and stop, ms",
+            timed_ms(lab, || start_control(lab, &name, api).map(drop))?.to_string(),
+        );
+    }
+    lab::pin(&[lab.client_cpu])
+}
+
+pub fn timed_ms(lab: &Lab, work: impl Fn() -> Result<()>) -> Result<Spread> {
+    let once = |_| {
+        let start = Instant::now();
+        work().map(|()| start.elapsed().as_secs_f64() * 1e3)
+    };
+    Ok(Spread::of((0..lab.rounds).map(once).collect::<Result<Vec<_>>>()?))
+}
+
+fn creates(
+    lab: &Lab,
+    deployment: &Deployment,
+    figure: &mut impl FnMut(&str, String),
+) -> Result<()> {
+    let span = || std::thread::sleep(lab.round * 20);
+    let count = |bound: &str| {
+        metric(
+            deployment.control.address,
+            &format!("carom_propagation_seconds_bucket{{le=\"{bound}\"}}"),
+        )
+    };
+    let counts = || ["0.001", "0.005", "+Inf"].map(count).into_iter().collect::<Result<Vec<_>>>();
+    let before = counts()?;
+    let (_, paced) = deployment.write(16, Pace::PerSecond(1000.0), span)?;
+    let within: Vec<_> =
+        counts()?.iter().zip(before).map(|(after, before)| after - before).collect();
+    let shares =
+        format!("{:.2}%, {:.2}%", within[0] / within[2] * 100.0, within[1] / within[2] * 100.0);
+    figure(
+        &format!(
+            "commits confirmed by the engine within 1 ms and 5 ms, at {:.0} a second",
+            paced.per_second()
+        ),
+        shares,
+    );
+    figure(
+        "durable creates a second from 64 clients",
+        format!("{:.0}", deployment.write(64, Pace::Flat, span)?.1.per_second()),
+    );
+
+    let (size, batches) = if lab.quick { (1000, 2) } else { (50_000, 6) };
+    let links: Vec<_> = lab
+        .urls
+        .iter()
+        .cycle()
+        .take(size)
+        .map(|url| serde_json::json!({"long_url": url}))
+        .collect();
+    let (body, start) = (serde_json::json!({"links": links}).to_string(), Instant::now());
+    for _ in 0..batches {
+        let request =
+            ureq::post(format!("{}/api/v1/bulk", deployment.api)).config().proxy(None).build();
+        let answer = request
+            .header("Authorization", format!("Bearer {KEY}"))
+            .send(&body)?
+            .body_mut()
+            .read_to_string()?;
+        ensure!(answer.starts_with("{\"failed\":0,"), "a bulk create has failed");
+    }
+    figure(
+        "links a second through bulk create",
+        format!("{:.0}", (size * batches) as f64 / start.elapsed().as_secs_f64()),
+    );
+    Ok(())
+}
+
+/// The writes run throughout, so that both engines share the machine with them alike. The table is
+/// small, so that compactions fall within the run.
+fn mix(lab: &Lab, results: &mut Results) -> Result<()> {
+    const READS_PER_SECOND: f64 = 50_000.0;
+    let links = lab.links / 100;
+    let (deployment, _) = Deployment::start(lab, "with writes", links, &[])?;
+    let unchanging = peers::carom(lab, "reads only", &lab.carom, links, &[])?;
+    let mut entrants = rounds::alike(
+        [&unchanging, &deployment.engine],
+        Plan { rate: Some(READS_PER_SECOND), ..Plan::default() },
+    );
+    entrants.iter_mut().for_each(|entrant| entrant.threads = "reactor");
+    let before = metric(deployment.admin, "carom_compactions_total")?;
+    let (all, _) = deployment.write(4, Pace::PerSecond(READS_PER_SECOND / 99.0), || {
+        rounds::run_for(lab, &entrants, lab.rounds * 4)
+    })?;
+    let all = all?;
+    results.compare("A reactor's CPU under a 99:1 mix", &all);
+    let total = |series: &rounds::Series| series.cpu_us.iter().sum::<f64>();
+    let compactions = metric(deployment.admin, "carom_compactions_total")? - before;
+    results.figure(
+        &format!("The same ratio over all rounds, with {compactions} compactions"),
+        format!("{:.3}", total(&all[1]) / total(&all[0])),
+    );
+    Ok(())
+}
