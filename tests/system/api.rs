@@ -133,6 +133,11 @@ fn lists_and_searches_by_cursor() {
         (&json!(1), &json!(409), &json!("n3"))
     );
     api.expect(204, "DELETE links/n20", "");
+    let history = api.get("audit?code=n20")["entries"].clone();
+    assert_eq!(
+        [&history[0]["link"], &history[1]["detail"], &history[2]],
+        [&json!("n20"), &json!("25 links"), &Value::Null]
+    );
     let all = |query: &str| {
         let (mut codes, mut cursor) = (Vec::new(), Some(String::new()));
         while let Some(page) =

@@ -4,7 +4,7 @@ use super::{
     Shared,
     extract::{self, BODY_BYTES_MAX, BULK_BYTES_MAX, Named, Paging, Query, Which},
     idempotency::Once,
-    view::LinkView,
+    view::{LinkView, short_code, short_url},
 };
 use crate::{
     Error,
@@ -12,10 +12,10 @@ use crate::{
     error::Problem,
     links::{
         self,
-        create::{self, Codes, Created, NewLink},
+        create::{Created, Drafts, NewLink},
         edit::{self, LinkPatch, NewStatus},
     },
-    store::{Filter, Role, blocking},
+    store::{Filter, Role, Stored, blocking},
 };
 use axum::{
     Json,
@@ -50,9 +50,9 @@ pub async fn create(
     // Its error waits for the transaction: a replay holds even once its expiry has passed.
     let draft = extract::parse::<NewLink>(&body)?.draft(&app, &caller);
     let once = Once::begin(&app, &caller, &headers, &body)?;
-    let mut codes = Codes::for_drafts(&app, &draft).await;
+    let drafts = Drafts::mint(&app, vec![draft]).await;
     once.run(move |app, tx| {
-        Ok(match create::create(app, tx, &caller, draft?, &mut codes)? {
+        Ok(match drafts.create(app, tx, &caller, |outcome| outcome)?.remove(0)? {
             Created::New(stored) => (StatusCode::CREATED, to_json(&LinkView::new(app, stored))),
             Created::Reused(stored) => (StatusCode::OK, to_json(&LinkView::new(app, stored))),
         })
@@ -107,22 +107,17 @@ pub async fn bulk(
             .collect::<Vec<_>>()),
     })
     .await?;
-    let mut codes = Codes::for_drafts(&app, drafts.iter().flatten()).await;
+    let drafts = Drafts::mint(&app, drafts).await;
     once.run(move |app, tx| {
-        let mut results = Vec::with_capacity(drafts.len());
-        for draft in drafts {
-            results.push(
-                match Error::of_one(
-                    draft.and_then(|draft| create::create(app, tx, &caller, draft, &mut codes)),
-                )? {
-                    Ok(Created::New(stored) | Created::Reused(stored)) => BulkResult::Link {
-                        short_code: super::view::short_code(&stored.link.key),
-                        short_url: super::view::short_url(app, &stored.link.key),
-                    },
-                    Err(error) => BulkResult::Refused { error: error.problem() },
-                },
-            );
-        }
+        let results = drafts.create(app, tx, &caller, |outcome| match outcome {
+            Ok(Created::New(Stored { link, .. }) | Created::Reused(Stored { link, .. })) => {
+                BulkResult::Link {
+                    short_code: short_code(&link.key),
+                    short_url: short_url(app, &link.key),
+                }
+            }
+            Err(error) => BulkResult::Refused { error: error.problem() },
+        })?;
         let failed =
             results.iter().filter(|result| matches!(result, BulkResult::Refused { .. })).count();
         Ok((StatusCode::OK, to_json(&BulkResults { failed, results })))
@@ -167,7 +162,7 @@ pub async fn list(
         .store
         .read(move |db| {
             paging.read(
-                |stored: &crate::store::Stored| stored.id,
+                |stored: &Stored| stored.id,
                 |before, limit| db.links_before(before, &filter, limit),
             )
         })

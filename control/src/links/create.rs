@@ -1,6 +1,6 @@
 //! Making one link.
 
-use super::{claim, loops, values};
+use super::{Saver, claim, loops, values};
 use crate::{
     Error,
     access::Caller,
@@ -95,36 +95,74 @@ impl NewLink {
     }
 }
 
-/// Codes minted ahead of the transaction, which must not wait for a lease. A failure to mint
-/// shows only if a code is needed, so a replay or a reuse still succeeds.
-pub struct Codes(Result<Vec<String>, Error>);
-
-impl Codes {
-    pub async fn for_drafts<'a>(app: &App, drafts: impl IntoIterator<Item = &'a Draft>) -> Self {
-        let count =
-            drafts.into_iter().filter(|draft| matches!(draft.naming, Naming::Minted)).count();
-        Self(app.minter.mint(count).await)
-    }
-
-    fn next(&mut self, app: &App) -> Result<String, Error> {
-        let ready = self.0.as_mut().map_err(|error| error.clone())?.pop();
-        ready
-            .or_else(|| app.minter.try_next())
-            .ok_or_else(|| Error::Unavailable("the leased codes ran out; try again".into()))
-    }
-}
-
 pub enum Created {
     New(Stored),
     Reused(Stored),
 }
 
-pub fn create(
+/// The links of one request, each with any code that it needs.
+///
+/// Codes are minted ahead of the transaction, which must not wait for a lease. A failure to mint
+/// shows only where a code is used, so a replay or a reuse still succeeds.
+pub struct Drafts(Vec<(Result<Draft, Error>, Code)>);
+
+type Code = Option<Result<String, Error>>;
+
+impl Drafts {
+    pub async fn mint(app: &App, drafts: Vec<Result<Draft, Error>>) -> Self {
+        let needs_code = |draft: &Result<Draft, Error>| {
+            draft.as_ref().is_ok_and(|draft| matches!(draft.naming, Naming::Minted))
+        };
+        let mut codes =
+            app.minter.mint(drafts.iter().filter(|draft| needs_code(draft)).count()).await;
+        let with_code = |draft| {
+            let code = needs_code(&draft).then(|| {
+                codes
+                    .as_mut()
+                    .map(|codes| codes.pop().unwrap_or_default())
+                    .map_err(|error| error.clone())
+            });
+            (draft, code)
+        };
+        Self(drafts.into_iter().map(with_code).collect())
+    }
+
+    /// Gives each link's outcome, in the order of the request.
+    pub fn create<T>(
+        self,
+        app: &App,
+        tx: &mut Tx<'_>,
+        caller: &Caller,
+        show: impl Fn(Result<Created, Error>) -> T,
+    ) -> Result<Vec<T>, Error> {
+        let mut slots: Vec<_> = self.0.into_iter().map(Some).collect();
+        let (mut order, mut outcomes): (Vec<_>, Vec<_>) =
+            (0..slots.len()).map(|at| (at, None)).unzip();
+        // In the order of the store's index, each of its pages is fetched once. Aliases keep theirs.
+        order.sort_by_cached_key(|&at| {
+            slots[at]
+                .as_ref()
+                .and_then(|(_, code)| Some(code.as_ref()?.as_ref().ok()?.to_ascii_lowercase()))
+        });
+        let mut saver = Saver::new(caller, "create");
+        for at in order {
+            let (draft, code) = slots[at].take().expect("each place comes once");
+            outcomes[at] = Some(show(Error::of_one(
+                draft.and_then(|draft| create(app, tx, caller, draft, code, &mut saver)),
+            )?));
+        }
+        saver.finish(tx)?;
+        Ok(outcomes.into_iter().flatten().collect())
+    }
+}
+
+fn create(
     app: &App,
     tx: &mut Tx<'_>,
     caller: &Caller,
     draft: Draft,
-    codes: &mut Codes,
+    mut code: Code,
+    saver: &mut Saver<'_>,
 ) -> Result<Created, Error> {
     loops::refuse(app, tx, &draft.link)?;
     if draft.reuse
@@ -145,11 +183,16 @@ pub fn create(
             }
             Some(_) => return Err(claim::taken(&stored.link)),
         },
-        Naming::Minted => name(tx, &mut stored.link, || codes.next(app))?,
+        Naming::Minted => {
+            let ran_out = || Err(Error::Unavailable("the leased codes ran out; try again".into()));
+            name(tx, &mut stored.link, || {
+                code.take().or_else(|| app.minter.try_next().map(Ok)).unwrap_or_else(ran_out)
+            })?;
+        }
         Naming::Unguessable => name(tx, &mut stored.link, || Ok(code::unguessable()))?,
     }
     claim::use_domain(tx, caller, stored.link.key.domain())?;
-    super::save(tx, &caller.actor, "create", &mut stored)?;
+    saver.save(tx, &mut stored)?;
     Ok(Created::New(stored))
 }
 

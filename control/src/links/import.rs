@@ -1,6 +1,6 @@
 //! Taking in links that have their codes already.
 
-use super::{claim, values};
+use super::{Saver, claim, values};
 use crate::{
     Error,
     access::Caller,
@@ -93,6 +93,8 @@ impl Batch {
                 "one upload takes {ROWS_MAX} rows; `carom import` takes any number"
             )));
         }
+        // In the order of the store's index, each of its pages is fetched once.
+        rows.sort_by_cached_key(|(_, link)| link.key.stem());
         Ok(Self { rows, result })
     }
 
@@ -103,6 +105,7 @@ impl Batch {
         on_conflict: OnConflict,
         dry_run: bool,
     ) -> Result<Imported, Error> {
+        let mut saver = Saver::new(caller, "import");
         for (line, link) in self.rows {
             match Error::of_one(plan(tx, caller, link, on_conflict))? {
                 Err(error) => {
@@ -117,11 +120,12 @@ impl Batch {
                     }) += 1;
                     if !dry_run {
                         claim::use_domain(tx, caller, stored.link.key.domain())?;
-                        super::save(tx, &caller.actor, "import", &mut stored)?;
+                        saver.save(tx, &mut stored)?;
                     }
                 }
             }
         }
+        saver.finish(tx)?;
         self.result.refused.sort_by_key(|row| row.line);
         Ok(self.result)
     }

@@ -13,6 +13,7 @@ use crate::{
     store::{Actor, Db, Stored, Tx},
 };
 use carom_table::{Key, Status};
+use std::ops::RangeInclusive;
 
 /// The link under `key` or its any-case form, deleted or not, whoever owns it.
 pub fn lookup(db: &Db, key: &Key) -> Result<Option<Stored>, Error> {
@@ -31,7 +32,43 @@ pub fn find(db: &Db, caller: &Caller, key: &Key) -> Result<Stored, Error> {
 
 fn save(tx: &mut Tx<'_>, actor: &Actor, action: &str, stored: &mut Stored) -> Result<(), Error> {
     tx.save(stored)?;
-    tx.audit(actor, action, Some(stored.id), &stored.link.destination)
+    tx.audit(actor, action, Some(stored.id..=stored.id), &stored.link.destination)
+}
+
+/// Saves the links of one request. New rows get ids in a run, and share one audit entry.
+pub struct Saver<'a> {
+    actor: &'a Actor,
+    action: &'static str,
+    added: Option<RangeInclusive<i64>>,
+    detail: String,
+}
+
+impl<'a> Saver<'a> {
+    pub fn new(caller: &'a Caller, action: &'static str) -> Self {
+        Self { actor: &caller.actor, action, added: None, detail: String::new() }
+    }
+
+    fn save(&mut self, tx: &mut Tx<'_>, stored: &mut Stored) -> Result<(), Error> {
+        if stored.id != 0 {
+            return save(tx, self.actor, self.action, stored);
+        }
+        tx.save(stored)?;
+        self.detail.clone_from(&stored.link.destination);
+        self.added =
+            Some(self.added.as_ref().map_or(stored.id, |added| *added.start())..=stored.id);
+        Ok(())
+    }
+
+    pub fn finish(self, tx: &Tx<'_>) -> Result<(), Error> {
+        let Some(added) = self.added else { return Ok(()) };
+        let count = added.end() - added.start() + 1;
+        tx.audit(
+            self.actor,
+            self.action,
+            Some(added),
+            &if count == 1 { self.detail } else { format!("{count} links") },
+        )
+    }
 }
 
 /// Leaves of a link only what makes it answer 410 and keeps its code from others.

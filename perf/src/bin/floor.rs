@@ -49,7 +49,6 @@ fn main() -> anyhow::Result<()> {
         .setup_submit_all()
         .setup_cqsize(4096)
         .build(512)?;
-    let _ = ring.submitter().register_ring_fd();
     let mut buffers = BufferRing::register(&ring)?;
     let accept = opcode::AcceptMulti::new(Fd(listener.as_raw_fd())).build();
     let receive = |fd| opcode::RecvMulti::new(Fd(fd), GROUP).build();

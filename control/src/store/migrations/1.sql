@@ -64,11 +64,14 @@ CREATE TABLE audit (
     at_ms INTEGER NOT NULL,
     key_id TEXT NOT NULL,
     action TEXT NOT NULL,
+    -- The links that one request adds share an entry, from the first id to the last.
     link_id INTEGER,
+    last_link_id INTEGER,
     detail TEXT NOT NULL,
     trace_id TEXT
 );
 CREATE INDEX audit_by_link ON audit (link_id);
+CREATE INDEX audit_of_many ON audit (link_id) WHERE last_link_id > link_id;
 
 CREATE TABLE idempotency (
     key_id TEXT NOT NULL,
