@@ -10,7 +10,7 @@ use crate::{
     metrics::{CoreCounters, Exposition},
     reactor::{Bell, Order, Reactor, Receipt},
 };
-use carom_table::{Mapping, Snapshot, Table, feed::Changes};
+use carom_table::{Mapping, Rules, Snapshot, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use rustix::{
     process::{Resource, getrlimit, setrlimit},
@@ -98,6 +98,11 @@ impl Cores {
                 Order::Apply(changes.clone(), first..all.end.min(first + CHANGES_PER_TURN_MAX))
             });
         }
+    }
+
+    /// The caller still holds the old rules, so that no reactor has to free them.
+    pub fn set_rules(&self, rules: &Arc<Rules>) {
+        self.order_all(|| Order::Rules(rules.clone()));
     }
 
     /// Returns once every connection has ended, or the time for that has.

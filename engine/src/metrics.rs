@@ -30,8 +30,10 @@ impl Counter {
 }
 
 /// Every status that a reactor answers with.
-pub const STATUS_CODES: [u16; 15] =
-    [302, 301, 303, 307, 308, 410, 451, 404, 405, 400, 408, 414, 431, 503, 505];
+pub const STATUS_CODES: [u16; 16] =
+    [302, 301, 303, 307, 308, 410, 451, 404, 405, 400, 408, 414, 431, 503, 505, 200];
+
+pub const OK: usize = STATUS_CODES.len() - 1;
 
 /// Aligned so that no two cores write to one cache line.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use crate::{
     http::Http,
     limits::{DRAIN_MS_MAX, TICK_MS},
 };
-use carom_table::{Mapping, Table, feed::Changes};
+use carom_table::{Mapping, Rules, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender};
 use rustix::net::SendFlags;
 use std::{
@@ -18,6 +18,7 @@ use std::{
 pub enum Order {
     Replace(Box<Table<Mapping>>),
     Apply(Arc<Changes>, Range<usize>),
+    Rules(Arc<Rules>),
     Drain,
 }
 
@@ -102,6 +103,10 @@ impl Reactor {
             }
             Order::Apply(changes, records) => {
                 self.http.table_mut().apply(&changes, records);
+                None
+            }
+            Order::Rules(rules) => {
+                self.http.table_mut().rules = rules;
                 None
             }
             Order::Drain => {

@@ -126,6 +126,11 @@ impl Changes {
         self.stream.get(HEADER_BYTES..).unwrap_or_default()
     }
 
+    /// Whether a table has to compile its rules again after these.
+    pub fn touch_rules(&self) -> bool {
+        self.all().any(|number| crate::key::is_marked(self.record(number).key))
+    }
+
     /// The numbers of the records.
     pub fn all(&self) -> Range<usize> {
         0..self.offsets.len()

@@ -13,6 +13,20 @@ const VALUE: u8 = 3;
 /// Ends a key that matches in any letter case. Its fields are in lower case.
 pub(crate) const FOLDED: u8 = 4;
 
+/// Starts a key that no request can spell, with the byte that is its number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Exact,
+    /// The path is in the syntax of [`pattern`](crate::pattern), and the domain may start with `*.`.
+    Pattern = 5,
+    Fallback = 6,
+}
+
+#[inline(always)]
+pub(crate) fn is_marked(key: &[u8]) -> bool {
+    key.first().is_some_and(|&first| first == Kind::Pattern as u8 || first == Kind::Fallback as u8)
+}
+
 /// What a sentence leaves on the end of a link that is pasted from it.
 pub(crate) const PASTED_ENDINGS: &[u8] = b".,;:!)]}>'\"";
 
@@ -20,7 +34,8 @@ pub const KEY_BYTES_MAX: usize = 4096;
 
 const IN_ANY_FIELD: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'\\').add(b'`');
-const IN_PATH: &AsciiSet = &IN_ANY_FIELD.add(b'?').add(b'{').add(b'}').add(b'^').add(b'|');
+pub(crate) const IN_PATH: &AsciiSet =
+    &IN_ANY_FIELD.add(b'?').add(b'{').add(b'}').add(b'^').add(b'|');
 const IN_QUERY: &AsciiSet = &IN_ANY_FIELD.add(b'&').add(b'=');
 
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -43,6 +58,27 @@ impl Key {
             return Err(Error::Refused(format!("the source is over {KEY_BYTES_MAX} bytes long")));
         }
         Ok(Self(bytes))
+    }
+
+    /// A rule's key.
+    pub fn pattern(domain: &str, text: &str) -> Result<Self, Error> {
+        crate::pattern::parse(text)?;
+        Self::new(domain, text.as_bytes(), "").map(|_| Self::marked(domain, text, Kind::Pattern))
+    }
+
+    pub(crate) fn marked(domain: &str, path: &str, kind: Kind) -> Self {
+        let mut bytes = [&[kind as u8], path.as_bytes()].concat();
+        push_domain(&mut bytes, domain.as_bytes());
+        Self(bytes)
+    }
+
+    pub fn is_pattern(&self) -> bool {
+        self.0.first() == Some(&(Kind::Pattern as u8))
+    }
+
+    /// It holds a domain's setting, and no link.
+    pub fn is_fallback(&self) -> bool {
+        self.0.first() == Some(&(Kind::Fallback as u8))
     }
 
     /// Wraps bytes that [`Key::as_bytes`] gave.
@@ -80,8 +116,11 @@ impl Key {
             .join("&")
     }
 
-    /// The request target that asks for exactly this key.
+    /// The request target that asks for exactly this key. For a rule, its pattern.
     pub fn target(&self) -> String {
+        if self.is_pattern() {
+            return format!("/{}", String::from_utf8_lossy(self.path()));
+        }
         let query = self.query();
         let mark = if query.is_empty() { "" } else { "?" };
         format!("/{}{mark}{query}", percent_encode(self.path(), IN_PATH))
@@ -106,6 +145,7 @@ impl Key {
     /// The key that matches this one in any letter case.
     pub fn folded(&self) -> Self {
         let mut bytes = Vec::with_capacity(self.0.len() + 1);
+        bytes.extend(self.is_pattern().then_some(Kind::Pattern as u8));
         push_lowercase(&mut bytes, self.path());
         push_domain(&mut bytes, self.domain().as_bytes());
         QuerySorter::default().push(&mut bytes, self.query().as_bytes(), true);
@@ -141,6 +181,7 @@ pub(crate) struct Fields<'a> {
     pub domain: &'a [u8],
     pub query: &'a [u8],
     pub folded: bool,
+    pub kind: Kind,
 }
 
 impl<'a> Fields<'a> {
@@ -148,10 +189,14 @@ impl<'a> Fields<'a> {
         let until_mark = |bytes: &'a [u8]| {
             bytes.split_at(bytes.iter().position(|&b| b < b' ').unwrap_or(bytes.len()))
         };
+        let kind = [Kind::Pattern, Kind::Fallback]
+            .into_iter()
+            .find(|&kind| key.first() == Some(&(kind as u8)));
+        let key = &key[usize::from(kind.is_some())..];
         let unmarked = key.strip_suffix(&[FOLDED]);
         let (path, rest) = until_mark(unmarked.unwrap_or(key));
         let (domain, query) = rest.strip_prefix(&[DOMAIN]).map_or((&[][..], rest), until_mark);
-        Self { path, domain, query, folded: unmarked.is_some() }
+        Self { path, domain, query, folded: unmarked.is_some(), kind: kind.unwrap_or(Kind::Exact) }
     }
 }
 

@@ -61,8 +61,10 @@ const STATUS_BITS: u8 = 0x0f;
 const HAS_EXPIRY: u8 = 0x10;
 const HAS_CACHE: u8 = 0x20;
 const FORWARDS_QUERY: u8 = 0x40;
-/// Reserved for a destination codec. A snapshot that uses it must carry a required section.
-const CODED: u8 = 0x80;
+/// A second byte of flags follows. Its unused bits are for later features, such as a codec for
+/// destinations; a snapshot that uses one must carry a required section.
+const MORE_FLAGS: u8 = 0x80;
+const HAS_RANK: u8 = 0x01;
 
 /// One link, borrowed from wherever it is held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,20 +79,34 @@ pub struct Record<'a> {
     /// How long the answer may be cached, in place of its status's default.
     pub cache_s: Option<u32>,
     pub forward_query: bool,
+    /// A rule's place in a file in which the first match wins.
+    pub rank: Option<u32>,
 }
 
 impl<'a> Record<'a> {
+    /// Its status, once expiry is counted in.
+    #[inline(always)]
+    pub fn status_at(&self, unix_ms: u64) -> Status {
+        let expired = self.expires_at_ms.is_some_and(|at_ms| at_ms <= unix_ms);
+        if expired && self.status.redirects() { Status::Deleted } else { self.status }
+    }
+
     pub fn encode(&self, out: &mut Vec<u8>) {
         let flag = |set: bool, bit: u8| if set { bit } else { 0 };
         out.push(
             self.status as u8
                 | flag(self.expires_at_ms.is_some(), HAS_EXPIRY)
                 | flag(self.cache_s.is_some(), HAS_CACHE)
-                | flag(self.forward_query, FORWARDS_QUERY),
+                | flag(self.forward_query, FORWARDS_QUERY)
+                | flag(self.rank.is_some(), MORE_FLAGS),
         );
+        out.extend(self.rank.map(|_| HAS_RANK));
         varint::put(out, self.key.len() as u64);
         varint::put(out, self.destination.len() as u64);
-        for optional in [self.expires_at_ms, self.cache_s.map(u64::from)].into_iter().flatten() {
+        for optional in [self.expires_at_ms, self.cache_s.map(u64::from), self.rank.map(u64::from)]
+            .into_iter()
+            .flatten()
+        {
             varint::put(out, optional);
         }
         out.extend_from_slice(self.key);
@@ -101,12 +117,17 @@ impl<'a> Record<'a> {
     #[inline(always)]
     pub fn take(bytes: &mut &'a [u8]) -> Option<Self> {
         let flags = *bytes.split_off_first()?;
-        let status = *Status::ALL.get(usize::from(flags & (STATUS_BITS | CODED)))?;
+        let status = *Status::ALL.get(usize::from(flags & STATUS_BITS))?;
+        if flags & MORE_FLAGS != 0 && *bytes.split_off_first()? != HAS_RANK {
+            return None;
+        }
         let key_bytes = varint::take(bytes)? as usize;
         let destination_bytes = varint::take(bytes)? as usize;
         let expires_at_ms = if flags & HAS_EXPIRY != 0 { Some(varint::take(bytes)?) } else { None };
         let cache_s = if flags & HAS_CACHE != 0 { Some(varint::take(bytes)? as u32) } else { None };
+        let rank = if flags & MORE_FLAGS != 0 { Some(varint::take(bytes)? as u32) } else { None };
         Some(Self {
+            rank,
             key: bytes.split_off(..key_bytes)?,
             destination: bytes.split_off(..destination_bytes)?,
             status,

@@ -1,15 +1,14 @@
-//! From a request's host and target to its record: the order of spellings, and batching.
+//! From a request's host and target to its record: an exact key, then a rule.
 //!
 //! A lookup is two dependent cache misses. [`Lookups`] overlaps those of many requests: `ask`
 //! prefetches the bucket, `prefetch` the records, and `take` finds both in the cache.
 
 use crate::{
-    Record, Table,
-    key::{self, QuerySorter},
+    Fallback, Matcher, Occasion, Record, Table, key, location,
     shapes::kind,
     snapshot::Damage,
+    spellings::{SPELLINGS, Speller},
 };
-use percent_encoding::percent_decode;
 
 /// What a request asks for, still percent-encoded.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,11 +31,10 @@ struct Asked {
     /// The first key worth trying, in `Lookups::text`, and its hash.
     key: [u32; 2],
     hash: u64,
-    /// The spelling to go on with if that key is absent; `NONE_TRIED` if there is no such key.
+    /// The spelling to go on with if that key is absent: 0 if there is no such key, and
+    /// `SPELLINGS` if there is no other.
     next_spelling: u8,
 }
-
-const NONE_TRIED: u8 = u8::MAX;
 
 /// A batch of lookups. It keeps its buffers, so a warm one does not allocate. The table must stay
 /// the same from the first `ask` to `clear`.
@@ -45,6 +43,7 @@ pub struct Lookups {
     text: Vec<u8>,
     asked: Vec<Asked>,
     speller: Speller,
+    matcher: Matcher,
 }
 
 impl Lookups {
@@ -59,11 +58,11 @@ impl Lookups {
         let only_plain_codes = kinds == [0, kind(false, false, false)];
         let (key, next_spelling) = if only_plain_codes && is_plain(target.path) {
             ([bounds[1], bounds[2]], SPELLINGS)
-        } else if let Some(spelling) = self.speller.first(0, kinds, target) {
+        } else if let Some(spelling) = self.speller.first(kinds, target) {
             self.text.extend_from_slice(&self.speller.key);
             ([bounds[3], self.text.len() as u32], spelling + 1)
         } else {
-            ([0, 0], NONE_TRIED)
+            ([0, 0], 0)
         };
         let hash = table.snapshot().hash(&self.text[key[0] as usize..key[1] as usize]);
         table.snapshot().prefetch_bucket(hash);
@@ -84,13 +83,55 @@ impl Lookups {
         ticket: Ticket,
     ) -> Result<Option<Record<'t>>, Damage> {
         let Asked { bounds, key, hash, next_spelling } = self.asked[ticket.0 as usize];
-        if next_spelling != NONE_TRIED {
+        if next_spelling != 0 {
             let found = table.get_hashed(hash, &self.text[key[0] as usize..key[1] as usize])?;
             if found.is_some() {
                 return Ok(found);
             }
         }
-        self.speller.search(table, next_spelling, target_at(&self.text, bounds))
+        let target = target_at(&self.text, bounds);
+        let found = if next_spelling < SPELLINGS {
+            self.speller.search(table, next_spelling, target)?
+        } else {
+            None
+        };
+        Ok(found.or_else(|| {
+            table.rules.has_patterns().then(|| table.rules.find(target, &mut self.matcher))?
+        }))
+    }
+
+    /// Writes the `Location` for the record that `take` has just given.
+    #[inline(always)]
+    pub fn write_location(&self, ticket: Ticket, record: &Record<'_>, out: &mut Vec<u8>) {
+        let destination =
+            if key::is_marked(record.key) { &self.matcher.location } else { record.destination };
+        match record.forward_query.then(|| self.target(ticket).query) {
+            Some(query) if !query.is_empty() => location::put_forwarded(out, destination, query),
+            _ => out.extend_from_slice(destination),
+        }
+    }
+
+    /// What the request's domain does with an unknown key or, if `expired`, with a dead link.
+    #[inline]
+    pub fn fallback<'t, B>(
+        &mut self,
+        table: &'t Table<B>,
+        ticket: Ticket,
+        expired: bool,
+    ) -> Option<(Occasion, &'t Fallback)> {
+        let target = target_at(&self.text, self.asked[ticket.0 as usize].bounds);
+        let mut on = |occasion| {
+            Some((occasion, table.rules.fallback(target.host, occasion, &mut self.matcher)?))
+        };
+        if expired {
+            return on(Occasion::Expired);
+        }
+        target
+            .path
+            .is_empty()
+            .then(|| on(Occasion::Root))
+            .flatten()
+            .or_else(|| on(Occasion::Unknown))
     }
 
     #[inline]
@@ -115,72 +156,4 @@ fn target_at(text: &[u8], bounds: [u32; 4]) -> Target<'_> {
 fn is_plain(path: &[u8]) -> bool {
     path.last().is_some_and(u8::is_ascii_alphanumeric)
         && path.iter().fold(true, |plain, &byte| plain & (byte > b'%') & (byte != 0x7f))
-}
-
-/// Spellings are numbered in the order in which they win. From the highest bit to the lowest:
-/// trailing slash added or dropped, query left out, domain left out, letter case ignored.
-const SPELLINGS: u8 = 16;
-
-#[derive(Default)]
-struct Speller {
-    path: Vec<u8>,
-    key: Vec<u8>,
-    query: QuerySorter,
-}
-
-impl Speller {
-    fn search<'t, B: AsRef<[u8]>>(
-        &mut self,
-        table: &'t Table<B>,
-        mut from: u8,
-        target: Target<'_>,
-    ) -> Result<Option<Record<'t>>, Damage> {
-        while let Some(spelling) = self.first(from, table.shapes.kinds(target.host), target) {
-            let found = table.get_hashed(table.snapshot().hash(&self.key), &self.key)?;
-            if found.is_some() {
-                return Ok(found);
-            }
-            from = spelling + 1;
-        }
-        Ok(None)
-    }
-
-    /// Writes to `self.key` the first spelling, from `from` on, of a kind that the table has.
-    fn first(&mut self, from: u8, kinds: [u8; 2], target: Target<'_>) -> Option<u8> {
-        if from >= SPELLINGS {
-            return None;
-        }
-        self.path.clear();
-        self.path.extend(percent_decode(target.path));
-        if !key::is_clean(&self.path) {
-            return None;
-        }
-        (from..SPELLINGS).find(|&spelling| self.spell(spelling, kinds, target))
-    }
-
-    #[inline]
-    fn spell(&mut self, spelling: u8, kinds: [u8; 2], target: Target<'_>) -> bool {
-        let bit = |at: u8| spelling >> at & 1 == 1;
-        let (toggled, with_query, any_host, folded) = (bit(3), !bit(2), bit(1), bit(0));
-        let (path, slash): (&[u8], &[u8]) = match self.path.strip_suffix(b"/") {
-            Some(shorter) if toggled => (shorter, b""),
-            None if toggled => (&self.path, b"/"),
-            _ => (&self.path, b""),
-        };
-        let kind = kind(folded, with_query, !slash.is_empty() || path.ends_with(b"/"));
-        if kinds[usize::from(any_host)] & kind == 0 || (with_query && target.query.is_empty()) {
-            return false;
-        }
-        self.key.clear();
-        if folded {
-            key::push_lowercase(&mut self.key, path);
-        } else {
-            self.key.extend_from_slice(path);
-        }
-        self.key.extend_from_slice(slash);
-        key::push_domain(&mut self.key, if any_host { b"" } else { target.host });
-        let clean = !with_query || self.query.push(&mut self.key, target.query, folded);
-        self.key.extend(folded.then_some(key::FOLDED));
-        clean
-    }
 }

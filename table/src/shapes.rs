@@ -3,7 +3,7 @@
 //! A request has many possible spellings. Those of a kind that no key has are never looked up,
 //! so in a table of plain codes a hit and a miss are one lookup each.
 
-use crate::key::Fields;
+use crate::key::{Fields, Kind};
 
 #[derive(Clone)]
 pub(crate) struct Shapes {
@@ -33,7 +33,9 @@ impl Shapes {
     }
 
     pub fn add(&mut self, key: &[u8]) {
-        let Fields { path, domain, query, folded } = Fields::of(key);
+        let Fields { path, domain, query, folded, kind: Kind::Exact } = Fields::of(key) else {
+            return;
+        };
         let slot = if domain.is_empty() { 0 } else { slot(domain) };
         self.by_domain[slot] |= kind(folded, !query.is_empty(), path.ends_with(b"/"));
         self.any_domain |= slot != 0;

@@ -1,7 +1,7 @@
 //! One core's view of the links.
 
 use crate::{
-    Error, Record, Snapshot, Status,
+    Error, Record, Rules, Snapshot, Status,
     feed::Changes,
     overlay::Overlay,
     shapes::Shapes,
@@ -14,6 +14,8 @@ pub struct Table<B> {
     snapshot: Arc<Snapshot<B>>,
     overlay: Overlay,
     pub(crate) shapes: Shapes,
+    /// Shared too, and replaced whole.
+    pub rules: Arc<Rules>,
 }
 
 impl<B> Clone for Table<B> {
@@ -22,13 +24,21 @@ impl<B> Clone for Table<B> {
             snapshot: self.snapshot.clone(),
             overlay: self.overlay.clone(),
             shapes: self.shapes.clone(),
+            rules: self.rules.clone(),
         }
     }
 }
 
 impl<B: AsRef<[u8]>> Table<B> {
     pub fn new(snapshot: Arc<Snapshot<B>>) -> Self {
-        Self { shapes: snapshot.shapes().clone(), overlay: Overlay::default(), snapshot }
+        let mut table = Self {
+            shapes: snapshot.shapes().clone(),
+            overlay: Overlay::default(),
+            rules: Arc::default(),
+            snapshot,
+        };
+        table.compile_rules();
+        table
     }
 
     #[inline(always)]
@@ -43,6 +53,25 @@ impl<B: AsRef<[u8]>> Table<B> {
             self.shapes.add(key);
             self.overlay.insert(self.snapshot.hash(key), changes, number);
         }
+    }
+
+    /// Brings `rules` up to date with what was applied. Too slow for a reactor.
+    pub fn compile_rules(&mut self) {
+        let unchanged = |record: &Record<'_>| {
+            self.overlay.get(self.snapshot.hash(record.key), record.key).is_none()
+        };
+        let changed = self
+            .overlay
+            .records()
+            .map(|(_, record)| record)
+            .filter(|record| crate::key::is_marked(record.key));
+        let mut rules = Rules::default();
+        self.snapshot
+            .rule_records()
+            .filter(unchanged)
+            .chain(changed)
+            .for_each(|record| rules.insert(&record));
+        self.rules = Arc::new(rules);
     }
 
     /// Writes a snapshot with the overlay folded in.

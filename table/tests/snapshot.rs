@@ -39,6 +39,7 @@ fn agrees_with_a_map() {
                 expires_at_ms: random.bool().then(|| random.u64(..)),
                 cache_s: random.bool().then(|| random.u32(..)),
                 forward_query: random.bool(),
+                rank: random.bool().then(|| random.u32(..)),
             })
             .collect();
         let (mut model, mut repeats) = (BTreeMap::new(), Vec::new());
@@ -156,7 +157,7 @@ fn spellings_win_in_order() {
         key("", "Straße/Ü", "X=1").folded(),
         key("", "", ""),
     ];
-    let names: Vec<_> = keys.iter().map(|key| key.target()).collect();
+    let names: Vec<_> = (0..keys.len()).map(|at| format!("/to/{at}")).collect();
     let record = |at: usize| Record {
         key: keys[at].as_bytes(),
         destination: names[at].as_bytes(),
@@ -190,6 +191,9 @@ fn spellings_win_in_order() {
         ("", "q?a=1&b=2", None),
         ("", "STRA%C3%9FE/%C3%BC?x=1", Some(9)),
         ("", "", Some(10)),
+        ("", "abc.", Some(0)),
+        ("", "dir/%29.", Some(4)),
+        ("", "abc....", None),
     ] {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let ticket = lookups.ask(

@@ -38,17 +38,22 @@ impl State {
         self.batches.last().map_or(self.table.snapshot().position(), |last| last.position())
     }
 
-    fn push(&mut self, changes: Arc<Changes>) {
-        // The index entries and the batch's own bookkeeping count too.
-        self.overlay_bytes += (changes.frames().len() + 48 * changes.all().len() + 256) as u64;
-        self.table.apply(&changes, changes.all());
-        self.batches.push(changes);
+    fn extend(&mut self, batches: Vec<Arc<Changes>>) {
+        for changes in &batches {
+            // The index entries and the batch's own bookkeeping count too.
+            self.overlay_bytes += (changes.frames().len() + 48 * changes.all().len() + 256) as u64;
+            self.table.apply(changes, changes.all());
+        }
+        if batches.iter().any(|changes| changes.touch_rules()) {
+            self.table.compile_rules();
+        }
+        self.batches.extend(batches);
     }
 
     fn rebase(&mut self, snapshot: Snapshot<Mapping>, later: Vec<Arc<Changes>>) {
         (self.table, self.batches, self.overlay_bytes) =
             (Table::new(Arc::new(snapshot)), Vec::new(), 0);
-        later.into_iter().for_each(|changes| self.push(changes));
+        self.extend(later);
     }
 
     fn compaction_due(&self) -> bool {
@@ -97,7 +102,7 @@ impl Replica {
             applied: 0,
             compactions: 0,
         };
-        batches.into_iter().for_each(|changes| state.push(changes));
+        state.extend(batches);
         Ok(Self {
             directory,
             state: Mutex::new(state),
@@ -140,7 +145,11 @@ impl Replica {
             state.unsaved = true;
         }
         state.applied += changes.all().len() as u64;
-        state.push(changes);
+        let old_rules = state.table.rules.clone();
+        state.extend(vec![changes]);
+        if !Arc::ptr_eq(&old_rules, &state.table.rules) {
+            cores.set_rules(&state.table.rules);
+        }
         if state.compaction_due() {
             self.due.notify_one();
         }

@@ -49,18 +49,13 @@ pub fn decide<'a>(
     method: Method,
     unix_ms: u64,
 ) -> Result<Record<'a>, Refusal> {
-    let live = match found {
-        Ok(record) if record.status == Status::Blocked => Err(Refusal::Blocked),
-        Ok(record) if !record.status.redirects() => Err(Refusal::Gone),
-        Ok(record) if record.expires_at_ms.is_some_and(|at_ms| at_ms <= unix_ms) => {
-            Err(Refusal::Gone)
-        }
-        other => other,
-    };
-    let any_method = |record: Record<'_>| {
-        matches!(record.status, Status::TemporaryRedirect | Status::PermanentRedirect)
-    };
-    if method == Method::Other && !live.is_ok_and(any_method) { Err(Refusal::Method) } else { live }
+    match found.map(|record| record.status_at(unix_ms)) {
+        Ok(Status::TemporaryRedirect | Status::PermanentRedirect) => found,
+        _ if method == Method::Other => Err(Refusal::Method),
+        Ok(Status::Blocked) => Err(Refusal::Blocked),
+        Ok(status) if !status.redirects() => Err(Refusal::Gone),
+        _ => found,
+    }
 }
 
 /// One answer on its way into a connection's output.
@@ -73,7 +68,7 @@ pub struct Answer<'a> {
 
 impl Answer<'_> {
     #[inline(always)]
-    pub fn redirect(mut self, record: &Record<'_>, query: &[u8]) {
+    pub fn redirect(mut self, record: &Record<'_>, write_location: impl FnOnce(&mut Vec<u8>)) {
         let mut default_cache_s = 0;
         match record.status {
             Status::MovedPermanently => {
@@ -88,7 +83,7 @@ impl Answer<'_> {
             Status::TemporaryRedirect => self.put(b"HTTP/1.1 307 Temporary Redirect\r\nLocation: "),
             _ => self.put(b"HTTP/1.1 302 Found\r\nLocation: "),
         }
-        record.write_location(query, self.out);
+        write_location(self.out);
         let left_s =
             record.expires_at_ms.map_or(u64::MAX, |at_ms| (at_ms - self.clock.now.unix_ms) / 1000);
         match record.cache_s.map_or(default_cache_s, u64::from).min(left_s) {
@@ -123,6 +118,23 @@ impl Answer<'_> {
         if self.method != Method::Head {
             self.put(reason);
             self.put(b"\n");
+        }
+    }
+
+    /// An operator's own page, with the status of `refusal`, or 200.
+    pub fn page(mut self, refusal: Option<Refusal>, html: &[u8]) {
+        self.put(b"HTTP/1.1 ");
+        self.put_number(refusal.map_or(200, |refusal| STATUS_CODES[refusal as usize].into()));
+        self.put(b" ");
+        self.put(refusal.map_or("OK", Refusal::reason).as_bytes());
+        self.put(b"\r\nContent-Length: ");
+        self.put_number(html.len() as u64);
+        self.put(
+            b"\r\nContent-Type: text/html; charset=utf-8\r\nCache-Control: no-store\r\nDate: ",
+        );
+        self.finish_head();
+        if self.method != Method::Head {
+            self.put(html);
         }
     }
 

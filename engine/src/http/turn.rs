@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     limits::{BODY_BYTES_MAX, Limits},
-    metrics::CoreCounters,
+    metrics::{self, CoreCounters},
 };
-use carom_table::{Lookups, Table, Ticket};
+use carom_table::{Fallback, Lookups, Occasion, Record, Status, Table, Ticket};
 
 struct Request {
     connection: usize,
@@ -179,25 +179,53 @@ impl<B: AsRef<[u8]>> Turn<B> {
                 method,
                 persistence,
             };
-            let decided = lookup.and_then(|ticket| {
-                let found =
-                    self.lookups.take(&self.table, ticket).map_err(|_| Refusal::Unavailable)?;
-                Ok((
-                    answer::decide(found.ok_or(self.absent), method, self.clock.now.unix_ms)?,
-                    ticket,
-                ))
-            });
-            match decided {
-                Ok((record, ticket)) => {
-                    answer.redirect(&record, self.lookups.target(ticket).query);
-                    counters.answers[record.status as usize].add(1);
-                }
+            let status = match lookup {
+                Ok(ticket) => respond(&self.table, &mut self.lookups, ticket, self.absent, answer),
                 Err(refusal) => {
                     answer.refuse(refusal);
-                    counters.answers[refusal as usize].add(1);
+                    refusal as usize
                 }
-            }
+            };
+            counters.answers[status].add(1);
         }
         self.lookups.clear();
     }
+}
+
+/// Writes the answer to one lookup, and gives its status's place in `STATUS_CODES`.
+#[inline(always)]
+fn respond<B: AsRef<[u8]>>(
+    table: &Table<B>,
+    lookups: &mut Lookups,
+    ticket: Ticket,
+    absent: Refusal,
+    answer: Answer<'_>,
+) -> usize {
+    let found =
+        lookups.take(table, ticket).map_or(Err(Refusal::Unavailable), |found| found.ok_or(absent));
+    let refusal = match answer::decide(found, answer.method, answer.clock.now.unix_ms) {
+        Ok(record) => {
+            answer.redirect(&record, |out| lookups.write_location(ticket, &record, out));
+            return record.status as usize;
+        }
+        Err(refusal) => refusal,
+    };
+    // A row that says 410 means just that, whatever its domain does with dead links.
+    let dead = refusal == Refusal::Gone && found.is_ok_and(|record| record.status != Status::Gone);
+    match (dead || refusal == Refusal::NotFound)
+        .then(|| lookups.fallback(table, ticket, dead))
+        .flatten()
+    {
+        None => answer.refuse(refusal),
+        Some((Occasion::Root, Fallback::Page(html))) => {
+            answer.page(None, html);
+            return metrics::OK;
+        }
+        Some((_, Fallback::Page(html))) => answer.page(Some(refusal), html),
+        Some((_, Fallback::Redirect(url))) => {
+            answer.redirect(&Record::default(), |out| out.extend_from_slice(url));
+            return Status::Found as usize;
+        }
+    }
+    refusal as usize
 }

@@ -15,6 +15,8 @@ pub const REQUIRED: u64 = 1 << 31;
 pub const DIRECTORY: u64 = REQUIRED | 1;
 pub const SHAPES: u64 = REQUIRED | 2;
 pub const POSITION: u64 = 3;
+/// A second copy of the rules' and the fallbacks' records, so that opening need not look for them.
+pub const RULES: u64 = REQUIRED | 4;
 
 fn words<const N: usize>(bytes: &[u8]) -> [u64; N] {
     std::array::from_fn(|at| u64::from_le_bytes(bytes.as_chunks().0[at]))

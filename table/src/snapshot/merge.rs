@@ -5,7 +5,7 @@ use super::{
     layout::{shard_bits_for, shard_of},
     write::{ShardDraft, Writer, Written},
 };
-use crate::{Error, Record, Status};
+use crate::{Error, Record};
 use std::path::Path;
 
 impl<B: AsRef<[u8]>> Snapshot<B> {
@@ -56,9 +56,7 @@ struct Output {
 impl Output {
     fn push(&mut self, hash: u64, record: &Record<'_>) -> Result<(), Error> {
         self.advance_to(shard_of(hash, self.shard_bits))?;
-        if record.status != Status::Removed {
-            self.draft.push(hash, record);
-        }
+        self.draft.push(hash, record);
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use super::{
     bucket::{self, BUCKET_BYTES, Bucket},
-    layout::{self, Header, Section, Shard},
+    layout::{self, Extent, Header, Section, Shard},
 };
 use crate::{Error, Mapping, Record, memory, shapes::Shapes};
 use std::path::Path;
@@ -27,6 +27,7 @@ pub struct Snapshot<B> {
     pub(super) shards: Vec<Shard>,
     shapes: Shapes,
     position: String,
+    rules: Extent,
 }
 
 impl Snapshot<Mapping> {
@@ -42,11 +43,17 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
         let header = Header::decode(file)?;
         let sections = Section::decode_all(header.section_list.checked(file, "the section list")?);
         let (mut directory, mut shapes, mut position) = (&[][..], &[][..], &[][..]);
+        let mut rules = Extent::default();
         for Section { kind, extent } in &sections {
             match *kind {
                 layout::DIRECTORY => directory = extent.checked(file, "the shard directory")?,
                 layout::SHAPES => shapes = extent.checked(file, "the key summary")?,
                 layout::POSITION => position = extent.checked(file, "the feed position")?,
+                layout::RULES => {
+                    Record::all(extent.checked(file, "the rules")?)
+                        .try_for_each(|item| item?.0.check())?;
+                    rules = *extent;
+                }
                 kind if kind & layout::REQUIRED != 0 => {
                     let kind = (kind & !layout::REQUIRED) as u32;
                     return Err(Error::UnknownPart { what: "the snapshot", kind });
@@ -62,6 +69,7 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
             bytes,
             header,
             sections,
+            rules,
         })
     }
 
@@ -93,6 +101,10 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
 
     pub(crate) fn shapes(&self) -> &Shapes {
         &self.shapes
+    }
+
+    pub(crate) fn rule_records(&self) -> impl Iterator<Item = Record<'_>> {
+        Record::all(&self.bytes.as_ref()[self.rules.range()]).flatten().map(|(record, _)| record)
     }
 
     /// The record under exactly this key.

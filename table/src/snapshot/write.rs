@@ -4,7 +4,7 @@ use super::{
     bucket::{self, BUCKET_BYTES},
     layout::{self, Extent, HEADER_BYTES, Header, Section, Shard},
 };
-use crate::{Error, Record, shapes::Shapes};
+use crate::{Error, Mapping, Record, Snapshot, Status, key, shapes::Shapes};
 use std::{
     fs::{File, Permissions},
     io::Write,
@@ -22,13 +22,20 @@ const HUGE_PAGE_BYTES: usize = 2 << 20;
 pub(super) struct ShardDraft {
     entries: Vec<(u64, u32)>,
     records: Vec<u8>,
+    rules: Vec<u8>,
     shapes: Shapes,
     payload_bytes: u64,
 }
 
 impl ShardDraft {
-    /// Records must come in hash order.
+    /// Records must come in hash order. One that removes its key is left out.
     pub fn push(&mut self, hash: u64, record: &Record<'_>) {
+        if record.status == Status::Removed {
+            return;
+        }
+        if key::is_marked(record.key) {
+            record.encode(&mut self.rules);
+        }
         self.entries.push((hash, self.records.len() as u32));
         self.shapes.add(record.key);
         self.payload_bytes += (record.key.len() + record.destination.len()) as u64;
@@ -42,6 +49,7 @@ pub(super) struct Writer {
     unwritten: Vec<u8>,
     header: Header,
     shards: Vec<Shard>,
+    rules: Vec<u8>,
     shapes: Shapes,
 }
 
@@ -70,6 +78,7 @@ impl Writer {
                 section_list,
             },
             shards: vec![Shard::default(); 1 << shard_bits],
+            rules: Vec::new(),
             shapes: Shapes::default(),
         })
     }
@@ -83,6 +92,7 @@ impl Writer {
         let extent = self.append(&[buckets.as_flattened(), &draft.records, padding])?;
         self.shards[number] = Shard { extent, homes, buckets: buckets.len() as u32, record_bytes };
         self.shapes.add_all(&draft.shapes);
+        self.rules.extend_from_slice(&draft.rules);
         self.header.links += draft.entries.len() as u64;
         self.header.payload_bytes += draft.payload_bytes;
         Ok(())
@@ -91,12 +101,13 @@ impl Writer {
     pub fn finish(mut self, position: &str) -> Result<Written, Error> {
         let mut directory = Vec::new();
         self.shards.iter().for_each(|shard| shard.encode(&mut directory));
-        let shapes = *self.shapes.as_bytes();
+        let (shapes, rules) = (*self.shapes.as_bytes(), std::mem::take(&mut self.rules));
         let mut list = Vec::new();
         for (kind, bytes) in [
             (layout::DIRECTORY, &directory[..]),
             (layout::SHAPES, &shapes),
             (layout::POSITION, position.as_bytes()),
+            (layout::RULES, &rules),
         ] {
             Section { kind, extent: self.append(&[bytes])? }.encode(&mut list);
         }
@@ -144,7 +155,12 @@ impl Written {
         Ok(File::open(directory_of(&self.path))?.sync_all()?)
     }
 
-    /// The open file, with no name: for a snapshot that is only sent or read once.
+    /// For a snapshot that is only read here.
+    pub fn map(self) -> Result<Snapshot<Mapping>, Error> {
+        Snapshot::map(self.file.path())
+    }
+
+    /// The open file, with no name: for a snapshot that is only sent.
     pub fn into_file(self) -> File {
         self.file.into_file()
     }

@@ -1,0 +1,76 @@
+//! A rule's destination, with the places where parts of the request go.
+//!
+//! No such place lies in the scheme or the host, whatever the destination says.
+
+use crate::{
+    location::put_escaped,
+    pattern::{Part, SPLAT, name_length},
+};
+
+enum Piece {
+    Text(Box<[u8]>),
+    Capture { number: usize, in_query: bool },
+}
+
+pub struct Template(Vec<Piece>);
+
+impl Template {
+    pub fn new(destination: &[u8], parts: &[Part<'_>]) -> Self {
+        let names: Vec<_> = (parts.iter())
+            .filter_map(|part| match part {
+                Part::Placeholder(name) => Some(name.as_bytes()),
+                Part::Splat => Some(SPLAT.as_bytes()),
+                Part::Byte(_) => None,
+            })
+            .collect();
+        let (mut pieces, mut text_start, fixed) = (Vec::new(), 0, fixed_bytes(destination));
+        for colon in memchr::memchr_iter(b':', destination).filter(|&colon| colon >= fixed) {
+            let word = &destination[colon + 1..][..name_length(&destination[colon + 1..])];
+            let starts_word = |name: &[u8]| {
+                word.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name))
+            };
+            // The longest name that fits, so that `:id_old` and `:splat_x` both work.
+            let Some(number) = (0..names.len())
+                .filter(|&at| starts_word(names[at]))
+                .max_by_key(|&at| names[at].len())
+            else {
+                continue;
+            };
+            let before = &destination[..colon];
+            pieces.push(Piece::Text(before[text_start..].into()));
+            pieces.push(Piece::Capture {
+                number,
+                in_query: before.contains(&b'?') && !before.contains(&b'#'),
+            });
+            text_start = colon + 1 + names[number].len();
+        }
+        pieces.push(Piece::Text(destination[text_start..].into()));
+        Self(pieces)
+    }
+
+    /// False if browsers would read the result as naming a host.
+    pub fn expand<'a>(&self, captured: impl Fn(usize) -> &'a [u8], out: &mut Vec<u8>) -> bool {
+        out.clear();
+        for piece in &self.0 {
+            match *piece {
+                Piece::Text(ref text) => out.extend_from_slice(text),
+                Piece::Capture { number, in_query } => {
+                    put_escaped(out, captured(number), if in_query { b"&+" } else { b"" })
+                }
+            }
+        }
+        !matches!(out[..], [b'/', b'/' | b'\\', ..])
+    }
+}
+
+/// The length of the scheme and the host, with the byte that ends them.
+fn fixed_bytes(destination: &[u8]) -> usize {
+    if matches!(destination.first(), Some(b'/' | b'.')) {
+        return 1;
+    }
+    let Some(authority) = memchr::memmem::find(destination, b"://").map(|colon| colon + 3) else {
+        return destination.len();
+    };
+    memchr::memchr3(b'/', b'?', b'#', &destination[authority..])
+        .map_or(destination.len(), |end| authority + end + 1)
+}

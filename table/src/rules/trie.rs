@@ -1,0 +1,111 @@
+//! A trie of patterns, byte by byte, so that matching costs by the path's length.
+
+use crate::pattern::{CAPTURES_MAX, Part};
+
+/// The start and the end of what each placeholder, and then the splat, has matched.
+pub type Captures = [[u32; 2]; CAPTURES_MAX];
+
+#[derive(Default)]
+struct Node {
+    edges: Vec<(u8, u32)>,
+    placeholder: Option<u32>,
+    /// Below it, what follows the splat is spelled from the path's end backwards.
+    splat: Option<u32>,
+    rule: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct Trie(Vec<Node>);
+
+impl Trie {
+    pub fn new_node(&mut self) -> u32 {
+        self.0.push(Node::default());
+        self.0.len() as u32 - 1
+    }
+
+    /// Gives the place for the pattern's rule.
+    pub fn insert(&mut self, mut at: u32, parts: &[Part<'_>], fold: bool) -> &mut Option<u32> {
+        let (forwards, backwards) = parts.split_at(
+            parts
+                .iter()
+                .position(|part| *part == Part::Splat)
+                .map_or(parts.len(), |splat| splat + 1),
+        );
+        for part in forwards.iter().chain(backwards.iter().rev()) {
+            let (unused, node) = (self.0.len() as u32, &mut self.0[at as usize]);
+            at = match *part {
+                Part::Placeholder(_) => *node.placeholder.get_or_insert(unused),
+                Part::Splat => *node.splat.get_or_insert(unused),
+                Part::Byte(byte) => node
+                    .next(byte, fold)
+                    .unwrap_or_else(|| node.edges.push_mut((folded(byte, fold), unused)).1),
+            };
+            if at == unused {
+                self.new_node();
+            }
+        }
+        &mut self.0[at as usize].rule
+    }
+
+    /// Calls `found` for every rule that matches all of `path`.
+    #[inline]
+    pub fn walk(&self, root: u32, path: &[u8], fold: bool, found: &mut impl FnMut(u32, &Captures)) {
+        Walk { nodes: &self.0, path, fold, captures: Captures::default(), found }.from(root, 0, 0);
+    }
+}
+
+fn folded(byte: u8, fold: bool) -> u8 {
+    if fold { byte.to_ascii_lowercase() } else { byte }
+}
+
+impl Node {
+    #[inline]
+    fn next(&self, byte: u8, fold: bool) -> Option<u32> {
+        self.edges.iter().find(|(edge, _)| *edge == folded(byte, fold)).map(|(_, next)| *next)
+    }
+}
+
+struct Walk<'a, F> {
+    nodes: &'a [Node],
+    path: &'a [u8],
+    fold: bool,
+    captures: Captures,
+    found: &'a mut F,
+}
+
+impl<F: FnMut(u32, &Captures)> Walk<'_, F> {
+    /// Recurses once for each placeholder, so at most `CAPTURES_MAX` deep.
+    fn from(&mut self, node: u32, start: usize, captured: usize) {
+        let mut node = &self.nodes[node as usize];
+        for at in start.. {
+            if let Some(below) = node.splat {
+                self.backwards(below, at, captured);
+            }
+            let Some(&byte) = self.path.get(at) else {
+                return node.rule.into_iter().for_each(|rule| (self.found)(rule, &self.captures));
+            };
+            if let Some(below) = node.placeholder.filter(|_| byte != b'/') {
+                let end = memchr::memchr(b'/', &self.path[at..])
+                    .map_or(self.path.len(), |length| at + length);
+                self.captures[captured] = [at as u32, end as u32];
+                self.from(below, end, captured + 1);
+            }
+            let Some(next) = node.next(byte, self.fold) else { return };
+            node = &self.nodes[next as usize];
+        }
+    }
+
+    fn backwards(&mut self, node: u32, start: usize, captured: usize) {
+        let mut node = &self.nodes[node as usize];
+        for end in (start..=self.path.len()).rev() {
+            self.captures[captured] = [start as u32, end as u32];
+            node.rule.into_iter().for_each(|rule| (self.found)(rule, &self.captures));
+            let Some(next) =
+                self.path[start..end].last().and_then(|&byte| node.next(byte, self.fold))
+            else {
+                return;
+            };
+            node = &self.nodes[next as usize];
+        }
+    }
+}
