@@ -24,6 +24,7 @@ fn build(directory: &Path) {
         &inputs,
         &directory.join("links.snapshot"),
         &Options::default(),
+        &Default::default(),
         false,
         &Strict,
     )

@@ -53,7 +53,8 @@ impl Observer for Progress {
             .refusal
             .help
             .take_if(|help| self.severity == "skipped" && help.contains("--skip-bad"));
-        self.bar.suspend(|| eprintln!("{}: {problem}", self.severity));
+        let severity = if problem.refusal.is_warning { "warning" } else { self.severity };
+        self.bar.suspend(|| eprintln!("{severity}: {problem}"));
     }
 
     fn written(&self, share: f64) {
@@ -74,7 +75,7 @@ pub fn describe(summaries: &[Summary]) {
             "{}: {}, {}{remarks}",
             summary.file,
             summary.format.name(),
-            counted(summary.links, "row")
+            counted(summary.links, "link")
         );
     }
 }

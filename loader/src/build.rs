@@ -1,6 +1,9 @@
 //! From link files to a snapshot.
 
-use crate::{Error, Input, Link, Options, Problem, Refusal, Summary, error::quoted, read};
+use crate::{
+    DomainSettings, Error, Format, Input, Link, Options, Problem, Refusal, Summary, error::quoted,
+    read,
+};
 use carom_table::{
     Key, Record,
     snapshot::{Builder, Conflict, Written},
@@ -32,6 +35,8 @@ impl Origin {
 /// Hears from a build as it goes, from any thread.
 pub trait Observer: Sync {
     fn problem(&self, problem: Problem);
+    /// A row says the same as an earlier one.
+    fn repeated(&self, _warning: Problem) {}
     /// All input is read, and this share of the snapshot is written.
     fn written(&self, _share: f64) {}
 }
@@ -49,11 +54,15 @@ pub fn build(
     inputs: &[Input],
     output: &Path,
     options: &Options,
+    settings: &DomainSettings,
     skip_bad: bool,
     observer: &dyn Observer,
 ) -> Result<Built, Error> {
-    let (built, written) =
-        Sifter { inputs, options, skip_bad, observer }.run(output, |_, _| {}, drop)?;
+    let (built, written) = Sifter { inputs, options, settings, skip_bad, observer }.run(
+        output,
+        |_, _| {},
+        |_, _| {},
+    )?;
     written
         .publish()
         .map_err(|cause| Error::Write { file: output.display().to_string(), cause })?;
@@ -64,28 +73,35 @@ pub fn build(
 pub(crate) struct Sifter<'a> {
     pub inputs: &'a [Input],
     pub options: &'a Options,
+    /// For `options.domain`.
+    pub settings: &'a DomainSettings,
     pub skip_bad: bool,
     pub observer: &'a dyn Observer,
 }
 
 impl Sifter<'_> {
-    /// `on_link` sees every readable row; `on_dropped` later names those that repeat a key.
+    /// `on_link` sees every readable row; `on_dropped` later names those that repeat a key, and that key.
     pub fn run(
         &self,
         output: &Path,
         mut on_link: impl FnMut(Origin, &Link),
-        on_dropped: impl Fn(Origin) + Sync,
+        on_dropped: impl Fn(Origin, &[u8]) + Sync,
     ) -> Result<(Built, Written), Error> {
         let unwritable = |cause| Error::Write { file: output.display().to_string(), cause };
         let (skipped, repeated) = (AtomicU64::new(0), AtomicU64::new(0));
-        let report = |origin: Origin, refusal| {
-            let wanted = skipped.fetch_add(1, Relaxed) < PROBLEMS_SHOWN_MAX || self.skip_bad;
+        let report = |origin: Origin, refusal: Refusal| {
+            let wanted = refusal.is_warning
+                || skipped.fetch_add(1, Relaxed) < PROBLEMS_SHOWN_MAX
+                || self.skip_bad;
             if wanted {
                 self.observer.problem(origin.problem(self.inputs, refusal));
             }
             wanted
         };
         let mut builder = Builder::new(output).map_err(unwritable)?;
+        self.settings.each_record(self.options.domain.as_deref().unwrap_or_default(), |record| {
+            builder.add(record, 0)
+        });
         let mut summaries = Vec::new();
         for (number, input) in (0..).zip(self.inputs) {
             summaries.push(read(input, self.options, &mut |line, link| {
@@ -103,9 +119,13 @@ impl Sifter<'_> {
         let on_conflict = |conflict: Conflict<'_>| {
             let ((input, line), dropped) =
                 (Origin(conflict.kept_origin).split(), Origin(conflict.dropped_origin));
-            on_dropped(dropped);
+            on_dropped(dropped, conflict.dropped.key);
             if conflict.kept == conflict.dropped {
                 repeated.fetch_add(1, Relaxed);
+                self.observer.repeated(dropped.problem(
+                    self.inputs,
+                    Refusal::warning(format!("it is a duplicate of line {line}")),
+                ));
                 return;
             }
             let file = if input == dropped.split().0 {
@@ -113,9 +133,16 @@ impl Sifter<'_> {
             } else {
                 format!("{}, ", self.inputs[input].name)
             };
+            let refusal =
+                duplicate(&conflict.kept, &conflict.dropped, &format!("{file}line {line}"));
+            let first_wins = file.is_empty() && summaries[input].format == Format::Map;
             report(
                 dropped,
-                duplicate(&conflict.kept, &conflict.dropped, &format!("{file}line {line}")),
+                if first_wins {
+                    Refusal::warning(format!("{}, and the first wins", refusal.cause))
+                } else {
+                    refusal
+                },
             );
         };
         let written = builder

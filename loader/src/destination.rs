@@ -16,15 +16,26 @@ pub struct Policy {
     pub schemes: Vec<String>,
     pub bytes_max: usize,
     pub relative: bool,
+    pub any_scheme: bool,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { schemes: Vec::new(), bytes_max: BYTES_MAX_DEFAULT, relative: true }
+        Self {
+            schemes: Vec::new(),
+            bytes_max: BYTES_MAX_DEFAULT,
+            relative: true,
+            any_scheme: false,
+        }
     }
 }
 
 impl Policy {
+    /// For reading back what has passed another policy.
+    pub fn already_checked() -> Self {
+        Self { any_scheme: true, bytes_max: usize::MAX, ..Self::default() }
+    }
+
     pub fn clean(&self, written: &str) -> Result<String, Refusal> {
         let text = written.trim();
         let printable = text.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic());
@@ -67,10 +78,11 @@ impl Policy {
         if NEVER_ALLOWED.contains(&scheme.as_str()) {
             return Err(Refusal::new(format!("a {scheme}: destination is never allowed")));
         }
-        if self
-            .schemes
-            .iter()
-            .any(|allowed| allowed.trim_end_matches(':').eq_ignore_ascii_case(&scheme))
+        if self.any_scheme
+            || self
+                .schemes
+                .iter()
+                .any(|allowed| allowed.trim_end_matches(':').eq_ignore_ascii_case(&scheme))
         {
             return Ok(());
         }

@@ -5,11 +5,17 @@ use std::fmt;
 pub struct Refusal {
     pub cause: String,
     pub help: Option<String>,
+    /// It is worth saying, but nothing that the file means is lost.
+    pub is_warning: bool,
 }
 
 impl Refusal {
     pub fn new(cause: impl fmt::Display) -> Self {
-        Self { cause: cause.to_string(), help: None }
+        Self { cause: cause.to_string(), help: None, is_warning: false }
+    }
+
+    pub fn warning(cause: impl fmt::Display) -> Self {
+        Self { is_warning: true, ..Self::new(cause) }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {

@@ -1,4 +1,4 @@
-//! Writing links out, in forms that read back to the same links.
+//! Writing links out, as tables that read back to the same links, or as other servers' maps.
 
 use crate::{Link, dates, spreadsheet};
 use carom_table::Status;
@@ -10,9 +10,16 @@ pub enum Format {
     Csv,
     Tsv,
     Jsonl,
+    Nginx,
+    Haproxy,
 }
 
-const COLUMNS: [&str; 14] = [
+/// Starts the comment that stands for a link that a map cannot hold.
+pub const LEFT_OUT: &str = "# left out:";
+const MAP_HEADER: &str = "# Keys are request targets as sent, behind the host where a link has a domain.\n\
+                          # A map holds no status, cache time or query forwarding.\n";
+
+const COLUMNS: [&str; 16] = [
     "code",
     "long_url",
     "domain",
@@ -27,6 +34,8 @@ const COLUMNS: [&str; 14] = [
     "created_at",
     "total_clicks",
     "owner",
+    "match",
+    "rule_rank",
 ];
 
 /// A link's fields, in the order of `COLUMNS`.
@@ -57,6 +66,10 @@ struct Fields<'a> {
     total_clicks: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     owner: Option<&'a str>,
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    matching: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule_rank: Option<u32>,
 }
 
 impl<'a> Fields<'a> {
@@ -80,6 +93,12 @@ impl<'a> Fields<'a> {
             created_at: link.created_at_ms.map(dates::format_ms),
             total_clicks: Some(link.clicks).filter(|&clicks| clicks > 0),
             owner: link.owner.as_deref(),
+            matching: if link.key.is_pattern() {
+                Some("pattern")
+            } else {
+                link.destination.contains(":splat").then_some("exact")
+            },
+            rule_rank: link.rank,
         }
     }
 
@@ -103,27 +122,58 @@ impl<'a> Fields<'a> {
             plain(self.created_at.as_ref()),
             plain(self.total_clicks),
             text(self.owner.unwrap_or_default()),
+            plain(self.matching),
+            plain(self.rule_rank),
         ]
     }
 }
 
 impl Format {
-    pub const NAMES: [(&str, Self); 3] =
-        [("csv", Self::Csv), ("tsv", Self::Tsv), ("jsonl", Self::Jsonl)];
+    pub const NAMES: [(&str, Self); 5] = [
+        ("csv", Self::Csv),
+        ("tsv", Self::Tsv),
+        ("jsonl", Self::Jsonl),
+        ("nginx", Self::Nginx),
+        ("haproxy", Self::Haproxy),
+    ];
 
     pub fn start(self, out: &mut Vec<u8>) {
-        if self != Self::Jsonl {
-            self.write_cells(&COLUMNS.map(Cow::from), out);
+        match self {
+            Self::Csv | Self::Tsv => self.write_cells(&COLUMNS.map(Cow::from), out),
+            Self::Nginx | Self::Haproxy => out.extend_from_slice(MAP_HEADER.as_bytes()),
+            Self::Jsonl => {}
         }
     }
 
     pub fn write(self, link: &Link, out: &mut Vec<u8>) {
+        if matches!(self, Self::Nginx | Self::Haproxy) {
+            return out.extend_from_slice(self.map_entry(link).as_bytes());
+        }
         let fields = Fields::of(link);
         if self == Self::Jsonl {
             serde_json::to_writer(&mut *out, &fields).expect("plain fields, written to memory");
             return out.push(b'\n');
         }
         self.write_cells(&fields.cells(), out);
+    }
+
+    fn map_entry(self, link: &Link) -> String {
+        let (source, destination) =
+            (format!("{}{}", link.key.domain(), link.key.target()), &link.destination);
+        let why = match self {
+            _ if !link.suspended.unwrap_or(link.status).redirects() => "it does not redirect",
+            _ if link.key.is_pattern() => "it is a pattern",
+            _ if link.expires_at_ms.is_some() => "it expires",
+            Self::Nginx if destination.contains('$') => "nginx would read its $ as a variable",
+            Self::Nginx => {
+                return format!(
+                    "\"{source}\" \"{}\";\n",
+                    destination.replace('\\', "\\\\").replace('"', "\\\"")
+                );
+            }
+            _ => return format!("{source} {destination}\n"),
+        };
+        format!("{LEFT_OUT} {source}: {why}\n")
     }
 
     fn write_cells(self, cells: &[Cow<'_, str>], out: &mut Vec<u8>) {

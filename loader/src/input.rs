@@ -65,7 +65,10 @@ impl Input {
             Origin::Memory(bytes) => Box::new(&bytes[..]),
         };
         self.read_bytes.store(0, Relaxed);
-        from_utf16(Box::new(Counted { bytes, count: &self.read_bytes }))
+        from_utf16(crate::expand::decompress(
+            Box::new(Counted { bytes, count: &self.read_bytes }),
+            &self.read_bytes,
+        )?)
     }
 }
 

@@ -3,15 +3,19 @@
 #![forbid(unsafe_code)]
 
 mod build;
+mod check;
 mod columns;
 pub mod dates;
 pub mod destination;
+mod domain;
 mod error;
+mod expand;
 pub mod export;
 mod formats;
 mod input;
 mod lines;
 mod link;
+mod patterns;
 mod read;
 mod row;
 pub mod source;
@@ -19,9 +23,13 @@ mod spreadsheet;
 mod stage;
 
 pub use build::{Built, Observer, Origin, build, duplicate};
+pub use check::{Checker, Probe};
+pub use columns::Mapping;
+pub use domain::DomainSettings;
 pub use error::{Error, Problem, Refusal};
 pub use formats::Format;
 pub use input::Input;
 pub use link::Link;
+pub use patterns::Match;
 pub use read::{Options, Summary, read};
 pub use stage::{Batch, Staged, stage};

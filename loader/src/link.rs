@@ -15,6 +15,7 @@ pub struct Link {
     pub expires_at_ms: Option<u64>,
     pub cache_s: Option<u32>,
     pub forward_query: bool,
+    pub rank: Option<u32>,
     pub title: Option<String>,
     pub tags: Vec<String>,
     pub created_at_ms: Option<u64>,
@@ -28,25 +29,13 @@ impl Link {
         if self.ignore_case { Cow::Owned(self.key.folded()) } else { Cow::Borrowed(&self.key) }
     }
 
-    /// The status and the `Location` that a request for exactly its key gets.
-    pub fn answer(&self, now_ms: u64) -> (u16, String) {
-        let status = self.suspended.unwrap_or(self.status);
-        if !status.redirects() {
-            return (status.code(), String::new());
-        }
-        if self.expires_at_ms.is_some_and(|at_ms| at_ms <= now_ms) {
-            return (Status::Gone.code(), String::new());
-        }
-        let mut location = Vec::new();
-        self.with_record(|record| {
-            record.write_location(self.key.query().as_bytes(), &mut location)
-        });
-        (status.code(), String::from_utf8_lossy(&location).into())
-    }
-
     /// Lends the record that engines get.
     pub fn with_record<T>(&self, use_it: impl FnOnce(&Record<'_>) -> T) -> T {
-        let status = self.suspended.unwrap_or(self.status);
+        let status = match self.suspended {
+            // A deleted rule must let go of its paths, and not answer 410 for them all.
+            Some(Status::Deleted) if self.key.is_pattern() => Status::Removed,
+            suspended => suspended.unwrap_or(self.status),
+        };
         use_it(&Record {
             key: self.table_key().as_bytes(),
             destination: if status.redirects() { self.destination.as_bytes() } else { b"" },
@@ -54,6 +43,7 @@ impl Link {
             expires_at_ms: self.expires_at_ms,
             cache_s: self.cache_s,
             forward_query: self.forward_query,
+            rank: self.rank,
         })
     }
 }

@@ -1,14 +1,11 @@
 //! Reading one input, in whatever format, as a stream of links.
 
 use crate::{
-    Error, Format, Input, Link, Refusal, dates, destination::Policy, formats, input::peek,
-    lines::Lines, row::Row,
+    Error, Format, Input, Link, Mapping, Match, Refusal, dates, destination::Policy, formats,
+    input::peek, row::Row,
 };
-use carom_table::{Snapshot, Status};
-use std::{
-    collections::BTreeMap,
-    io::{self, Read},
-};
+use carom_table::Status;
+use std::{collections::BTreeMap, io};
 
 /// Enough to tell the format, and to find a header under a few rows of title.
 const SAMPLE_BYTES: u64 = 128 << 10;
@@ -19,11 +16,17 @@ pub struct Options {
     pub format: Option<Format>,
     pub policy: Policy,
     pub date_order: Option<dates::Order>,
-    /// These four apply to the rows that do not say.
+    pub columns: Vec<Mapping>,
+    /// Drop every source's host.
+    pub any_host: bool,
+    /// Make up a code for a row of a format that may leave it out.
+    pub invent_codes: bool,
+    /// The rest apply to the rows that do not say.
     pub status: Option<Status>,
     pub domain: Option<String>,
     pub ignore_case: bool,
     pub forward_query: bool,
+    pub matching: Match,
 }
 
 /// How an input was read.
@@ -47,22 +50,39 @@ pub(crate) struct Sink<'a> {
     pub summary: Summary,
     receiver: Receiver<'a>,
     pub stopped: bool,
+    /// Added to every line number.
+    pub line_offset: u64,
+    starred: u64,
 }
 
 impl Sink<'_> {
-    pub fn row(&mut self, line: u64, row: Result<Row<'_>, Refusal>) {
-        let link = row.and_then(|row| row.link(self.options)).map(|(link, defaulted)| {
-            if defaulted {
-                *self.summary.default_statuses.entry(link.status.code()).or_default() += 1;
-            }
-            link
-        });
-        self.link(line, link);
+    pub fn make(&mut self, row: &Row<'_>) -> Result<Link, Refusal> {
+        let (link, defaulted) = row.link(self.options)?;
+        if defaulted {
+            *self.summary.default_statuses.entry(link.status.code()).or_default() += 1;
+        }
+        Ok(link)
+    }
+
+    pub fn row(&mut self, line: u64, row: &Row<'_>) {
+        match self.make(row).and_then(|link| Ok((row.variants(&link, self.options)?, link))) {
+            Ok((None, link)) => self.link(line, Ok(link)),
+            Ok((Some(links), link)) => links
+                .into_iter()
+                .map(Ok)
+                .chain(row.caveat(&link).map(Err))
+                .for_each(|link| self.link(line, link)),
+            Err(refusal) => self.link(line, Err(refusal)),
+        }
     }
 
     pub fn link(&mut self, line: u64, link: Result<Link, Refusal>) {
         self.summary.links += u64::from(link.is_ok());
-        self.stopped = self.stopped || !(self.receiver)(line, link);
+        self.starred += u64::from(
+            link.as_ref()
+                .is_ok_and(|link| link.key.as_bytes().ends_with(b"*") && !link.key.is_pattern()),
+        );
+        self.stopped = self.stopped || !(self.receiver)(line + self.line_offset, link);
     }
 }
 
@@ -72,14 +92,13 @@ pub fn read(input: &Input, options: &Options, receiver: Receiver<'_>) -> Result<
 }
 
 fn read_stream(input: &Input, options: &Options, receiver: Receiver<'_>) -> io::Result<Summary> {
-    let (start, mut stream) = peek(input.open()?, SAMPLE_BYTES)?;
+    let (start, stream) = peek(input.open()?, SAMPLE_BYTES)?;
     let text = String::from_utf8_lossy(&start);
     let sample = formats::Sample::new(&text);
-    let is_snapshot = start.starts_with(&carom_table::snapshot::MAGIC);
-    let format = if is_snapshot {
-        Format::Snapshot
-    } else {
-        options.format.unwrap_or_else(|| sample.detect())
+    let format = match (Format::by_magic(&start)?, options.format) {
+        (Some(format), _) => format,
+        (None, Some(Format::Json)) if sample.detect("") == Format::Jsonl => Format::Jsonl,
+        (None, asked) => asked.unwrap_or_else(|| sample.detect(&input.name)),
     };
     let summary = Summary {
         file: input.name.clone(),
@@ -88,22 +107,10 @@ fn read_stream(input: &Input, options: &Options, receiver: Receiver<'_>) -> io::
         default_statuses: BTreeMap::new(),
         notes: Vec::new(),
     };
-    let mut sink = Sink { options, summary, receiver, stopped: false };
-    if is_snapshot {
-        match input.mappable() {
-            Some(path) => formats::snapshot::read(Snapshot::map(path), &mut sink)?,
-            None => {
-                let mut bytes = Vec::new();
-                stream.read_to_end(&mut bytes)?;
-                formats::snapshot::read(Snapshot::open(bytes), &mut sink)?;
-            }
-        }
-        return Ok(sink.summary);
-    }
-    let mut lines = Lines::new(stream, &start);
-    formats::read(format, &sample, &mut lines, &mut sink)?;
-    if lines.is_legacy() {
-        sink.summary.notes.push("it is not UTF-8, and was read as Windows-1252".into());
+    let mut sink = Sink { options, summary, receiver, stopped: false, line_offset: 0, starred: 0 };
+    formats::read(input, stream, &start, &sample, &mut sink)?;
+    if sink.starred > 0 {
+        sink.summary.notes.push(format!("the * that ends {} of the sources is taken literally (--match pattern makes it a wildcard)", sink.starred));
     }
     Ok(sink.summary)
 }

@@ -5,17 +5,34 @@ use crate::{
     columns::{FIELDS, Field},
     dates,
     error::quoted,
+    patterns::{self, Match},
     source::{self, Source},
 };
 use carom_table::Status;
 
 /// One row of any format: the text of each field, empty where the row has none.
-#[derive(Clone, Copy, Default)]
-pub struct Row<'a>(pub [&'a str; FIELDS]);
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    cells: [&'a str; FIELDS],
+    /// A source that does not start with a slash starts with a host.
+    pub hosted: bool,
+    /// The format allows a row with no code.
+    pub may_lack_code: bool,
+}
 
 impl<'a> Row<'a> {
+    pub fn new(cells: [&'a str; FIELDS]) -> Self {
+        Self { cells, hosted: false, may_lack_code: false }
+    }
+
+    pub fn of(given: &[(Field, &'a str)]) -> Self {
+        let mut row = Self::new([""; FIELDS]);
+        given.iter().for_each(|&(field, text)| row.cells[field as usize] = text);
+        row
+    }
+
     fn text(&self, field: Field) -> &'a str {
-        self.0[field as usize]
+        self.cells[field as usize]
     }
 
     fn optional<T>(
@@ -29,15 +46,95 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// The further links that one row can stand for. They may take the place of `link`.
+    pub fn variants(&self, link: &Link, options: &Options) -> Result<Option<Vec<Link>>, Refusal> {
+        if [Field::Subpaths, Field::Subdomains, Field::MoreShortUrls]
+            .iter()
+            .all(|&field| self.text(field).is_empty())
+        {
+            return Ok(None);
+        }
+        let mut links = match self.optional(Field::Subpaths, flag)? {
+            Some(true) => patterns::with_subpaths(
+                link,
+                self.optional(Field::KeepSuffix, flag)?.unwrap_or(true),
+            )?,
+            _ => vec![link.clone()],
+        };
+        if self.optional(Field::Subdomains, flag)? == Some(true) && !link.key.domain().is_empty() {
+            let below = links
+                .iter()
+                .map(|link| patterns::as_rule(link, &format!("*.{}", link.key.domain())));
+            links.extend(below.collect::<Result<Vec<_>, _>>()?);
+        }
+        for text in self
+            .text(Field::MoreShortUrls)
+            .split([',', ' ', '|', ';'])
+            .filter(|text| !text.is_empty())
+        {
+            let key = self.placed(short_url(text)?, options)?.key()?;
+            links.extend(links.iter().all(|known| known.key != key).then(|| Link {
+                key,
+                clicks: 0,
+                ..link.clone()
+            }));
+        }
+        Ok(Some(links))
+    }
+
+    /// A caveat for a link that is taken, but does not do quite what it did.
+    pub fn caveat(&self, link: &Link) -> Option<Refusal> {
+        let differs = link.forward_query
+            && !self.text(Field::Subpaths).is_empty()
+            && link.destination.contains('?');
+        differs.then(|| Refusal::warning("carom adds a request's query to the destination's own, where Cloudflare replaces it"))
+    }
+
+    fn placed<'s>(&self, mut source: Source<'s>, options: &Options) -> Result<Source<'s>, Refusal> {
+        if source.domain.is_empty() {
+            // Shlink's word for a link on its default domain.
+            let named = self.optional(Field::Domain, |text| {
+                Some(text)
+                    .filter(|text| *text != "DEFAULT")
+                    .map(source::domain_or_wildcard)
+                    .transpose()
+            })?;
+            source.domain = named.flatten().or_else(|| options.domain.clone()).unwrap_or_default();
+        }
+        if options.any_host {
+            source.domain.clear();
+        }
+        Ok(source)
+    }
+
     /// The link, and whether its status is a default because the row gives none.
     pub fn link(&self, options: &Options) -> Result<(Link, bool), Refusal> {
-        let mut source = Source::parse(self.text(Field::Source))?;
-        if source.domain.is_empty() {
-            source.domain = self
-                .optional(Field::Domain, source::domain)?
-                .or_else(|| options.domain.clone())
-                .unwrap_or_default();
+        if self.optional(Field::Password, |text| Ok(flag(text).unwrap_or(true)))? == Some(true) {
+            return Err(Refusal::new(
+                "the link is protected by a password, and carom has only open links",
+            ));
         }
+        let invented;
+        let source = match (self.text(Field::Source), self.text(Field::ShortUrl)) {
+            ("", "") if self.may_lack_code && options.invent_codes => {
+                invented = code_for(self.text(Field::Destination));
+                Source::parse(&invented)?
+            }
+            ("", text) => short_url(text)?,
+            (text, _) if self.hosted && !text.starts_with('/') => Source::with_host(text)?,
+            (text, _) => Source::parse(text)?,
+        };
+        let source = self.placed(source, options)?;
+        let has_splat =
+            source.path.contains('*') && self.text(Field::Destination).contains(":splat");
+        let matching = match self.optional(Field::Match, matching)? {
+            Some(said) => said,
+            None if has_splat => Match::Pattern,
+            None if options.matching == Match::Pattern && !patterns::has_wildcard(source.path) => {
+                Match::Exact
+            }
+            None => options.matching,
+        };
         let (mut given, mut suspended) = (None, None);
         for field in [Field::Status, Field::State] {
             match self.optional(field, status)?.flatten() {
@@ -47,6 +144,9 @@ impl<'a> Row<'a> {
                 Some(status) => given = Some(status),
                 None => {}
             }
+        }
+        if self.optional(Field::Banned, flag)? == Some(true) {
+            suspended = Some(Status::Blocked);
         }
         let by_source = if source.rooted { Status::MovedPermanently } else { Status::Found };
         let status = given.or(options.status).unwrap_or(by_source);
@@ -58,7 +158,8 @@ impl<'a> Row<'a> {
         let tags =
             self.text(Field::Tags).split(['|', ',']).map(str::trim).filter(|tag| !tag.is_empty());
         let link = Link {
-            key: source.key()?,
+            key: source.key_for(matching)?,
+            rank: self.optional(Field::Rank, count)?.map(|rank| rank.min(u32::MAX.into()) as u32),
             ignore_case: self.optional(Field::IgnoreCase, flag)?.unwrap_or(options.ignore_case),
             destination,
             status,
@@ -80,15 +181,40 @@ impl<'a> Row<'a> {
     }
 }
 
+/// A shortener's link is temporary by default, though it is written as a whole URL.
+fn short_url(text: &str) -> Result<Source<'_>, Refusal> {
+    // Dub guards some cells with an apostrophe, and no host starts with one.
+    let text = text.trim_start_matches('\'');
+    let source = if text.contains('/') && !text.starts_with('/') {
+        Source::with_host(text)
+    } else {
+        Source::parse(text)
+    };
+    source.map(|source| Source { rooted: false, ..source })
+}
+
+/// The same for the same URL, so that an import can be repeated.
+fn code_for(url: &str) -> String {
+    let hash = xxhash_rust::xxh3::xxh3_64(url.as_bytes());
+    (0..9).filter_map(|place| char::from_digit((hash / 36u64.pow(place) % 36) as u32, 36)).collect()
+}
+
+fn matching(text: &str) -> Result<Match, Refusal> {
+    let known = Match::NAMES.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
+    known.map(|(_, matching)| matching).ok_or_else(|| {
+        Refusal::new(format!("the match {} is not exact, prefix or pattern", quoted(text)))
+    })
+}
+
 /// `None` for a word that only says that the link is live.
 pub fn status(text: &str) -> Result<Option<Status>, Refusal> {
     let known = match &*text.to_ascii_lowercase() {
-        "active" | "enabled" | "live" => return Ok(None),
+        "active" | "enabled" | "live" | "visible" | "hidden" | "archived" => return Ok(None),
         "permanent" => Some(Status::MovedPermanently),
         "temporary" | "temp" => Some(Status::Found),
         "seeother" => Some(Status::SeeOther),
         "gone" => Some(Status::Gone),
-        "disabled" | "inactive" => Some(Status::Disabled),
+        "disabled" | "inactive" | "deactivated" => Some(Status::Disabled),
         "deleted" => Some(Status::Deleted),
         "blocked" => Some(Status::Blocked),
         // As in `301 Moved Permanently`, or a spreadsheet's `301.0`.

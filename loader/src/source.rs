@@ -50,7 +50,7 @@ impl<'a> Source<'a> {
         }
         let (rest, query) = text.split_once('?').unwrap_or((text, ""));
         let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-        Ok(Self { domain: domain(authority)?, path, query, rooted: true })
+        Ok(Self { domain: domain_or_wildcard(authority)?, path, query, rooted: true })
     }
 
     pub fn key(&self) -> Result<Key, Refusal> {
@@ -83,6 +83,14 @@ pub fn starts_with_host(text: &str) -> bool {
     top_level.is_some_and(|(name, top)| {
         !name.is_empty() && top.len() >= 2 && top.chars().all(char::is_alphabetic)
     })
+}
+
+/// Also takes `*.example.org`, for every host below it.
+pub fn domain_or_wildcard(written: &str) -> Result<String, Refusal> {
+    written.strip_prefix("*.").map_or_else(
+        || domain(written),
+        |parent| domain(parent).map(|parent| format!("*.{parent}")),
+    )
 }
 
 /// A domain as keys hold it: ASCII, in lower case, with no scheme, port or final dot.

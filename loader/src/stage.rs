@@ -1,22 +1,26 @@
 //! Getting files ready for import: all of them are checked before the first link is sent.
 
 use crate::{
-    Built, Error, Input, Observer, Options,
+    Built, Error, Input, Link, Observer, Options,
     build::{Origin, Sifter},
     export,
 };
+use carom_table::{Mapping, Table};
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write},
     path::Path,
+    sync::Arc,
 };
+use xxhash_rust::xxh3::xxh3_64;
 
 /// The good rows, on disk as JSON Lines.
 pub struct Staged {
     pub built: Built,
+    pub(crate) table: Table<Mapping>,
     spool: BufReader<File>,
-    /// Sorted.
-    dropped: Vec<Origin>,
+    /// Sorted. A row can give several links, so each is known by its key's hash too.
+    dropped: Vec<(Origin, u64)>,
 }
 
 #[derive(Default)]
@@ -41,17 +45,21 @@ pub fn stage(
     let mut spool =
         BufWriter::with_capacity(1 << 20, tempfile::tempfile_in(scratch).map_err(unwritable)?);
     let (mut line, mut spooled, dropped) = (Vec::new(), Ok(()), std::sync::Mutex::new(Vec::new()));
-    let on_link = |origin: Origin, link: &_| {
+    let on_link = |origin: Origin, link: &Link| {
         line.clear();
-        line.extend_from_slice(&origin.0.to_le_bytes());
+        line.extend(
+            [origin.0, xxh3_64(link.table_key().as_bytes())].map(u64::to_le_bytes).as_flattened(),
+        );
         export::Format::Jsonl.write(link, &mut line);
         if spooled.is_ok() {
             spooled = spool.write_all(&line);
         }
     };
-    let on_dropped = |origin| dropped.lock().expect("no holder panics").push(origin);
-    // The snapshot is thrown away: building it finds the duplicates in bounded memory.
-    let (built, _) = Sifter { inputs, options, skip_bad, observer }.run(
+    let on_dropped =
+        |origin, key: &[u8]| dropped.lock().expect("no holder panics").push((origin, xxh3_64(key)));
+    // Building a snapshot finds the duplicates in bounded memory.
+    let settings = &Default::default();
+    let (built, written) = Sifter { inputs, options, settings, skip_bad, observer }.run(
         &scratch.join("staged"),
         on_link,
         on_dropped,
@@ -60,7 +68,9 @@ pub fn stage(
     spool.rewind().map_err(unwritable)?;
     let mut dropped = dropped.into_inner().expect("no holder panics");
     dropped.sort_unstable();
-    Ok(Staged { built, spool: BufReader::with_capacity(1 << 20, spool), dropped })
+    let table =
+        Table::new(Arc::new(written.map().map_err(|cause| unwritable(io::Error::other(cause)))?));
+    Ok(Staged { built, table, spool: BufReader::with_capacity(1 << 20, spool), dropped })
 }
 
 impl Staged {
@@ -71,10 +81,11 @@ impl Staged {
             && batch.lines.len() < bytes_max
             && !self.spool.fill_buf()?.is_empty()
         {
-            let mut origin = [0; 8];
-            self.spool.read_exact(&mut origin)?;
-            let origin = Origin(u64::from_le_bytes(origin));
-            if self.dropped.binary_search(&origin).is_ok() {
+            let mut words = [[0; 8]; 2];
+            self.spool.read_exact(words.as_flattened_mut())?;
+            let (origin, hash) =
+                (Origin(u64::from_le_bytes(words[0])), u64::from_le_bytes(words[1]));
+            if self.dropped.binary_search(&(origin, hash)).is_ok() {
                 self.spool.skip_until(b'\n')?;
             } else {
                 self.spool.read_until(b'\n', &mut batch.lines)?;

@@ -55,16 +55,23 @@ impl Server {
 }
 
 pub fn carom(lab: &Lab, name: &str, binary: &Path, links: u64, flags: &[&str]) -> Result<Server> {
+    carom_on(lab, name, binary, &lab.snapshot(links)?, links, flags)
+}
+
+pub fn carom_on(
+    lab: &Lab,
+    name: &str,
+    binary: &Path,
+    snapshot: &Path,
+    links: u64,
+    flags: &[&str],
+) -> Result<Server> {
     let address = free_address()?;
     let mut command = lab.on(&[lab.server_cpu], binary);
     command
         .args(["engine", "--admin", "127.0.0.1:0", "--listen", &address.to_string()])
         .args(flags);
-    command
-        .arg("--snapshot")
-        .arg(lab.snapshot(links)?)
-        .arg("--data")
-        .arg(lab.path(&format!("{name}-{links}")));
+    command.arg("--snapshot").arg(snapshot).arg("--data").arg(lab.path(&format!("{name}-{links}")));
     Server::start(lab, name, &mut command, address, lab.links(links))
 }
 

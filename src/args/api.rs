@@ -1,6 +1,9 @@
 //! The commands that call control.
 
-use super::{files::LinkFiles, named};
+use super::{
+    files::{Fallbacks, LinkFiles},
+    named,
+};
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 
@@ -76,6 +79,9 @@ pub struct WhichLink {
     /// The link's domain, if it has one
     #[arg(long)]
     pub domain: Option<String>,
+    /// CODE is a rule's pattern
+    #[arg(long)]
+    pub pattern: bool,
 }
 
 #[derive(Subcommand)]
@@ -146,9 +152,17 @@ pub enum Keys {
 pub enum Domains {
     /// List the domains that links can be made on
     List,
-    /// Add a domain
+    /// Add a domain or change its settings
     #[command(alias = "add")]
-    Set { name: String },
+    Set {
+        /// A host name, or * for links with no domain and hosts with no settings of their own
+        name: String,
+        /// Match its links in any letter case
+        #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+        ignore_case: Option<bool>,
+        #[command(flatten)]
+        fallbacks: Box<Fallbacks>,
+    },
 }
 
 #[derive(Args)]

@@ -1,8 +1,9 @@
 //! The flags of every command that reads link files.
 
 use super::named;
+use anyhow::{Context, Result};
 use carom_loader::{
-    Format, Input, Options,
+    DomainSettings, Format, Input, Mapping, Match, Options,
     dates::Order,
     destination::{BYTES_MAX_DEFAULT, Policy},
     source,
@@ -33,6 +34,15 @@ pub struct LinkFiles {
     /// The domain of rows that name none [default: they answer on every host]
     #[arg(long, value_parser = source::domain)]
     domain: Option<String>,
+    /// Drop the host from every source, so that its link answers on every host
+    #[arg(long, conflicts_with = "domain")]
+    any_host: bool,
+    /// Where a field is, by a column's name or number: source=2, "destination=New page"
+    #[arg(long = "column", alias = "columns", value_delimiter = ',', value_name = "FIELD=COLUMN")]
+    columns: Vec<Mapping>,
+    /// How sources that do not say are matched; a pattern has * or :name
+    #[arg(long = "match", default_value = "exact", value_parser = named(&Match::NAMES), value_name = "HOW")]
+    matching: Match,
     /// Match sources in any letter case
     #[arg(long)]
     ignore_case: bool,
@@ -61,7 +71,7 @@ impl Destinations {
         Policy {
             schemes: self.allow_scheme.clone(),
             bytes_max: self.url_bytes_max.into(),
-            relative: true,
+            ..Policy::default()
         }
     }
 }
@@ -80,6 +90,63 @@ impl LinkFiles {
             domain: self.domain.clone(),
             ignore_case: self.ignore_case,
             forward_query: self.forward_query,
+            columns: self.columns.clone(),
+            any_host: self.any_host,
+            matching: self.matching,
+            invent_codes: false,
         }
+    }
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub files: LinkFiles,
+    /// Also ask this running server for every row, and list each difference
+    #[arg(long, value_name = "URL", value_parser = super::servers::http_url)]
+    pub against: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Fallbacks (an empty value clears one)")]
+pub struct Fallbacks {
+    /// Where / goes, unless a link has it
+    #[arg(long, value_name = "URL")]
+    root_url: Option<String>,
+    /// An HTML page for /
+    #[arg(long, value_name = "FILE")]
+    root_page: Option<String>,
+    /// Where unknown codes go
+    #[arg(long, value_name = "URL")]
+    unknown_url: Option<String>,
+    /// An HTML page for the 404
+    #[arg(long, value_name = "FILE")]
+    unknown_page: Option<String>,
+    /// Where expired, deleted and disabled links go
+    #[arg(long, value_name = "URL")]
+    expired_url: Option<String>,
+    /// An HTML page for the 410
+    #[arg(long, value_name = "FILE")]
+    expired_page: Option<String>,
+}
+
+impl Fallbacks {
+    pub fn settings(self) -> Result<DomainSettings> {
+        let read = |path: String| {
+            if path.is_empty() {
+                Ok(path)
+            } else {
+                std::fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))
+            }
+        };
+        Ok(DomainSettings {
+            ignore_case: false,
+            root_url: self.root_url,
+            root_page: self.root_page.map(read).transpose()?,
+            unknown_url: self.unknown_url,
+            unknown_page: self.unknown_page.map(read).transpose()?,
+            expired_url: self.expired_url,
+            expired_page: self.expired_page.map(read).transpose()?,
+        })
     }
 }

@@ -32,6 +32,8 @@ pub enum Command {
     Import(Calling<api::Import>),
     /// Write control's links out
     Export(Calling<api::Export>),
+    /// Find loops, chains and other faults in link files, or compare them with a running server
+    Check(files::Check),
     /// Make, list and revoke API keys
     Keys(Group<api::Keys>),
     /// List domains and change their settings
@@ -58,13 +60,15 @@ pub enum Snapshot {
     /// Build a snapshot from link files
     Build {
         #[command(flatten)]
-        files: files::LinkFiles,
+        files: Box<files::LinkFiles>,
         /// The snapshot to write
         #[arg(short, long, value_name = "SNAP")]
         output: PathBuf,
         /// Report bad rows and keep the rest
         #[arg(long)]
         skip_bad: bool,
+        #[command(flatten)]
+        fallbacks: Box<files::Fallbacks>,
     },
     /// Show a snapshot's size and contents
     Inspect { snapshot: PathBuf },

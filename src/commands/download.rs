@@ -6,11 +6,11 @@ use crate::{
     client::{self, Client, with_query},
 };
 use anyhow::{Context, Result};
-use carom_loader::export::Format;
+use carom_loader::export::{Format, LEFT_OUT};
 use serde_json::json;
 use std::{
     fs::File,
-    io::{self, Write},
+    io::{self, BufRead, Write},
     path::Path,
 };
 
@@ -22,7 +22,12 @@ pub fn export(client: &Client, args: Export, json: bool) -> Result<()> {
         ("owner_id", args.owner.as_deref()),
         ("with_deleted", args.with_deleted.then_some("true")),
     ];
-    let mut body = client.send("GET", &with_query("export", &parameters), ())?.into_reader();
+    let mut body = Reporting {
+        lines: io::BufReader::new(
+            client.send("GET", &with_query("export", &parameters), ())?.into_reader(),
+        ),
+        line: Default::default(),
+    };
     match args.output {
         Some(path) => save(body, &path).map(drop),
         None if json && format == Format::Jsonl => {
@@ -36,6 +41,30 @@ pub fn export(client: &Client, args: Export, json: bool) -> Result<()> {
             Ok(writeln!(out, "\n]}}").and(out.flush())?)
         }
         None => Ok(io::copy(&mut body, &mut io::stdout().lock()).map(drop)?),
+    }
+}
+
+/// Passes an export on, and repeats on standard error what it says was left out.
+struct Reporting<R> {
+    lines: R,
+    line: io::Cursor<Vec<u8>>,
+}
+
+impl<R: BufRead> io::Read for Reporting<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.line.fill_buf()?.is_empty() && !self.lines.fill_buf()?.is_empty() {
+            let mut lines = Vec::new();
+            while lines.len() <= buffer.len()
+                && let start = lines.len()
+                && self.lines.read_until(b'\n', &mut lines)? > 0
+            {
+                if lines[start..].starts_with(LEFT_OUT.as_bytes()) {
+                    eprint!("warning: {}", String::from_utf8_lossy(&lines[start + 2..]));
+                }
+            }
+            self.line = io::Cursor::new(lines);
+        }
+        self.line.read(buffer)
     }
 }
 

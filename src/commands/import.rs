@@ -7,7 +7,7 @@ use crate::{
     progress::{self, Progress, counted},
 };
 use anyhow::{Context, Result, ensure};
-use carom_loader::{Input, Observer, Refusal, Staged};
+use carom_loader::{Input, Observer, Options, Refusal, Staged};
 use serde_json::json;
 use std::sync::Mutex;
 
@@ -30,13 +30,9 @@ pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
     client.patiently("GET", "domains", b"")?;
     let (inputs, lenient) = (args.files.inputs(), args.skip_bad || args.dry_run);
     let (built, totals) = Progress::during(&inputs, args.skip_bad, |progress| {
-        let staged = carom_loader::stage(
-            &inputs,
-            &std::env::temp_dir(),
-            &args.files.options(),
-            lenient,
-            progress,
-        )?;
+        let options = Options { invent_codes: true, ..args.files.options() };
+        let staged =
+            carom_loader::stage(&inputs, &std::env::temp_dir(), &options, lenient, progress)?;
         let (staged, totals) = (Mutex::new(staged), Mutex::default());
         std::thread::scope(|scope| {
             let senders = [(); BATCHES_IN_FLIGHT]

@@ -6,7 +6,7 @@ use crate::{
     client::{Client, encode, with_query},
 };
 use anyhow::{Context, Result};
-use carom_loader::{dates, source::Source};
+use carom_loader::{Match, dates, source::Source};
 use serde_json::{Map, Value, json};
 
 pub fn shorten(client: &Client, args: Shorten, json: bool) -> Result<()> {
@@ -92,14 +92,20 @@ pub struct Found {
     pub code: String,
     domain: Option<String>,
     query: Option<String>,
+    pattern: bool,
 }
 
 impl Found {
-    pub fn new(client: &Client, WhichLink { code, domain }: WhichLink) -> Result<Self> {
-        let key = Source::parse(&code)?.key()?;
+    pub fn new(client: &Client, WhichLink { code, domain, pattern }: WhichLink) -> Result<Self> {
+        let key =
+            Source::parse(&code)?.key_for(if pattern { Match::Pattern } else { Match::Exact })?;
         let code = format!("/{}", String::from_utf8_lossy(key.path()));
-        let mut found =
-            Self { code, domain, query: Some(key.query()).filter(|query| !query.is_empty()) };
+        let mut found = Self {
+            code,
+            domain,
+            pattern,
+            query: Some(key.query()).filter(|query| !query.is_empty()),
+        };
         // A short URL's host is the link's domain only if there is such a link.
         if found.domain.is_none() && !key.domain().is_empty() {
             found.domain = Some(key.domain().into());
@@ -113,7 +119,14 @@ impl Found {
     }
 
     fn query(&self, path: &str) -> String {
-        with_query(path, &[("domain", self.domain.as_deref()), ("query", self.query.as_deref())])
+        with_query(
+            path,
+            &[
+                ("domain", self.domain.as_deref()),
+                ("query", self.query.as_deref()),
+                ("pattern", self.pattern.then_some("true")),
+            ],
+        )
     }
 }
 

@@ -1,6 +1,7 @@
 //! One file for each command or family of commands.
 
 mod bench;
+mod check;
 mod control;
 mod domains;
 mod download;
@@ -37,6 +38,7 @@ pub fn run(Cli { command, json }: Cli, matches: &ArgMatches) -> Result<()> {
         Command::Export(args) => download::export(&Client::new(&args.connection), args.own, json),
         Command::Backup(args) => download::backup(&Client::new(&args.connection), args.own, json),
         Command::Restore(args) => download::restore(&Client::new(&args.connection), args.own, json),
+        Command::Check(args) => check::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
         Command::Completions { shell } => {
             let mut script = Vec::new();

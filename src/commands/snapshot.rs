@@ -8,7 +8,11 @@ use crate::{
 };
 use anyhow::{Context, Result, bail};
 use carom_engine::http::Now;
-use carom_loader::source::{Source, starts_with_host};
+use carom_loader::{
+    DomainSettings,
+    destination::Policy,
+    source::{Source, starts_with_host},
+};
 use carom_table::{Lookups, Mapping, Snapshot, Table, Target};
 use indicatif::HumanBytes;
 use serde_json::json;
@@ -16,7 +20,9 @@ use std::{fs::File, net::SocketAddr, path::Path, sync::Arc};
 
 pub fn run(command: args::Snapshot, json: bool) -> Result<()> {
     match command {
-        args::Snapshot::Build { files, output, skip_bad } => build(&files, &output, skip_bad, json),
+        args::Snapshot::Build { files, output, skip_bad, fallbacks } => {
+            build(&files, &output, fallbacks.settings()?, skip_bad, json)
+        }
         args::Snapshot::Inspect { snapshot } => inspect(&open(&snapshot)?, json),
         args::Snapshot::Verify { snapshot: path } => {
             let snapshot = open(&path)?;
@@ -38,13 +44,20 @@ fn open(path: &Path) -> Result<Snapshot<Mapping>> {
     Snapshot::map(path).with_context(|| path.display().to_string())
 }
 
-fn build(files: &LinkFiles, output: &Path, skip_bad: bool, json: bool) -> Result<()> {
-    let inputs = files.inputs();
+fn build(
+    files: &LinkFiles,
+    output: &Path,
+    settings: DomainSettings,
+    skip_bad: bool,
+    json: bool,
+) -> Result<()> {
+    let (inputs, options) = (files.inputs(), files.options());
+    let settings = settings.clean(&Policy { relative: false, ..options.policy.clone() })?;
     if let Some(input) = inputs.iter().find(|input| input.is_at(output)) {
         bail!("{} is both an input and the output; choose another name for -o", input.name);
     }
     let built = Progress::during(&inputs, skip_bad, |progress| {
-        carom_loader::build(&inputs, output, &files.options(), skip_bad, progress)
+        carom_loader::build(&inputs, output, &options, &settings, skip_bad, progress)
     })?;
     progress::describe(&built.inputs);
     let mut text = format!(
@@ -103,7 +116,9 @@ fn get(snapshot: Snapshot<Mapping>, key: &str, json: bool) -> Result<()> {
         if record.expires_at_ms.is_some_and(|at_ms| at_ms <= Now::read().unix_ms) {
             eprintln!("warning: {key} has expired, and answers 410");
         }
-        let destination = String::from_utf8_lossy(record.destination);
+        let mut location = Vec::new();
+        lookups.write_location(ticket, &record, &mut location);
+        let destination = String::from_utf8_lossy(&location);
         let document = json!({"destination": destination, "status": record.status.code(), "expires_at": expires_at});
         return print(json, &document, &destination);
     }

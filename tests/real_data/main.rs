@@ -4,6 +4,7 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod redirects;
 mod urls;
 
 use std::{collections::BTreeMap, path::PathBuf};
@@ -19,10 +20,14 @@ fn files(folder: &str) -> Vec<PathBuf> {
     files
 }
 
-/// The reason given for each line that a command skipped.
+/// The reason given for each line that a command skipped or warned of.
 fn skipped_lines(stderr: &str) -> BTreeMap<usize, String> {
     let reports = stderr.lines().filter_map(|line| {
-        line.strip_prefix("skipped: ")?.split_once(", line ")?.1.split_once(": ")
+        line.strip_prefix("skipped: ")
+            .or(line.strip_prefix("warning: "))?
+            .split_once(", line ")?
+            .1
+            .split_once(": ")
     });
     reports.map(|(line, reason)| (line.parse().unwrap(), reason.into())).collect()
 }

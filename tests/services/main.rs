@@ -6,3 +6,4 @@ mod harness;
 
 mod full_disk;
 mod openapi;
+mod peers;

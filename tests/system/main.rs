@@ -11,6 +11,7 @@ mod connections;
 mod following;
 mod kills;
 mod loading;
+mod moving;
 mod settings;
 mod snapshots;
 mod up;

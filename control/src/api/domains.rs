@@ -1,16 +1,67 @@
 //! `/api/v1/domains`
 
-use super::{Shared, extract::Segment};
-use crate::{Error, access::Caller, store::Role};
-use axum::{Json, extract::State};
-use serde::Serialize;
+use super::{
+    Shared,
+    extract::{self, Segment},
+};
+use crate::{Error, access::Caller, links, store::Role};
+use axum::{Json, body::Body, extract::State};
+use carom_loader::{DomainSettings, source};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-#[derive(Serialize, utoipa::ToSchema)]
-pub struct Domain {
-    name: String,
+/// Stands for the links that have no domain, and for every host with no settings of its own.
+const ANY_HOST: &str = "*";
+
+/// In a change, what is left out stays as it is, and an empty string clears a URL or a page.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The domain's links match in any letter case.
+    ignore_case: Option<bool>,
+    /// Where `/` goes, unless a link has it.
+    root_url: Option<String>,
+    /// HTML for `/`, where there is no `root_url`.
+    root_page: Option<String>,
+    unknown_url: Option<String>,
+    /// HTML for the 404.
+    unknown_page: Option<String>,
+    /// Where expired, deleted and disabled links go.
+    expired_url: Option<String>,
+    /// HTML for the 410.
+    expired_page: Option<String>,
 }
 
-#[derive(Serialize, utoipa::ToSchema)]
+impl Settings {
+    fn over(self, old: DomainSettings) -> DomainSettings {
+        DomainSettings {
+            ignore_case: self.ignore_case.unwrap_or(old.ignore_case),
+            root_url: self.root_url.or(old.root_url),
+            root_page: self.root_page.or(old.root_page),
+            unknown_url: self.unknown_url.or(old.unknown_url),
+            unknown_page: self.unknown_page.or(old.unknown_page),
+            expired_url: self.expired_url.or(old.expired_url),
+            expired_page: self.expired_page.or(old.expired_page),
+        }
+    }
+}
+
+/// Its name, and the members of `Settings`.
+#[derive(Serialize, ToSchema)]
+pub struct Domain {
+    name: String,
+    #[serde(flatten)]
+    #[schema(value_type = Object)]
+    settings: DomainSettings,
+}
+
+impl From<(String, DomainSettings)> for Domain {
+    fn from((name, settings): (String, DomainSettings)) -> Self {
+        Self { name: if name.is_empty() { ANY_HOST.into() } else { name }, settings }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
 pub struct Domains {
     domains: Vec<Domain>,
 }
@@ -20,30 +71,33 @@ pub struct Domains {
 pub async fn list(State(app): Shared, caller: Caller) -> Result<Json<Domains>, Error> {
     caller.needs(Role::Reader)?;
     Ok(Json(Domains {
-        domains: app
-            .store
-            .read(|db| db.domains())
-            .await?
-            .into_iter()
-            .map(|name| Domain { name })
-            .collect(),
+        domains: app.store.read(|db| db.domains()).await?.into_iter().map(Into::into).collect(),
     }))
 }
 
-/// Add a domain
-#[utoipa::path(put, path = "/domains/{name}", operation_id = "set_domain", tag = "domains", params(("name" = String, Path)),
-    responses((status = 200, description = "The domain", body = Domain)))]
+/// Add a domain, or change its settings
+///
+/// The name `*` stands for links with no domain, and for hosts with no settings of their own.
+#[utoipa::path(patch, path = "/domains/{name}", operation_id = "set_domain", tag = "domains", params(("name" = String, Path)),
+    request_body = Settings, responses((status = 200, description = "The domain as it is now", body = Domain)))]
 pub async fn set(
     State(app): Shared,
     caller: Caller,
     Segment(name): Segment,
+    body: Body,
 ) -> Result<Json<Domain>, Error> {
     caller.needs(Role::Admin)?;
-    let name = carom_loader::source::domain(&name)?;
-    app.change(move |_, tx| {
-        tx.add_domain(&name)
-            .and(tx.audit(&caller.actor, "add domain", None, &name))
-            .map(|()| Json(Domain { name }))
+    let changes: Settings = extract::json(body).await?;
+    let name = if name == ANY_HOST { String::new() } else { source::domain(&name)? };
+    app.change(move |app, tx| {
+        let old = tx.domain(&name)?.unwrap_or_default();
+        let new = changes.over(old.clone()).clean(&app.config.destinations)?;
+        if new.ignore_case != old.ignore_case {
+            links::case::set(tx, &name, new.ignore_case)?;
+        }
+        tx.save_domain(&name, &new)?;
+        let domain = Domain::from((name, new));
+        tx.audit(&caller.actor, "set domain", None, &domain.name).map(|()| Json(domain))
     })
     .await
 }

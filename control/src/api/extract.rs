@@ -100,6 +100,8 @@ pub struct Which {
     domain: Option<String>,
     /// The query of an imported link's source, if it has one.
     query: Option<String>,
+    /// The code is a rule's pattern.
+    pattern: Option<bool>,
 }
 
 impl Which {
@@ -109,11 +111,14 @@ impl Which {
             .domain
             .as_deref()
             .filter(|domain| !domain.is_empty())
-            .map(source::domain)
+            .map(source::domain_or_wildcard)
             .transpose()?;
-        let path = code.strip_prefix('/').unwrap_or(code).as_bytes();
-        Ok(Key::new(&domain.unwrap_or_default(), path, self.query.as_deref().unwrap_or_default())
-            .map_err(Refusal::new)?)
+        let (domain, path) = (domain.unwrap_or_default(), code.strip_prefix('/').unwrap_or(code));
+        let key = match self.pattern {
+            Some(true) => Key::pattern(&domain, path),
+            _ => Key::new(&domain, path.as_bytes(), self.query.as_deref().unwrap_or_default()),
+        };
+        Ok(key.map_err(Refusal::new)?)
     }
 }
 

@@ -100,6 +100,9 @@ pub async fn snapshot(State(app): Shared, caller: Caller) -> Result<Response, Er
 fn build(db: &Db, path: &Path) -> Result<(Position, Arc<File>), Error> {
     let (position, mut builder) = (db.head()?, Builder::new(path)?);
     db.each_link(|stored| stored.link.with_record(|record| builder.add(record, stored.id as u64)))?;
+    db.domains()?
+        .iter()
+        .for_each(|(name, settings)| settings.each_record(name, |record| builder.add(record, 0)));
     Ok((position, Arc::new(builder.finish(&position.to_string(), |_| {}, drop)?.into_file())))
 }
 

@@ -53,7 +53,7 @@ pub async fn import(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ExportOptions {
-    /// `csv` (the default), `tsv` or `jsonl`.
+    /// `csv` (the default), `tsv`, `jsonl`, `nginx` or `haproxy`.
     format: Option<String>,
     owner_id: Option<String>,
     /// Also the deleted codes, which answer 410.

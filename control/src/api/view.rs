@@ -30,6 +30,8 @@ pub struct LinkView {
     cache_seconds: Option<u32>,
     forward_query: bool,
     ignore_case: bool,
+    /// It is a rule, and `short_code` its pattern.
+    pattern: bool,
     title: Option<String>,
     tags: Vec<String>,
     owner: String,
@@ -64,6 +66,7 @@ impl LinkView {
             cache_seconds: link.cache_s,
             forward_query: link.forward_query,
             ignore_case: link.ignore_case,
+            pattern: link.key.is_pattern(),
             title: link.title,
             tags: link.tags,
             owner: link.owner.unwrap_or_default(),

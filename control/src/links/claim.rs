@@ -6,6 +6,7 @@ use crate::{
     store::{Stored, Tx},
 };
 use carom_loader::Link;
+use std::collections::HashMap;
 
 /// Gives the row that is under `link`'s key already, if the caller may see it.
 ///
@@ -13,11 +14,16 @@ use carom_loader::Link;
 /// one: through a domain, a query, a trailing slash, punctuation or letter case.
 pub fn claim(tx: &Tx<'_>, caller: &Caller, link: &Link) -> Result<Option<Stored>, Error> {
     let (key, owner) = (link.table_key(), link.owner.as_deref().unwrap_or_default());
-    let mut relatives = tx.relatives(&key, owner)?;
+    let mut relatives = tx.relatives(&link.key, owner)?;
+    let folded = (!relatives.is_empty()).then(|| link.key.folded());
+    let spelled_alike = |other: &Stored| {
+        other.link.key == link.key || Some(&*other.link.table_key()) == folded.as_ref()
+    };
     let same = relatives
         .iter()
         .position(|other| other.link.table_key() == key)
-        .map(|at| relatives.swap_remove(at));
+        .or_else(|| relatives.iter().position(spelled_alike));
+    let same = same.map(|at| relatives.swap_remove(at));
     match same {
         Some(same) if !caller.sees(&same) => Err(taken(link)),
         Some(same) => Ok(Some(same)),
@@ -45,16 +51,45 @@ fn overlap(one: &Link, other: &Link) -> bool {
         && (one.ignore_case || other.ignore_case || one.key.bare_path() == other.key.bare_path())
 }
 
-/// An admin brings a new domain in by using it.
-pub fn use_domain(tx: &Tx<'_>, caller: &Caller, domain: &str) -> Result<(), Error> {
-    if domain.is_empty() || tx.has_domain(domain)? {
-        return Ok(());
+/// The domains that one request's links are on, each looked up once.
+#[derive(Default)]
+pub struct Domains(HashMap<String, Option<bool>>);
+
+impl Domains {
+    /// Has the link ignore letter case if its domain does.
+    pub fn apply(&mut self, tx: &Tx<'_>, link: &mut Link) -> Result<(), Error> {
+        let domain = link.key.domain();
+        if !self.0.contains_key(domain) {
+            self.0.insert(domain.into(), tx.domain(domain)?.map(|settings| settings.ignore_case));
+        }
+        link.ignore_case |= self.0[domain] == Some(true);
+        Ok(())
     }
-    if !caller.is_admin() {
-        return Err(Error::Refused(format!(
-            "{domain} is not a domain of this server; an admin can add it with `carom domains set`"
-        )));
+
+    /// An admin brings a new domain in by using it.
+    pub fn admit(
+        &mut self,
+        tx: &mut Tx<'_>,
+        caller: &Caller,
+        domain: &str,
+        dry_run: bool,
+    ) -> Result<(), Error> {
+        if domain.is_empty()
+            || domain.starts_with('*')
+            || self.0.get(domain).is_some_and(Option::is_some)
+        {
+            return Ok(());
+        }
+        if !caller.is_admin() {
+            return Err(Error::Refused(format!(
+                "{domain} is not a domain of this server; an admin can add it with `carom domains set`"
+            )));
+        }
+        self.0.insert(domain.into(), Some(false));
+        if dry_run {
+            return Ok(());
+        }
+        tx.save_domain(domain, &Default::default())?;
+        tx.audit(&caller.actor, "add domain", None, domain)
     }
-    tx.add_domain(domain)?;
-    tx.audit(&caller.actor, "add domain", None, domain)
 }

@@ -171,6 +171,7 @@ fn create(
         return Ok(Created::Reused(existing));
     }
     let mut stored = Stored::new(draft.link);
+    saver.domains.apply(tx, &mut stored.link)?;
     match draft.naming {
         Naming::Alias => match claim::claim(tx, caller, &stored.link)? {
             None => {}
@@ -191,7 +192,7 @@ fn create(
         }
         Naming::Unguessable => name(tx, &mut stored.link, || Ok(code::unguessable()))?,
     }
-    claim::use_domain(tx, caller, stored.link.key.domain())?;
+    saver.domains.admit(tx, caller, stored.link.key.domain(), false)?;
     saver.save(tx, &mut stored)?;
     Ok(Created::New(stored))
 }

@@ -53,7 +53,7 @@ impl Batch {
             (Vec::<(u64, Link)>::new(), Imported::default(), HashMap::new());
         let read = carom_loader::read(
             &Input::in_memory("the upload", upload),
-            &Options { policy, ..Options::default() },
+            &Options { policy, invent_codes: true, ..Options::default() },
             &mut |line, link| {
                 let checked = link
                     .map_err(Error::from)
@@ -106,8 +106,17 @@ impl Batch {
         dry_run: bool,
     ) -> Result<Imported, Error> {
         let mut saver = Saver::new(caller, "import");
-        for (line, link) in self.rows {
-            match Error::of_one(plan(tx, caller, link, on_conflict))? {
+        for (line, mut link) in self.rows {
+            saver.domains.apply(tx, &mut link)?;
+            let admitted = plan(tx, caller, link, on_conflict).and_then(|planned| {
+                planned
+                    .iter()
+                    .try_for_each(|stored| {
+                        saver.domains.admit(tx, caller, stored.link.key.domain(), dry_run)
+                    })
+                    .map(|()| planned)
+            });
+            match Error::of_one(admitted)? {
                 Err(error) => {
                     self.result.refused.push(RefusedRow { line, reason: error.to_string() })
                 }
@@ -119,7 +128,6 @@ impl Batch {
                         &mut self.result.changed
                     }) += 1;
                     if !dry_run {
-                        claim::use_domain(tx, caller, stored.link.key.domain())?;
                         saver.save(tx, &mut stored)?;
                     }
                 }
@@ -140,8 +148,8 @@ fn check(app: &App, caller: &Caller, link: &Link) -> Result<(), Error> {
     if link.suspended == Some(Status::Blocked) {
         return Err(Error::Forbidden("only an admin can block a link".into()));
     }
-    if link.key.bare_path().is_empty() {
-        return Err(Error::Forbidden("only an admin can redirect the root".into()));
+    if link.key.is_pattern() || link.key.bare_path().is_empty() {
+        return Err(Error::Forbidden("only an admin can add a rule or redirect the root".into()));
     }
     values::not_reserved(&String::from_utf8_lossy(link.key.path()), &app.config.reserved)
 }
@@ -157,9 +165,6 @@ fn plan(
         link.owner = Some(caller.owner().into());
     }
     let Some(old) = claim::claim(tx, caller, &link)? else {
-        if !caller.is_admin() {
-            claim::use_domain(tx, caller, link.key.domain())?;
-        }
         return Ok(Some(Stored::new(link)));
     };
     // A code never passes to another owner, and keeps its history.
@@ -174,7 +179,16 @@ fn plan(
             "the code {code:?} is blocked, and no import lifts a block"
         )));
     }
-    if on_conflict == OnConflict::Keep {
+    // A rule's rank moves whenever a line is added above it.
+    let only_rank = Link { rank: old.link.rank, ..link.clone() } == old.link;
+    // On a domain that ignores case, two codes of one file must not overwrite each other.
+    if link.key != old.link.key && !old.is_deleted() {
+        return Err(Error::Conflict(format!(
+            "the code {code:?} differs only in letter case from {:?}",
+            old.link.key.to_string()
+        )));
+    }
+    if on_conflict == OnConflict::Keep && !only_rank {
         let now = match &old.link.destination {
             _ if old.is_deleted() => "was deleted".into(),
             same if *same == link.destination => "exists with other settings".into(),

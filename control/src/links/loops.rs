@@ -17,7 +17,7 @@ pub fn refuse(app: &App, db: &Db, link: &Link) -> Result<(), Error> {
         true => is_local(&url) && url.port() == public.port(),
         false => our_port && host == name(public),
     };
-    if is_public || (our_port && (host == link.key.domain() || db.has_domain(host)?)) {
+    if is_public || (our_port && (host == link.key.domain() || db.domain(host)?.is_some())) {
         return Err(Error::Refused(format!(
             "the destination is on {host}, where this server's own links are, and could loop"
         )));

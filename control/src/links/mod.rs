@@ -1,5 +1,6 @@
 //! The rules for making and changing links. Everything here runs inside one transaction.
 
+pub mod case;
 mod claim;
 pub mod create;
 pub mod edit;
@@ -41,11 +42,18 @@ pub struct Saver<'a> {
     action: &'static str,
     added: Option<RangeInclusive<i64>>,
     detail: String,
+    domains: claim::Domains,
 }
 
 impl<'a> Saver<'a> {
     pub fn new(caller: &'a Caller, action: &'static str) -> Self {
-        Self { actor: &caller.actor, action, added: None, detail: String::new() }
+        Self {
+            actor: &caller.actor,
+            action,
+            added: None,
+            detail: String::new(),
+            domains: Default::default(),
+        }
     }
 
     fn save(&mut self, tx: &mut Tx<'_>, stored: &mut Stored) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 use super::{Db, Tx};
 use crate::Error;
 use carom_loader::Link;
-use carom_table::{Key, Status};
+use carom_table::{Key, Record, Status};
 use rusqlite::{Row, params};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ macro_rules! select {
     ($rest:literal) => {
         concat!(
             "SELECT id, owner, key, spelling, destination, status, suspended, sealed, expires_at_ms, cache_s, forward_query,
-                    title, tags, imported_clicks, created_at_ms, updated_at_ms FROM links ",
+                    title, tags, imported_clicks, created_at_ms, updated_at_ms, rank FROM links ",
             $rest
         )
     };
@@ -65,6 +65,7 @@ impl Stored {
             title: row.get(11)?,
             tags: row.get::<_, String>(12)?.split_terminator('|').map(Into::into).collect(),
             clicks: row.get(13)?,
+            rank: row.get(16)?,
             created_at_ms: row.get(14)?,
         };
         Ok(Self { id: row.get(0)?, link, sealed: row.get(7)?, updated_at_ms: row.get(15)? })
@@ -81,18 +82,22 @@ impl Db {
         Ok(self.first("SELECT 1 FROM links WHERE stem = ?", [key.stem()], |_| Ok(()))?.is_some())
     }
 
-    /// Among the links with the stem of `key`: the one under `key`, other owners' and sealed ones.
+    /// Among the links with the stem of `key`: those under `key` or its any-case form, other owners' and sealed ones.
     /// One owner's many queries on a single path are not walked.
     pub fn relatives(&self, key: &Key, owner: &str) -> Result<Vec<Stored>, Error> {
         if !self.has_stem_of(key)? {
             return Ok(Vec::new());
         }
         let sql = select!(
-            "WHERE id IN (SELECT id FROM links WHERE stem = ?1 AND owner = ?2 AND key = ?3
+            "WHERE id IN (SELECT id FROM links WHERE stem = ?1 AND owner = ?2 AND key IN (?3, ?4)
              UNION SELECT id FROM links WHERE stem = ?1 AND owner < ?2 UNION SELECT id FROM links WHERE stem = ?1 AND owner > ?2
              UNION SELECT id FROM links INDEXED BY links_sealed WHERE stem = ?1 AND sealed)"
         );
-        self.all(sql, params![key.stem(), owner, key.as_bytes()], Stored::of)
+        self.all(
+            sql,
+            params![key.stem(), owner, key.as_bytes(), key.folded().as_bytes()],
+            Stored::of,
+        )
     }
 
     /// The newest links that are older than the one with the id `before`.
@@ -184,13 +189,22 @@ impl Tx<'_> {
         let link = &stored.link;
         // `OR FAIL` spares SQLite a journal for each statement; the savepoint undoes a failure.
         let sql = if stored.id == 0 {
-            "INSERT OR FAIL INTO links VALUES (nullif(?1, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            "INSERT OR FAIL INTO links VALUES (nullif(?1, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         } else {
             "UPDATE OR FAIL links SET (stem, owner, key, spelling, destination, status, suspended, sealed, expires_at_ms, cache_s,
-             forward_query, title, tags, imported_clicks, created_at_ms, updated_at_ms)
-             = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17) WHERE id = ?1"
+             forward_query, rank, title, tags, imported_clicks, created_at_ms, updated_at_ms)
+             = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18) WHERE id = ?1"
         };
         let key = link.table_key();
+        if stored.id != 0 {
+            let old_key = self.first("SELECT key FROM links WHERE id = ?", [stored.id], |row| {
+                row.get::<_, Vec<u8>>(0)
+            })?;
+            for key in old_key.iter().filter(|old_key| *old_key != key.as_bytes()) {
+                Record { key, status: Status::Removed, ..Record::default() }
+                    .encode(&mut self.records);
+            }
+        }
         let values = params![
             stored.id,
             key.stem(),
@@ -204,6 +218,7 @@ impl Tx<'_> {
             link.expires_at_ms,
             link.cache_s,
             link.forward_query,
+            link.rank,
             link.title,
             link.tags.join("|"),
             link.clicks,

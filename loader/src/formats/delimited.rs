@@ -1,19 +1,20 @@
 //! CSV and TSV, with a header or none.
 
-use super::{Sample, cells::Cells, is_blank_or_comment};
+use super::{
+    Format, Sample,
+    cells::Cells,
+    is_blank_or_comment,
+    layout::{self, Layout},
+};
 use crate::{
-    Refusal,
-    columns::{Columns, Field},
-    error::quoted,
+    Options,
     lines::{LINE_BYTES_MAX, Lines},
     read::Sink,
-    row::Row,
     source::after_web_scheme,
-    spreadsheet,
 };
 use std::io;
 
-fn is_address(cell: &str) -> bool {
+pub fn is_address(cell: &str) -> bool {
     cell.starts_with('/') || after_web_scheme(cell).is_some()
 }
 
@@ -25,78 +26,55 @@ pub fn delimiter(sample: &Sample<'_>, candidates: &[u8]) -> u8 {
             cells.split(line);
             match cells.get(1) {
                 None => 0,
-                Some(_) if header(&cells).is_some() => 1000,
+                Some(_) if layout::header(&cells, &[]).is_some() => 1000,
                 Some(_) => 1 + 10 * usize::from(cells.iter().skip(1).any(is_address)),
             }
         };
-        sample.0.iter().map(line_score).sum::<usize>()
+        sample.0.iter().take(50).map(line_score).sum::<usize>()
     };
     candidates.iter().rev().copied().max_by_key(|&delimiter| score(delimiter)).unwrap_or(b',')
 }
 
-fn header(cells: &Cells) -> Option<Columns> {
-    let columns = (!cells.iter().any(is_address)).then(|| Columns::by_name(cells.iter()))?;
-    columns.of(Field::Source).and(columns.of(Field::Destination)).map(|_| columns)
+pub fn has_header(sample: &Sample<'_>, delimiter: u8) -> bool {
+    layout::find_header(sample, &mut Cells::new(delimiter), &[]).is_some()
 }
 
-struct Layout {
-    columns: Columns,
-    /// The header's cells. A row with more has a stray delimiter.
-    names: Vec<String>,
-    /// The header's line, or 0.
-    header_line: u64,
+/// Whether most rows have an address in a cell of its own.
+pub fn sets_off_addresses(sample: &Sample<'_>, delimiter: u8) -> bool {
+    let is_whole_address =
+        |cell: &str| is_address(cell) && !cell.contains(" /") && !cell.contains(" http");
+    sample.most(|line| {
+        let mut cells = Cells::new(delimiter);
+        cells.split(line)
+            && cells.get(1).is_some()
+            && cells.iter().take(2).all(|cell| !is_address(cell) || is_whole_address(cell))
+            && cells.iter().any(is_whole_address)
+    })
 }
 
-impl Layout {
-    /// A header counts only ahead of the first link. What stands above it is a title.
-    fn find(sample: &Sample<'_>, cells: &mut Cells) -> Self {
-        for &(header_line, line) in &sample.0 {
-            cells.split(line);
-            if let Some(columns) = header(cells) {
-                return Self {
-                    columns,
-                    names: cells.iter().map(Into::into).collect(),
-                    header_line,
-                };
-            }
-            if cells.iter().skip(1).any(is_address) {
-                break;
-            }
-        }
-        let columns = Columns::in_order(&[Field::Source, Field::Destination, Field::Status]);
-        Self {
-            columns,
-            names: ["source", "destination", "status"].map(Into::into).into(),
-            header_line: 0,
-        }
-    }
-
-    fn row<'a>(&self, cells: &'a Cells) -> Result<Row<'a>, Refusal> {
-        match cells.iter().skip(self.names.len()).find(|cell| !cell.is_empty()) {
-            Some(extra) => {
-                Err(Refusal::new(format!("the cell {} is beyond the last column", quoted(extra)))
-                    .help("quote a cell that holds the delimiter, or name the column in a header"))
-            }
-            None => Ok(Row(self.columns.pick(|at| cells.get(at).map(spreadsheet::unguard)))),
-        }
-    }
+pub fn holds_links(sample: &Sample<'_>, options: &Options) -> bool {
+    layout::find_header(sample, &mut Cells::new(b','), &options.columns).is_some()
+        || sets_off_addresses(sample, b',')
 }
 
+/// `asked` may name the tool whose headerless file it is.
 pub fn read(
     delimiter: u8,
+    asked: Option<Format>,
     sample: &Sample<'_>,
     lines: &mut Lines<'_>,
     sink: &mut Sink<'_>,
 ) -> io::Result<()> {
     let mut cells = Cells::new(delimiter);
-    let layout = Layout::find(sample, &mut cells);
+    let layout = Layout::find(sample, &mut cells, asked, sink.options)?;
+    sink.summary.format = layout.dialect.unwrap_or(sink.summary.format);
     // A record whose quotes are still open, and its first line.
     let (mut open, mut open_line) = (String::new(), 0);
     while let Some((mut number, line)) = lines.next()?.filter(|_| !sink.stopped) {
         let complete = match line {
             _ if number <= layout.header_line => continue,
             Err(refusal) => {
-                sink.row(number, Err(refusal));
+                sink.link(number, Err(refusal));
                 continue;
             }
             Ok(line) if open.is_empty() && is_blank_or_comment(line) => continue,
@@ -117,7 +95,10 @@ pub fn read(
             open.clear();
             // Joined files repeat their header.
             if cells.iter().any(|cell| !cell.is_empty()) && !cells.iter().eq(&layout.names) {
-                sink.row(number, layout.row(&cells));
+                match layout.row(&cells) {
+                    Ok(row) => sink.row(number, &row),
+                    Err(refusal) => sink.link(number, Err(refusal)),
+                }
             }
         } else if open.len() > LINE_BYTES_MAX {
             break;

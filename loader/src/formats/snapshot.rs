@@ -13,7 +13,13 @@ pub fn read(
         .and_then(|snapshot| snapshot.verify().map(|()| snapshot))
         .map_err(io::Error::other)?;
     for (number, record) in (1..).zip(snapshot.records()) {
-        sink.link(number, record.map_err(Refusal::new).map(|record| link(&record)));
+        let not_a_link =
+            || Refusal::warning("a domain's fallback is not a link, and is left out; set it again");
+        let link = record.map_err(Refusal::new).map(|record| link(&record));
+        sink.link(
+            number,
+            link.and_then(|link| if link.key.is_fallback() { Err(not_a_link()) } else { Ok(link) }),
+        );
         if sink.stopped {
             break;
         }
@@ -34,6 +40,7 @@ fn link(record: &Record<'_>) -> Link {
         expires_at_ms: record.expires_at_ms,
         cache_s: record.cache_s,
         forward_query: record.forward_query,
+        rank: record.rank,
         ..Link::default()
     }
 }

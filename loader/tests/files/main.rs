@@ -1,6 +1,8 @@
 //! Whole files in, links out.
 
+mod exports;
 mod plain;
+mod servers;
 
 use carom_loader::{Input, Link, Options, dates};
 
@@ -31,7 +33,13 @@ fn describe(link: &Link) -> String {
         (!link.tags.is_empty()).then(|| format!("tags={}", link.tags.join("+"))),
         (link.clicks > 0).then(|| format!("clicks={}", link.clicks)),
     ];
-    let main = format!("{} {} {}", link.key, link.status.code(), link.destination);
+    let main = format!(
+        "{}{} {} {}",
+        if link.key.is_pattern() { "rule " } else { "" },
+        link.key,
+        link.status.code(),
+        link.destination
+    );
     details
         .into_iter()
         .flatten()

@@ -17,6 +17,7 @@ CREATE TABLE links (
     expires_at_ms INTEGER,
     cache_s INTEGER,
     forward_query INTEGER NOT NULL,
+    rank INTEGER,
     title TEXT,
     tags TEXT NOT NULL,
     imported_clicks INTEGER NOT NULL,

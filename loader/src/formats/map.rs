@@ -1,0 +1,43 @@
+//! HAProxy's maps and Apache's `RewriteMap` files: `key value`, and the first of two equal keys wins.
+
+use super::words;
+use crate::{
+    Refusal, columns::Field, lines::Lines, patterns::Match, read::Sink, row::Row,
+    source::starts_with_host,
+};
+use std::io;
+
+pub fn read(lines: &mut Lines<'_>, sink: &mut Sink<'_>) -> io::Result<()> {
+    super::each_line(lines, sink, |number, line, sink| {
+        let (source, destination) = match words::plain(line)[..] {
+            [source] => (source, ""),
+            [source, destination]
+                if !destination.contains(":splat") || sink.options.matching == Match::Pattern =>
+            {
+                (source, destination)
+            }
+            _ => {
+                return Err(Refusal::new("a line of a map is a key and a value")
+                    .help("for a _redirects file, pass --format netlify"));
+            }
+        };
+        let (source, destination, matching) = match source.starts_with('^') {
+            true => super::regex::translate(source, &destination.replace('\\', "$"))
+                .map(|(source, to)| (source, to, "pattern"))?,
+            false => (source.into(), destination.into(), ""),
+        };
+        let mut row = Row::of(&[
+            (Field::Source, &source),
+            (Field::Destination, &destination),
+            (Field::Match, matching),
+        ]);
+        row.hosted = starts_with_host(&source);
+        let rank = |link: crate::Link| crate::Link {
+            rank: link.key.is_pattern().then_some(number as u32),
+            ..link
+        };
+        let link = sink.make(&row).map(rank);
+        sink.link(number, link);
+        Ok(())
+    })
+}

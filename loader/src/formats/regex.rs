@@ -1,0 +1,50 @@
+//! The regular expressions that mean exactly what a pattern can: text, `([^/]+)` for a whole
+//! segment, and one `(.*)`.
+
+use crate::{Refusal, error::quoted};
+use carom_table::pattern;
+
+/// The source as a pattern, and the destination with `$1` and the like turned into placeholders.
+pub fn translate(regex: &str, destination: &str) -> Result<(String, String), Refusal> {
+    let unfit = || {
+        Refusal::new(format!(
+            "the regular expression {} cannot be expressed as a pattern",
+            quoted(regex)
+        ))
+        .help("carom takes ^, text, ([^/]+) for a segment, one (.*), /? and $")
+    };
+    let mut rest = regex.strip_prefix('^').ok_or_else(unfit)?;
+    let (mut source, mut groups) = (String::new(), Vec::new());
+    // A trailing slash is optional in every rule.
+    while !["$", "/?$"].contains(&rest) {
+        let whole_segment = |after: &&str| {
+            source.ends_with('/') && (after.starts_with(['/', '$']) || after.starts_with("\\/"))
+        };
+        rest = if let Some(after) = rest.strip_prefix("([^/]+)").filter(whole_segment) {
+            source += groups.push_mut(format!(":part{}", groups.len() + 1));
+            after
+        } else if let Some(after) =
+            rest.strip_prefix("(.*)").or(rest.strip_prefix(".*")).or(rest.is_empty().then_some(""))
+        {
+            groups.extend(rest.starts_with('(').then(|| ":splat".into()));
+            source.push('*');
+            if after.is_empty() { "$" } else { after }
+        } else {
+            let mut chars = rest.chars();
+            let literal = match chars.next() {
+                Some('\\') => chars.next().filter(char::is_ascii_punctuation),
+                other => other.filter(|char| !".*+?()[]{}|^$".contains(*char)),
+            };
+            source +=
+                &pattern::literal(literal.ok_or_else(unfit)?.encode_utf8(&mut [0; 4]).as_bytes());
+            chars.as_str()
+        };
+    }
+    if !source.starts_with('/') {
+        return Err(unfit());
+    }
+    let fill = |text: String, (number, name): (usize, &String)| {
+        text.replace(&format!("${number}"), name).replace(&format!("${{{number}}}"), name)
+    };
+    Ok((source, (1..).zip(&groups).fold(destination.into(), fill)))
+}

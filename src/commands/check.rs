@@ -1,0 +1,159 @@
+//! `carom check`
+
+use super::print;
+use crate::{
+    args::files::Check,
+    progress::{self, counted},
+};
+use anyhow::{Context, Result, ensure};
+use carom_engine::http::Now;
+use carom_loader::{Checker, Observer, Probe, Problem, Refusal};
+use serde_json::json;
+use std::{sync::Mutex, time::Duration};
+use url::Url;
+
+const CLIENTS: usize = 8;
+
+#[derive(Default)]
+struct Findings(Mutex<Vec<Problem>>);
+
+impl Observer for Findings {
+    fn problem(&self, problem: Problem) {
+        self.0.lock().expect("no holder panics").push(problem);
+    }
+
+    fn repeated(&self, warning: Problem) {
+        self.problem(warning);
+    }
+}
+
+pub fn run(args: &Check, json: bool) -> Result<()> {
+    let (inputs, findings) = (args.files.inputs(), Findings::default());
+    let mut staged = carom_loader::stage(
+        &inputs,
+        &std::env::temp_dir(),
+        &args.files.options(),
+        true,
+        &findings,
+    )?;
+    progress::describe(&staged.built.inputs);
+    let config = ureq::Agent::config_builder()
+        .http_status_as_error(false)
+        .proxy(None)
+        .max_redirects(0)
+        .max_idle_connections_per_host(CLIENTS);
+    let agent = config.timeout_global(Some(Duration::from_secs(30))).build().new_agent();
+    let (mut checker, mut differences) = (Checker::new(&staged, Now::read().unix_ms), 0);
+    while let Some(probes) = checker.next_probes(&mut staged)? {
+        let mut found: Vec<_> = probes
+            .iter()
+            .filter_map(|probe| Some((probe.origin, checker.examine(probe)?)))
+            .collect();
+        if let Some(server) = &args.against {
+            let replay_all = |share: &[Probe]| {
+                share.iter().map(|probe| replay(&agent, server, probe)).collect::<Result<Vec<_>>>()
+            };
+            let outcomes = std::thread::scope(|scope| {
+                let clients: Vec<_> = probes
+                    .chunks(probes.len().div_ceil(CLIENTS).max(1))
+                    .map(|share| scope.spawn(move || replay_all(share)))
+                    .collect();
+                clients
+                    .into_iter()
+                    .map(|client| client.join().expect("no client panics"))
+                    .collect::<Result<Vec<_>>>()
+            });
+            let different = probes
+                .iter()
+                .zip(outcomes?.concat())
+                .filter_map(|(probe, difference)| Some((probe.origin, difference?)));
+            found.extend(different.inspect(|_| differences += 1));
+        }
+        found
+            .into_iter()
+            .for_each(|(origin, refusal)| findings.problem(origin.problem(&inputs, refusal)));
+    }
+    report(
+        findings.0.into_inner().expect("no holder panics"),
+        staged.built.links,
+        args.against.is_some().then_some(differences),
+        json,
+    )
+}
+
+fn report(
+    mut findings: Vec<Problem>,
+    links: u64,
+    differences: Option<u64>,
+    json: bool,
+) -> Result<()> {
+    findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    let severity = |finding: &Problem| if finding.refusal.is_warning { "warning" } else { "error" };
+    let errors = findings.iter().filter(|finding| !finding.refusal.is_warning).count() as u64;
+    let mut summary = format!(
+        "{}: {}, {}",
+        counted(links, "link"),
+        counted(errors, "error"),
+        counted(findings.len() as u64 - errors, "warning")
+    );
+    summary.extend(differences.map(|count| format!("; the server differs on {count}")));
+    let lines = findings.iter().map(|found| {
+        format!(
+            "{}: {}, line {}: {}\n",
+            severity(found),
+            found.file,
+            found.line,
+            found.refusal.cause
+        )
+    });
+    let listed: Vec<_> =
+        findings.iter().map(|found| json!({"severity": severity(found), "file": found.file, "line": found.line, "message": found.refusal.cause})).collect();
+    print(
+        json,
+        &json!({"links": links, "errors": errors, "differences": differences, "findings": listed}),
+        lines.collect::<String>() + &summary,
+    )?;
+    ensure!(errors == 0, "the check found {}", counted(errors, "error"));
+    Ok(())
+}
+
+/// How the server's answer differs from the files', if it does.
+fn replay(agent: &ureq::Agent, server: &str, probe: &Probe) -> Result<Option<Refusal>> {
+    let mut request = agent.get(format!("{server}{}", probe.target));
+    if !probe.host.is_empty() {
+        request = request.header("Host", &probe.host);
+    }
+    let mut answer = request
+        .call()
+        .with_context(|| format!("cannot get {} from {server} (--against)", probe.target))?;
+    let _ = answer.body_mut().read_to_vec();
+    let location = answer
+        .headers()
+        .get("location")
+        .map(|value| String::from_utf8_lossy(value.as_bytes()))
+        .unwrap_or_default();
+    // Some servers make a relative destination absolute.
+    let is_ours = |url: &Url| {
+        url.host_str() == Some(&probe.host)
+            || Url::parse(server).is_ok_and(|server| server.host() == url.host())
+    };
+    let as_relative = Url::parse(&location)
+        .ok()
+        .filter(is_ours)
+        .map(|url| url[url::Position::BeforePath..].to_owned());
+    let same = answer.status() == probe.status
+        && (location == probe.location || as_relative.as_ref() == Some(&probe.location));
+    let (got, wanted) = (
+        format!("{} {location}", answer.status().as_u16()),
+        format!("{} {}", probe.status, probe.location),
+    );
+    Ok((!same).then(|| {
+        Refusal::new(format!(
+            "{}{} answers {}, and the file says {}",
+            probe.host,
+            probe.target,
+            got.trim_end(),
+            wanted.trim_end()
+        ))
+    }))
+}
