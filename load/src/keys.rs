@@ -19,20 +19,31 @@ pub(crate) struct Picker {
     /// Cumulative weights of the exact ranks.
     head: Vec<f64>,
     total: f64,
+    /// The area under the curve up to the last exact rank.
+    head_area: f64,
     pub random: fastrand::Rng,
 }
 
 impl Picker {
     pub fn new(keys: Keys, links: u64, seed: u64) -> Self {
-        let (mut head, mut total) = (Vec::new(), 0.0);
+        let (mut head, mut total, mut head_area) = (Vec::new(), 0.0, 0.0);
         if let Keys::Zipf(skew) = keys {
             for rank in 1..=links.min(EXACT_RANKS) {
                 total += (rank as f64).powf(-skew);
                 head.push(total);
             }
-            total += area(links as f64 + 0.5, skew) - area(head.len() as f64 + 0.5, skew);
+            head_area = area(head.len() as f64 + 0.5, skew);
+            total += area(links as f64 + 0.5, skew) - head_area;
         }
-        Self { keys, links, next: 0, head, total, random: fastrand::Rng::with_seed(seed) }
+        Self {
+            keys,
+            links,
+            next: 0,
+            head,
+            total,
+            head_area,
+            random: fastrand::Rng::with_seed(seed),
+        }
     }
 
     pub fn exhausted(&self) -> bool {
@@ -52,7 +63,7 @@ impl Picker {
                 if beyond < 0.0 {
                     return self.head.partition_point(|&sum| sum <= drawn) as u64;
                 }
-                let rank = inverse_area(beyond + area(self.head.len() as f64 + 0.5, skew), skew);
+                let rank = inverse_area(beyond + self.head_area, skew);
                 ((rank - 0.5) as u64).min(self.links - 1)
             }
         }

@@ -5,6 +5,8 @@ use std::{
     sync::Arc,
 };
 
+use xxhash_rust::xxh3::xxh3_64;
+
 /// Links are numbered from 0. A number from [`Links::count`] on stands for an unknown key.
 pub trait Links: Send + Sync {
     fn count(&self) -> u64;
@@ -21,6 +23,8 @@ pub trait Links: Send + Sync {
 #[derive(Clone)]
 pub struct Synthetic {
     urls: Arc<[String]>,
+    /// Comparing with these keeps the check in the cache, where the URLs would not fit.
+    hashes: Arc<[u32]>,
     count: u64,
     /// The one `Location` of a server that has no table.
     fixed: Option<String>,
@@ -30,7 +34,12 @@ const CODE_BYTES: usize = 7;
 
 impl Synthetic {
     pub fn new(urls: Arc<[String]>, count: u64) -> Self {
-        Self { urls, count, fixed: None }
+        Self {
+            hashes: urls.iter().map(|url| xxh3_64(url.as_bytes()) as u32).collect(),
+            urls,
+            count,
+            fixed: None,
+        }
     }
 
     /// The same requests, all answered with `location`.
@@ -48,8 +57,9 @@ impl Synthetic {
         })
     }
 
-    fn stem(&self, link: u64) -> &str {
-        &self.urls[(link.wrapping_mul(1_000_003) % self.urls.len() as u64) as usize]
+    fn url_of(&self, link: u64) -> usize {
+        ((u128::from(link.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * self.urls.len() as u128) >> 64)
+            as usize
     }
 
     /// Writes every link as `{before}code{between}url{after}`.
@@ -65,7 +75,7 @@ impl Synthetic {
                 before.as_bytes(),
                 &code,
                 between.as_bytes(),
-                self.stem(link).as_bytes(),
+                self.urls[self.url_of(link)].as_bytes(),
                 &code,
                 after.as_bytes(),
             ] {
@@ -92,7 +102,8 @@ impl Links for Synthetic {
             None if link >= self.count => status == 404,
             None => {
                 status == 302
-                    && location.strip_suffix(&Self::code(link)) == Some(self.stem(link).as_bytes())
+                    && location.strip_suffix(&Self::code(link)).map(|url| xxh3_64(url) as u32)
+                        == Some(self.hashes[self.url_of(link)])
             }
         }
     }

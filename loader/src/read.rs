@@ -109,6 +109,9 @@ fn read_stream(input: &Input, options: &Options, receiver: Receiver<'_>) -> io::
     };
     let mut sink = Sink { options, summary, receiver, stopped: false, line_offset: 0, starred: 0 };
     formats::read(input, stream, &start, &sample, &mut sink)?;
+    sink.summary.notes.extend(
+        (sink.summary.links == 0).then(|| "check that this is the file that you meant".into()),
+    );
     if sink.starred > 0 {
         sink.summary.notes.push(format!("the * that ends {} of the sources is taken literally (--match pattern makes it a wildcard)", sink.starred));
     }

@@ -250,8 +250,16 @@ fn count(text: &str) -> Result<u64, Refusal> {
         .skip(1)
         .all(|group| group.len() == 3)
         .then(|| groups().collect::<String>().parse::<i64>().ok());
+    // A spreadsheet may also show it as 1.2E+03.
+    let exponent = || {
+        text.parse::<f64>()
+            .ok()
+            .filter(|number| text.contains(['e', 'E']) && number.fract() == 0.0)
+            .map(|number| number as i64)
+    };
     number
         .flatten()
+        .or_else(exponent)
         .and_then(|number| number.try_into().ok())
         .ok_or_else(|| Refusal::new(format!("{} is not a whole number", quoted(text))))
 }

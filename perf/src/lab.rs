@@ -40,7 +40,7 @@ impl Lab {
             client_cpu,
             links: if args.quick { 20_000 } else { args.links },
             rounds: if args.quick { 2 } else { args.rounds },
-            round: Duration::from_millis(if args.quick { 50 } else { 250 }),
+            round: Duration::from_millis(if args.quick { 50 } else { args.round_ms }),
             quick: args.quick,
             urls: read_urls(&args.urls)?,
             // Not the system's temporary directory, which may be in memory.

@@ -24,8 +24,10 @@ pub struct Args {
     /// Links in carom's table; nginx and HAProxy hold at most a million
     #[arg(long, default_value_t = 10_000_000)]
     links: u64,
-    #[arg(long, default_value_t = 15)]
+    #[arg(long, default_value_t = 45)]
     rounds: usize,
+    #[arg(long, default_value_t = 80)]
+    round_ms: u64,
     /// Files of real URLs, one a line [default: made-up URLs of the same mean length]
     #[arg(long, num_args = 1..)]
     urls: Vec<PathBuf>,

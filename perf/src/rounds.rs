@@ -1,5 +1,5 @@
-//! Interleaved rounds. A noisy machine drifts over seconds, so servers take turns a quarter of a
-//! second at a time, and are compared round by round.
+//! Interleaved rounds. A noisy machine drifts over seconds, so servers take short turns,
+//! and are compared round by round.
 
 use crate::{lab::Lab, peers::Server};
 use anyhow::{Result, bail};

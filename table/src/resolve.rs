@@ -47,16 +47,21 @@ pub struct Lookups {
 }
 
 impl Lookups {
-    #[inline]
+    #[inline(always)]
     pub fn ask<B: AsRef<[u8]>>(&mut self, table: &Table<B>, target: Target<'_>) -> Ticket {
         let mut bounds = [self.text.len() as u32; 4];
-        for (at, field) in [target.host, target.path, target.query].into_iter().enumerate() {
-            self.text.extend_from_slice(field);
+        let kinds = table.shapes.kinds(target.host);
+        let only_plain_codes = kinds == [0, kind(false, false, false)] && is_plain(target.path);
+        // Most requests need no more than their path kept.
+        let host =
+            if only_plain_codes && !table.rules.depend_on_host() { b"" } else { target.host };
+        for (at, field) in [host, target.path, target.query].into_iter().enumerate() {
+            if !field.is_empty() {
+                self.text.extend_from_slice(field);
+            }
             bounds[at + 1] = self.text.len() as u32;
         }
-        let kinds = table.shapes.kinds(target.host);
-        let only_plain_codes = kinds == [0, kind(false, false, false)];
-        let (key, next_spelling) = if only_plain_codes && is_plain(target.path) {
+        let (key, next_spelling) = if only_plain_codes {
             ([bounds[1], bounds[2]], SPELLINGS)
         } else if let Some(spelling) = self.speller.first(kinds, target) {
             self.text.extend_from_slice(&self.speller.key);
@@ -70,10 +75,14 @@ impl Lookups {
         Ticket(self.asked.len() as u32 - 1)
     }
 
-    /// Starts to fetch the record of every lookup asked so far.
+    /// Starts to fetch the record of every lookup asked so far. In one burst their page walks
+    /// overlap, which measures better than spreading them among the answers.
     #[inline]
     pub fn prefetch<B: AsRef<[u8]>>(&self, table: &Table<B>) {
-        self.asked.iter().for_each(|asked| table.snapshot().prefetch_record(asked.hash));
+        self.asked
+            .iter()
+            
+            .for_each(|asked| table.snapshot().prefetch_record(asked.hash));
     }
 
     #[inline(always)]
@@ -135,7 +144,7 @@ impl Lookups {
     }
 
     #[inline]
-    pub fn target(&self, ticket: Ticket) -> Target<'_> {
+    fn target(&self, ticket: Ticket) -> Target<'_> {
         target_at(&self.text, self.asked[ticket.0 as usize].bounds)
     }
 

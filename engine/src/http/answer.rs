@@ -87,6 +87,9 @@ impl Answer<'_> {
         let left_s =
             record.expires_at_ms.map_or(u64::MAX, |at_ms| (at_ms - self.clock.now.unix_ms) / 1000);
         match record.cache_s.map_or(default_cache_s, u64::from).min(left_s) {
+            0 if self.persistence == Persistence::Keep => {
+                return self.out.extend_from_slice(&self.clock.usual_ending);
+            }
             0 => self.put(b"\r\nCache-Control: private, no-store"),
             cache_s => {
                 self.put(b"\r\nCache-Control: public, max-age=");
@@ -140,7 +143,7 @@ impl Answer<'_> {
 
     #[inline(always)]
     fn finish_head(&mut self) {
-        self.out.extend_from_slice(&self.clock.date);
+        self.out.extend_from_slice(self.clock.date());
         match self.persistence {
             Persistence::Keep => self.put(b"\r\n\r\n"),
             Persistence::KeepAndSay => self.put(b"\r\nConnection: keep-alive\r\n\r\n"),

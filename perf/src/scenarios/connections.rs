@@ -39,9 +39,9 @@ fn idle(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {
         bytes,
     );
     let before = process.cpu("")?;
-    std::thread::sleep(lab.round * 8);
+    std::thread::sleep(lab.round * 25);
     results.figure(
-        &format!("{}: CPU µs in {:?} with those open", carom.name, lab.round * 8),
+        &format!("{}: CPU µs in {:?} with those open", carom.name, lab.round * 25),
         (process.cpu("")? - before).as_micros(),
     );
     Ok(())

@@ -148,7 +148,7 @@ fn creates(
     deployment: &Deployment,
     figure: &mut impl FnMut(&str, String),
 ) -> Result<()> {
-    let span = || std::thread::sleep(lab.round * 20);
+    let span = || std::thread::sleep(lab.round * lab.rounds as u32);
     let count = |bound: &str| {
         metric(
             deployment.control.address,
