@@ -2,6 +2,7 @@
 
 use crate::{
     Config,
+    clicks::Shipper,
     driver::{Driver, Io},
     error::{Doing, Error},
     http::Http,
@@ -43,6 +44,7 @@ impl Cores {
         config: &Config,
         table: &Table<Mapping>,
         table_known: bool,
+        shipper: Option<&Shipper>,
     ) -> Result<Self, Error> {
         let cpus = choose_cpus(config.cores)?;
         let limits = share_limits(config, cpus.len());
@@ -55,6 +57,7 @@ impl Cores {
         for cpu in cpus {
             let mut http = Http::new(table.clone(), limits);
             http.set_table_known(table_known);
+            http.record_clicks(shipper.and_then(Shipper::recorder));
             counters.push(http.counters().clone());
             let own = listeners.iter_mut().filter_map(Vec::pop).collect();
             let (core, used) = spawn(cpu, http, own, io).doing("start a reactor")?;
@@ -75,6 +78,11 @@ impl Cores {
 
     pub fn count(&self) -> usize {
         self.counters.len()
+    }
+
+    /// One count, summed over all cores.
+    pub fn sum(&self, count: fn(&CoreCounters) -> u64) -> u64 {
+        self.counters.iter().map(|core| count(core)).sum()
     }
 
     pub fn serving(&self) -> Arc<Snapshot<Mapping>> {

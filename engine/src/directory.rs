@@ -117,7 +117,7 @@ impl Directory {
     }
 }
 
-fn numbered_files(directory: &Path) -> Vec<(u64, PathBuf)> {
+pub fn numbered_files(directory: &Path) -> Vec<(u64, PathBuf)> {
     let paths = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut files: Vec<_> =
         paths.filter_map(|path| Some((path.file_stem()?.to_str()?.parse().ok()?, path))).collect();

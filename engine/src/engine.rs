@@ -1,7 +1,8 @@
 //! Putting an engine together.
 
 use crate::{
-    Control, Io, Limits, admin,
+    Clicks, Control, Io, Limits, admin,
+    clicks::Shipper,
     cores::Cores,
     directory::Directory,
     error::{Doing, Error},
@@ -34,6 +35,7 @@ pub struct Config {
     /// io_uring with a fallback to epoll, if `None`.
     pub io: Option<Io>,
     pub limits: Limits,
+    pub clicks: Clicks,
     /// Any of these allows an admin action.
     pub secrets: Vec<String>,
 }
@@ -48,6 +50,7 @@ pub(crate) struct Shared {
     pub cores: Arc<Cores>,
     pub supply: Supply,
     pub secrets: Vec<String>,
+    shipper: Option<Shipper>,
     draining: AtomicBool,
 }
 
@@ -67,6 +70,9 @@ impl Shared {
         self.cores.expose(&mut metrics);
         if let Supply::Following(follower) = &self.supply {
             follower.expose(&mut metrics);
+        }
+        if let Some(shipper) = &self.shipper {
+            shipper.expose(&mut metrics, self.cores.sum(|core| core.clicks_dropped.get()));
         }
         metrics.single(
             "ready",
@@ -90,10 +96,20 @@ impl Engine {
         let admin = TcpListener::bind(config.admin).doing(&listening)?;
         let admin_address = admin.local_addr().doing(&listening)?;
         on_admin(admin_address);
+        let remote = |control: &Control| Remote::new(control.clone(), own_name(admin_address));
+        let sink = if let Source::Control(control) = &config.source {
+            Some(remote(control))
+        } else {
+            None
+        };
+        let shipper = Shipper::start(&config.clicks, &config.data, sink)?;
         let (cores, supply) = match &config.source {
             Source::Snapshot(path) => {
                 let (standalone, table) = Standalone::open(directory, path)?;
-                (Arc::new(Cores::start(&config, &table, true)?), Supply::Standalone(standalone))
+                (
+                    Arc::new(Cores::start(&config, &table, true, shipper.as_ref())?),
+                    Supply::Standalone(standalone),
+                )
             }
             Source::Control(control) => {
                 standalone::forget_source(&directory);
@@ -102,9 +118,9 @@ impl Engine {
                     &config,
                     &replica.table(),
                     !replica.position().is_empty(),
+                    shipper.as_ref(),
                 )?);
-                let remote = Remote::new(control.clone(), own_name(admin_address));
-                (cores.clone(), Supply::Following(Follower::start(replica, remote, cores)))
+                (cores.clone(), Supply::Following(Follower::start(replica, remote(control), cores)))
             }
         };
         let listen = cores
@@ -115,7 +131,7 @@ impl Engine {
             .join(" ");
         tracing::info!(cores = cores.count(), io = %cores.io.name(), admin = %admin_address, "redirecting on {listen}");
         let secrets = config.secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
-        let shared = Arc::new(Shared { cores, supply, secrets, draining: false.into() });
+        let shared = Arc::new(Shared { cores, supply, secrets, shipper, draining: false.into() });
         let served = shared.clone();
         crate::spawn("admin", move || admin::serve(admin, served));
         Ok(Self { shared })
@@ -125,6 +141,7 @@ impl Engine {
     pub fn drain(self) {
         self.shared.draining.store(true, Relaxed);
         self.shared.cores.drain();
+        self.shared.shipper.iter().for_each(Shipper::stop);
         if let Supply::Following(follower) = &self.shared.supply {
             follower.save();
         }

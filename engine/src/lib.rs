@@ -2,6 +2,7 @@
 //! (lookup) → `http::answer` → `driver`.
 
 mod admin;
+mod clicks;
 mod cores;
 mod directory;
 mod driver;
@@ -15,6 +16,7 @@ mod metrics;
 mod reactor;
 mod standalone;
 
+pub use clicks::Clicks;
 pub use driver::Io;
 pub use engine::{Config, Engine, Source};
 pub use error::Error;

@@ -46,6 +46,13 @@ pub struct CoreCounters {
     pub accept_errors: Counter,
     pub timeouts: Counter,
     pub longest_order_us: Counter,
+    pub clicks_dropped: Counter,
+}
+
+impl CoreCounters {
+    pub fn requests(&self) -> u64 {
+        self.answers.iter().map(Counter::get).sum()
+    }
 }
 
 #[derive(Default)]
@@ -84,9 +91,7 @@ impl Exposition {
                 .map(|(at, core)| (format!("{{core=\"{at}\"}}"), read(core)));
             self.family(name, help, samples);
         };
-        by_core("core_requests_total", "Answers by reactor.", |core| {
-            core.answers.iter().map(Counter::get).sum()
-        });
+        by_core("core_requests_total", "Answers by reactor.", CoreCounters::requests);
         by_core("connections", "Open connections.", |core| core.connections.get());
         by_core("connections_accepted_total", "Connections taken.", |core| core.accepted.get());
         by_core("connections_refused_total", "Connections over the limit.", |core| {

@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, Sender};
 use rustix::net::SendFlags;
 use std::{
     io,
-    net::TcpListener,
+    net::{SocketAddr, TcpListener},
     ops::Range,
     os::fd::{AsFd, OwnedFd},
     sync::Arc,
@@ -147,8 +147,11 @@ impl Reactor {
         const FULL: &[u8] =
             b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
         let id = self.http.open();
-        if id.is_none() {
-            let _ = rustix::net::send(socket, FULL, SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
+        match id {
+            Some(id) => self.http.learn_peer(id, || {
+                Some(SocketAddr::try_from(rustix::net::getpeername(socket).ok()??).ok()?.ip())
+            }),
+            None => _ = rustix::net::send(socket, FULL, SendFlags::DONTWAIT | SendFlags::NOSIGNAL),
         }
         id
     }

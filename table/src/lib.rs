@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows of sockets or SQL. `docs/formats.md` draws the bytes.
 
+pub mod clicks;
 mod error;
 pub mod feed;
 pub mod key;

@@ -52,10 +52,8 @@ impl Lookups {
         let mut bounds = [self.text.len() as u32; 4];
         let kinds = table.shapes.kinds(target.host);
         let only_plain_codes = kinds == [0, kind(false, false, false)] && is_plain(target.path);
-        // Most requests need no more than their path kept.
-        let host =
-            if only_plain_codes && !table.rules.depend_on_host() { b"" } else { target.host };
-        for (at, field) in [host, target.path, target.query].into_iter().enumerate() {
+
+        for (at, field) in [target.host, target.path, target.query].into_iter().enumerate() {
             if !field.is_empty() {
                 self.text.extend_from_slice(field);
             }
@@ -79,10 +77,7 @@ impl Lookups {
     /// overlap, which measures better than spreading them among the answers.
     #[inline]
     pub fn prefetch<B: AsRef<[u8]>>(&self, table: &Table<B>) {
-        self.asked
-            .iter()
-            
-            .for_each(|asked| table.snapshot().prefetch_record(asked.hash));
+        self.asked.iter().for_each(|asked| table.snapshot().prefetch_record(asked.hash));
     }
 
     #[inline(always)]
@@ -144,7 +139,7 @@ impl Lookups {
     }
 
     #[inline]
-    fn target(&self, ticket: Ticket) -> Target<'_> {
+    pub fn target(&self, ticket: Ticket) -> Target<'_> {
         target_at(&self.text, self.asked[ticket.0 as usize].bounds)
     }
 

@@ -9,7 +9,11 @@ mod replica;
 pub use remote::{Control, Remote};
 pub use replica::Replica;
 
-use crate::{Error, cores::Cores, metrics::Exposition};
+use crate::{
+    Error,
+    cores::Cores,
+    metrics::{CoreCounters, Exposition},
+};
 use remote::Polled;
 use std::{
     sync::{
@@ -84,7 +88,7 @@ impl Follower {
         loop {
             // Until it is connected, it asks for an answer at once.
             let wait = self.connected.load(Relaxed);
-            match remote.poll(&self.replica.position(), wait)? {
+            match remote.poll(&self.replica.position(), wait, cores.sum(CoreCounters::requests))? {
                 Polled::Frames { stream, more } => {
                     self.replica.apply(stream, cores)?;
                     if !more {

@@ -62,7 +62,8 @@ impl Remote {
         self.authorization = format!("Bearer {}", (self.control.key)(self.url()));
     }
 
-    pub fn poll(&self, after: &str, wait: bool) -> Result<Polled, Error> {
+    /// `requests` counts the answers so far, from which control shows the engine's rate.
+    pub fn poll(&self, after: &str, wait: bool, requests: u64) -> Result<Polled, Error> {
         let wait = if wait { WAIT } else { Duration::ZERO };
         let request = self
             .agent
@@ -71,6 +72,7 @@ impl Remote {
         let request = request
             .query("after", after)
             .query("engine", &self.name)
+            .query("requests", requests.to_string())
             .query("wait_ms", wait.as_millis().to_string());
         let timed = request
             .config()
@@ -100,6 +102,25 @@ impl Remote {
             .timeout_recv_response(Some(SNAPSHOT_TIMEOUT))
             .timeout_recv_body(Some(SNAPSHOT_TIMEOUT));
         Ok(self.accepted(timed.build().call())?.into_body().into_reader())
+    }
+
+    pub fn salts(&self) -> Result<Vec<u8>, Error> {
+        let request = self
+            .agent
+            .get(format!("{}/api/v1/salts", self.url()))
+            .header("Authorization", &self.authorization);
+        let mut answer =
+            self.accepted(request.config().timeout_global(Some(WAIT * 6)).build().call())?;
+        answer.body_mut().read_to_vec().map_err(|cause| self.unreachable(&cause))
+    }
+
+    pub fn send_clicks(&self, frames: &[u8]) -> Result<(), Error> {
+        let request = self
+            .agent
+            .post(format!("{}/api/v1/clicks", self.url()))
+            .header("Authorization", &self.authorization);
+        self.accepted(request.config().timeout_global(Some(WAIT * 12)).build().send(frames))
+            .map(drop)
     }
 
     fn accepted(

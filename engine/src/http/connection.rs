@@ -56,6 +56,8 @@ pub struct Connection {
     /// Neither moves nor changes until all of it is sent: the kernel may be reading it.
     pub output: Vec<u8>,
     pub sent_bytes: usize,
+    /// As an IPv6 address, and only if clicks are recorded.
+    pub peer: [u8; 16],
     pub deadline_ms: u64,
     pub waiting: Waiting,
     /// Requests of this turn that have no answer yet.

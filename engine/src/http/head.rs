@@ -40,9 +40,13 @@ pub struct Head<'a> {
     pub expects_continue: bool,
 }
 
-/// `Ok(None)` means that more bytes are needed.
+/// `Ok(None)` means that more bytes are needed. `on_get` sees the header fields of a sound GET.
 #[inline(always)]
-pub fn parse(input: &[u8], head_bytes_max: usize) -> Result<Option<Head<'_>>, Refusal> {
+pub fn parse<'a>(
+    input: &'a [u8],
+    head_bytes_max: usize,
+    on_get: impl FnOnce(&[httparse::Header<'_>]),
+) -> Result<Option<Head<'a>>, Refusal> {
     let input = &input[..input.len().min(head_bytes_max)];
     let mut headers = [const { MaybeUninit::uninit() }; HEADERS_MAX];
     let mut request = httparse::Request::new(&mut []);
@@ -76,7 +80,10 @@ pub fn parse(input: &[u8], head_bytes_max: usize) -> Result<Option<Head<'_>>, Re
         (_, absolute) => Some(absolute_target(absolute).ok_or(Refusal::Malformed)?),
     };
     let method = match name {
-        "GET" => Method::Get,
+        "GET" => {
+            on_get(request.headers);
+            Method::Get
+        }
         "HEAD" => Method::Head,
         _ => Method::Other,
     };

@@ -14,12 +14,12 @@ mod turn;
 pub use clock::Now;
 pub use connection::Wants;
 
-use crate::{limits::Limits, metrics::CoreCounters};
+use crate::{clicks::Recorder, limits::Limits, metrics::CoreCounters};
 use answer::Refusal;
 use carom_table::Table;
 use connection::{Connection, Phase, Waiting};
 use pool::Pool;
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, net::IpAddr, sync::Arc};
 use turn::Turn;
 
 /// Up to this size a partial head is parsed again on every arrival; beyond it, once a line.
@@ -65,6 +65,19 @@ impl<B: AsRef<[u8]>> Http<B> {
     pub fn table_mut(&mut self) -> &mut Table<B> {
         debug_assert!(self.turn.is_empty());
         &mut self.turn.table
+    }
+
+    pub(crate) fn record_clicks(&mut self, recorder: Option<Recorder>) {
+        self.turn.recorder = recorder;
+    }
+
+    /// Asks for the peer's address only if it is needed: that takes a system call.
+    pub(crate) fn learn_peer(&mut self, id: usize, address: impl FnOnce() -> Option<IpAddr>) {
+        self.connections[id].peer = match self.turn.recorder.as_ref().and_then(|_| address()) {
+            Some(IpAddr::V4(address)) => address.to_ipv6_mapped().octets(),
+            Some(IpAddr::V6(address)) => address.octets(),
+            None => [0; 16],
+        };
     }
 
     /// Until its first table has come, an engine answers 503 and not 404.

@@ -9,6 +9,7 @@ use super::{
     pool::Pool,
 };
 use crate::{
+    clicks::{Noted, Recorder},
     limits::{BODY_BYTES_MAX, Limits},
     metrics::{self, CoreCounters},
 };
@@ -19,6 +20,7 @@ struct Request {
     lookup: Result<Ticket, Refusal>,
     method: Method,
     persistence: Persistence,
+    noted: Option<Noted>,
 }
 
 pub struct Turn<B> {
@@ -28,6 +30,9 @@ pub struct Turn<B> {
     pub draining: bool,
     /// The answer to a key that is not in the table.
     pub absent: Refusal,
+    pub recorder: Option<Recorder>,
+    /// For the head that was parsed last.
+    noted: Option<Noted>,
     lookups: Lookups,
     requests: Vec<Request>,
 }
@@ -40,6 +45,8 @@ impl<B: AsRef<[u8]>> Turn<B> {
             clock: Clock::default(),
             draining: false,
             absent: Refusal::NotFound,
+            recorder: None,
+            noted: None,
             lookups: Lookups::default(),
             requests: Vec::new(),
         }
@@ -66,7 +73,7 @@ impl<B: AsRef<[u8]>> Turn<B> {
                     connection.backlogged = true;
                     break;
                 }
-                Phase::Head => match head::parse(input, self.limits.head_bytes_max) {
+                Phase::Head => match self.parse(input) {
                     Ok(None) => break,
                     Ok(Some(head)) => {
                         let text;
@@ -87,6 +94,14 @@ impl<B: AsRef<[u8]>> Turn<B> {
             }
         }
         input
+    }
+
+    #[inline(always)]
+    fn parse<'a>(&mut self, input: &'a [u8]) -> Result<Option<Head<'a>>, Refusal> {
+        self.noted = None;
+        head::parse(input, self.limits.head_bytes_max, |headers| {
+            self.noted = self.recorder.as_mut().and_then(|recorder| recorder.note(headers))
+        })
     }
 
     #[inline(always)]
@@ -134,7 +149,7 @@ impl<B: AsRef<[u8]>> Turn<B> {
             }
         };
         let text = std::mem::take(head);
-        let head = head::parse(&text, text.len()).ok().flatten().expect("parsed once already");
+        let head = self.parse(&text).ok().flatten().expect("parsed once already");
         connection.phase = Phase::Head;
         self.ask(id, connection, &head, cut_off);
         rest
@@ -150,7 +165,13 @@ impl<B: AsRef<[u8]>> Turn<B> {
         let lookup =
             head.target.map(|target| self.lookups.ask(&self.table, target)).ok_or(Refusal::Method);
         connection.asked += 1;
-        self.requests.push(Request { connection: id, lookup, method: head.method, persistence });
+        self.requests.push(Request {
+            connection: id,
+            lookup,
+            method: head.method,
+            persistence,
+            noted: self.noted.take(),
+        });
     }
 
     /// Ends the connection with an error. Its output must be empty.
@@ -159,7 +180,13 @@ impl<B: AsRef<[u8]>> Turn<B> {
         connection.phase = Phase::Closing { linger: true };
         connection.asked += 1;
         let (method, persistence) = (Method::Get, Persistence::Close);
-        self.requests.push(Request { connection: id, lookup: Err(refusal), method, persistence });
+        self.requests.push(Request {
+            connection: id,
+            lookup: Err(refusal),
+            method,
+            persistence,
+            noted: None,
+        });
     }
 
     #[inline]
@@ -170,7 +197,7 @@ impl<B: AsRef<[u8]>> Turn<B> {
         counters: &CoreCounters,
     ) {
         self.lookups.prefetch(&self.table);
-        for Request { connection, lookup, method, persistence } in self.requests.drain(..) {
+        for Request { connection, lookup, method, persistence, noted } in self.requests.drain(..) {
             let connection = &mut connections[connection];
             (connection.asked, connection.progressed) = (0, true);
             let answer = Answer {
@@ -180,7 +207,29 @@ impl<B: AsRef<[u8]>> Turn<B> {
                 persistence,
             };
             let status = match lookup {
-                Ok(ticket) => respond(&self.table, &mut self.lookups, ticket, self.absent, answer),
+                Ok(ticket) => {
+                    let found = self
+                        .lookups
+                        .take(&self.table, ticket)
+                        .map_or(Err(Refusal::Unavailable), |found| found.ok_or(self.absent));
+                    let decided = answer::decide(found, method, self.clock.now.unix_ms);
+                    match (self.recorder.as_mut().zip(noted), &decided) {
+                        (Some((recorder, noted)), Ok(record)) => recorder.click(
+                            record.key,
+                            &noted,
+                            connection.peer.into(),
+                            self.clock.now.unix_ms,
+                        ),
+                        (Some((recorder, _)), Err(Refusal::NotFound)) => recorder.miss(
+                            self.lookups.target(ticket).host,
+                            self.lookups.target(ticket).path,
+                        ),
+                        _ => {}
+                    }
+                    // A row that says 410 means just that, whatever its domain does with dead links.
+                    let says_gone = found.is_ok_and(|record| record.status == Status::Gone);
+                    respond(&self.table, &mut self.lookups, ticket, decided, says_gone, answer)
+                }
                 Err(refusal) => {
                     answer.refuse(refusal);
                     refusal as usize
@@ -189,6 +238,9 @@ impl<B: AsRef<[u8]>> Turn<B> {
             counters.answers[status].add(1);
         }
         self.lookups.clear();
+        if let Some(recorder) = &mut self.recorder {
+            counters.clicks_dropped.add(recorder.flush());
+        }
     }
 }
 
@@ -198,20 +250,18 @@ fn respond<B: AsRef<[u8]>>(
     table: &Table<B>,
     lookups: &mut Lookups,
     ticket: Ticket,
-    absent: Refusal,
+    decided: Result<Record<'_>, Refusal>,
+    says_gone: bool,
     answer: Answer<'_>,
 ) -> usize {
-    let found =
-        lookups.take(table, ticket).map_or(Err(Refusal::Unavailable), |found| found.ok_or(absent));
-    let refusal = match answer::decide(found, answer.method, answer.clock.now.unix_ms) {
+    let refusal = match decided {
         Ok(record) => {
             answer.redirect(&record, |out| lookups.write_location(ticket, &record, out));
             return record.status as usize;
         }
         Err(refusal) => refusal,
     };
-    // A row that says 410 means just that, whatever its domain does with dead links.
-    let dead = refusal == Refusal::Gone && found.is_ok_and(|record| record.status != Status::Gone);
+    let dead = refusal == Refusal::Gone && !says_gone;
     match (dead || refusal == Refusal::NotFound)
         .then(|| lookups.fallback(table, ticket, dead))
         .flatten()

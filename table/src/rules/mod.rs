@@ -125,11 +125,6 @@ impl Rules {
         !self.rules.is_empty()
     }
 
-    #[inline]
-    pub(crate) fn depend_on_host(&self) -> bool {
-        !self.named.is_empty()
-    }
-
     /// The host's own entry, those of the wildcards above it, and the one for every host.
     fn domains<'r>(&'r self, host: &[u8], lower: &mut Vec<u8>, mut visit: impl FnMut(&'r Domain)) {
         if !self.named.is_empty() {

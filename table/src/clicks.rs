@@ -1,0 +1,79 @@
+//! A numbered batch of clicks, as an engine spools it and as control takes it. It holds no address.
+
+use crate::Error;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+pub const VERSION: u32 = 1;
+const MAGIC: [u8; 8] = *b"CAROMCLK";
+pub const DAY_MS: u64 = 86_400_000;
+
+/// The payload is this structure in postcard's encoding, so its fields' order is the format.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Batch {
+    /// Random for each run of an engine.
+    pub shipper: u64,
+    /// Rises with each batch of one shipper, so that a repeat can be told.
+    pub number: u64,
+    /// How many clicks each one stands for.
+    pub weight: u32,
+    pub keys: Vec<Vec<u8>>,
+    pub texts: Vec<String>,
+    pub clicks: Vec<Click>,
+    /// Unknown paths behind their hosts, and how often each was asked for.
+    pub misses: Vec<(String, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Click {
+    pub at_ms: u64,
+    /// A place in `keys`.
+    pub key: u32,
+    /// A hash of the address and the user agent under that day's salt.
+    pub visitor: u32,
+    /// Places in `texts`: the user agent, the referrer's host, the country and the city.
+    pub texts: [u32; 4],
+}
+
+impl Batch {
+    pub fn encode(&self) -> Vec<u8> {
+        let header = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4]].concat();
+        let mut frame = postcard::to_extend(self, header).expect("plain fields, written to memory");
+        let payload_bytes = frame.len() as u32 - 16;
+        frame[12..16].copy_from_slice(&payload_bytes.to_le_bytes());
+        frame.extend(xxh3_64(&frame).to_le_bytes());
+        frame
+    }
+
+    /// Checks one frame, advances `rest` past it and gives its payload.
+    pub fn take_frame<'a>(rest: &mut &'a [u8]) -> Result<&'a [u8], Error> {
+        let words = rest
+            .strip_prefix(&MAGIC)
+            .and_then(|rest| rest.first_chunk::<8>())
+            .ok_or_else(|| Error::damaged("it is no batch of clicks"))?;
+        let [found, payload_bytes] = [0, 1].map(|at| u32::from_le_bytes(words.as_chunks().0[at]));
+        if found > VERSION {
+            return Err(Error::NewerVersion { what: "the batch of clicks", found, known: VERSION });
+        }
+        let checked = rest
+            .split_off(..payload_bytes as usize + 24)
+            .and_then(|frame| frame.split_last_chunk());
+        let sound =
+            checked.filter(|(covered, checksum)| xxh3_64(covered).to_le_bytes() == **checksum);
+        sound
+            .map(|(covered, _)| &covered[16..])
+            .ok_or_else(|| Error::damaged("the checksum of a batch of clicks does not match"))
+    }
+
+    /// Reads one batch and advances `rest` past it. Every place in it is then valid.
+    pub fn take(rest: &mut &[u8]) -> Result<Self, Error> {
+        let batch = postcard::from_bytes::<Self>(Self::take_frame(rest)?).ok().filter(|batch| {
+            let fits = |click: &Click| {
+                (click.key as usize) < batch.keys.len()
+                    && click.texts.iter().all(|&at| (at as usize) < batch.texts.len())
+            };
+            batch.clicks.iter().all(fits)
+        });
+        batch.ok_or_else(|| Error::damaged("a batch of clicks cannot be decoded"))
+    }
+}
