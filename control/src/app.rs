@@ -3,6 +3,7 @@
 use crate::{
     Error,
     access::{self, Keyring},
+    analytics::Analytics,
     api,
     followers::Followers,
     mint::Minter,
@@ -43,11 +44,15 @@ pub struct Config {
     /// How long an expired link can still be read and extended.
     pub purge_after: Duration,
     pub feed_retention: Duration,
+    /// UTC days to keep, today included.
+    pub raw_click_days: u64,
+    pub rollup_days: u64,
 }
 
 pub struct App {
     pub config: Config,
     pub store: Arc<Store>,
+    pub analytics: Analytics,
     pub minter: Arc<Minter>,
     pub keyring: Keyring,
     pub rates: Rates,
@@ -67,6 +72,7 @@ impl App {
         let store = Arc::new(
             Store::open(&config.data.join("links.sqlite")).map_err(|cause| unusable(&cause))?,
         );
+        let analytics = Analytics::open(&config.data).map_err(|cause| unusable(&cause))?;
         let mut made = None;
         if store.read(|db| db.keys()).await?.is_empty() {
             let secret =
@@ -96,7 +102,18 @@ impl App {
         let (minter, (rates, followers, api, draining)) =
             (Minter::new(store.clone()), Default::default());
         Ok((
-            Self { config, store, minter, keyring, rates, followers, api, draining, _lock: lock },
+            Self {
+                config,
+                store,
+                analytics,
+                minter,
+                keyring,
+                rates,
+                followers,
+                api,
+                draining,
+                _lock: lock,
+            },
             made,
         ))
     }

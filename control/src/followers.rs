@@ -12,6 +12,8 @@ const ENGINES_MAX: usize = 10_000;
 struct Follower {
     applied: u64,
     polls: u32,
+    /// Its count of requests at some recent time, and its rate up to then.
+    requests: (i64, Instant, f64),
     seen: Instant,
     /// False from when it hung up or made a write wait in vain, until its next poll.
     awaited: bool,
@@ -29,6 +31,8 @@ pub struct EngineState {
     pub connected: bool,
     /// Commits that it has not confirmed.
     pub lag: u64,
+    /// Over its last 1 to 10 seconds.
+    pub requests_per_second: f64,
 }
 
 #[derive(Default)]
@@ -54,9 +58,18 @@ impl Drop for Poll<'_> {
 
 impl Followers {
     /// An engine asks for what follows `applied`, which all its cores therefore have.
-    pub fn poll<'a>(&'a self, name: &'a str, applied: u64) -> Poll<'a> {
+    pub fn poll<'a>(&'a self, name: &'a str, applied: u64, requests: i64) -> Poll<'a> {
         self.0.send_modify(|all| {
             let polls = all.get(name).map(|follower| follower.polls);
+            let requests = match all.get(name).map(|follower| follower.requests) {
+                Some(recent) if recent.1.elapsed().as_secs() < 1 => recent,
+                Some((before, since, _)) => (
+                    requests,
+                    Instant::now(),
+                    (requests as f64 - before as f64) / since.elapsed().as_secs_f64(),
+                ),
+                None => (requests, Instant::now(), 0.0),
+            };
             if polls.is_none() {
                 all.retain(|_, follower| {
                     follower.polls > 0 || follower.seen.elapsed() < REMEMBERED
@@ -67,6 +80,7 @@ impl Followers {
                     name.into(),
                     Follower {
                         applied,
+                        requests,
                         polls: polls.unwrap_or(0) + 1,
                         seen: Instant::now(),
                         awaited: true,
@@ -95,6 +109,7 @@ impl Followers {
         let state = |(name, follower): (&String, &Follower)| EngineState {
             name: name.clone(),
             connected: follower.is_connected(),
+            requests_per_second: follower.requests.2,
             lag: head.saturating_sub(follower.applied),
         };
         let mut states: Vec<_> = self.0.borrow().iter().map(state).collect();

@@ -1,10 +1,10 @@
-//! Periodic upkeep: purging expired links, and trimming the feed and old answers.
+//! Periodic upkeep: purging expired links, and dropping old feed entries, answers and clicks.
 
 use crate::{
     Error,
     app::App,
     links,
-    store::{Actor, Tx},
+    store::{Actor, Tx, blocking},
 };
 use std::{sync::Arc, time::Duration};
 
@@ -28,7 +28,11 @@ async fn upkeep(app: &Arc<App>, period: Duration) -> Result<(), Error> {
         app.change(move |_, tx| tx.take_turn("upkeep", period.as_millis() as u64)).await?;
     // In small steps, so that other writes get in between.
     while our_turn && app.change(step).await? > 0 {}
-    Ok(())
+    let app = app.clone();
+    blocking(move || {
+        app.analytics.upkeep(crate::now_ms(), app.config.raw_click_days, app.config.rollup_days)
+    })
+    .await
 }
 
 /// Gives the number of rows that it dealt with.

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod access;
+pub mod analytics;
 mod api;
 mod app;
 mod error;

@@ -210,3 +210,46 @@ pub struct Restore {
     /// A file from `carom backup`
     pub file: PathBuf,
 }
+
+#[derive(Args)]
+pub struct Stats {
+    /// A code, or a short URL
+    pub code: Option<String>,
+    /// The link's domain, if it has one
+    #[arg(long)]
+    pub domain: Option<String>,
+    /// CODE is a rule's pattern
+    #[arg(long)]
+    pub pattern: bool,
+    /// A date, or an RFC 3339 time
+    #[arg(long, value_name = "WHEN")]
+    pub from: Option<String>,
+    #[arg(long, value_name = "WHEN")]
+    pub to: Option<String>,
+    #[arg(long, alias = "granularity", default_value = "day", value_parser = ["minute", "hour", "day"])]
+    pub by: String,
+    /// [default: this machine's]
+    #[arg(long, value_name = "ZONE")]
+    pub tz: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Data {
+    /// Print the links and their raw clicks as JSON Lines
+    Export(Subject),
+    /// Remove destinations and clicks for good; the codes answer 410
+    Erase(Subject),
+}
+
+#[derive(Args)]
+pub struct Subject {
+    /// A code, or a short URL
+    #[arg(required_unless_present = "owner")]
+    pub code: Option<String>,
+    /// The link's domain, if it has one
+    #[arg(long)]
+    pub domain: Option<String>,
+    /// All of this owner's links
+    #[arg(long, conflicts_with = "code")]
+    pub owner: Option<String>,
+}

@@ -28,6 +28,8 @@ pub enum Command {
     Shorten(Calling<api::Shorten>),
     /// List, show, change and delete links
     Links(Group<api::Links>),
+    /// Draw a link's clicks, or list the top links and unknown paths
+    Stats(Calling<api::Stats>),
     /// Add the links in files or snapshots to control
     Import(Calling<api::Import>),
     /// Write control's links out
@@ -38,6 +40,8 @@ pub enum Command {
     Keys(Group<api::Keys>),
     /// List domains and change their settings
     Domains(Group<api::Domains>),
+    /// Export or erase all that is held on a link or an owner
+    Data(Group<api::Data>),
     /// Save a copy of the running control's store
     Backup(Calling<api::Backup>),
     /// Replace the running control's store with a backup

@@ -1,8 +1,9 @@
 //! The flags that configure a server. Each has a `CAROM_*` variable and a key in the TOML file.
 
 use super::{files::Destinations, named};
-use carom_engine::{Io, Limits};
+use carom_engine::{Clicks, Io, Limits};
 use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
+use ipnet::IpNet;
 use std::{
     net::{SocketAddr, ToSocketAddrs},
     path::PathBuf,
@@ -75,6 +76,12 @@ pub struct Control {
     /// How long an engine can be away and still catch up without a snapshot
     #[arg(long, env = "CAROM_FEED_RETENTION_S", default_value_t = 3600, value_name = "SECONDS")]
     pub feed_retention_s: u32,
+    /// How long raw clicks are kept, as Parquet; 0 keeps none
+    #[arg(long, env = "CAROM_RAW_CLICK_DAYS", default_value_t = 90, value_name = "DAYS")]
+    pub raw_click_days: u16,
+    /// How long counts of clicks are kept
+    #[arg(long, env = "CAROM_ROLLUP_DAYS", default_value_t = 731, value_name = "DAYS")]
+    pub rollup_days: u16,
     #[command(flatten)]
     pub destinations: Destinations,
 }
@@ -106,9 +113,38 @@ pub struct Engine {
     /// How long a client may take to send a request, or to read on in an answer
     #[arg(long, env = "CAROM_REQUEST_TIMEOUT_MS", default_value_t = Limits::default().request_timeout_ms as u32, value_name = "MS")]
     request_timeout_ms: u32,
+    /// Do not send clicks to control
+    #[arg(long, env = "CAROM_NO_CLICKS", value_parser = BoolishValueParser::new())]
+    no_clicks: bool,
+    /// Append clicks to this file as JSON Lines
+    #[arg(long, env = "CAROM_CLICK_LOG", value_name = "FILE")]
+    click_log: Option<PathBuf>,
+    /// Record one request in N, and scale the counts
+    #[arg(long, env = "CAROM_CLICK_SAMPLE", default_value_t = 1, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 20))]
+    click_sample: u32,
+    /// The disk that clicks may take while control is out of reach
+    #[arg(long, env = "CAROM_CLICK_SPOOL_MIB", default_value_t = 512, value_name = "MIB")]
+    click_spool_mib: u32,
+    /// A MaxMind-format database of countries or cities
+    #[arg(long, env = "CAROM_GEOIP", value_name = "FILE")]
+    geoip: Option<PathBuf>,
+    /// An address or a network whose X-Forwarded-For is believed
+    #[arg(long, env = "CAROM_TRUSTED_PROXY", value_delimiter = ',', value_name = "CIDR", value_parser = network)]
+    trusted_proxy: Vec<IpNet>,
 }
 
 impl Engine {
+    pub fn clicks(&self) -> Clicks {
+        Clicks {
+            ship: !self.no_clicks,
+            log: self.click_log.clone(),
+            sample: self.click_sample,
+            spool_bytes_max: u64::from(self.click_spool_mib) << 20,
+            geoip: self.geoip.clone(),
+            trusted_proxies: self.trusted_proxy.clone(),
+        }
+    }
+
     pub fn limits(&self) -> Limits {
         Limits {
             head_bytes_max: self.head_bytes_max as usize,
@@ -163,4 +199,10 @@ pub fn http_url(text: &str) -> Result<String, String> {
     });
     url.map(|url| url.as_str().trim_end_matches('/').into())
         .ok_or_else(|| "expected a URL such as https://go.example.org".into())
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    text.parse()
+        .or_else(|_| text.parse::<std::net::IpAddr>().map(Into::into))
+        .map_err(|_| "expected an address, or a network such as 10.0.0.0/8")
 }

@@ -27,6 +27,8 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
         anonymous_rate_limit: control.anonymous_rate_limit,
         engine_wait: Duration::from_millis(control.engine_wait_ms.into()),
         purge_after: Duration::from_secs(control.purge_after_s.into()),
+        raw_click_days: control.raw_click_days.into(),
+        rollup_days: control.rollup_days.into(),
         feed_retention: Duration::from_secs(control.feed_retention_s.into()),
     };
     let control = Control::start(config, |address, made_key| {
@@ -36,7 +38,7 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
             println!("Your admin key, shown only this once: {key}");
         }
     })?;
-    tracing::info!("API on http://{}", control.address);
+    tracing::info!("dashboard and API on http://{}", control.address);
     lifetime.wait();
     control.drain();
     Ok(())

@@ -27,6 +27,7 @@ pub fn run(EngineCommand { snapshot, control, engine, process }: EngineCommand) 
     let token = credentials::new_token()?;
     let config = Config {
         limits: engine.limits(),
+        clicks: engine.clicks(),
         listen: engine.listen,
         admin: engine.admin,
         data: process.data.join("engine"),

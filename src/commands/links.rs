@@ -76,12 +76,8 @@ pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
             )
         }
         Links::History(link) => {
-            let found = Found::new(client, link)?;
-            let page = client.get(&format!(
-                "{}&limit=1000&code={}",
-                found.query("audit"),
-                encode(&found.code)
-            ))?;
+            let page =
+                client.get(&(Found::new(client, link)?.by_parameter("audit") + "&limit=1000"))?;
             print(json, &page, columns(&page["entries"], &["at", "key_id", "action", "detail"]))
         }
     }
@@ -116,6 +112,11 @@ impl Found {
 
     pub fn path(&self, below: &str) -> String {
         self.query(&format!("links/{}{below}", encode(&self.code)))
+    }
+
+    /// For the routes that take the code as a parameter.
+    pub fn by_parameter(&self, path: &str) -> String {
+        format!("{}&code={}", self.query(path), encode(&self.code))
     }
 
     fn query(&self, path: &str) -> String {

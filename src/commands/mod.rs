@@ -11,6 +11,7 @@ mod keys;
 mod lifetime;
 mod links;
 mod snapshot;
+mod stats;
 mod up;
 
 use crate::{
@@ -32,6 +33,8 @@ pub fn run(Cli { command, json }: Cli, matches: &ArgMatches) -> Result<()> {
         Command::Snapshot(command) => snapshot::run(command, json),
         Command::Shorten(args) => links::shorten(&Client::new(&args.connection), args.own, json),
         Command::Links(args) => links::run(&Client::new(&args.connection), args.command, json),
+        Command::Stats(args) => stats::run(&Client::new(&args.connection), args.own, json),
+        Command::Data(args) => stats::data(&Client::new(&args.connection), args.command, json),
         Command::Keys(args) => keys::run(&Client::new(&args.connection), args.command, json),
         Command::Domains(args) => domains::run(&Client::new(&args.connection), args.command, json),
         Command::Import(args) => import::run(&Client::new(&args.connection), &args.own, json),

@@ -43,8 +43,7 @@ pub async fn restore(
         file.write_all(&piece).await?;
     }
     file.flush().await?;
-    // A task of its own: it must run to its end even if the caller hangs up.
-    let restoring = tokio::spawn(async move {
+    super::to_its_end(async move {
         let restored = app.store.restore(path.to_path_buf()).await?;
         app.minter.forget().await;
         app.keyring.reload(&app.store).await?;
@@ -53,6 +52,6 @@ pub async fn restore(
         let detail = as_of.clone();
         app.change(move |_, tx| tx.audit(&caller.actor, "restore", None, &detail)).await?;
         Ok(Json(Restored { as_of, skipped_ids: restored.skipped_ids }))
-    });
-    restoring.await.map_err(|_| Error::Unavailable("control is stopping".into()))?
+    })
+    .await
 }

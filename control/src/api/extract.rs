@@ -32,7 +32,13 @@ impl FromRequestParts<Arc<App>> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
         let trace_id = parts.extensions.get::<TraceId>().map(|trace| trace.0.clone());
-        let Some(authorization) = parts.headers.get(header::AUTHORIZATION) else {
+        let authorization = parts.headers.get(header::AUTHORIZATION);
+        let session = if authorization.is_none() {
+            app.api.sessions.key(&parts.method, &parts.headers)?
+        } else {
+            None
+        };
+        if authorization.is_none() && session.is_none() {
             let peer = parts
                 .extensions
                 .get::<SocketAddr>()
@@ -44,20 +50,17 @@ impl FromRequestParts<Arc<App>> for Caller {
                 std::time::Instant::now(),
             )?;
             return Ok(Self { key: None, actor: Actor { key_id: ANONYMOUS.into(), trace_id } });
-        };
+        }
         let bearer = authorization
-            .as_bytes()
-            .split_at_checked(7)
+            .and_then(|value| value.as_bytes().split_at_checked(7))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "));
-        let key = bearer
-            .and_then(|(_, secret)| app.keyring.find(&access::sha256(secret.trim_ascii())))
-            .ok_or(Error::Unauthorized)?;
-        // An engine polls once for every commit, whatever key it was given.
-        let is_poll = parts
-            .extensions
-            .get::<MatchedPath>()
-            .is_some_and(|route| route.as_str() == "/api/v1/feed");
-        if !is_poll || ![Role::Engine, Role::Admin].contains(&key.role) {
+        let hash = session.or(bearer.map(|(_, secret)| access::sha256(secret.trim_ascii())));
+        let key = hash.and_then(|hash| app.keyring.find(&hash)).ok_or(Error::Unauthorized)?;
+        // An engine calls at the pace of changes and clicks, and a page of the dashboard reads several things.
+        let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str);
+        let is_engine = ["/api/v1/feed", "/api/v1/clicks"].contains(&route)
+            && [Role::Engine, Role::Admin].contains(&key.role);
+        if !(is_engine || session.is_some() && parts.method.is_safe()) {
             app.rates.count(
                 Counted::Key(key.id.clone()),
                 key.rate_limit.unwrap_or(app.config.rate_limit),

@@ -29,6 +29,8 @@ pub struct Poll {
     after: String,
     /// The engine's name. Writes wait for an engine that gives one.
     engine: Option<String>,
+    /// How many requests the engine has answered.
+    requests: Option<i64>,
     /// How long to wait for a change, up to 30,000.
     #[param(format = Int64, maximum = 4294967295u32)]
     wait_ms: Option<u32>,
@@ -51,7 +53,11 @@ pub async fn changes(
         .filter(|after| after.epoch == head.borrow().epoch)
         .ok_or(Error::FeedLost)?;
     let name = poll.engine.unwrap_or_default();
-    let mut following = app.followers.poll(&name[..name.floor_char_boundary(200)], after.sequence);
+    let mut following = app.followers.poll(
+        &name[..name.floor_char_boundary(200)],
+        after.sequence,
+        poll.requests.unwrap_or(0),
+    );
     let mut draining = app.draining.subscribe();
     tokio::select! {
         _ = async { head.wait_for(|head| *head != after).await.is_ok() } => {}

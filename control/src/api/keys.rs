@@ -70,7 +70,7 @@ async fn change(
     action: &'static str,
     make: impl FnOnce(&Tx<'_>) -> Result<ApiKey, Error> + Send + 'static,
 ) -> Result<KeyView, Error> {
-    let changing = tokio::spawn(async move {
+    super::to_its_end(async move {
         let written = app.store.write(move |tx| {
             let key = make(tx)?;
             if key.id == caller.actor.key_id {
@@ -84,8 +84,8 @@ async fn change(
         });
         let (key, _) = written.await?;
         app.keyring.reload(&app.store).await.map(|()| key.into())
-    });
-    changing.await.map_err(|_| Error::Unavailable("control is stopping".into()))?
+    })
+    .await
 }
 
 fn find(tx: &Tx<'_>, id: &str) -> Result<ApiKey, Error> {

@@ -4,7 +4,7 @@ use super::{
     Shared,
     extract::{self, BODY_BYTES_MAX, BULK_BYTES_MAX, Named, Paging, Query, Which},
     idempotency::Once,
-    view::{LinkView, short_code, short_url},
+    view::{LinkView, short_code, short_url, view, views},
 };
 use crate::{
     Error,
@@ -54,7 +54,10 @@ pub async fn create(
     once.run(move |app, tx| {
         Ok(match drafts.create(app, tx, &caller, |outcome| outcome)?.remove(0)? {
             Created::New(stored) => (StatusCode::CREATED, to_json(&LinkView::new(app, stored))),
-            Created::Reused(stored) => (StatusCode::OK, to_json(&LinkView::new(app, stored))),
+            Created::Reused(mut stored) => {
+                app.analytics.add_totals(std::slice::from_mut(&mut stored))?;
+                (StatusCode::OK, to_json(&LinkView::new(app, stored)))
+            }
         })
     })
     .await
@@ -167,10 +170,7 @@ pub async fn list(
             )
         })
         .await?;
-    Ok(Json(LinkPage {
-        links: page.into_iter().map(|stored| LinkView::new(&app, stored)).collect(),
-        next_cursor,
-    }))
+    Ok(Json(LinkPage { links: views(&app, page).await?, next_cursor }))
 }
 
 /// Read a link
@@ -182,7 +182,7 @@ pub async fn read(
     Named(key): Named,
 ) -> Result<Json<LinkView>, Error> {
     caller.needs(Role::Reader)?;
-    Ok(Json(LinkView::new(&app, app.store.read(move |db| links::find(db, &caller, &key)).await?)))
+    view(&app, app.store.read(move |db| links::find(db, &caller, &key)).await?).await
 }
 
 /// Edit a link
@@ -196,10 +196,7 @@ pub async fn edit(
 ) -> Result<Json<LinkView>, Error> {
     caller.needs(Role::Editor)?;
     let patch = extract::json(body).await?;
-    Ok(Json(LinkView::new(
-        &app,
-        app.change(move |app, tx| edit::patch(app, tx, &caller, &key, patch)).await?,
-    )))
+    view(&app, app.change(move |app, tx| edit::patch(app, tx, &caller, &key, patch)).await?).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -220,10 +217,7 @@ pub async fn set_status(
 ) -> Result<Json<LinkView>, Error> {
     caller.needs(Role::Editor)?;
     let StatusChange { status } = extract::json(body).await?;
-    Ok(Json(LinkView::new(
-        &app,
-        app.change(move |_, tx| edit::set_status(tx, &caller, &key, status)).await?,
-    )))
+    view(&app, app.change(move |_, tx| edit::set_status(tx, &caller, &key, status)).await?).await
 }
 
 /// Delete a link

@@ -1,7 +1,9 @@
 //! The HTTP API. Each route's documentation stands on its handler, and OpenAPI is made from it.
 
+mod analytics;
 mod audit;
 mod backup;
+mod dashboard;
 mod domains;
 mod extract;
 mod feed;
@@ -11,6 +13,9 @@ mod idempotency;
 mod keys;
 mod links;
 mod openapi;
+mod privacy;
+mod qr;
+mod session;
 mod trace;
 mod transfer;
 mod view;
@@ -27,15 +32,25 @@ type Shared = axum::extract::State<Arc<App>>;
 pub struct Memory {
     running: idempotency::Running,
     snapshot: feed::LatestSnapshot,
+    sessions: session::Sessions,
     answers: health::Answers,
     pub propagation: health::Histogram,
+}
+
+/// Runs `work` as a task of its own, so that a caller who hangs up does not leave it half done.
+async fn to_its_end<T: Send + 'static>(
+    work: impl Future<Output = Result<T, Error>> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::spawn(work).await.map_err(|_| crate::store::stopping())?
 }
 
 pub fn router(app: Arc<App>) -> Router {
     let links = OpenApiRouter::new()
         .routes(routes!(links::create, links::list))
         .routes(routes!(links::read, links::edit, links::delete))
-        .routes(routes!(links::set_status));
+        .routes(routes!(links::set_status))
+        .routes(routes!(analytics::report))
+        .routes(routes!(qr::draw));
     let (older_name, _) = links.clone().split_for_parts();
     let version_1 = OpenApiRouter::new()
         .nest("/links", links)
@@ -46,6 +61,10 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(keys::edit, keys::revoke))
         .routes(routes!(domains::list))
         .routes(routes!(domains::set))
+        .routes(routes!(analytics::tops))
+        .routes(routes!(analytics::ingest))
+        .routes(routes!(analytics::salts))
+        .routes(routes!(privacy::export, privacy::erase))
         .routes(routes!(audit::list))
         .routes(routes!(backup::download, backup::restore))
         .routes(routes!(feed::changes))
@@ -59,6 +78,8 @@ pub fn router(app: Arc<App>) -> Router {
         .nest("/api/v1/urls", older_name)
         .route("/api/v1/shorten", axum::routing::post(links::create))
         .route("/api/v1/openapi.json", get(async move || axum::Json(document)))
+        .route("/api/v1/session", get(session::show).post(session::begin).delete(session::end))
+        .merge(dashboard::router())
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(health::ready))
         .route("/metrics", get(health::metrics))

@@ -25,6 +25,9 @@ pub async fn observe(State(app): Shared, mut request: Request, next: Next) -> Re
     let (route, status) =
         (route.as_ref().map_or("unknown", MatchedPath::as_str), response.status().as_u16());
     app.api.answers.count(&method, route, status);
+    response
+        .headers_mut()
+        .insert("x-content-type-options", axum::http::HeaderValue::from_static("nosniff"));
     let took_us = start.elapsed().as_micros() as u64;
     match parent {
         Some((trace_id, flags)) => {

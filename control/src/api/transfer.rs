@@ -88,8 +88,12 @@ pub async fn export(
         let (app, filter) = (app.clone(), filter.clone());
         async move {
             let Some(after) = after else { return Ok::<_, Error>(None) };
-            let page =
-                app.store.read(move |db| db.links_after(after, &filter, EXPORT_PAGE_LINKS)).await?;
+            let page = blocking(move || {
+                let mut page =
+                    app.store.read_here(|db| db.links_after(after, &filter, EXPORT_PAGE_LINKS))?;
+                app.analytics.add_totals(&mut page).map(|()| page)
+            })
+            .await?;
             let mut bytes = Vec::new();
             if after == 0 {
                 format.start(&mut bytes);

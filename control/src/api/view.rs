@@ -1,9 +1,15 @@
 //! A link as the API shows it.
 
-use crate::{app::App, store::Stored};
+use crate::{
+    Error,
+    app::App,
+    store::{Stored, blocking},
+};
+use axum::Json;
 use carom_loader::dates::format_ms;
 use carom_table::{Key, Status};
 use serde::Serialize;
+use std::sync::Arc;
 
 #[derive(Serialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -35,7 +41,7 @@ pub struct LinkView {
     title: Option<String>,
     tags: Vec<String>,
     owner: String,
-    pub total_clicks: u64,
+    total_clicks: u64,
     #[schema(format = DateTime)]
     expires_at: Option<String>,
     #[schema(format = DateTime)]
@@ -91,4 +97,19 @@ pub fn short_url(app: &App, key: &Key) -> String {
         (domain, None) => format!("{}://{domain}{target}", public.scheme()),
         (domain, Some(port)) => format!("{}://{domain}:{port}{target}", public.scheme()),
     }
+}
+
+/// With their clicks.
+pub async fn views(app: &Arc<App>, mut links: Vec<Stored>) -> Result<Vec<LinkView>, Error> {
+    let app = app.clone();
+    blocking(move || {
+        app.analytics
+            .add_totals(&mut links)
+            .map(|()| links.into_iter().map(|stored| LinkView::new(&app, stored)).collect())
+    })
+    .await
+}
+
+pub async fn view(app: &Arc<App>, link: Stored) -> Result<Json<LinkView>, Error> {
+    Ok(Json(views(app, vec![link]).await?.remove(0)))
 }

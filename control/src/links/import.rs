@@ -95,7 +95,8 @@ impl Batch {
         }
         // In the order of the store's index, each of its pages is fetched once.
         rows.sort_by_cached_key(|(_, link)| link.key.stem());
-        Ok(Self { rows, result })
+        // Copies lie in that order in memory too, which spares the one writer the cache misses.
+        Ok(Self { rows: rows.clone(), result })
     }
 
     pub fn apply(

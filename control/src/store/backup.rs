@@ -15,7 +15,11 @@ pub struct Restored {
 impl Store {
     /// Writes a consistent copy to `path`, which must be empty or absent.
     pub async fn back_up(&self, path: PathBuf) -> Result<(), Error> {
-        self.on_reader(move |db| db.run("VACUUM INTO ?", [path.to_string_lossy()]).map(drop)).await
+        let readers = self.readers.clone();
+        blocking(move || {
+            readers.lend(|db| db.run("VACUUM INTO ?", [path.to_string_lossy()]).map(drop))
+        })
+        .await
     }
 
     /// Replaces the store's content with the backup at `path`, which is changed on the way.

@@ -78,6 +78,19 @@ impl Db {
         self.first(select!("WHERE stem = ? AND key = ?"), [&key.stem(), key.as_bytes()], Stored::of)
     }
 
+    /// The id and the time of creation of the link under `key`, unless it is deleted.
+    pub fn living_id(&self, key: &Key) -> Result<Option<(i64, u64)>, Error> {
+        let sql =
+            "SELECT id, created_at_ms FROM links WHERE stem = ? AND key = ? AND suspended IS NOT ?";
+        self.first(sql, params![key.stem(), key.as_bytes(), Status::Deleted as u8], |row| {
+            row.try_into()
+        })
+    }
+
+    pub fn link_by_id(&self, id: i64) -> Result<Option<Stored>, Error> {
+        self.first(select!("WHERE id = ?"), [id], Stored::of)
+    }
+
     pub fn has_stem_of(&self, key: &Key) -> Result<bool, Error> {
         Ok(self.first("SELECT 1 FROM links WHERE stem = ?", [key.stem()], |_| Ok(()))?.is_some())
     }

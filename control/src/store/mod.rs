@@ -1,8 +1,9 @@
-//! The SQLite store: one thread that writes, and a pool of readers. All SQL is in this module.
+//! The SQLite store: one thread that writes, and a pool of readers. All SQL on links is in this module.
 
 mod audit;
 mod backup;
 mod domains;
+mod erasure;
 mod feed;
 mod idempotency;
 mod keys;
@@ -71,10 +72,34 @@ impl Db {
     }
 }
 
-pub struct Store {
+struct Readers {
     path: PathBuf,
+    idle: Mutex<Vec<Db>>,
+}
+
+impl Readers {
+    fn lend<T>(&self, work: impl FnOnce(&Db) -> Result<T, Error>) -> Result<T, Error> {
+        let idle = self.idle.lock().expect("no holder panics").pop();
+        let db = idle.map_or_else(|| Db::open(&self.path), Ok)?;
+        let result = work(&db);
+        let mut idle = self.idle.lock().expect("no holder panics");
+        if idle.len() < IDLE_READERS_MAX {
+            idle.push(db);
+        }
+        result
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Db) -> Result<T, Error>) -> Result<T, Error> {
+        self.lend(|db| {
+            let _consistent = db.0.unchecked_transaction()?;
+            read(db)
+        })
+    }
+}
+
+pub struct Store {
     writer: writer::Writer,
-    readers: Arc<Mutex<Vec<Db>>>,
+    readers: Arc<Readers>,
     head: watch::Receiver<Position>,
 }
 
@@ -83,14 +108,12 @@ impl Store {
         let db = Db::open(path)?;
         db.0.pragma_update(None, "journal_mode", "WAL")?;
         db.0.pragma_update(None, "synchronous", "FULL")?;
+        // So that an erased destination does not linger in a free page.
+        db.0.pragma_update(None, "secure_delete", "ON")?;
         db.migrate()?;
         let (publish, head) = watch::channel(db.head()?);
-        Ok(Self {
-            path: path.into(),
-            writer: writer::Writer::start(db, publish)?,
-            readers: Arc::default(),
-            head,
-        })
+        let readers = Arc::new(Readers { path: path.into(), idle: Mutex::default() });
+        Ok(Self { writer: writer::Writer::start(db, publish)?, readers, head })
     }
 
     /// The feed's last position, as it moves.
@@ -103,29 +126,13 @@ impl Store {
         &self,
         read: impl FnOnce(&Db) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        self.on_reader(|db| {
-            let _consistent = db.0.unchecked_transaction()?;
-            read(db)
-        })
-        .await
+        let readers = self.readers.clone();
+        blocking(move || readers.read(read)).await
     }
 
-    async fn on_reader<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Db) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        let (path, readers) = (self.path.clone(), self.readers.clone());
-        blocking(move || {
-            let idle = readers.lock().expect("no holder panics").pop();
-            let db = idle.map_or_else(|| Db::open(&path), Ok)?;
-            let result = work(&db);
-            let mut readers = readers.lock().expect("no holder panics");
-            if readers.len() < IDLE_READERS_MAX {
-                readers.push(db);
-            }
-            result
-        })
-        .await
+    /// The same, for a thread that may block.
+    pub fn read_here<T>(&self, read: impl FnOnce(&Db) -> Result<T, Error>) -> Result<T, Error> {
+        self.readers.read(read)
     }
 }
 
@@ -136,6 +143,6 @@ pub(crate) async fn blocking<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(|_| stopping())?
 }
 
-fn stopping() -> Error {
+pub(crate) fn stopping() -> Error {
     Error::Unavailable("control is stopping".into())
 }

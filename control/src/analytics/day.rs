@@ -1,0 +1,114 @@
+//! One link's rollup for one UTC day.
+//!
+//! Counts are by the minute and tallies by the quarter of an hour. Every time zone's days and
+//! hours start on a quarter, so reports are exact in all of them.
+
+use super::{
+    LinkId, decode, encode,
+    raw::Event,
+    sketch::Sketch,
+    tally::{DIMENSIONS, Tally},
+};
+use crate::Error;
+use carom_table::clicks::DAY_MS;
+use rusqlite::{Connection, OptionalExtension, params};
+use std::collections::BTreeMap;
+
+pub const MINUTE_MS: u64 = 60_000;
+pub const QUARTER_MS: u64 = 15 * MINUTE_MS;
+const DAY_VALUES_MAX: usize = 100;
+const QUARTER_VALUES_MAX: usize = 25;
+
+/// By minute of the day: people's clicks, and bots'.
+pub type Minutes = BTreeMap<u16, [u64; 2]>;
+
+#[derive(Default)]
+struct Day {
+    scaled: bool,
+    minutes: Minutes,
+    tally: Tally,
+    /// Encoded tallies, of which a batch changes one or two.
+    quarters: BTreeMap<u8, Vec<u8>>,
+    visitors: Sketch,
+}
+
+/// `events` are of one link and one day, in order of time.
+pub fn add(db: &Connection, events: &[Event], texts: &[String]) -> Result<(), Error> {
+    let (LinkId { id, created_at_ms }, number) = (events[0].link, events[0].at_ms / DAY_MS);
+    let mut select = db.prepare_cached("SELECT rowid, scaled, minutes, tally, quarters, visitors FROM days WHERE link = ? AND created_at_ms = ? AND day = ?")?;
+    let stored = select
+        .query_row(params![id, created_at_ms, number], |row| {
+            <(i64, bool, Vec<u8>, Vec<u8>, Vec<u8>, Vec<u8>)>::try_from(row)
+        })
+        .optional()?;
+    let (row_id, mut day) = match stored {
+        Some((row_id, scaled, minutes, tally, quarters, visitors)) => (
+            Some(row_id),
+            Day {
+                scaled,
+                minutes: decode(&minutes)?,
+                tally: decode(&tally)?,
+                quarters: decode(&quarters)?,
+                visitors: decode(&visitors)?,
+            },
+        ),
+        None => (None, Day::default()),
+    };
+    day.count(events, texts)?;
+    let clicks: u64 = day.minutes.values().map(|[people, _]| people).sum();
+    let sql = match row_id {
+        Some(_) => {
+            "UPDATE OR FAIL days SET (clicks, uniques, scaled, minutes, tally, quarters, visitors) = (?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE rowid = ?1"
+        }
+        None => "INSERT OR FAIL INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    };
+    let [minutes, tally, quarters, visitors] =
+        [encode(&day.minutes), encode(&day.tally), encode(&day.quarters), encode(&day.visitors)];
+    let values = params![
+        row_id.unwrap_or(id),
+        created_at_ms,
+        number,
+        clicks,
+        day.visitors.count(),
+        day.scaled,
+        minutes,
+        tally,
+        quarters,
+        visitors
+    ];
+    Ok(db.prepare_cached(sql)?.execute(values).map(drop)?)
+}
+
+impl Day {
+    fn count(&mut self, events: &[Event], texts: &[String]) -> Result<(), Error> {
+        for event in events {
+            self.minutes.entry((event.at_ms % DAY_MS / MINUTE_MS) as u16).or_default()
+                [usize::from(event.bot)] += u64::from(event.weight);
+            self.scaled |= event.weight > 1;
+        }
+        self.visitors.extend(events.iter().filter(|event| !event.bot).map(|event| event.visitor));
+        for within in events.chunk_by(|a, b| a.at_ms / QUARTER_MS == b.at_ms / QUARTER_MS) {
+            let encoded =
+                self.quarters.entry((within[0].at_ms % DAY_MS / QUARTER_MS) as u8).or_default();
+            let mut quarter: Tally =
+                if encoded.is_empty() { Tally::default() } else { decode(encoded)? };
+            for (event, dimension) in within
+                .iter()
+                .filter(|event| !event.bot)
+                .flat_map(|event| (0..DIMENSIONS).map(move |at| (event, at)))
+            {
+                for tally in [&mut quarter, &mut self.tally] {
+                    tally.add(
+                        dimension,
+                        &texts[event.values[dimension] as usize],
+                        event.weight.into(),
+                    );
+                }
+            }
+            quarter.trim(QUARTER_VALUES_MAX);
+            *encoded = encode(&quarter);
+        }
+        self.tally.trim(DAY_VALUES_MAX);
+        Ok(())
+    }
+}

@@ -1,0 +1,338 @@
+//! Reading rollups back, in the caller's time zone.
+
+use super::{
+    Analytics, Dimension, LinkId,
+    day::{MINUTE_MS, QUARTER_MS},
+    decode,
+    tally::Tally,
+};
+use crate::Error;
+use carom_table::clicks::DAY_MS;
+use jiff::{Timestamp, ToSpan, ZonedDateTime, tz::TimeZone};
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use utoipa::ToSchema;
+
+const BUCKETS_MAX: usize = 20_000;
+const VALUES_MAX: usize = 100;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Granularity {
+    Minute,
+    Hour,
+    #[default]
+    Day,
+}
+
+#[derive(Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Asked {
+    /// An RFC 3339 time, or a date in `tz`. Without it, totals are of all time and the series is
+    /// of the last hour, 48 hours or 30 days.
+    pub from: Option<String>,
+    /// A time, which is not included, or a date, which is. Now, by default.
+    pub to: Option<String>,
+    #[param(inline)]
+    pub granularity: Option<Granularity>,
+    /// Breaks each hour or day of the series down, and fills `groups`.
+    #[param(inline)]
+    pub group_by: Option<Dimension>,
+    /// An IANA name such as `Asia/Kolkata`, or an offset. UTC by default.
+    pub tz: Option<String>,
+}
+
+type Distribution = BTreeMap<String, u64>;
+
+#[derive(Serialize, ToSchema)]
+pub struct Bucket {
+    #[schema(format = DateTime)]
+    pub time: String,
+    pub clicks: u64,
+    pub bot_clicks: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<BTreeMap<String, u64>>)]
+    pub groups: Option<Distribution>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct DailyClicks {
+    pub date: String,
+    pub clicks: u64,
+}
+
+#[derive(Default, Serialize, ToSchema)]
+pub struct Report {
+    /// Without bots, HEAD requests and prefetches. Of all time, it includes `imported_clicks`.
+    pub total_clicks: u64,
+    pub imported_clicks: u64,
+    /// The sum over the UTC days that the range touches. Sampling does not scale it.
+    pub unique_visitors: u64,
+    pub bot_clicks: u64,
+    /// Some counts are a sample's, scaled up.
+    pub scaled: bool,
+    pub granularity: Granularity,
+    pub series: Vec<Bucket>,
+    /// The days in `tz` that have clicks.
+    pub daily_clicks: Vec<DailyClicks>,
+    pub groups: Option<BTreeMap<String, u64>>,
+    pub country_distribution: BTreeMap<String, u64>,
+    pub city_distribution: BTreeMap<String, u64>,
+    pub referrer_distribution: BTreeMap<String, u64>,
+    pub browser_distribution: BTreeMap<String, u64>,
+    pub os_distribution: BTreeMap<String, u64>,
+    pub device_distribution: BTreeMap<String, u64>,
+}
+
+fn ms(time: &ZonedDateTime) -> u64 {
+    time.timestamp().as_millisecond().max(0) as u64
+}
+
+fn at(unix_ms: u64, zone: &TimeZone) -> Result<ZonedDateTime, jiff::Error> {
+    Ok(Timestamp::from_millisecond(unix_ms as i64)?.to_zoned_datetime(zone.clone()))
+}
+
+impl From<jiff::Error> for Error {
+    fn from(cause: jiff::Error) -> Self {
+        Self::Refused(format!("a time is out of range: {cause}"))
+    }
+}
+
+/// The range that was asked for, cut into buckets.
+struct Frame {
+    zone: TimeZone,
+    range: std::ops::Range<u64>,
+    starts: Vec<ZonedDateTime>,
+}
+
+impl Asked {
+    fn frame(&self, now_ms: u64) -> Result<Frame, Error> {
+        // In a query string, an offset's plus sign arrives as a space.
+        let given = |text: &Option<String>| {
+            text.as_ref().filter(|text| !text.is_empty()).map(|text| text.replace(' ', "+"))
+        };
+        let zone = given(&self.tz).map_or(Ok(TimeZone::UTC), |name| {
+            jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name)
+        });
+        let zone = zone.map_err(|_| {
+            Error::Refused("tz is not a time zone such as Europe/Paris or +05:30".into())
+        })?;
+        let parse = |text: String, days_later: i64| {
+            let local = || {
+                text.parse::<jiff::civil::DateTime>()?
+                    .checked_add((days_later * i64::from(text.len() <= 10)).days())
+            };
+            let instant = text.parse::<Timestamp>().or_else(|_| zone.to_timestamp(local()?));
+            instant
+                .map(|instant| instant.as_millisecond().max(0) as u64)
+                .map_err(|_| Error::Refused(format!("{text:?} is not an RFC 3339 time or a date")))
+        };
+        let (from, to) = (
+            given(&self.from).map(|text| parse(text, 0)).transpose()?,
+            given(&self.to).map(|text| parse(text, 1)).transpose()?,
+        );
+        let (step, shown) = match self.granularity.unwrap_or_default() {
+            Granularity::Minute => (1.minute(), 59.minutes()),
+            Granularity::Hour => (1.hour(), 47.hours()),
+            Granularity::Day => (1.day(), 29.days()),
+        };
+        let end = to.unwrap_or(now_ms + 1);
+        if from.zip(to).is_some_and(|(from, to)| from > to) {
+            return Err(Error::Refused("from is after to".into()));
+        }
+        let mut start = self.floor(from.map_or_else(
+            || at(end.saturating_sub(1), &zone)?.checked_sub(shown),
+            |from| at(from, &zone),
+        )?)?;
+        let mut starts = Vec::new();
+        while ms(&start) < end {
+            let next = self.floor(start.checked_add(step)?)?;
+            // Where clocks change by half an hour, an hour can floor back to the one before.
+            let next = if next > start { next } else { start.checked_add(step)? };
+            starts.push(std::mem::replace(&mut start, next));
+            if starts.len() > BUCKETS_MAX {
+                return Err(Error::Refused(format!(
+                    "the range has over {BUCKETS_MAX} buckets; shorten it, or choose a coarser granularity"
+                )));
+            }
+        }
+        Ok(Frame {
+            zone,
+            range: from.unwrap_or(0) / MINUTE_MS * MINUTE_MS..to.unwrap_or(now_ms + 2 * DAY_MS),
+            starts,
+        })
+    }
+
+    fn floor(&self, time: ZonedDateTime) -> Result<ZonedDateTime, jiff::Error> {
+        let into_minute = time.second().seconds().nanoseconds(time.subsec_nanosecond());
+        match self.granularity.unwrap_or_default() {
+            Granularity::Minute => time.checked_sub(into_minute),
+            Granularity::Hour => time.checked_sub(into_minute.minutes(time.minute())),
+            Granularity::Day => time.start_of_day(),
+        }
+    }
+}
+
+/// A report in the making, fed day by day in order of time.
+struct Summing {
+    frame: Frame,
+    starts_ms: Vec<u64>,
+    report: Report,
+    tally: Tally,
+    /// When the last of `daily_clicks` ends.
+    day_end_ms: u64,
+}
+
+impl Summing {
+    fn bucket(&mut self, at_ms: u64) -> Option<&mut Bucket> {
+        self.report
+            .series
+            .get_mut(self.starts_ms.partition_point(|&start| start <= at_ms).checked_sub(1)?)
+    }
+
+    fn add_minutes(&mut self, day_ms: u64, encoded: &[u8]) -> Result<(), Error> {
+        for (minute, [people, bots]) in decode::<Vec<(u16, [u64; 2])>>(encoded)? {
+            let at_ms = day_ms + u64::from(minute) * MINUTE_MS;
+            if !self.frame.range.contains(&at_ms) {
+                continue;
+            }
+            self.report.total_clicks += people;
+            self.report.bot_clicks += bots;
+            self.bucket(at_ms).into_iter().for_each(|bucket| {
+                (bucket.clicks, bucket.bot_clicks) =
+                    (bucket.clicks + people, bucket.bot_clicks + bots)
+            });
+            if people > 0 && at_ms >= self.day_end_ms {
+                let time = at(at_ms, &self.frame.zone)?;
+                self.day_end_ms = ms(&time.start_of_day()?.checked_add(1.day())?.start_of_day()?);
+                self.report
+                    .daily_clicks
+                    .push(DailyClicks { date: time.date().to_string(), clicks: 0 });
+            }
+            self.report.daily_clicks.last_mut().into_iter().for_each(|day| day.clicks += people);
+        }
+        Ok(())
+    }
+
+    /// With `into_total`, the range covers only a part of this day.
+    fn add_quarters(
+        &mut self,
+        day_ms: u64,
+        encoded: &[u8],
+        into_total: bool,
+        group_by: Option<Dimension>,
+    ) -> Result<(), Error> {
+        for (quarter, tally) in decode::<Vec<(u8, &[u8])>>(encoded)? {
+            let at_ms = day_ms + u64::from(quarter) * QUARTER_MS;
+            if at_ms + QUARTER_MS <= self.frame.range.start || at_ms >= self.frame.range.end {
+                continue;
+            }
+            if into_total {
+                self.tally.add_encoded(tally)?;
+            }
+            if let Some((dimension, groups)) =
+                group_by.zip(self.bucket(at_ms).and_then(|bucket| bucket.groups.as_mut()))
+            {
+                let values = &decode::<[Vec<(&str, u64)>; super::tally::DIMENSIONS]>(tally)?
+                    [dimension as usize];
+                values.iter().for_each(|&(value, clicks)| {
+                    *groups.entry(value.into()).or_default() += clicks
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Analytics {
+    pub fn report(
+        &self,
+        link: LinkId,
+        imported_clicks: u64,
+        asked: &Asked,
+        now_ms: u64,
+    ) -> Result<Report, Error> {
+        let (frame, granularity) = (asked.frame(now_ms)?, asked.granularity.unwrap_or_default());
+        let by_bucket = asked.group_by.filter(|_| granularity != Granularity::Minute);
+        let bucket = |start: &ZonedDateTime| Bucket {
+            time: start.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),
+            clicks: 0,
+            bot_clicks: 0,
+            groups: by_bucket.map(|_| BTreeMap::new()),
+        };
+        let imported_clicks = if frame.range.start == 0 { imported_clicks } else { 0 };
+        let report = Report {
+            total_clicks: imported_clicks,
+            imported_clicks,
+            granularity,
+            series: frame.starts.iter().map(bucket).collect(),
+            ..Report::default()
+        };
+        let (range, starts_ms) = (frame.range.clone(), frame.starts.iter().map(ms).collect());
+        let mut sum = Summing { frame, starts_ms, report, tally: Tally::default(), day_end_ms: 0 };
+        self.read(|db| {
+            let mut days = db.prepare_cached("SELECT day, uniques, scaled, minutes, tally, rowid FROM days WHERE link = ? AND created_at_ms = ? AND day BETWEEN ? AND ? ORDER BY day")?;
+            let mut rows = days.query(params![link.id, link.created_at_ms, range.start / DAY_MS, range.end.saturating_sub(1) / DAY_MS])?;
+            while let Some(row) = rows.next()? {
+                let (day, uniques, scaled, minutes, tally, row_id) = <(u64, u64, bool, Vec<u8>, Vec<u8>, i64)>::try_from(row)?;
+                let day_ms = day * DAY_MS;
+                let whole = range.start <= day_ms && day_ms + DAY_MS <= range.end;
+                sum.report.unique_visitors += uniques;
+                sum.report.scaled |= scaled;
+                sum.add_minutes(day_ms, &minutes)?;
+                if whole {
+                    sum.tally.add_encoded(&tally)?;
+                }
+                if !whole || (by_bucket.is_some() && sum.bucket(day_ms + DAY_MS - 1).is_some()) {
+                    let quarters: Vec<u8> = db.prepare_cached("SELECT quarters FROM days WHERE rowid = ?")?.query_row([row_id], |row| row.get(0))?;
+                    sum.add_quarters(day_ms, &quarters, !whole, by_bucket)?;
+                }
+            }
+            Ok(())
+        })?;
+        sum.tally.trim(VALUES_MAX);
+        let groups = asked.group_by.map(|dimension| sum.tally.0[dimension as usize].clone());
+        let [
+            country_distribution,
+            city_distribution,
+            referrer_distribution,
+            browser_distribution,
+            os_distribution,
+            device_distribution,
+        ] = sum.tally.0;
+        Ok(Report {
+            groups,
+            country_distribution,
+            city_distribution,
+            referrer_distribution,
+            browser_distribution,
+            os_distribution,
+            device_distribution,
+            ..sum.report
+        })
+    }
+
+    /// Offers the links with clicks since `first_day`, most clicked first, until `take` has enough.
+    pub fn top_links(
+        &self,
+        first_day: u64,
+        mut take: impl FnMut(LinkId, u64) -> Result<bool, Error>,
+    ) -> Result<(), Error> {
+        self.read(|db| {
+            let mut top = db.prepare_cached("SELECT link, created_at_ms, sum(clicks) AS total FROM days WHERE day >= ? GROUP BY 1, 2 HAVING total > 0 ORDER BY total DESC")?;
+            let mut rows = top.query([first_day])?;
+            while let Some(row) = rows.next()? && take(LinkId { id: row.get(0)?, created_at_ms: row.get(1)? }, row.get(2)?)? {}
+            Ok(())
+        })
+    }
+
+    pub fn top_misses(&self, limit: u32) -> Result<Vec<(String, u64)>, Error> {
+        self.read(|db| {
+            Ok(db
+                .prepare_cached("SELECT target, count FROM misses ORDER BY count DESC LIMIT ?")?
+                .query_map([limit], |row| row.try_into())?
+                .collect::<Result<_, _>>()?)
+        })
+    }
+}

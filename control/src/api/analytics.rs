@@ -1,0 +1,159 @@
+//! Clicks: taking them from engines, and reporting on them.
+
+use super::{
+    Shared,
+    extract::{self, BULK_BYTES_MAX, Named, Query, Which},
+    view::{LinkView, views},
+};
+use crate::{
+    Error,
+    access::Caller,
+    analytics::{
+        LinkId,
+        report::{Asked, Report},
+    },
+    links,
+    store::{Role, Stored, blocking},
+};
+use axum::{Json, body::Body, extract::State, http::StatusCode};
+use carom_table::{
+    Key,
+    clicks::{Batch, DAY_MS},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Count batches of clicks
+///
+/// A batch that was counted before is passed over.
+#[utoipa::path(post, path = "/clicks", operation_id = "send_clicks", tag = "engines",
+    request_body(content_type = "application/octet-stream"), responses((status = 204, description = "They are counted, durably")))]
+pub async fn ingest(State(app): Shared, caller: Caller, body: Body) -> Result<StatusCode, Error> {
+    caller.needs(Role::Engine)?;
+    let frames = extract::bytes(body, BULK_BYTES_MAX).await?;
+    blocking(move || {
+        let (mut rest, mut batches) = (&frames[..], Vec::new());
+        while !rest.is_empty() || batches.is_empty() {
+            batches
+                .push(Batch::take(&mut rest).map_err(|cause| Error::Malformed(cause.to_string()))?);
+        }
+        let resolve = |keys: &[Vec<u8>]| {
+            let id = |db: &crate::store::Db, key: &Vec<u8>| {
+                Ok(db
+                    .living_id(&Key::from_bytes(&key[..]))?
+                    .map(|(id, created_at_ms)| LinkId { id, created_at_ms }))
+            };
+            app.store.read_here(|db| keys.iter().map(|key| id(db, key)).collect())
+        };
+        app.analytics
+            .ingest(&batches, crate::now_ms(), app.config.raw_click_days > 0, resolve)
+            .map(|()| StatusCode::NO_CONTENT)
+    })
+    .await
+}
+
+/// Get today's and tomorrow's salt for hashing visitors
+#[utoipa::path(get, path = "/salts", operation_id = "read_salts", tag = "engines",
+    responses((status = 200, description = "For each day, its number in 8 bytes and its 16 bytes", content_type = "application/octet-stream")))]
+pub async fn salts(State(app): Shared, caller: Caller) -> Result<Vec<u8>, Error> {
+    caller.needs(Role::Engine)?;
+    blocking(move || app.analytics.salts(crate::now_ms())).await
+}
+
+/// Read a link's clicks
+#[utoipa::path(get, path = "/{code}/analytics", operation_id = "read_analytics", tag = "analytics", params(("code" = String, Path), Which, Asked),
+    responses((status = 200, description = "The report", body = Report)))]
+pub async fn report(
+    State(app): Shared,
+    caller: Caller,
+    Named(key): Named,
+    Query(asked): Query<Asked>,
+) -> Result<Json<Report>, Error> {
+    caller.needs(Role::Reader)?;
+    let stored = app.store.read(move |db| links::find(db, &caller, &key)).await?;
+    blocking(move || {
+        app.analytics
+            .report((&stored).into(), stored.link.clicks, &asked, crate::now_ms())
+            .map(Json)
+    })
+    .await
+}
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Top {
+    /// 10 by default.
+    #[param(maximum = 255)]
+    limit: Option<u8>,
+    /// How many UTC days count, today included; 7 by default.
+    #[param(maximum = 65535)]
+    days: Option<u16>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct TopLink {
+    clicks: u64,
+    link: LinkView,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct UnknownPath {
+    /// The host and the path, without the query.
+    target: String,
+    requests: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Tops {
+    links: Vec<TopLink>,
+    /// For admins. A path is forgotten 30 days after its last request.
+    unknown_paths: Vec<UnknownPath>,
+}
+
+/// List the most clicked links and the most requested unknown paths
+#[utoipa::path(get, path = "/analytics", operation_id = "read_tops", tag = "analytics", params(Top), responses((status = 200, description = "Both lists", body = Tops)))]
+pub async fn tops(
+    State(app): Shared,
+    caller: Caller,
+    Query(top): Query<Top>,
+) -> Result<Json<Tops>, Error> {
+    caller.needs(Role::Reader)?;
+    let (limit, first_day) = (
+        top.limit.unwrap_or(10),
+        (crate::now_ms() / DAY_MS + 1).saturating_sub(top.days.unwrap_or(7).into()),
+    );
+    let their_app = app.clone();
+    let (counts, links, misses) = blocking(move || {
+        let (app, mut found) = (their_app, Vec::<(u64, Stored)>::new());
+        app.analytics.top_links(first_day, |link, clicks| {
+            let stored = app.store.read_here(|db| db.link_by_id(link.id))?;
+            found.extend(
+                stored
+                    .filter(|stored| {
+                        caller.sees(stored) && !stored.is_deleted() && link == stored.into()
+                    })
+                    .map(|stored| (clicks, stored)),
+            );
+            Ok(found.len() < limit.into())
+        })?;
+        let (counts, links): (Vec<_>, Vec<_>) = found.into_iter().take(limit.into()).unzip();
+        Ok((
+            counts,
+            links,
+            if caller.is_admin() { app.analytics.top_misses(limit.into())? } else { Vec::new() },
+        ))
+    })
+    .await?;
+    let links = counts
+        .into_iter()
+        .zip(views(&app, links).await?)
+        .map(|(clicks, link)| TopLink { clicks, link })
+        .collect();
+    Ok(Json(Tops {
+        links,
+        unknown_paths: misses
+            .into_iter()
+            .map(|(target, requests)| UnknownPath { target, requests })
+            .collect(),
+    }))
+}

@@ -1,0 +1,69 @@
+//! A link's QR code.
+
+use super::{
+    Shared,
+    extract::{Named, Query, Which},
+    view::short_url,
+};
+use crate::{Error, access::Caller, links, store::Role};
+use axum::{extract::State, http::header, response::IntoResponse};
+use qrcode::{Color, QrCode, render::svg};
+use serde::Deserialize;
+
+const QUIET_MODULES: usize = 4;
+const MODULE_PIXELS: usize = 16;
+
+#[derive(Clone, Copy, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Image {
+    Svg,
+    Png,
+}
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Wanted {
+    /// SVG by default.
+    #[param(inline)]
+    format: Option<Image>,
+}
+
+/// Draw a link's QR code
+#[utoipa::path(get, path = "/{code}/qr", operation_id = "draw_qr_code", tag = "links", params(("code" = String, Path), Which, Wanted),
+    responses((status = 200, description = "The image", content(("image/svg+xml"), ("image/png")))))]
+pub async fn draw(
+    State(app): Shared,
+    caller: Caller,
+    Named(key): Named,
+    Query(wanted): Query<Wanted>,
+) -> Result<impl IntoResponse, Error> {
+    caller.needs(Role::Reader)?;
+    let stored = app.store.read(move |db| links::find(db, &caller, &key)).await?;
+    let code = QrCode::new(short_url(&app, &stored.link.key))
+        .map_err(|_| Error::Refused("the short URL is too long for a QR code".into()))?;
+    let (kind, bytes) = match wanted.format {
+        Some(Image::Png) => ("image/png", as_png(&code).expect("a valid image, written to memory")),
+        _ => ("image/svg+xml", code.render::<svg::Color<'_>>().build().into_bytes()),
+    };
+    Ok(([(header::CONTENT_TYPE, kind)], bytes))
+}
+
+fn as_png(code: &QrCode) -> Result<Vec<u8>, png::EncodingError> {
+    let side = (code.width() + 2 * QUIET_MODULES) * MODULE_PIXELS;
+    let module = |pixel: usize| {
+        (pixel / MODULE_PIXELS).checked_sub(QUIET_MODULES).filter(|&at| at < code.width())
+    };
+    let shade = |at: usize| {
+        if module(at % side).zip(module(at / side)).is_some_and(|place| code[place] == Color::Dark)
+        {
+            0
+        } else {
+            255
+        }
+    };
+    let mut bytes = Vec::new();
+    png::Encoder::new(&mut bytes, side as u32, side as u32)
+        .write_header()?
+        .write_image_data(&(0..side * side).map(shade).collect::<Vec<_>>())?;
+    Ok(bytes)
+}
