@@ -85,7 +85,7 @@ impl Client {
                 Ok(answer) => return json(answer),
                 Err(Err(other)) => return Err(other),
                 Err(Ok(limited)) => {
-                    eprintln!("waiting: {limited}");
+                    say!("waiting: {limited}");
                     std::thread::sleep(limited.0);
                 }
             }

@@ -1,6 +1,11 @@
 //! The `carom` binary: arguments, configuration and wiring.
 #![forbid(unsafe_code)]
 
+/// `eprintln!` that does not panic when nobody reads standard error any more.
+macro_rules! say {
+    ($($message:tt)*) => {{ _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($message)*) + "\n").as_bytes()) }};
+}
+
 mod args;
 mod client;
 mod commands;
@@ -25,7 +30,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            say!("error: {error:#}");
             ExitCode::FAILURE
         }
     }

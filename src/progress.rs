@@ -54,7 +54,7 @@ impl Observer for Progress {
             .help
             .take_if(|help| self.severity == "skipped" && help.contains("--skip-bad"));
         let severity = if problem.refusal.is_warning { "warning" } else { self.severity };
-        self.bar.suspend(|| eprintln!("{severity}: {problem}"));
+        self.bar.suspend(|| say!("{severity}: {problem}"));
     }
 
     fn written(&self, share: f64) {
@@ -71,7 +71,7 @@ pub fn describe(summaries: &[Summary]) {
             .map(|(status, rows)| format!("; {rows} with no status got {status}"));
         let notes = summary.notes.iter().map(|note| format!("; {note}"));
         let remarks: String = defaults.chain(notes).collect();
-        eprintln!(
+        say!(
             "{}: {}, {}{remarks}",
             summary.file,
             summary.format.name(),

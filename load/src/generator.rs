@@ -122,6 +122,11 @@ impl Generator {
         link
     }
 
+    /// Drops every connection, for a server that has been restarted.
+    pub fn reconnect(&mut self) {
+        self.clients.fill_with(Client::default);
+    }
+
     /// Sends for `duration`, then waits for what is outstanding.
     pub fn run(&mut self, duration: Duration) -> io::Result<Report> {
         let (mut report, mut events, mut buffer) =

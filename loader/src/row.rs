@@ -41,7 +41,12 @@ impl<'a> Row<'a> {
         parse: impl FnOnce(&'a str) -> Result<T, Refusal>,
     ) -> Result<Option<T>, Refusal> {
         match self.text(field) {
-            "" | "NULL" | "null" | "\\N" => Ok(None),
+            "" | "-" | "NULL" | "null" | "N/A" | "n/a" | "\\N" => Ok(None),
+            "0" | "0000-00-00" | "0000-00-00 00:00:00"
+                if matches!(field, Field::Expires | Field::Created | Field::VisitsMax) =>
+            {
+                Ok(None)
+            }
             text => parse(text).map(Some),
         }
     }
@@ -70,7 +75,7 @@ impl<'a> Row<'a> {
         for text in self
             .text(Field::MoreShortUrls)
             .split([',', ' ', '|', ';'])
-            .filter(|text| !text.is_empty())
+            .filter(|text| text.contains('.'))
         {
             let key = self.placed(short_url(text)?, options)?.key()?;
             links.extend(links.iter().all(|known| known.key != key).then(|| Link {
@@ -107,13 +112,33 @@ impl<'a> Row<'a> {
         Ok(source)
     }
 
+    /// A link that was open only to some, or for a while, must not come to be open to all.
+    fn refuse_conditions(&self, options: &Options) -> Result<(), Refusal> {
+        let is_set =
+            |field| self.optional(field, |text| Ok(flag(text).unwrap_or(true))) == Ok(Some(true));
+        let starts_ms =
+            self.optional(Field::Starts, |text| dates::parse_ms(text, options.date_order))?;
+        let why = match starts_ms {
+            _ if is_set(Field::Password) => {
+                "the link is protected by a password, and carom has only open links"
+            }
+            _ if is_set(Field::VisitsMax) => {
+                "the link allows only so many visits, which carom cannot express"
+            }
+            _ if is_set(Field::Regex) => {
+                "the source is a regular expression; write it as a pattern"
+            }
+            Some(at_ms) if at_ms as i64 > jiff::Timestamp::now().as_millisecond() => {
+                "the link is not valid yet, which carom cannot express"
+            }
+            _ => return Ok(()),
+        };
+        Err(Refusal::new(why))
+    }
+
     /// The link, and whether its status is a default because the row gives none.
     pub fn link(&self, options: &Options) -> Result<(Link, bool), Refusal> {
-        if self.optional(Field::Password, |text| Ok(flag(text).unwrap_or(true)))? == Some(true) {
-            return Err(Refusal::new(
-                "the link is protected by a password, and carom has only open links",
-            ));
-        }
+        self.refuse_conditions(options)?;
         let invented;
         let source = match (self.text(Field::Source), self.text(Field::ShortUrl)) {
             ("", "") if self.may_lack_code && options.invent_codes => {
@@ -145,6 +170,12 @@ impl<'a> Row<'a> {
                 None => {}
             }
         }
+        if self.optional(Field::Enabled, flag)? == Some(false) {
+            suspended = suspended.or(Some(Status::Disabled));
+        }
+        given = given.or(self
+            .optional(Field::Permanent, flag)?
+            .map(|permanent| if permanent { Status::MovedPermanently } else { Status::Found }));
         if self.optional(Field::Banned, flag)? == Some(true) {
             suspended = Some(Status::Blocked);
         }
@@ -185,7 +216,7 @@ impl<'a> Row<'a> {
 fn short_url(text: &str) -> Result<Source<'_>, Refusal> {
     // Dub guards some cells with an apostrophe, and no host starts with one.
     let text = text.trim_start_matches('\'');
-    let source = if text.contains('/') && !text.starts_with('/') {
+    let source = if text.contains(['/', '.']) && !text.starts_with('/') {
         Source::with_host(text)
     } else {
         Source::parse(text)

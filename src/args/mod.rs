@@ -96,7 +96,7 @@ pub enum Snapshot {
 /// Exits with status 2 on wrong usage.
 pub fn parse() -> (Cli, ArgMatches) {
     let command = crate::config_file::apply(Cli::command()).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        say!("error: {error:#}");
         std::process::exit(2);
     });
     let matches = command.get_matches();

@@ -64,7 +64,7 @@ pub fn run(args: &Bench, json: bool) -> Result<()> {
     let document = json!({"reads": figures(&reads), "writes": (clients > 0).then(|| figures(&writes)), "generator_saturated": reads.saturated()});
     print(json, &document, text.join("\n"))?;
     if reads.saturated() {
-        eprintln!(
+        say!(
             "warning: the generator was saturated, so the server may be faster than this; add --threads or machines"
         );
     }

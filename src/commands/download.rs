@@ -59,7 +59,7 @@ impl<R: BufRead> io::Read for Reporting<R> {
                 && self.lines.read_until(b'\n', &mut lines)? > 0
             {
                 if lines[start..].starts_with(LEFT_OUT.as_bytes()) {
-                    eprint!("warning: {}", String::from_utf8_lossy(&lines[start + 2..]));
+                    say!("warning: {}", String::from_utf8_lossy(&lines[start + 2..]).trim_end());
                 }
             }
             self.line = io::Cursor::new(lines);
@@ -80,7 +80,7 @@ pub fn restore(client: &Client, Restore { file }: Restore, json: bool) -> Result
     let backup = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let restored = client::json(client.send("PUT", "backup", backup)?)?;
     let as_of = text(&restored["as_of"]);
-    eprintln!(
+    say!(
         "warning: every write, delete and takedown after {as_of} is gone; repeat the deletes and takedowns that matter"
     );
     print(json, &restored, format!("restored the links as of {as_of}"))

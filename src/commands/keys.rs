@@ -16,7 +16,7 @@ pub fn run(client: &Client, command: Keys, json: bool) -> Result<()> {
                 "keys",
                 &json!({"name": name, "role": role, "owner": owner, "rate_limit": rate_limit}),
             )?;
-            eprintln!("made the {role} key {}; it is shown only this once", text(&key["id"]));
+            say!("made the {role} key {}; it is shown only this once", text(&key["id"]));
             print(json, &key, text(&key["key"]))
         }
         Keys::List => {

@@ -54,7 +54,7 @@ pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
             page["next_cursor"]
                 .as_str()
                 .filter(|_| !json)
-                .inspect(|cursor| eprintln!("there are more: pass --cursor {cursor}"));
+                .inspect(|cursor| say!("there are more: pass --cursor {cursor}"));
             Ok(())
         }
         Links::Get(link) => show(&client.get(&Found::new(client, link)?.path(""))?, json),

@@ -114,7 +114,7 @@ fn get(snapshot: Snapshot<Mapping>, key: &str, json: bool) -> Result<()> {
         }
         let expires_at = record.expires_at_ms.map(carom_loader::dates::format_ms);
         if record.expires_at_ms.is_some_and(|at_ms| at_ms <= Now::read().unix_ms) {
-            eprintln!("warning: {key} has expired, and answers 410");
+            say!("warning: {key} has expired, and answers 410");
         }
         let mut location = Vec::new();
         lookups.write_location(ticket, &record, &mut location);

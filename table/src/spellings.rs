@@ -48,8 +48,8 @@ impl Speller {
                         table.get_hashed(table.snapshot().hash(&self.key), &self.key)?
                 {
                     // A link from `/a` to `/a/` must not catch `/a/`, and loop.
-                    let loops =
-                        (dropped > 0 || spelling >= FIRST_TOGGLED) && leads_to(&record, target);
+                    let loops = (dropped > 0 || spelling >= FIRST_TOGGLED)
+                        && leads_to(record.destination, target);
                     return Ok(Some(record).filter(|_| !loops));
                 }
             }
@@ -94,9 +94,9 @@ impl Speller {
     }
 }
 
-fn leads_to(record: &Record<'_>, target: Target<'_>) -> bool {
-    let origin =
-        record.destination.strip_suffix(target.path).and_then(|rest| rest.strip_suffix(b"/"));
+/// Whether following `destination` would ask for the same path again.
+pub fn leads_to(destination: &[u8], target: Target<'_>) -> bool {
+    let origin = destination.strip_suffix(target.path).and_then(|rest| rest.strip_suffix(b"/"));
     let host = |origin: &[u8]| {
         origin
             .rsplit(|&byte| byte == b'/')

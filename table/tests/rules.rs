@@ -50,6 +50,7 @@ fn the_right_rule_wins() {
     let table = table(&[
         ("", "=docs/exact", "/exact", None),
         ("", "=slash", "/slash/", None),
+        ("", "add", "/add/", None),
         ("", "docs/*", "/d/:splat", None),
         ("", "docs/api/*", "/api/:splat#:splat", None),
         ("", "news/:year/:slug", "/n/:slug-:year?y=:year", None),
@@ -65,6 +66,7 @@ fn the_right_rule_wins() {
         ("/docs/exact/", Some("/exact")),
         ("/docs/exact.", Some("/exact")),
         ("/slash/", None),
+        ("/add/", None),
         ("/docs/a/b%2fc%20é?q=1", Some("/d/a/b%2fc%20%C3%A9?q=1")),
         ("/d%6Fcs", Some("/d/")),
         ("/docsx", None),

@@ -18,6 +18,8 @@ use std::{
 };
 
 pub const DRIVERS: [&str; 2] = ["uring", "epoll"];
+pub const BROWSER: &str =
+    "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0\r\n";
 pub const VISITORS: u16 = 8080;
 pub const API: u16 = 8081;
 pub const ADMIN: u16 = 8082;
@@ -146,6 +148,13 @@ impl Site {
 
     pub fn visitor(&self) -> Visitor {
         Visitor::try_new(self.address(VISITORS)).unwrap()
+    }
+
+    /// Sends a method and a target with more header lines, and waits for the answer.
+    pub fn send(&self, request: &str, headers: &str) {
+        let mut visitor = self.visitor();
+        visitor.send(format!("{request} HTTP/1.0\r\nHost: x\r\n{headers}\r\n")).unwrap();
+        assert!(visitor.rest().unwrap().starts_with("HTTP/1.1"));
     }
 
     /// The status, and the `Location` if there is one.

@@ -6,6 +6,7 @@ mod harness;
 
 mod redirects;
 mod urls;
+mod visitors;
 
 use std::{collections::BTreeMap, path::PathBuf};
 

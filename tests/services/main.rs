@@ -4,6 +4,8 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod browser;
+mod dashboard;
 mod full_disk;
 mod openapi;
 mod peers;

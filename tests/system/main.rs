@@ -5,6 +5,7 @@ mod harness;
 
 mod access;
 mod api;
+mod clicks;
 mod commands;
 mod confine;
 mod connections;

@@ -91,6 +91,7 @@ fn case_counts_unless_the_domain_says_otherwise() {
         json!({"url": "https://example.org/", "custom_alias": "ab3", "domain": "one.example"}),
     );
     site.cli("domains set two.example --ignore-case").ok();
+    site.cli("import rows --domain two.example --dry-run").fails(1, "differs only");
     site.cli("import rows --domain two.example --on-conflict replace")
         .fails(1, "line 2: the code \"two.example/Ab3\" differs only");
     site.cli("domains set one.example --ignore-case=false").ok();

@@ -11,6 +11,7 @@ pub mod report;
 mod sketch;
 mod tally;
 
+pub use raw::Row;
 pub use tally::Dimension;
 
 use crate::{Error, store::Stored};

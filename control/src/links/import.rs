@@ -10,7 +10,7 @@ use crate::{
 use carom_loader::{Input, Link, Options};
 use carom_table::Status;
 use serde::{Deserialize, Serialize};
-use std::collections::{HashMap, hash_map::Entry};
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 /// Bounds a transaction, and what a small compressed file can expand to.
 const ROWS_MAX: usize = 200_000;
@@ -107,8 +107,20 @@ impl Batch {
         dry_run: bool,
     ) -> Result<Imported, Error> {
         let mut saver = Saver::new(caller, "import");
+        // A dry run saves nothing, so the store cannot tell it of two spellings of one code.
+        let mut folded = HashSet::new();
         for (line, mut link) in self.rows {
             saver.domains.apply(tx, &mut link)?;
+            if dry_run && link.ignore_case && !folded.insert(link.key.folded()) {
+                self.result.refused.push(RefusedRow {
+                    line,
+                    reason: format!(
+                        "the code {:?} differs only in letter case from another",
+                        link.key.to_string()
+                    ),
+                });
+                continue;
+            }
             let admitted = plan(tx, caller, link, on_conflict).and_then(|planned| {
                 planned
                     .iter()

@@ -80,6 +80,14 @@ fn redirect(
         [source, destination] => (source, &**destination),
         _ => return Err(Refusal::new("a Redirect line is a status, a path and a URL")),
     };
+    if !host.is_empty()
+        && crate::source::after_web_scheme(destination).and_then(|rest| rest.strip_prefix(host))
+            == Some(source)
+    {
+        return Err(Refusal::warning(
+            "the rule only changes the scheme, and is left out: carom would send it in a loop",
+        ));
+    }
     let is_regex = directive == "redirectmatch";
     // Apache compares decoded paths, so a `%` or a `?` in one is that character.
     let literal = || (carom_table::pattern::literal(source.as_bytes()), destination.to_owned());

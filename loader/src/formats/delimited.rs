@@ -67,6 +67,9 @@ pub fn read(
 ) -> io::Result<()> {
     let mut cells = Cells::new(delimiter);
     let layout = Layout::find(sample, &mut cells, asked, sink.options)?;
+    sink.summary
+        .notes
+        .extend(layout.hosted.then(|| "its sources are taken to start with a host".into()));
     sink.summary.format = layout.dialect.unwrap_or(sink.summary.format);
     // A record whose quotes are still open, and its first line.
     let (mut open, mut open_line) = (String::new(), 0);

@@ -32,7 +32,7 @@ pub struct Layout {
     /// The header's line, or 0.
     pub header_line: u64,
     /// Sources start with a host and may have no scheme.
-    hosted: bool,
+    pub hosted: bool,
     /// Which tool's headerless file it is, if any's.
     pub dialect: Option<Format>,
 }
@@ -94,12 +94,20 @@ impl Layout {
                     _ if url_first > 0.5 && share(&|cells| is_address(&cell(cells, 1))) == 0.0 => {
                         YOURLS
                     }
-                    _ if share(&|cells| (3..7).any(|at| row::flag(&cell(cells, at)).is_ok()))
-                        > 0.0 =>
+                    Some(_)
+                        if share(&|cells| {
+                            (3..7).any(|at| row::flag(&cell(cells, at)).is_ok())
+                                && cell(cells, 0).contains('.')
+                        }) > 0.0 =>
                     {
                         CLOUDFLARE
                     }
-                    _ if share(&|cells| starts_with_host(&cell(cells, 0))) > 0.5 => CLOUDFLARE,
+                    Some(_)
+                        if share(&|cells| starts_with_host(&cell(cells, 0))) > 0.0
+                            && share(&|cells| starts_with_host(&(cell(cells, 0) + "/"))) > 0.9 =>
+                    {
+                        CLOUDFLARE
+                    }
                     _ => PLAIN,
                 };
                 let dialect = [(YOURLS, Format::Yourls), (CLOUDFLARE, Format::Cloudflare)]
@@ -110,7 +118,7 @@ impl Layout {
         };
         let hosts = columns
             .of(Field::Source)
-            .filter(|_| columns.of(Field::Domain).is_none())
+            .filter(|_| header_line > 0 && columns.of(Field::Domain).is_none())
             .map_or(0.0, |at| share(&|cells| starts_with_host(&cell(cells, at))));
         let hosted = hosts > 0.5 || columns.of(Field::Subpaths).is_some();
         Ok(Self { columns, names, width, header_line, hosted, dialect })

@@ -155,6 +155,13 @@ impl<'a> Sample<'a> {
             }
             ref words => words.iter().skip(2).any(|word| netlify::is_status(word)),
         };
+        // Tabs that line values up, or a comment after one, are a map's and never a table's.
+        let is_aligned = |line: &str| matches!(words::plain(line)[..], [_, to] if delimited::is_address(to) && (line.contains(&format!("\t\t{to}")) || line.contains(" # ")));
+        let spaced = spaced
+            || (delimiter == b'\t'
+                && self.any(is_aligned)
+                && !self.any(has_spaced_source)
+                && !delimited::has_header(self, delimiter));
         match delimiter {
             _ if says_netlify
                 && (spaced || delimiter == b'\t')

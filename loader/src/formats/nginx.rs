@@ -20,6 +20,8 @@ struct Parser {
     statement: Vec<String>,
     first_line: u64,
     rules: u32,
+    /// The map is of `$request_uri`, so a final group takes the query too.
+    sees_query: bool,
 }
 
 pub fn read(lines: &mut Lines<'_>, sink: &mut Sink<'_>) -> io::Result<()> {
@@ -46,6 +48,7 @@ impl Parser {
         let statement = std::mem::take(&mut self.statement);
         let outcome = match (mark, &statement.iter().map(String::as_str).collect::<Vec<_>>()[..]) {
             ('{', words) if self.blocks.len() < WORDS_MAX => {
+                self.sees_query = words.get(1).is_some_and(|of| of.contains("request_uri"));
                 self.blocks.push(matches!(words, ["map", of, _] if of.contains("uri")));
                 None
             }
@@ -90,6 +93,14 @@ impl Parser {
         let mut row = Row::of(&[
             (Field::Source, &source),
             (Field::Destination, &destination),
+            (
+                Field::ForwardQuery,
+                if self.sees_query && source.ends_with('*') && destination.ends_with(":splat") {
+                    "true"
+                } else {
+                    ""
+                },
+            ),
             (Field::Match, if rank.is_some() { "pattern" } else { "exact" }),
             (Field::IgnoreCase, if rank.is_none() || key.starts_with("~*") { "true" } else { "" }),
         ]);
@@ -102,6 +113,11 @@ impl Parser {
 fn outside_map(words: &[&str]) -> Option<Refusal> {
     let redirects = match words {
         ["rewrite", ..] => true,
+        ["return", code @ ("302" | "303" | "307" | "308"), to] if to.starts_with('$') => {
+            return Some(Refusal::warning(format!(
+                "this answers {code}, and the map's rows get that only with --status {code}"
+            )));
+        }
         ["return", code, to] => code.starts_with('3') && !to.starts_with('$'),
         _ => false,
     };

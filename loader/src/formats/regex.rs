@@ -46,5 +46,16 @@ pub fn translate(regex: &str, destination: &str) -> Result<(String, String), Ref
     let fill = |text: String, (number, name): (usize, &String)| {
         text.replace(&format!("${number}"), name).replace(&format!("${{{number}}}"), name)
     };
-    Ok((source, (1..).zip(&groups).fold(destination.into(), fill)))
+    let destination: String = (1..).zip(&groups).fold(destination.into(), fill);
+    if destination
+        .split('$')
+        .skip(1)
+        .any(|after| after.starts_with(|char: char| char.is_ascii_digit()))
+    {
+        return Err(Refusal::new(format!(
+            "the destination {} uses a group that carom cannot fill",
+            quoted(&destination)
+        )));
+    }
+    Ok((source, destination))
 }

@@ -177,3 +177,30 @@ fn endless_json_is_refused() {
         &["a 302 /1", "line 2: …recursion limit"],
     );
 }
+
+#[test]
+fn a_file_is_cloudflares_only_if_its_sources_are_hosts() {
+    check(
+        "e.org,https://n.org/\nwww.e.org,https://n.org/\ne.org/a,/a\n",
+        &["e.org/ 301 https://n.org/", "www.e.org/ 301 https://n.org/", "e.org/a 301 /a"],
+    );
+    check("node.js/intro\t/a\n", &["node.js/intro 302 /a"]);
+    check("abc,/a,301,1\n", &["line 1: …beyond the last column"]);
+}
+
+#[test]
+fn columns_that_change_a_links_meaning_count() {
+    check(
+        "source,target,regex,code,status\n/a,/b,0,302,active\n/c.*,/d,1,301,active\n",
+        &["a 302 /b", "line 3: …regular expression"],
+    );
+    check(
+        r#"[{"source": "/a", "destination": "/b", "permanent": false, "enabled": false, "expiration": 0, "created": "0000-00-00 00:00:00"},
+            {"slug": "c", "url": "/d", "meta": {"maxVisits": 1}}, {"slug": "e", "url": "/f", "meta": {"validSince": "2999-01-01"}}]"#,
+        &["a 302 /b Disabled", "line 2: …so many visits", "line 2: …not valid yet"],
+    );
+    check(
+        "Link,Custom Link,Destination URL\nb.example/a,N/A,/1\nb.example,-,/2\n",
+        &["b.example/a 302 /1", "b.example/ 302 /2"],
+    );
+}

@@ -84,3 +84,16 @@ fn apache_redirect_lines() {
         ],
     );
 }
+
+#[test]
+fn details_that_would_change_an_answer() {
+    check("/a\t\t/b\n/c\t/d # note\n", &["a 301 /b", "c 301 /d"]);
+    check(
+        "map $request_uri $n { ~^/o/(.*)$ /n/$1; }\nserver { return 302 $n; }\n",
+        &["rule o/* 301 /n/:splat forward", "line 2: …--status 302"],
+    );
+    check(
+        "ServerName e.org\nRedirect / https://e.org/\nRedirectMatch ^/o/(.*)$ /v2$0\n",
+        &["line 2: …only changes the scheme", "line 3: …cannot fill"],
+    );
+}

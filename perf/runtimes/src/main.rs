@@ -54,7 +54,8 @@ async fn on_monoio(address: &str, http: Rc<RefCell<Http<Mapping>>>) -> io::Resul
         let connection = Connection::open(&http);
         monoio::spawn(async move {
             stream.set_nodelay(true)?;
-            let (mut input, mut output, mut goes_on, mut result) = (Vec::with_capacity(BUFFER_BYTES), Vec::new(), true, Ok(0));
+            let (mut input, mut output, mut goes_on, mut result) =
+                (Vec::with_capacity(BUFFER_BYTES), Vec::new(), true, Ok(0));
             while goes_on && result.is_ok() {
                 (result, input) = stream.read(input).await;
                 goes_on = connection.exchange(&input[..result?], &mut output);
@@ -87,15 +88,22 @@ async fn on_glommio(address: &str, http: Rc<RefCell<Http<Mapping>>>) -> io::Resu
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<_> = std::env::args().collect();
-    let [_, runtime, address, snapshot] = &args[..] else { return Err("carom-runtimes monoio|glommio ADDR SNAPSHOT".into()) };
+    let [_, runtime, address, snapshot] = &args[..] else {
+        return Err("carom-runtimes monoio|glommio ADDR SNAPSHOT".into());
+    };
     let snapshot = Snapshot::map(snapshot.as_ref())?;
     snapshot.backing().warm(|| true);
     let http = Rc::new(RefCell::new(Http::new(Table::new(Arc::new(snapshot)), Limits::default())));
     if runtime == "monoio" {
-        monoio::RuntimeBuilder::<monoio::IoUringDriver>::new().build()?.block_on(on_monoio(address, http))?;
+        monoio::RuntimeBuilder::<monoio::IoUringDriver>::new()
+            .build()?
+            .block_on(on_monoio(address, http))?;
     } else {
         // Its default of 10 MiB for disk buffers is over the usual limit on locked memory.
-        glommio::LocalExecutorBuilder::default().io_memory(64 << 10).make()?.run(on_glommio(address, http))?;
+        glommio::LocalExecutorBuilder::default()
+            .io_memory(64 << 10)
+            .make()?
+            .run(on_glommio(address, http))?;
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! What is measured.
 
+mod clicks;
 mod compare;
 mod connections;
 mod cost;
@@ -13,7 +14,7 @@ use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 7] = [
+pub const ALL: [(&str, Scenario); 8] = [
     ("cost", cost::beside_peers),
     ("latency", latency::under_offered_load),
     ("sizes", sizes::by_table_size),
@@ -21,6 +22,7 @@ pub const ALL: [(&str, Scenario); 7] = [
     ("connections", connections::idle_and_greedy),
     ("scaling", scaling::threads_and_processes),
     ("writes", writes::through_control),
+    ("clicks", clicks::recorded_and_counted),
 ];
 
 pub use compare::with_baseline;

@@ -15,13 +15,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-const KEY: &str = "perf";
+pub const KEY: &str = "perf";
 
 /// A control and one engine.
 pub struct Deployment {
     pub engine: Server,
     pub admin: SocketAddr,
-    control: Process,
+    pub control: Process,
     pub api: String,
 }
 
@@ -205,7 +205,7 @@ fn creates(
 fn mix(lab: &Lab, results: &mut Results) -> Result<()> {
     const READS_PER_SECOND: f64 = 50_000.0;
     let links = lab.links / 100;
-    let (deployment, _) = Deployment::start(lab, "with writes", links, &[])?;
+    let (deployment, _) = Deployment::start(lab, "with writes", links, &["--no-clicks"])?;
     let unchanging = peers::carom(lab, "reads only", &lab.carom, links, &[])?;
     let mut entrants = rounds::alike(
         [&unchanging, &deployment.engine],

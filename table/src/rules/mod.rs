@@ -151,7 +151,7 @@ impl Rules {
     }
 
     /// The rule with the lowest rank wins; then the one on the closest domain, then the longest.
-    /// `None` also where the result would leave the destination's host.
+    /// `None` also where the result would leave the destination's host, or only add back a slash.
     pub fn find(&self, target: Target<'_>, matcher: &mut Matcher) -> Option<Record<'_>> {
         let Matcher { host, path, sent_at, location } = matcher;
         decode(target.path, path, sent_at);
@@ -178,13 +178,15 @@ impl Rules {
                 }
             }
         });
-        let (_, rule, captures) = best?;
+        let ((.., toggled), rule, captures) = best?;
         let as_sent =
             |at: u32| sent_at.get(at as usize).map_or(target.path.len(), |&sent| sent as usize);
         let captured = |number: usize| {
             &target.path[as_sent(captures[number][0])..as_sent(captures[number][1])]
         };
-        rule.template.expand(captured, location).then(|| rule.record())
+        let sound = rule.template.expand(captured, location)
+            && !(toggled && crate::spellings::leads_to(location, target));
+        sound.then(|| rule.record())
     }
 }
 
