@@ -228,7 +228,7 @@ fn answers_the_same_however_the_bytes_are_split() {
     for seed in 0..3000 {
         let random = &mut fastrand::Rng::with_seed(seed);
         let mut bytes =
-            wire("GET /a H||").repeat(if seed % 50 == 0 { 150 } else { 0 }).into_bytes();
+            wire("GET /a H||").repeat(if seed % 100 == 0 { 1500 } else { 0 }).into_bytes();
         (0..random.usize(1..4))
             .for_each(|_| bytes.extend(cases[random.usize(..cases.len())].0.bytes()));
         if random.bool() {

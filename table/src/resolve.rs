@@ -100,7 +100,10 @@ impl Lookups {
             None
         };
         Ok(found.or_else(|| {
-            table.rules.has_patterns().then(|| table.rules.find(target, &mut self.matcher))?
+            table
+                .rules
+                .may_match(target.path)
+                .then(|| table.rules.find(target, &mut self.matcher))?
         }))
     }
 

@@ -142,3 +142,24 @@ fn no_request_chooses_the_host() {
     }
     assert_eq!(location(&table(&[("", "p/*", "/:splat", None)]), "/p/\\evil.example"), None);
 }
+
+#[test]
+fn rules_with_a_plain_first_segment_are_found_in_every_spelling() {
+    let table = table(&[
+        ("", "docs/*", "/d", None),
+        ("", "ANY/x", "/a", None),
+        ("", "caf%C3%A9", "/c", None),
+        ("", "", "/root", None),
+    ]);
+    for (request, expected) in [
+        ("/docs", "/d"),
+        ("/d%6Fcs/x", "/d"),
+        ("/docs%2Fx", "/d"),
+        ("/aNy/X/", "/a"),
+        ("/café", "/c"),
+        ("/", "/root"),
+    ] {
+        assert_eq!(location(&table, request).as_deref(), Some(expected), "{request}");
+    }
+    assert_eq!(location(&table, "/other/x"), None);
+}

@@ -53,6 +53,8 @@ pub struct Connection {
     pub phase: Phase,
     /// Received and not yet parsed.
     pub input: Vec<u8>,
+    /// How much of a long backlog in `input` is parsed already.
+    pub input_start: usize,
     /// Neither moves nor changes until all of it is sent: the kernel may be reading it.
     pub output: Vec<u8>,
     pub sent_bytes: usize,
@@ -89,7 +91,10 @@ impl Connection {
                     (false, false) => Wants::Finish,
                 }
             }
-            _ if self.input_ended || (self.backlogged && self.input.len() >= BACKLOG_BYTES_MAX) => {
+            _ if self.input_ended
+                || (self.backlogged
+                    && self.input.len() - self.input_start >= BACKLOG_BYTES_MAX) =>
+            {
                 Wants::Pause
             }
             _ => Wants::Read,

@@ -14,7 +14,11 @@ mod turn;
 pub use clock::Now;
 pub use connection::Wants;
 
-use crate::{clicks::Recorder, limits::Limits, metrics::CoreCounters};
+use crate::{
+    clicks::Recorder,
+    limits::{BACKLOG_BYTES_MAX, Limits},
+    metrics::CoreCounters,
+};
 use answer::Refusal;
 use carom_table::Table;
 use connection::{Connection, Phase, Waiting};
@@ -148,8 +152,19 @@ impl<B: AsRef<[u8]>> Http<B> {
 
     fn read_held(&mut self, id: usize, more: &[u8]) {
         let connection = &mut self.connections[id];
+        // One turn can deliver megabytes. Moving those for every few requests would be quadratic.
+        if more.is_empty() && connection.input.len() - connection.input_start > BACKLOG_BYTES_MAX {
+            let held = std::mem::take(&mut connection.input);
+            let rest = self.turn.read(id, connection, &held[connection.input_start..]);
+            connection.input_start = held.len() - rest.len();
+            connection.input = held;
+            if connection.backlogged {
+                return;
+            }
+        }
         self.joined.clear();
-        self.joined.extend_from_slice(&connection.input);
+        self.joined
+            .extend_from_slice(&connection.input[std::mem::take(&mut connection.input_start)..]);
         self.joined.extend_from_slice(more);
         connection.input.clear();
         match self.turn.read(id, connection, &self.joined) {

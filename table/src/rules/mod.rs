@@ -1,6 +1,7 @@
 //! What is not found by one hash: pattern rules, and each domain's fallbacks. Both travel as
 //! records under marked keys, and are compiled here, away from the reactors.
 
+mod starts;
 mod template;
 mod trie;
 
@@ -53,6 +54,7 @@ struct Domain {
 
 #[derive(Default)]
 pub struct Rules {
+    starts: starts::Starts,
     trie: Trie,
     rules: Vec<Rule>,
     any_host: Domain,
@@ -100,6 +102,7 @@ impl Rules {
         };
         let root = *domain.roots[usize::from(folded)].get_or_insert_with(|| self.trie.new_node());
         let rank = record.rank.unwrap_or(u32::MAX);
+        self.starts.add(&parts);
         let slot = self.trie.insert(root, &parts, folded);
         // Two patterns can differ in nothing but their placeholders' names.
         if slot.is_some_and(|other| {
@@ -121,8 +124,8 @@ impl Rules {
     }
 
     #[inline]
-    pub(crate) fn has_patterns(&self) -> bool {
-        !self.rules.is_empty()
+    pub(crate) fn may_match(&self, path: &[u8]) -> bool {
+        self.starts.may_match(path)
     }
 
     /// The host's own entry, those of the wildcards above it, and the one for every host.
