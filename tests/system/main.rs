@@ -9,6 +9,7 @@ mod clicks;
 mod commands;
 mod confine;
 mod connections;
+mod fixtures;
 mod following;
 mod kills;
 mod loading;

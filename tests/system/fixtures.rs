@@ -1,0 +1,66 @@
+//! What version 1 of each format looks like on disk. These files never change: a later release has
+//! to read them as they are.
+
+use crate::harness::{ADMIN, Ran, Site, eventually};
+use std::process::Command;
+
+const TARGETS: [&str; 7] =
+    ["/plain", "/FOLDED", "two.example/q?b=2&a=1", "/old/x", "/deleted", "/late", "two.example/"];
+const ANSWERS: [&str; 7] =
+    ["302 /1", "307 /2", "301 /3?b=2&a=1", "301 /new/x", "410", "410", "302 https://example.org/"];
+
+fn with_fixtures() -> Site {
+    let site = Site::new();
+    Ran::of(
+        Command::new("cp")
+            .args(["-r", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1/.")])
+            .arg(site.path("")),
+    )
+    .ok();
+    site
+}
+
+#[track_caller]
+fn serves_all(site: &Site) {
+    assert_eq!(TARGETS.map(|target| site.visit(target)), ANSWERS);
+}
+
+#[test]
+fn a_snapshot() {
+    let site = with_fixtures();
+    let _engine = site.engine("--snapshot links.snapshot --data alone");
+    serves_all(&site);
+}
+
+#[test]
+fn an_engines_directory_with_its_journal_of_the_feed() {
+    let site = with_fixtures();
+    let _engine = site.follower("--data data");
+    serves_all(&site);
+}
+
+#[test]
+fn controls_databases_its_raw_events_and_a_spool() {
+    let site = with_fixtures();
+    let _control = site.control("--data data");
+    let fresh = site.follower("--data fresh");
+    serves_all(&site);
+    drop(fresh);
+    let _engine = site.follower("--data data");
+    eventually("an empty spool", || site.metric(ADMIN, "carom_click_spool_bytes") == 0.0);
+    // One click is in a Parquet file, one is staged, and one was in the spool.
+    assert_eq!(
+        site.api().get("links/plain/analytics?to=2100-01-01")["browser_distribution"]["Firefox"],
+        3
+    );
+    assert_eq!(site.cli("data export plain").ok().matches("Firefox").count(), 3);
+}
+
+#[test]
+fn a_backup() {
+    let site = with_fixtures();
+    let _control = site.control("");
+    site.cli("restore links.backup").ok();
+    let _engine = site.follower("");
+    serves_all(&site);
+}
