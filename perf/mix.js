@@ -1,5 +1,5 @@
 // 99 redirects to each new link, at a fixed rate:
-//   k6 run -e CAROM_API_KEY=... -e RATE=2000 -e DURATION=1m perf/mix.js
+//   k6 run --no-usage-report -e CAROM_API_KEY=... -e RATE=2000 -e DURATION=1m perf/mix.js
 import { check } from "k6";
 import http from "k6/http";
 
@@ -22,7 +22,6 @@ function scenario(exec, percent) {
 /** @type {import("k6/options").Options} */
 export const options = {
   maxRedirects: 0,
-  noUsageReport: true,
   scenarios: { reads: scenario("read", 99), writes: scenario("write", 1) },
   thresholds: { checks: ["rate==1"] },
 };
