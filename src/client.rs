@@ -37,11 +37,16 @@ pub fn with_query(path: &str, parameters: &[(&str, Option<&str>)]) -> String {
 }
 
 impl Client {
-    pub fn new(connection: &Connection) -> Self {
-        let config =
-            Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
-        let agent = config.timeout_connect(Some(Duration::from_secs(10))).build().new_agent();
-        Self { agent, key: credentials::for_control(&connection.api), url: connection.api.clone() }
+    pub fn new(connection: &Connection) -> Result<Self> {
+        let agent = crate::outbound::agent()?
+            .timeout_connect(Some(Duration::from_secs(10)))
+            .build()
+            .new_agent();
+        Ok(Self {
+            agent,
+            key: credentials::for_control(&connection.api),
+            url: connection.api.clone(),
+        })
     }
 
     /// Any answer but a success is an error that carries control's own words.

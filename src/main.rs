@@ -13,6 +13,7 @@ mod config_file;
 mod credentials;
 mod expected;
 mod logging;
+mod outbound;
 mod progress;
 
 use std::{io, process::ExitCode};

@@ -1,53 +1,26 @@
-//! Control's settings, and the state that every request shares.
+//! The state that every request shares.
 
 use crate::{
-    Error,
+    Config, Error,
+    abuse::Screen,
     access::{self, Keyring},
     analytics::Analytics,
     api,
     followers::Followers,
     mint::Minter,
+    outbound,
     rate::Rates,
     store::{Role, Store, Tx},
+    traces::Traces,
 };
-use carom_loader::destination::Policy;
 use std::{
     fs::{self, File},
-    net::SocketAddr,
     os::unix::fs::DirBuilderExt,
     path::PathBuf,
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 use tokio::sync::watch;
-
-pub struct Config {
-    pub api: SocketAddr,
-    pub data: PathBuf,
-    /// What short URLs start with.
-    pub public_url: url::Url,
-    /// Becomes the admin key at the first start. Without it, one is made.
-    pub first_key: Option<String>,
-    /// An admin key for this machine's commands, and a key for `carom up`'s engine. Neither is stored.
-    pub local_key: Option<String>,
-    pub engine_key: Option<String>,
-    pub destinations: Policy,
-    /// Refused as aliases, besides the built-in words.
-    pub reserved: Vec<String>,
-    pub unguessable: bool,
-    pub anonymous: bool,
-    /// Requests a minute; 0 is no limit.
-    pub rate_limit: u32,
-    pub anonymous_rate_limit: u32,
-    /// How long a write waits for a slow engine.
-    pub engine_wait: Duration,
-    /// How long an expired link can still be read and extended.
-    pub purge_after: Duration,
-    pub feed_retention: Duration,
-    /// UTC days to keep, today included.
-    pub raw_click_days: u64,
-    pub rollup_days: u64,
-}
 
 pub struct App {
     pub config: Config,
@@ -56,6 +29,9 @@ pub struct App {
     pub minter: Arc<Minter>,
     pub keyring: Keyring,
     pub rates: Rates,
+    pub screen: Screen,
+    pub agent: ureq::Agent,
+    pub traces: Option<Traces>,
     pub followers: Followers,
     pub api: api::Memory,
     pub draining: watch::Sender<bool>,
@@ -73,6 +49,11 @@ impl App {
             Store::open(&config.data.join("links.sqlite")).map_err(|cause| unusable(&cause))?,
         );
         let analytics = Analytics::open(&config.data).map_err(|cause| unusable(&cause))?;
+        let agent = outbound::agent(config.outbound_tls.clone());
+        let screen = Screen::new(config.abuse.clone(), agent.clone())?;
+        screen.reload_takedowns(&store).await?;
+        let traces =
+            config.otlp_endpoint.as_ref().map(|endpoint| Traces::start(endpoint, agent.clone()));
         let mut made = None;
         if store.read(|db| db.keys()).await?.is_empty() {
             let secret =
@@ -109,6 +90,9 @@ impl App {
                 minter,
                 keyring,
                 rates,
+                screen,
+                agent,
+                traces,
                 followers,
                 api,
                 draining,
@@ -123,12 +107,26 @@ impl App {
         self: &Arc<Self>,
         work: impl FnOnce(&Self, &mut Tx<'_>) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let app = self.clone();
+        let (app, start) = (self.clone(), Instant::now());
         let (result, position) = self.store.write(move |tx| work(&app, tx)).await?;
-        let committed = std::time::Instant::now();
+        let committed = Instant::now();
+        self.traces.iter().for_each(|traces| traces.step("commit", committed - start));
         self.followers.wait_for(position.sequence, self.config.engine_wait).await;
         self.api.propagation.record(committed.elapsed());
+        self.traces.iter().for_each(|traces| traces.step("wait for engines", committed.elapsed()));
         Ok(result)
+    }
+
+    /// True for one caller in each period, among all controls.
+    pub async fn our_turn(&self, job: &str, period: Duration) -> Result<bool, Error> {
+        let job = job.to_owned();
+        Ok(self.store.write(move |tx| tx.take_turn(&job, period.as_millis() as u64)).await?.0)
+    }
+
+    /// Reads again what is held in memory of the store.
+    pub async fn reload(&self) -> Result<(), Error> {
+        self.keyring.reload(&self.store).await?;
+        self.screen.reload_takedowns(&self.store).await
     }
 
     /// For temporary files, on the same disk as the store. It is emptied at every start.

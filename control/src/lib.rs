@@ -2,20 +2,28 @@
 //! with its feed entry) → `api::feed` (to the engines) → `followers` (the wait for them).
 #![forbid(unsafe_code)]
 
+mod abuse;
 mod access;
+mod acme;
 pub mod analytics;
 mod api;
 mod app;
+mod config;
 mod error;
 mod followers;
 mod jobs;
 mod links;
 pub mod mint;
+mod outbound;
 mod rate;
 mod server;
 pub mod store;
+mod tls;
+mod traces;
 
-pub use app::Config;
+pub use abuse::{Abuse, Captcha, SafeBrowsing};
+pub use acme::Acme;
+pub use config::Config;
 pub use error::Error;
 pub use server::Control;
 

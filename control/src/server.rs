@@ -1,20 +1,21 @@
 //! Listening, and ending cleanly.
 
-use crate::{Config, Error, api, app::App, jobs};
+use crate::{Config, Error, api, app::App, jobs, tls::Identity};
 use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::{TcpListener, TcpSocket, TcpStream},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
+    net::{TcpListener, TcpSocket},
     runtime::Runtime,
-    sync::Semaphore,
+    sync::{OwnedSemaphorePermit, Semaphore},
 };
 
 const CONNECTIONS_MAX: u32 = 8192;
 /// Also how long a connection may be idle.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LINGER: Duration = Duration::from_secs(2);
 const LINGER_BYTES_MAX: u64 = 16 << 20;
 const DRAIN_MAX: Duration = Duration::from_secs(10);
@@ -39,17 +40,31 @@ impl Control {
             .thread_name("api")
             .build()?;
         // First, so that a taken port does not cost the one showing of the admin key.
-        let listener = runtime.block_on(async { listen(config.api) });
-        let listener = listener.map_err(|cause| {
-            Error::Unavailable(format!("cannot listen on {} (--api): {cause}", config.api))
-        })?;
+        let inside = runtime.enter();
+        let bind = |address, flag| {
+            listen(address).map_err(|cause| {
+                Error::Unavailable(format!("cannot listen on {address} ({flag}): {cause}"))
+            })
+        };
+        let listener = bind(config.api, "--api")?;
+        let secure = config
+            .api_tls
+            .clone()
+            .map(|(address, files)| {
+                Ok::<_, Error>((bind(address, "--api-tls-listen")?, Identity::open(files)?))
+            })
+            .transpose()?;
         let address = listener.local_addr()?;
         let (app, made_key) = runtime.block_on(App::open(config))?;
         on_listening(address, made_key.as_deref());
         let (app, connections) =
             (Arc::new(app), Arc::new(Semaphore::new(CONNECTIONS_MAX as usize)));
-        runtime.spawn(jobs::run(app.clone()));
-        runtime.spawn(accept(listener, app.clone(), connections.clone()));
+        jobs::start(&app);
+        runtime.spawn(accept(listener, None, app.clone(), connections.clone()));
+        if let Some((listener, identity)) = secure {
+            runtime.spawn(accept(listener, Some(identity), app.clone(), connections.clone()));
+        }
+        drop(inside);
         Ok(Self { address, runtime, app, connections })
     }
 
@@ -73,7 +88,12 @@ fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
     socket.listen(4096)
 }
 
-async fn accept(listener: TcpListener, app: Arc<App>, connections: Arc<Semaphore>) {
+async fn accept(
+    listener: TcpListener,
+    mut identity: Option<Identity>,
+    app: Arc<App>,
+    connections: Arc<Semaphore>,
+) {
     let (router, mut draining) = (api::router(app.clone()), app.draining.subscribe());
     while let Ok(permit) = connections.clone().acquire_owned().await {
         let accepted = tokio::select! {
@@ -84,24 +104,41 @@ async fn accept(listener: TcpListener, app: Arc<App>, connections: Arc<Semaphore
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let (router, app) = (router.clone(), app.clone());
+        let (router, app, acceptor) =
+            (router.clone(), app.clone(), identity.as_mut().map(Identity::acceptor));
         tokio::spawn(async move {
-            let refused_early = converse(stream, peer, router, &app).await;
-            drop(permit);
-            if let Some(stream) = refused_early {
-                let _ = tokio::time::timeout(LINGER, linger(stream)).await;
+            let Some(acceptor) = acceptor else {
+                return serve(stream, peer, router, &app, permit).await;
+            };
+            if let Ok(Ok(stream)) =
+                tokio::time::timeout(HANDSHAKE_TIMEOUT, acceptor.accept(stream)).await
+            {
+                serve(stream, peer, router, &app, permit).await;
             }
         });
     }
 }
 
-/// Gives the stream back if the exchange has ended in good order.
-async fn converse(
-    stream: TcpStream,
+trait Stream: AsyncRead + AsyncWrite + Unpin {}
+
+impl<S: AsyncRead + AsyncWrite + Unpin> Stream for S {}
+
+async fn serve(
+    stream: impl Stream,
     peer: SocketAddr,
     router: Router,
     app: &App,
-) -> Option<TcpStream> {
+    permit: OwnedSemaphorePermit,
+) {
+    let refused_early = converse(stream, peer, router, app).await;
+    drop(permit);
+    if let Some(stream) = refused_early {
+        let _ = tokio::time::timeout(LINGER, linger(stream)).await;
+    }
+}
+
+/// Gives the stream back if the exchange has ended in good order.
+async fn converse<S: Stream>(stream: S, peer: SocketAddr, router: Router, app: &App) -> Option<S> {
     let service =
         hyper::service::service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
             request.extensions_mut().insert(peer);
@@ -124,7 +161,7 @@ async fn converse(
 }
 
 /// Closing on an unread body would reset the connection ahead of the answer that refuses it.
-async fn linger(mut stream: TcpStream) -> std::io::Result<u64> {
+async fn linger(mut stream: impl Stream) -> std::io::Result<u64> {
     stream.shutdown().await?;
     tokio::io::copy(&mut stream.take(LINGER_BYTES_MAX), &mut tokio::io::sink()).await
 }

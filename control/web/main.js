@@ -1,4 +1,5 @@
 // Signing in, and choosing the page by the address's fragment.
+import { abusePage } from "./abuse.js";
 import { domainsPage, enginesPage, importPage, keysPage, referencePage } from "./admin.js";
 import { SignedOut, call } from "./api.js";
 import { box, button, card, faint, field, form, h, refresh, submit } from "./dom.js";
@@ -13,6 +14,7 @@ const PAGES = {
   link: { draw: linkPage },
   import: { name: "Import", roles: ["admin", "editor"], draw: importPage },
   domains: { name: "Domains", roles: ["admin"], draw: domainsPage },
+  abuse: { name: "Abuse", roles: ["admin"], draw: abusePage },
   keys: { name: "Keys", roles: ["admin"], draw: keysPage },
   engines: { name: "Engines", roles: ["admin"], draw: enginesPage },
   api: { name: "API", draw: referencePage },

@@ -2,12 +2,13 @@
 
 use crate::{
     Error,
-    engine::{Shared, Supply},
+    engine::{Engine, Supply},
 };
+use rustix::event::{PollFd, PollFlags, poll};
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
 };
 use subtle::ConstantTimeEq;
@@ -24,30 +25,39 @@ struct Request {
     expects_continue: bool,
 }
 
-pub fn serve(listener: TcpListener, shared: Arc<Shared>) {
+/// Returns when a successor has the port.
+pub fn serve(listener: &TcpListener, engine: &Arc<Engine>) {
     let clients = Arc::new(());
-    for stream in listener.incoming() {
-        let Ok(stream) = stream else {
-            std::thread::sleep(Duration::from_millis(100));
-            continue;
+    loop {
+        let _ = poll(&mut [PollFd::new(listener, PollFlags::IN)], None);
+        if engine.replaced.load(Relaxed) {
+            return;
+        }
+        let stream = match listener.accept() {
+            Ok((stream, _)) => stream,
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => continue,
+            Err(_) => {
+                std::thread::sleep(Duration::from_millis(100));
+                continue;
+            }
         };
         if Arc::strong_count(&clients) <= CLIENTS_MAX {
-            let (shared, counted) = (shared.clone(), clients.clone());
+            let (engine, counted) = (engine.clone(), clients.clone());
             let _ = std::thread::Builder::new().name("admin".into()).spawn(move || {
-                let _ = converse(&stream, &shared);
+                let _ = converse(&stream, &engine);
                 drop(counted);
             });
         }
     }
 }
 
-fn converse(mut stream: &TcpStream, shared: &Shared) -> io::Result<()> {
+fn converse(mut stream: &TcpStream, engine: &Engine) -> io::Result<()> {
     stream.set_read_timeout(Some(TIMEOUT))?;
     stream.set_write_timeout(Some(TIMEOUT))?;
     let mut reader = BufReader::new(stream);
     let request = read_head(&mut reader)?;
     let (status, body) = match &request {
-        Some(request) => route(request, &mut reader, shared),
+        Some(request) => route(request, &mut reader, engine),
         None => ("400 Bad Request", "that is not an HTTP request\n".into()),
     };
     let extra = match &status[..3] {
@@ -90,38 +100,39 @@ fn read_head(reader: &mut impl BufRead) -> io::Result<Option<Request>> {
 
 type Answer = (&'static str, String);
 
-fn route(request: &Request, reader: &mut BufReader<&TcpStream>, shared: &Shared) -> Answer {
+fn route(request: &Request, reader: &mut BufReader<&TcpStream>, engine: &Engine) -> Answer {
     let authorized = || {
-        shared
+        engine
+            .config
             .secrets
             .iter()
             .any(|secret| secret.as_bytes().ct_eq(request.bearer.as_bytes()).into())
     };
     match (request.method.as_str(), request.path.as_str()) {
         ("GET" | "HEAD", "/healthz") => ("200 OK", "ok\n".into()),
-        ("GET" | "HEAD", "/readyz") => match shared.unready_because() {
+        ("GET" | "HEAD", "/readyz") => match engine.unready_because() {
             None => ("200 OK", "ready\n".into()),
             Some(reason) => ("503 Service Unavailable", format!("{reason}\n")),
         },
-        ("GET" | "HEAD", "/metrics") => ("200 OK", shared.metrics()),
+        ("GET" | "HEAD", "/metrics") => ("200 OK", engine.metrics()),
         (_, "/healthz" | "/readyz" | "/metrics") => ("405 Method Not Allowed", "use GET\n".into()),
         _ if !authorized() => {
             ("401 Unauthorized", "this needs the engine's CAROM_API_KEY or its token\n".into())
         }
-        ("PUT", "/snapshot") => load(request, reader, shared),
+        ("PUT", "/snapshot") => load(request, reader, engine),
         _ => ("404 Not Found", "no such route\n".into()),
     }
 }
 
-fn load(request: &Request, reader: &mut BufReader<&TcpStream>, shared: &Shared) -> Answer {
-    let Supply::Standalone(standalone) = &shared.supply else {
+fn load(request: &Request, reader: &mut BufReader<&TcpStream>, engine: &Engine) -> Answer {
+    let Supply::Standalone(standalone) = &engine.supply else {
         return ("409 Conflict", "it follows a control, which owns its links; use `carom import`, which takes snapshots too\n".into());
     };
     if request.expects_continue {
         let _ = reader.get_mut().write_all(b"HTTP/1.1 100 Continue\r\n\r\n");
     }
     let mut body = reader.take(request.body_bytes);
-    match standalone.load(&mut body, &shared.cores) {
+    match standalone.load(&mut body, &engine.cores) {
         Ok(links) => ("200 OK", format!("{links}\n")),
         Err(error) => {
             tracing::warn!("refused to load {error}");

@@ -1,8 +1,7 @@
 //! The reactor threads, seen from outside: starting them and giving them orders.
 
 use crate::{
-    Config,
-    clicks::Shipper,
+    Certificates, Config, Listener,
     driver::{Driver, Io},
     error::{Doing, Error},
     http::Http,
@@ -19,7 +18,6 @@ use rustix::{
 };
 use std::{
     io,
-    net::{SocketAddr, TcpListener},
     sync::{Arc, Mutex, Weak},
     thread::JoinHandle,
 };
@@ -28,11 +26,10 @@ struct Core {
     orders: Sender<Order>,
     receipts: Receiver<Receipt>,
     bell: Arc<Bell>,
-    thread: JoinHandle<()>,
+    thread: Option<JoinHandle<()>>,
 }
 
 pub struct Cores {
-    pub addresses: Vec<SocketAddr>,
     pub io: Io,
     cores: Mutex<Vec<Core>>,
     counters: Vec<Arc<CoreCounters>>,
@@ -40,40 +37,29 @@ pub struct Cores {
 }
 
 impl Cores {
+    /// `equip` completes each reactor's HTTP core. None accepts before [`Cores::start_accepting`].
     pub fn start(
         config: &Config,
+        cpus: &[usize],
+        listeners: &[Vec<Listener>],
         table: &Table<Mapping>,
-        table_known: bool,
-        shipper: Option<&Shipper>,
+        equip: impl Fn(&mut Http<Mapping>),
     ) -> Result<Self, Error> {
-        let cpus = choose_cpus(config.cores)?;
         let limits = share_limits(config, cpus.len());
-        let mut listeners = Vec::new();
-        for &address in &config.listen {
-            listeners.push(listen::shared(address, cpus.len())?);
-        }
-        let addresses = listeners.iter().filter_map(|shared| shared[0].local_addr().ok()).collect();
         let (mut cores, mut counters, mut io) = (Vec::new(), Vec::new(), config.io);
-        for cpu in cpus {
+        for (number, &cpu) in cpus.iter().enumerate() {
             let mut http = Http::new(table.clone(), limits);
-            http.set_table_known(table_known);
-            http.record_clicks(shipper.and_then(Shipper::recorder));
+            equip(&mut http);
             counters.push(http.counters().clone());
-            let own = listeners.iter_mut().filter_map(Vec::pop).collect();
-            let (core, used) = spawn(cpu, http, own, io).doing("start a reactor")?;
+            let (core, used) = spawn(cpu, http, listen::share(listeners, number, cpus.len()), io)
+                .doing("start a reactor")?;
             // After one refusal the others need not try, nor log it again.
             io = if used == Io::Epoll { Some(used) } else { config.io };
             cores.push(core);
         }
         warm(table.snapshot());
         let serving = Mutex::new(table.snapshot().clone());
-        Ok(Self {
-            addresses,
-            io: io.unwrap_or(Io::Uring),
-            cores: Mutex::new(cores),
-            counters,
-            serving,
-        })
+        Ok(Self { io: io.unwrap_or(Io::Uring), cores: Mutex::new(cores), counters, serving })
     }
 
     pub fn count(&self) -> usize {
@@ -113,12 +99,26 @@ impl Cores {
         self.order_all(|| Order::Rules(rules.clone()));
     }
 
+    pub fn set_certificates(&self, certificates: &Arc<Certificates>) {
+        self.order_all(|| Order::Certificates(certificates.clone()));
+    }
+
+    pub fn start_accepting(&self) {
+        self.order_all(|| Order::Accept);
+    }
+
     /// Returns once every connection has ended, or the time for that has.
-    pub fn drain(&self) {
-        self.order_all(|| Order::Drain);
-        for core in self.cores.lock().expect("no holder panics").drain(..) {
-            let _ = core.thread.join();
-        }
+    pub fn drain(&self, replaced: bool) {
+        self.order_all(|| Order::Drain { replaced });
+        // Not under the lock: changes go on reaching the connections that are left.
+        let threads: Vec<_> = self
+            .cores
+            .lock()
+            .expect("no holder panics")
+            .iter_mut()
+            .filter_map(|core| core.thread.take())
+            .collect();
+        threads.into_iter().for_each(|thread| drop(thread.join()));
     }
 
     fn order_all(&self, order: impl Fn() -> Order) {
@@ -154,7 +154,7 @@ fn warm(snapshot: &Arc<Snapshot<Mapping>>) {
 fn spawn(
     cpu: usize,
     http: Http<Mapping>,
-    listeners: Vec<TcpListener>,
+    listeners: Vec<Listener>,
     io: Option<Io>,
 ) -> io::Result<(Core, Io)> {
     let bell = Arc::new(Bell::new()?);
@@ -179,10 +179,10 @@ fn spawn(
         }
     })?;
     let used = started.recv().map_err(io::Error::other)??;
-    Ok((Core { orders, receipts, bell, thread }, used))
+    Ok((Core { orders, receipts, bell, thread: Some(thread) }, used))
 }
 
-fn choose_cpus(wanted: Option<usize>) -> Result<Vec<usize>, Error> {
+pub fn choose_cpus(wanted: Option<usize>) -> Result<Vec<usize>, Error> {
     let allowed =
         sched_getaffinity(None).map_err(io::Error::from).doing("read the CPU affinity")?;
     // Unlike the affinity, this heeds a container's CPU quota.
@@ -206,7 +206,8 @@ fn share_limits(config: &Config, reactors: usize) -> Limits {
         limit.current = limit.maximum;
         let _ = setrlimit(resource, limit);
     }
-    let own = DESCRIPTORS_RESERVED + (reactors * (2 + config.listen.len())) as u64;
+    let own = DESCRIPTORS_RESERVED
+        + (reactors * (2 + config.listen.len() + config.tls_listen.len())) as u64;
     let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(own);
     let connections = config.limits.connections_max.min(descriptors as usize);
     Limits { connections_max: connections.div_ceil(reactors).max(1), ..config.limits }

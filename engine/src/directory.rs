@@ -9,7 +9,10 @@ use std::{
     fs::{self, File, TryLockError},
     io::{Read, Write},
     path::{Path, PathBuf},
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        RwLock, RwLockReadGuard,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 /// The page cache can keep a write of this size and alignment in one huge page.
@@ -19,7 +22,9 @@ pub const SNAPSHOT: &str = "snapshot";
 pub struct Directory {
     path: PathBuf,
     last_number: AtomicU64,
-    _lock: File,
+    lock: File,
+    /// Whether a successor has it. Whoever writes here holds this for reading.
+    lent: RwLock<bool>,
 }
 
 impl Directory {
@@ -33,7 +38,7 @@ impl Directory {
             Err(TryLockError::WouldBlock) => {
                 let path = path.display();
                 return Err(Error::Setup(format!(
-                    "another engine is using {path}; give each its own --data"
+                    "another engine is using {path}; give each its own --data, or pass --take-over to replace it"
                 )));
             }
         }
@@ -43,7 +48,27 @@ impl Directory {
             }
         }
         let last_number = numbered_files(path).last().map_or(0, |(number, _)| *number).into();
-        Ok(Self { path: path.into(), last_number, _lock: lock })
+        Ok(Self { path: path.into(), last_number, lock, lent: RwLock::new(false) })
+    }
+
+    /// `None` while the directory is lent, or about to be.
+    pub fn writing(&self) -> Option<RwLockReadGuard<'_, bool>> {
+        self.lent.try_read().ok().filter(|lent| !**lent)
+    }
+
+    /// Waits for the writes under way, then lets another engine open the directory.
+    pub fn lend(&self) -> std::io::Result<()> {
+        *self.lent.write().expect("no holder panics") = true;
+        self.lock.unlock()
+    }
+
+    /// The other engine may have left files, which later ones have to outrank.
+    pub fn take_back(&self) -> std::io::Result<()> {
+        self.lock.lock()?;
+        self.last_number
+            .fetch_max(numbered_files(&self.path).last().map_or(0, |(number, _)| *number), Relaxed);
+        *self.lent.write().expect("no holder panics") = false;
+        Ok(())
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -78,6 +103,7 @@ impl Directory {
 
     /// Copies a snapshot in, verifies the copy and makes it the latest. `name` is for messages.
     pub fn install(&self, mut source: impl Read, name: &str) -> Result<Snapshot<Mapping>, Error> {
+        let _writing = self.writing().ok_or_else(Error::lent)?;
         let saving = || format!("save {name} in {}", self.path.display());
         let mut copy =
             tempfile::Builder::new().suffix(".partial").tempfile_in(&self.path).doing(saving())?;

@@ -1,71 +1,209 @@
-//! Putting an engine together.
+//! Putting an engine together, and taking it out of service.
 
 use crate::{
-    Clicks, Control, Io, Limits, admin,
+    Config, Listener, Source,
+    access_log::Scribe,
+    admin,
+    certificates::Keeper,
     clicks::Shipper,
-    cores::Cores,
+    cores::{self, Cores},
     directory::Directory,
     error::{Doing, Error},
     follow::{Follower, Remote, Replica},
+    handover::{self, Predecessor},
+    listen,
     metrics::Exposition,
     standalone::{self, Standalone},
 };
 use std::{
     net::{SocketAddr, TcpListener},
-    path::PathBuf,
+    os::unix::net::UnixListener,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
+    time::{Duration, Instant},
 };
 
-/// Where the links come from.
-pub enum Source {
-    Snapshot(PathBuf),
-    Control(Control),
-}
-
-pub struct Config {
-    pub listen: Vec<SocketAddr>,
-    pub admin: SocketAddr,
-    pub data: PathBuf,
-    pub source: Source,
-    /// Every CPU that the process may use, if `None`.
-    pub cores: Option<usize>,
-    /// io_uring with a fallback to epoll, if `None`.
-    pub io: Option<Io>,
-    pub limits: Limits,
-    pub clicks: Clicks,
-    /// Any of these allows an admin action.
-    pub secrets: Vec<String>,
-}
+/// How long a successor tries to catch up with control before it gives the upgrade up.
+const CATCH_UP_MAX: Duration = Duration::from_secs(600);
 
 pub(crate) enum Supply {
     Standalone(Standalone),
     Following(Arc<Follower>),
 }
 
-/// What the admin port sees of the engine.
-pub(crate) struct Shared {
-    pub cores: Arc<Cores>,
-    pub supply: Supply,
-    pub secrets: Vec<String>,
-    shipper: Option<Shipper>,
+/// A running engine.
+pub struct Engine {
+    pub(crate) config: Config,
+    pub(crate) cores: Arc<Cores>,
+    pub(crate) supply: Supply,
+    /// A successor has the sockets.
+    pub(crate) replaced: AtomicBool,
     draining: AtomicBool,
+    directory: Arc<Directory>,
+    /// The admin port's comes first. Emptied for a drain, so that the reactors' are the last.
+    listeners: Mutex<Vec<Listener>>,
+    shipper: Option<Shipper>,
+    scribe: Option<Arc<Scribe>>,
 }
 
-impl Shared {
-    pub fn unready_because(&self) -> Option<&'static str> {
+impl Engine {
+    /// Calls `on_admin` with the admin port's address before that port answers anyone, and
+    /// `on_replaced` if a successor takes over, after which the engine is to be drained.
+    pub fn start(
+        mut config: Config,
+        on_admin: impl FnOnce(SocketAddr),
+        on_replaced: impl FnOnce() + Send + 'static,
+    ) -> Result<Arc<Self>, Error> {
+        let taken = if config.take_over { Predecessor::take_over(&config.data)? } else { None };
+        let (predecessor, inherited) = taken
+            .map_or((None, std::mem::take(&mut config.activated)), |(from, sockets)| {
+                (Some(from), sockets)
+            });
+        let engine = Arc::new(Self::assemble(config, inherited)?);
+        let deadline = Instant::now() + CATCH_UP_MAX;
+        // Until then the predecessor may know of links that this engine does not.
+        while predecessor.is_some()
+            && matches!(&engine.supply, Supply::Following(follower) if !follower.is_ready())
+        {
+            if Instant::now() > deadline {
+                return Err(Error::Control(
+                    "cannot catch up with control; the running engine stays".into(),
+                ));
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        let listeners = engine.listeners.lock().expect("no holder panics").clone();
+        let mut urls: Vec<_> = listeners[1..].iter().map(Listener::url).collect();
+        urls.dedup();
+        engine.cores.start_accepting();
+        on_admin(listeners[0].address);
+        let (cores, io) = (engine.cores.count(), engine.cores.io.name());
+        tracing::info!(cores, %io, admin = %listeners[0].address, "redirecting on {}", urls.join(" "));
+        let (served, admin) = (engine.clone(), listeners[0].socket.clone());
+        crate::spawn("admin", move || admin::serve(&admin, &served));
+        match handover::listen(&engine.config.data) {
+            Ok(callers) => {
+                let engine = engine.clone();
+                crate::spawn("handover", move || engine.await_successor(callers, on_replaced));
+            }
+            Err(cause) => tracing::warn!("no other engine will be able to take over: {cause}"),
+        }
+        predecessor.into_iter().for_each(Predecessor::dismiss);
+        Ok(engine)
+    }
+
+    fn assemble(mut config: Config, mut inherited: Vec<Listener>) -> Result<Self, Error> {
+        config.secrets.retain(|secret| !secret.is_empty());
+        let (directory, cpus) =
+            (Arc::new(Directory::open(&config.data)?), cores::choose_cpus(config.cores)?);
+        let admin = match inherited.iter().position(|listener| listener.is_on(config.admin)) {
+            Some(at) => inherited.remove(at),
+            None => TcpListener::bind(config.admin)
+                .and_then(|socket| Listener::new(socket, false, false))
+                .doing(format_args!("listen on {} (--admin)", config.admin))?,
+        };
+        let remote = match &config.source {
+            Source::Control(control) => Some(Remote::new(control.clone(), own_name(admin.address))),
+            Source::Snapshot(_) => None,
+        };
+        let secure = !config.tls_listen.is_empty()
+            || inherited.iter().any(|listener| listener.secure && listener.activated);
+        let keeper =
+            secure.then(|| Keeper::open(config.certificates.clone(), &config.data)).transpose()?;
+        let shipper = Shipper::start(&config.clicks, &config.front, &config.data, remote.clone())?;
+        let scribe = config.access_log.as_deref().map(Scribe::start).transpose()?;
+        let mut listeners = vec![admin];
+        let start_cores = |table: &_, table_known| {
+            let (groups, certificates) = (
+                listen::open(&config, inherited, cpus.len())?,
+                keeper.as_ref().map(Keeper::current),
+            );
+            listeners.extend(groups.concat());
+            let cores = Cores::start(&config, &cpus, &groups, table, |http| {
+                http.set_table_known(table_known);
+                http.set_front(config.front.clone());
+                http.set_certificates(certificates.clone());
+                http.record(
+                    shipper.as_ref().and_then(Shipper::recorder),
+                    scribe.as_deref().map(Scribe::for_reactor),
+                );
+            });
+            cores.map(Arc::new)
+        };
+        let (cores, supply) = match (&config.source, remote.clone()) {
+            (Source::Snapshot(path), _) => {
+                let (standalone, table) = Standalone::open(directory.clone(), path)?;
+                (start_cores(&table, true)?, Supply::Standalone(standalone))
+            }
+            (_, remote) => {
+                standalone::forget_source(&directory);
+                let replica = Replica::open(directory.clone())?;
+                let cores = start_cores(&replica.table(), !replica.position().is_empty())?;
+                let remote = remote.expect("made for this source");
+                (
+                    cores.clone(),
+                    Supply::Following(Follower::start(replica, remote, config.stale_after, cores)),
+                )
+            }
+        };
+        keeper.into_iter().for_each(|keeper| keeper.start(remote.clone(), &cores));
+        let (replaced, draining) = Default::default();
+        Ok(Self {
+            config,
+            cores,
+            supply,
+            replaced,
+            draining,
+            directory,
+            listeners: Mutex::new(listeners),
+            shipper,
+            scribe,
+        })
+    }
+
+    fn await_successor(&self, mut callers: UnixListener, on_replaced: impl FnOnce()) {
+        while let Ok((stream, _)) = callers.accept() {
+            if !handover::is_trusted(&stream) || self.draining.load(Relaxed) {
+                tracing::warn!(
+                    "refused a takeover: this engine is draining, or the caller is another user"
+                );
+                continue;
+            }
+            let listeners = self.listeners.lock().expect("no holder panics").clone();
+            if self.directory.lend().and_then(|()| handover::pass(&stream, listeners)).is_ok() {
+                tracing::info!("a new engine has taken over");
+                self.replaced.store(true, Relaxed);
+                return on_replaced();
+            }
+            tracing::error!("the new engine has ended before it was ready; this one goes on");
+            match self.directory.take_back().and_then(|()| handover::listen(&self.config.data)) {
+                Ok(anew) => callers = anew,
+                Err(cause) => tracing::error!("cannot take the directory back: {cause}"),
+            }
+            if let Supply::Following(follower) = &self.supply {
+                follower.replica.rewrite();
+            }
+        }
+    }
+
+    pub(crate) fn unready_because(&self) -> Option<&'static str> {
         match &self.supply {
             _ if self.draining.load(Relaxed) => Some("draining"),
             Supply::Following(follower) if !follower.is_ready() => {
                 Some("not yet caught up with control")
             }
+            Supply::Following(follower)
+                if self.config.stale_after.is_some_and(|limit| follower.staleness() > limit) =>
+            {
+                Some("cut off from control for too long")
+            }
             _ => None,
         }
     }
 
-    pub fn metrics(&self) -> String {
+    pub(crate) fn metrics(&self) -> String {
         let mut metrics = Exposition::default();
         self.cores.expose(&mut metrics);
         if let Supply::Following(follower) = &self.supply {
@@ -81,76 +219,26 @@ impl Shared {
         );
         metrics.0
     }
-}
-
-/// A running engine.
-pub struct Engine {
-    shared: Arc<Shared>,
-}
-
-impl Engine {
-    /// Calls `on_admin` with the admin port's address before that port answers anyone.
-    pub fn start(config: Config, on_admin: impl FnOnce(SocketAddr)) -> Result<Self, Error> {
-        let directory = Arc::new(Directory::open(&config.data)?);
-        let listening = format!("listen on {} (--admin)", config.admin);
-        let admin = TcpListener::bind(config.admin).doing(&listening)?;
-        let admin_address = admin.local_addr().doing(&listening)?;
-        on_admin(admin_address);
-        let remote = |control: &Control| Remote::new(control.clone(), own_name(admin_address));
-        let sink = if let Source::Control(control) = &config.source {
-            Some(remote(control))
-        } else {
-            None
-        };
-        let shipper = Shipper::start(&config.clicks, &config.data, sink)?;
-        let (cores, supply) = match &config.source {
-            Source::Snapshot(path) => {
-                let (standalone, table) = Standalone::open(directory, path)?;
-                (
-                    Arc::new(Cores::start(&config, &table, true, shipper.as_ref())?),
-                    Supply::Standalone(standalone),
-                )
-            }
-            Source::Control(control) => {
-                standalone::forget_source(&directory);
-                let replica = Replica::open(directory)?;
-                let cores = Arc::new(Cores::start(
-                    &config,
-                    &replica.table(),
-                    !replica.position().is_empty(),
-                    shipper.as_ref(),
-                )?);
-                (cores.clone(), Supply::Following(Follower::start(replica, remote(control), cores)))
-            }
-        };
-        let listen = cores
-            .addresses
-            .iter()
-            .map(|address| format!("http://{address}"))
-            .collect::<Vec<_>>()
-            .join(" ");
-        tracing::info!(cores = cores.count(), io = %cores.io.name(), admin = %admin_address, "redirecting on {listen}");
-        let secrets = config.secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
-        let shared = Arc::new(Shared { cores, supply, secrets, shipper, draining: false.into() });
-        let served = shared.clone();
-        crate::spawn("admin", move || admin::serve(admin, served));
-        Ok(Self { shared })
-    }
 
     /// Fails readiness, stops accepting, and returns when the open connections are done.
-    pub fn drain(self) {
-        self.shared.draining.store(true, Relaxed);
-        self.shared.cores.drain();
-        self.shared.shipper.iter().for_each(Shipper::stop);
-        if let Supply::Following(follower) = &self.shared.supply {
-            follower.save();
+    pub fn drain(&self) {
+        let replaced = self.replaced.load(Relaxed);
+        if !replaced {
+            self.draining.store(true, Relaxed);
+            std::thread::sleep(self.config.drain_delay);
+        }
+        self.listeners.lock().expect("no holder panics").clear();
+        self.cores.drain(replaced);
+        self.shipper.iter().for_each(Shipper::stop);
+        self.scribe.iter().for_each(|scribe| drop(scribe.write()));
+        if let Supply::Following(follower) = &self.supply {
+            follower.replica.sync();
         }
     }
 }
 
 /// The last part is random, since containers can share both a host name and an address.
 fn own_name(admin: SocketAddr) -> String {
-    use std::hash::{BuildHasher, RandomState};
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    format!("{host}:{}/{:08x}", admin.port(), RandomState::new().hash_one(()) as u32)
+    format!("{host}:{}/{:08x}", admin.port(), fastrand::u32(..))
 }

@@ -33,3 +33,9 @@ impl<T> Doing<T> for Result<T, carom_table::Error> {
         self.map_err(|cause| Error::Table { name: name.to_string(), cause })
     }
 }
+
+impl Error {
+    pub(crate) fn lent() -> Self {
+        Self::Setup("another engine is taking over from this one".into())
+    }
+}

@@ -1,14 +1,19 @@
 //! Answers visitors. A request's way: `driver` (socket) → `http` (parse) → `carom_table`
 //! (lookup) → `http::answer` → `driver`.
 
+mod access_log;
 mod admin;
+mod certificates;
 mod clicks;
+mod config;
 mod cores;
 mod directory;
 mod driver;
 mod engine;
 mod error;
 mod follow;
+mod front;
+mod handover;
 pub mod http;
 mod limits;
 mod listen;
@@ -17,8 +22,13 @@ mod reactor;
 mod standalone;
 
 pub use clicks::Clicks;
+pub use config::{Config, Source};
 pub use driver::Io;
-pub use engine::{Config, Engine, Source};
+pub use engine::Engine;
+pub use front::Front;
+pub use listen::Listener;
+
+use certificates::Certificates;
 pub use error::Error;
 pub use follow::Control;
 pub use limits::Limits;

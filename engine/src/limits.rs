@@ -10,6 +10,12 @@ pub struct Limits {
     pub idle_timeout_ms: u64,
     /// To send a whole request, or to take any more of an answer.
     pub request_timeout_ms: u64,
+    /// The last three hold on each reactor, and 0 is no limit.
+    pub client_connections_max: u32,
+    /// In a minute.
+    pub client_misses_max: u32,
+    /// In a second.
+    pub link_requests_max: u32,
 }
 
 impl Default for Limits {
@@ -19,6 +25,9 @@ impl Default for Limits {
             connections_max: 1_000_000,
             idle_timeout_ms: 60_000,
             request_timeout_ms: 10_000,
+            client_connections_max: 1024,
+            client_misses_max: 1200,
+            link_requests_max: 0,
         }
     }
 }
@@ -30,11 +39,23 @@ pub const REQUESTS_PER_TURN_MAX: u16 = 64;
 pub const BACKLOG_BYTES_MAX: usize = 32 << 10;
 /// A longer body is not read through: the request is answered and the connection closed.
 pub const BODY_BYTES_MAX: u64 = 1 << 20;
+/// Of HTTP/2, open at once on one connection.
+pub const STREAMS_MAX: usize = 128;
+/// Resets, pings and all other frames that bring no request.
+pub const CONTROL_FRAMES_MAX: u32 = 500;
+pub const CONTROL_FRAMES_WINDOW_MS: u64 = 10_000;
+/// What a TLS connection may hold of input that is not yet a whole record or message.
+pub const WIRE_BYTES_MAX: usize = 96 << 10;
+pub const HANDSHAKES_PER_TURN_MAX: usize = 4;
+pub const HANDSHAKES_QUEUED_MAX: usize = 8192;
+pub const HANDSHAKE_WAIT_MS_MAX: u64 = 2000;
 /// How long a refused client may go on sending. Closing on unread bytes would reset the
 /// connection, and the client might never see the answer.
 pub const LINGER_MS: u64 = 2000;
 /// How long a drain waits for a request that may be on its way on an idle connection.
 pub const DRAIN_IDLE_MS: u64 = 500;
+/// The same after an upgrade, which nobody waits for.
+pub const HANDOVER_IDLE_MS: u64 = 5000;
 pub const DRAIN_MS_MAX: u64 = 10_000;
 /// How often deadlines are checked, and accepting is retried, while there is anything to check.
 pub const TICK_MS: u64 = 250;

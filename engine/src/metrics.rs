@@ -6,6 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
+    time::Duration,
 };
 
 /// Has one writer, so adding needs no locked instruction.
@@ -29,9 +30,26 @@ impl Counter {
     }
 }
 
+const BOUNDS_US: [u64; 9] = [50, 100, 250, 500, 1000, 2500, 5000, 10_000, 100_000];
+
+#[derive(Default)]
+pub struct Histogram {
+    /// Not cumulative. The last has no bound.
+    counts: [Counter; BOUNDS_US.len() + 1],
+    sum_us: Counter,
+}
+
+impl Histogram {
+    pub fn record(&self, took: Duration, count: u64) {
+        let took_us = took.as_micros() as u64;
+        self.counts[BOUNDS_US.partition_point(|&bound_us| bound_us < took_us)].add(count);
+        self.sum_us.add(took_us * count);
+    }
+}
+
 /// Every status that a reactor answers with.
-pub const STATUS_CODES: [u16; 16] =
-    [302, 301, 303, 307, 308, 410, 451, 404, 405, 400, 408, 414, 431, 503, 505, 200];
+pub const STATUS_CODES: [u16; 17] =
+    [302, 301, 303, 307, 308, 410, 451, 404, 405, 400, 408, 414, 431, 503, 505, 429, 200];
 
 pub const OK: usize = STATUS_CODES.len() - 1;
 
@@ -47,6 +65,11 @@ pub struct CoreCounters {
     pub timeouts: Counter,
     pub longest_order_us: Counter,
     pub clicks_dropped: Counter,
+    pub log_lines_dropped: Counter,
+    pub handshakes: Counter,
+    pub tls_errors: Counter,
+    pub shed: Counter,
+    pub latency: Histogram,
 }
 
 impl CoreCounters {
@@ -76,7 +99,27 @@ impl Exposition {
         self.family(name, help, [("", value)]);
     }
 
+    fn latency(&mut self, cores: &[Arc<CoreCounters>]) {
+        const NAME: &str = "carom_request_seconds";
+        let _ = writeln!(
+            self.0,
+            "# HELP {NAME} From reading a request to sending its answer, in a sample of turns.\n# TYPE {NAME} histogram"
+        );
+        let bounds = BOUNDS_US
+            .map(|bound_us| (bound_us as f64 / 1e6).to_string())
+            .into_iter()
+            .chain(["+Inf".into()]);
+        let mut count = 0;
+        for (at, bound) in bounds.enumerate() {
+            count += cores.iter().map(|core| core.latency.counts[at].get()).sum::<u64>();
+            let _ = writeln!(self.0, "{NAME}_bucket{{le=\"{bound}\"}} {count}");
+        }
+        let sum_us: u64 = cores.iter().map(|core| core.latency.sum_us.get()).sum();
+        let _ = writeln!(self.0, "{NAME}_sum {}\n{NAME}_count {count}", sum_us as f64 / 1e6);
+    }
+
     pub fn cores(&mut self, cores: &[Arc<CoreCounters>]) {
+        self.latency(cores);
         let by_status = STATUS_CODES.iter().enumerate().map(|(at, code)| {
             (
                 format!("{{status=\"{code}\"}}"),
@@ -104,6 +147,22 @@ impl Exposition {
             "longest_update_microseconds",
             "Most CPU time spent at a stretch on changes or a new table.",
             |core| core.longest_order_us.get(),
+        );
+        by_core("tls_handshakes_total", "TLS handshakes that were completed.", |core| {
+            core.handshakes.get()
+        });
+        by_core("tls_errors_total", "Connections that ended with a TLS alert.", |core| {
+            core.tls_errors.get()
+        });
+        by_core(
+            "handshakes_shed_total",
+            "Hellos dropped because they had waited too long.",
+            |core| core.shed.get(),
+        );
+        by_core(
+            "access_log_dropped_total",
+            "Lines that the log's writer could not keep up with.",
+            |core| core.log_lines_dropped.get(),
         );
         by_core("timeouts_total", "Connections closed for being idle or slow.", |core| {
             core.timeouts.get()

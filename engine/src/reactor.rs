@@ -1,26 +1,36 @@
 //! What both drivers share: the HTTP core, orders from other threads, and when to wake.
 
 use crate::{
-    http::Http,
-    limits::{DRAIN_MS_MAX, TICK_MS},
+    Certificates, Listener,
+    http::{Http, Now, TurnedAway},
+    limits::{DRAIN_IDLE_MS, DRAIN_MS_MAX, HANDOVER_IDLE_MS, TICK_MS},
 };
 use carom_table::{Mapping, Rules, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender};
 use rustix::net::SendFlags;
 use std::{
     io,
-    net::{SocketAddr, TcpListener},
+    net::SocketAddr,
     ops::Range,
     os::fd::{AsFd, OwnedFd},
     sync::Arc,
+    time::Instant,
 };
 
 pub enum Order {
     Replace(Box<Table<Mapping>>),
     Apply(Arc<Changes>, Range<usize>),
     Rules(Arc<Rules>),
-    Drain,
+    Certificates(Arc<Certificates>),
+    Accept,
+    /// With `replaced`, another engine has the listeners too.
+    Drain {
+        replaced: bool,
+    },
 }
+
+/// Reading the precise clock for every turn would show in the cost of a request.
+const TIMED_ONE_TURN_IN: u32 = 16;
 
 /// Says that an order is carried out. An old table rides along, to be freed off the reactor.
 pub type Receipt = Option<Box<Table<Mapping>>>;
@@ -42,7 +52,7 @@ impl Bell {
 
 pub struct Reactor {
     pub http: Http<Mapping>,
-    pub listeners: Vec<TcpListener>,
+    pub listeners: Vec<Listener>,
     pub bell: Arc<Bell>,
     orders: Receiver<Order>,
     receipts: Sender<Receipt>,
@@ -50,12 +60,17 @@ pub struct Reactor {
     /// Accepting has failed, and rests until then.
     accept_again_ms: Option<u64>,
     last_tick_ms: u64,
+    started: bool,
+    replaced: bool,
+    turns: u32,
+    /// When this turn began, and the count of answers then.
+    timed: Option<(Instant, u64)>,
 }
 
 impl Reactor {
     pub fn new(
         http: Http<Mapping>,
-        listeners: Vec<TcpListener>,
+        listeners: Vec<Listener>,
         bell: Arc<Bell>,
         orders: Receiver<Order>,
         receipts: Sender<Receipt>,
@@ -69,6 +84,27 @@ impl Reactor {
             drain_deadline_ms: None,
             accept_again_ms: None,
             last_tick_ms: 0,
+            started: false,
+            replaced: false,
+            turns: 0,
+            timed: None,
+        }
+    }
+
+    #[inline]
+    pub fn begin_turn(&mut self) {
+        self.http.set_time(Now::read());
+        self.turns = self.turns.wrapping_add(1);
+        if self.turns.is_multiple_of(TIMED_ONE_TURN_IN) {
+            self.timed = Some((Instant::now(), self.http.counters().requests()));
+        }
+    }
+
+    #[inline]
+    pub fn end_turn(&mut self) {
+        if let Some((start, before)) = self.timed.take() {
+            let counters = self.http.counters();
+            counters.latency.record(start.elapsed(), counters.requests() - before);
         }
     }
 
@@ -109,9 +145,18 @@ impl Reactor {
                 self.http.table_mut().rules = rules;
                 None
             }
-            Order::Drain => {
+            Order::Certificates(certificates) => {
+                self.http.set_certificates(Some(certificates));
+                None
+            }
+            Order::Accept => {
+                self.started = true;
+                None
+            }
+            Order::Drain { replaced } => {
+                self.replaced = replaced;
                 self.drain_deadline_ms = Some(self.http.now().steady_ms + DRAIN_MS_MAX);
-                self.http.drain();
+                self.http.drain(if replaced { HANDOVER_IDLE_MS } else { DRAIN_IDLE_MS });
                 None
             }
         };
@@ -132,7 +177,7 @@ impl Reactor {
     }
 
     pub fn accepting(&self) -> bool {
-        !self.draining() && self.accept_again_ms.is_none()
+        self.started && !self.draining() && self.accept_again_ms.is_none()
     }
 
     pub fn finished(&self) -> bool {
@@ -143,17 +188,20 @@ impl Reactor {
     }
 
     /// Gives a new socket its number, or turns it away.
-    pub fn admit(&mut self, socket: impl AsFd) -> Option<usize> {
-        const FULL: &[u8] =
-            b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
-        let id = self.http.open();
-        match id {
-            Some(id) => self.http.learn_peer(id, || {
-                Some(SocketAddr::try_from(rustix::net::getpeername(socket).ok()??).ok()?.ip())
-            }),
-            None => _ = rustix::net::send(socket, FULL, SendFlags::DONTWAIT | SendFlags::NOSIGNAL),
-        }
-        id
+    pub fn admit(&mut self, socket: impl AsFd, secure: bool) -> Option<usize> {
+        let peer =
+            || Some(SocketAddr::try_from(rustix::net::getpeername(&socket).ok()??).ok()?.ip());
+        let refusal: &[u8] = match self.http.accept(secure, peer) {
+            Ok(id) => return Some(id),
+            // An answer would take the handshake that is being spared.
+            Err(_) if secure => return None,
+            Err(TurnedAway::Full) => b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
+            Err(TurnedAway::ClientHasTooMany) => b"HTTP/1.1 429 Too Many Requests\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
+        };
+        // Closing on an unread request would reset the connection ahead of the answer.
+        let _ = rustix::net::recv(&socket, &mut [0; 2048], rustix::net::RecvFlags::DONTWAIT);
+        let _ = rustix::net::send(&socket, refusal, SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
+        None
     }
 
     /// Out of descriptors or memory, the listener stays ready, and trying again at once would spin.
@@ -167,11 +215,14 @@ impl Reactor {
         }
     }
 
-    /// Closes the listeners and gives their queued connections, which closing would reset.
-    pub fn close_listeners(&mut self) -> Vec<OwnedFd> {
-        let queued = |listener: TcpListener| {
-            std::iter::from_fn(move || Some(listener.accept().ok()?.0.into()))
+    /// Closes the listeners. Gives the queued connections that this would reset, and whether each
+    /// is for TLS.
+    pub fn close_listeners(&mut self) -> Vec<(OwnedFd, bool)> {
+        let queued = |listener: Listener| {
+            std::iter::from_fn(move || {
+                Some((listener.socket.accept().ok()?.0.into(), listener.secure))
+            })
         };
-        self.listeners.drain(..).flat_map(queued).collect()
+        self.listeners.drain(..).filter(|_| !self.replaced).flat_map(queued).collect()
     }
 }

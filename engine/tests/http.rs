@@ -309,13 +309,13 @@ fn a_client_that_never_reads_is_paused_and_then_dropped() {
 #[test]
 fn a_drain_answers_what_is_under_way() {
     let mut session = Session::new();
-    session.send("GET /a HT").http.drain();
+    session.send("GET /a HT").http.drain(500);
     assert_eq!(
         session.at(5000).send(wire("TP/1.1|Host: x||GET /moved H||")).outline(),
         "302 301 end"
     );
     let mut idle = Session::new();
-    idle.http.drain();
+    idle.http.drain(500);
     assert_eq!(idle.at(0).at(500).outline(), "end");
 }
 

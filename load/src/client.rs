@@ -1,17 +1,16 @@
 //! One connection: sending requests, and reading and checking their answers.
 
-use crate::{Links, Report};
-use mio::net::TcpStream;
+use crate::{Links, Report, stream::Stream};
 use std::{
     collections::VecDeque,
-    io::{self, ErrorKind::WouldBlock, Read, Write},
+    io::{self, ErrorKind::WouldBlock},
     mem::MaybeUninit,
     time::Instant,
 };
 
 #[derive(Default)]
 pub struct Client {
-    pub stream: Option<TcpStream>,
+    pub stream: Option<Stream>,
     pub unsent: Vec<u8>,
     /// Each unanswered request's link, and when it was due.
     pub asked: VecDeque<(u64, Instant)>,
@@ -22,15 +21,7 @@ pub struct Client {
 
 impl Client {
     pub fn flush(&mut self) -> io::Result<()> {
-        let Some(stream) = self.stream.as_mut().filter(|_| !self.unsent.is_empty()) else {
-            return Ok(());
-        };
-        match stream.write(&self.unsent) {
-            Ok(bytes) => drop(self.unsent.drain(..bytes)),
-            Err(error) if error.kind() == WouldBlock => {}
-            Err(error) => return Err(error),
-        }
-        Ok(())
+        self.stream.as_mut().map_or(Ok(()), |stream| stream.send(&mut self.unsent))
     }
 
     /// Reads and checks what has arrived. With `to_end`, the server has closed its side.
@@ -42,8 +33,8 @@ impl Client {
         report: &mut Report,
     ) -> io::Result<()> {
         while let Some(stream) = &mut self.stream {
-            let bytes = match stream.read(buffer) {
-                Ok(bytes) => bytes,
+            let (bytes, is_empty) = match stream.receive(buffer) {
+                Ok(received) => received,
                 Err(error) if error.kind() == WouldBlock => break,
                 Err(error) => return Err(error),
             };
@@ -56,7 +47,7 @@ impl Client {
                 self.reset();
             } else if bytes == 0 {
                 return Err(io::Error::other("the server closed the connection"));
-            } else if bytes < buffer.len() && !to_end {
+            } else if is_empty && !to_end {
                 break;
             }
         }

@@ -3,7 +3,7 @@
 //! A sleeping generator would wake late for an open loop, and would make the server pay for
 //! waking it.
 
-use crate::{Keys, Links, Report, client::Client, keys::Picker};
+use crate::{Keys, Links, Report, client::Client, keys::Picker, stream::Stream};
 use mio::{Events, Interest, Poll, Token, net::TcpStream};
 use std::{
     collections::VecDeque,
@@ -48,6 +48,7 @@ pub struct Plan {
     /// Requests a second, whatever the server does: an open loop. `None` is a closed loop.
     pub rate: Option<f64>,
     pub seed: u64,
+    pub tls: bool,
 }
 
 impl Default for Plan {
@@ -61,6 +62,7 @@ impl Default for Plan {
             browser_headers: false,
             rate: None,
             seed: 1,
+            tls: false,
         }
     }
 }
@@ -194,7 +196,7 @@ impl Generator {
     fn connect(&mut self, id: usize) -> io::Result<()> {
         if self.clients[id].stream.is_none() {
             let mut stream = TcpStream::connect(self.server)?;
-            if self.plan.mode != Mode::ConnectionPerRequest {
+            if self.plan.mode != Mode::ConnectionPerRequest || self.plan.tls {
                 stream.set_nodelay(true)?;
             }
             self.poll.registry().register(
@@ -202,7 +204,8 @@ impl Generator {
                 Token(id),
                 Interest::READABLE | Interest::WRITABLE,
             )?;
-            self.clients[id].stream = Some(stream);
+            self.clients[id].stream =
+                Some(Stream::new(stream, self.plan.tls.then_some(&self.host))?);
         }
         Ok(())
     }
@@ -211,11 +214,12 @@ impl Generator {
         let client = &mut self.clients[event.token().0];
         let is_busy = |client: &Client| !client.asked.is_empty() || client.ending;
         let was_busy = is_busy(client);
-        let mut outcome = client.flush();
-        if outcome.is_ok() && (event.is_readable() || event.is_error()) {
+        let mut outcome = Ok(());
+        if event.is_readable() || event.is_error() {
             outcome = client.read(buffer, event.is_read_closed(), &*self.links, report);
         }
-        if let Err(cause) = outcome {
+        // After the read, which may have moved a handshake on.
+        if let Err(cause) = outcome.and_then(|()| client.flush()) {
             client.fail(cause, report);
         }
         if was_busy && !is_busy(client) {

@@ -6,6 +6,7 @@ mod generator;
 mod keys;
 mod links;
 mod report;
+mod stream;
 mod writes;
 
 pub use generator::{Generator, Mode, Plan};

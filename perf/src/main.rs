@@ -1,5 +1,6 @@
 //! The whole-system benchmark. `perf/run` builds and starts it; `docs/performance.md` has the method.
 
+mod cgroup;
 mod lab;
 mod peers;
 mod plot;
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 #[derive(Parser)]
 #[command(name = "perf/run", about = "Measures carom beside other servers, on loopback")]
 pub struct Args {
-    /// What to measure [default: all]
+    /// What to measure [default: all but the soak]
     #[arg(value_parser = scenarios::ALL.map(|(name, _)| name))]
     scenarios: Vec<String>,
     /// Small tables and short rounds: checks every answer, and measures nothing worth keeping
@@ -50,7 +51,9 @@ fn main() -> Result<()> {
         return results.save(&args.output).and(verdict);
     }
     for (name, scenario) in scenarios::ALL {
-        if args.scenarios.is_empty() || args.scenarios.iter().any(|chosen| chosen == name) {
+        if (args.scenarios.is_empty() && (name != "soak" || args.quick))
+            || args.scenarios.iter().any(|chosen| chosen == name)
+        {
             scenario(&lab, &mut results)?;
             results.save(&args.output)?;
         }

@@ -7,7 +7,14 @@ use crate::{
 };
 use anyhow::{Result, bail};
 use carom_load::{Generator, Keys, Links, Mode, Plan, Synthetic};
-use std::{fs, net::SocketAddr, path::Path, process::Command, sync::Arc, time::Duration};
+use std::{
+    fs,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::Arc,
+    time::Duration,
+};
 
 pub const HOST: &str = "go.example";
 /// More than this takes nginx and HAProxy minutes to load.
@@ -68,14 +75,22 @@ pub fn carom_on(
 ) -> Result<Server> {
     let address = free_address()?;
     let mut command = lab.on(&[lab.server_cpu], binary);
-    command
-        .args(["engine", "--admin", "127.0.0.1:0", "--listen", &address.to_string()])
-        .args(flags);
+    command.args(["engine", "--admin", "127.0.0.1:0"]).args(flags);
+    if flags.contains(&"--tls-cert") {
+        command.args(["--listen", "127.0.0.1:0", "--tls-listen"])
+    } else {
+        command.arg("--listen")
+    }
+    .arg(address.to_string());
     command.arg("--snapshot").arg(snapshot).arg("--data").arg(lab.path(&format!("{name}-{links}")));
     Server::start(lab, name, &mut command, address, lab.links(links))
 }
 
-pub fn nginx(lab: &Lab) -> Result<Server> {
+/// With TLS and HTTP/2 if it is given a chain and its key.
+pub fn nginx(lab: &Lab, certificate: Option<&[PathBuf; 2]>) -> Result<Server> {
+    let tls = certificate.map_or(String::new(), |[chain, key]| {
+    format!("ssl http2; ssl_certificate {chain:?}; ssl_certificate_key {key:?}; ssl_protocols TLSv1.3")
+});
     let (address, links) = (free_address()?, lab.links(lab.links.min(MAP_LINKS_MAX)));
     links.write_all(fs::File::create(lab.path("nginx.map"))?, ["/", " \"", "\";\n"])?;
     let config = format!(
@@ -87,7 +102,7 @@ pub fn nginx(lab: &Lab) -> Result<Server> {
             map_hash_max_size 4194304; map_hash_bucket_size 256;
             map $uri $destination {{ include nginx.map; }}
             server {{
-                listen {address} backlog=4096;
+                listen {address} backlog=4096 {tls};
                 add_header Cache-Control 'private, no-store';
                 if ($destination) {{ return 302 $destination; }}
                 return 404;

@@ -39,11 +39,23 @@ impl Process {
         Ok(process)
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn descriptors(&self) -> Result<usize> {
+        Ok(fs::read_dir(format!("/proc/{}/fd", self.id()))?.count())
+    }
+
     /// Resident, and not counting mapped files.
     pub fn own_memory_bytes(&self) -> Result<u64> {
+        self.status_bytes("RssAnon:")
+    }
+
+    pub fn status_bytes(&self, name: &str) -> Result<u64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let kib = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"));
-        Ok(kib.context("no RssAnon")?.trim().parse::<u64>()? << 10)
+        let kib = status.lines().find_map(|line| line.strip_prefix(name)?.strip_suffix("kB"));
+        Ok(kib.context(name.to_owned())?.trim().parse::<u64>()? << 10)
     }
 
     /// The CPU time, in the kernel and out of it, of the threads whose names start like this.

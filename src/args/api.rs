@@ -165,6 +165,26 @@ pub enum Domains {
     },
 }
 
+#[derive(Subcommand)]
+pub enum Abuse {
+    /// List the reported links that await review
+    Reports,
+    /// Take a report off the queue, and leave its link as it is
+    Dismiss { id: i64 },
+    /// Block a reported link
+    Block { id: i64 },
+    /// Have every link to a domain or its subdomains answer 451
+    Takedown {
+        domain: String,
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// End a domain's takedown
+    Lift { domain: String },
+    /// List the domains that are taken down
+    Takedowns,
+}
+
 #[derive(Args)]
 pub struct Import {
     #[command(flatten)]

@@ -2,6 +2,8 @@
 
 pub mod api;
 pub mod bench;
+pub mod control;
+pub mod engine;
 pub mod files;
 pub mod servers;
 
@@ -23,7 +25,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run control and an engine together
-    Up(servers::UpCommand),
+    Up(Box<servers::UpCommand>),
     /// Make a short link and print its URL
     Shorten(Calling<api::Shorten>),
     /// List, show, change and delete links
@@ -40,6 +42,8 @@ pub enum Command {
     Keys(Group<api::Keys>),
     /// List domains and change their settings
     Domains(Group<api::Domains>),
+    /// Review reported links, and take destination domains down
+    Abuse(Group<api::Abuse>),
     /// Export or erase all that is held on a link or an owner
     Data(Group<api::Data>),
     /// Save a copy of the running control's store
@@ -47,14 +51,18 @@ pub enum Command {
     /// Replace the running control's store with a backup
     Restore(Calling<api::Restore>),
     /// Answer visitors, from a snapshot or following a control
-    Engine(servers::EngineCommand),
+    Engine(Box<servers::EngineCommand>),
     /// Store links, mint codes and serve the API
-    Control(servers::ControlCommand),
+    Control(Box<servers::ControlCommand>),
     /// Build, examine and load snapshot files
     #[command(subcommand)]
     Snapshot(Snapshot),
     /// Load a server with the links in files, and check every answer
     Bench(bench::Bench),
+    /// Check this machine's kernel, io_uring, limits and huge pages
+    Doctor,
+    /// Print the manual page, in roff
+    Man,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }

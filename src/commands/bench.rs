@@ -2,7 +2,7 @@
 
 use super::print;
 use crate::{args::bench::Bench, credentials, expected::Expected};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use carom_load::{Generator, Keys, Mode, Pace, Plan, Report, Writes};
 use serde_json::{Value, json};
 use std::{
@@ -16,7 +16,7 @@ const PERCENTILES: [(&str, f64); 5] =
 
 pub fn run(args: &Bench, json: bool) -> Result<()> {
     let url = url::Url::parse(&args.url)?;
-    ensure!(url.scheme() == "http", "carom bench speaks plain HTTP only");
+
     let server = url
         .socket_addrs(|| None)?
         .into_iter()
@@ -55,7 +55,7 @@ pub fn run(args: &Bench, json: bool) -> Result<()> {
     let mut reads = Report::default();
     threads?.iter().for_each(|report| reads.add(report));
     (reads.elapsed, reads.idle) =
-        (reads.elapsed / args.threads.into(), reads.idle / args.threads.into());
+        (reads.elapsed / u32::from(args.threads), reads.idle / u32::from(args.threads));
 
     let text = [Some(line("reads", &reads)), (clients > 0).then(|| line("writes", &writes))]
         .into_iter()
@@ -84,6 +84,7 @@ fn plan(args: &Bench, seed: u16) -> Plan {
         browser_headers: args.browser_headers,
         rate: args.rate.map(|rate| rate / f64::from(args.threads)),
         seed: seed.into(),
+        tls: args.url.starts_with("https:"),
     }
 }
 

@@ -37,11 +37,7 @@ pub fn run(args: &Check, json: bool) -> Result<()> {
         &findings,
     )?;
     progress::describe(&staged.built.inputs);
-    let config = ureq::Agent::config_builder()
-        .http_status_as_error(false)
-        .proxy(None)
-        .max_redirects(0)
-        .max_idle_connections_per_host(CLIENTS);
+    let config = crate::outbound::agent()?.max_idle_connections_per_host(CLIENTS);
     let agent = config.timeout_global(Some(Duration::from_secs(30))).build().new_agent();
     let (mut checker, mut differences) = (Checker::new(&staged, Now::read().unix_ms), 0);
     while let Some(probes) = checker.next_probes(&mut staged)? {

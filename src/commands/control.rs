@@ -1,6 +1,6 @@
 //! `carom control`
 
-use super::lifetime::Lifetime;
+use super::lifetime::{self, Lifetime};
 use crate::{args::servers::ControlCommand, credentials};
 use anyhow::Result;
 use carom_control::{Config, Control};
@@ -14,6 +14,11 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
     let local_key = first_key.is_none().then(credentials::new_token).transpose()?;
     let config = Config {
         api: control.api,
+        api_tls: control.acme.api_tls()?,
+        acme: control.acme.acme(),
+        abuse: control.abuse.settings()?,
+        otlp_endpoint: control.otlp_endpoint,
+        outbound_tls: crate::outbound::tls(process.ca_file.as_deref())?,
         data: process.data.join("control"),
         public_url: control.public_url.as_deref().unwrap_or("http://127.0.0.1:8080").parse()?,
         first_key,
@@ -39,7 +44,8 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
         }
     })?;
     tracing::info!("dashboard and API on http://{}", control.address);
-    lifetime.wait();
+    lifetime::announce_ready();
+    lifetime.wait(|| tracing::warn!("control is upgraded by a restart, which stops no redirect"));
     control.drain();
     Ok(())
 }

@@ -1,43 +1,104 @@
 //! `carom engine`
 
-use super::lifetime::Lifetime;
-use crate::{args::servers::EngineCommand, credentials};
-use anyhow::Result;
-use carom_engine::{Config, Control, Engine, Source};
+use super::lifetime::{self, Lifetime};
+use crate::{args::servers::EngineCommand, credentials, outbound};
+use anyhow::{Context, Result};
+use carom_engine::{Config, Control, Engine, Listener, Source};
 use clap::error::ErrorKind;
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-pub fn run(EngineCommand { snapshot, control, engine, process }: EngineCommand) -> Result<()> {
+pub fn run(
+    EngineCommand { snapshot, control, take_over, engine, process }: EngineCommand,
+) -> Result<()> {
+    let wrong_usage = |message: &str| -> ! {
+        clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+    };
     let key = |url: &str| {
         std::env::var(super::up::ENGINE_KEY)
             .ok()
             .or_else(|| credentials::for_control(url))
             .unwrap_or_default()
     };
+    let (tls, activated) = (&engine.tls, activated_sockets()?);
     let source = match (snapshot, control.is_empty()) {
+        _ if tls.tls_cert.len() != tls.tls_key.len() => {
+            wrong_usage("each --tls-cert needs its --tls-key")
+        }
+        _ if !tls.tls_cert.is_empty()
+            && tls.tls_listen.is_empty()
+            && activated.is_empty()
+            && !take_over =>
+        {
+            wrong_usage("--tls-cert needs --tls-listen")
+        }
+        (Some(_), _) if tls.tls_cert.is_empty() && !tls.tls_listen.is_empty() => {
+            wrong_usage("--tls-listen needs --tls-cert and --tls-key, or a control with --acme")
+        }
         (Some(snapshot), true) => Source::Snapshot(snapshot),
-        (None, false) => Source::Control(Control { urls: control, key: Arc::new(key) }),
-        _ => clap::Error::raw(
-            ErrorKind::ArgumentConflict,
-            "an engine needs either --snapshot SNAP or --control URL\n",
-        )
-        .exit(),
+        (None, false) => Source::Control(Control {
+            urls: control,
+            key: Arc::new(key),
+            tls: outbound::tls(process.ca_file.as_deref())?,
+        }),
+        _ => wrong_usage("an engine needs either --snapshot SNAP or --control URL"),
     };
     let lifetime = Lifetime::begin(&process)?;
     let token = credentials::new_token()?;
     let config = Config {
-        limits: engine.limits(),
-        clicks: engine.clicks(),
+        limits: engine.clients.limits(),
+        front: engine.front()?,
+        clicks: engine.clicks.settings(),
+        certificates: tls
+            .tls_cert
+            .iter()
+            .zip(&tls.tls_key)
+            .map(|(chain, key)| [chain.clone(), key.clone()])
+            .collect(),
+        tls_listen: tls.tls_listen.clone(),
         listen: engine.listen,
+        activated,
         admin: engine.admin,
         data: process.data.join("engine"),
+        take_over,
         source,
         cores: engine.cores.map(Into::into),
         io: engine.io,
+        access_log: engine.access_log,
+        drain_delay: Duration::from_millis(engine.drain_delay_ms.into()),
+        stale_after: engine.stale_after_s.map(|seconds| Duration::from_secs(seconds.into())),
         secrets: credentials::api_key().into_iter().chain([token.clone()]).collect(),
     };
-    let engine = Engine::start(config, |admin| credentials::leave(admin, &token))?;
-    lifetime.wait();
+    let program = lifetime::program()?;
+    let on_admin = |admin| {
+        credentials::leave(admin, &token);
+        // Ahead of a predecessor's end, which systemd would otherwise take for the service's.
+        lifetime::announce_ready();
+    };
+    let engine = Engine::start(config, on_admin, lifetime.ender())?;
+    lifetime.wait(|| {
+        let mut successor = std::process::Command::new(&program);
+        match successor.args(std::env::args_os().skip(1)).env("CAROM_TAKE_OVER", "1").spawn() {
+            Ok(mut child) => _ = std::thread::spawn(move || child.wait()),
+            Err(cause) => tracing::error!("cannot start {}: {cause}", program.display()),
+        }
+    });
     engine.drain();
     Ok(())
+}
+
+/// The socket with `FileDescriptorName=https` is for TLS.
+fn activated_sockets() -> Result<Vec<Listener>> {
+    let (mut passed, names) =
+        (listenfd::ListenFd::from_env(), std::env::var("LISTEN_FDNAMES").unwrap_or_default());
+    let count = passed.len();
+    let take = |at| {
+        passed
+            .take_tcp_listener(at)
+            .transpose()
+            .map(|socket| Listener::activated(socket?, names.split(':').nth(at) == Some("https")))
+    };
+    (0..count)
+        .filter_map(take)
+        .collect::<Result<_, _>>()
+        .context("a socket from systemd is no TCP listener")
 }

@@ -1,8 +1,10 @@
 //! One file for each command or family of commands.
 
+mod abuse;
 mod bench;
 mod check;
 mod control;
+mod doctor;
 mod domains;
 mod download;
 mod engine;
@@ -28,27 +30,60 @@ pub fn run(Cli { command, json }: Cli, matches: &ArgMatches) -> Result<()> {
         Command::Up(args) => {
             up::run(&args, matches.subcommand_matches("up").expect("clap has matched it"))
         }
-        Command::Engine(args) => engine::run(args),
-        Command::Control(args) => control::run(args),
+        Command::Engine(args) => engine::run(*args),
+        Command::Control(args) => control::run(*args),
         Command::Snapshot(command) => snapshot::run(command, json),
-        Command::Shorten(args) => links::shorten(&Client::new(&args.connection), args.own, json),
-        Command::Links(args) => links::run(&Client::new(&args.connection), args.command, json),
-        Command::Stats(args) => stats::run(&Client::new(&args.connection), args.own, json),
-        Command::Data(args) => stats::data(&Client::new(&args.connection), args.command, json),
-        Command::Keys(args) => keys::run(&Client::new(&args.connection), args.command, json),
-        Command::Domains(args) => domains::run(&Client::new(&args.connection), args.command, json),
-        Command::Import(args) => import::run(&Client::new(&args.connection), &args.own, json),
-        Command::Export(args) => download::export(&Client::new(&args.connection), args.own, json),
-        Command::Backup(args) => download::backup(&Client::new(&args.connection), args.own, json),
-        Command::Restore(args) => download::restore(&Client::new(&args.connection), args.own, json),
+        Command::Shorten(args) => links::shorten(&Client::new(&args.connection)?, args.own, json),
+        Command::Links(args) => links::run(&Client::new(&args.connection)?, args.command, json),
+        Command::Stats(args) => stats::run(&Client::new(&args.connection)?, args.own, json),
+        Command::Data(args) => stats::data(&Client::new(&args.connection)?, args.command, json),
+        Command::Keys(args) => keys::run(&Client::new(&args.connection)?, args.command, json),
+        Command::Domains(args) => domains::run(&Client::new(&args.connection)?, args.command, json),
+        Command::Import(args) => import::run(&Client::new(&args.connection)?, &args.own, json),
+        Command::Export(args) => download::export(&Client::new(&args.connection)?, args.own, json),
+        Command::Backup(args) => download::backup(&Client::new(&args.connection)?, args.own, json),
+        Command::Restore(args) => {
+            download::restore(&Client::new(&args.connection)?, args.own, json)
+        }
+        Command::Abuse(args) => abuse::run(&Client::new(&args.connection)?, args.command, json),
         Command::Check(args) => check::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
+        Command::Doctor => doctor::run(json),
+        Command::Man => manual(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "carom", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
         }
     }
+}
+
+/// One page, with a section for each command.
+fn manual() -> Result<()> {
+    fn describe(command: &clap::Command, out: &mut Vec<u8>) -> Result<()> {
+        for below in command.get_subcommands().filter(|below| below.get_name() != "help") {
+            let (page, mut text) = (clap_mangen::Man::new(below.clone()), Vec::new());
+            page.render_synopsis_section(&mut text)?;
+            page.render_description_section(&mut text)?;
+            page.render_options_section(&mut text)?;
+            let title = below.get_bin_name().unwrap_or_default().to_uppercase();
+            writeln!(
+                out,
+                ".SH \"{title}\"\n{}",
+                String::from_utf8(text)?.replace("\n.SH ", "\n.SS ")
+            )?;
+            describe(below, out)?;
+        }
+        Ok(())
+    }
+    let (mut carom, mut out) = (Cli::command(), Vec::new());
+    carom.build();
+    let page = clap_mangen::Man::new(carom.clone());
+    page.render_title(&mut out)?;
+    page.render_name_section(&mut out)?;
+    page.render_synopsis_section(&mut out)?;
+    describe(&carom, &mut out)?;
+    Ok(std::io::stdout().write_all(&out)?)
 }
 
 /// Prints a command's result, for people or as one JSON document.

@@ -128,8 +128,7 @@ fn get(snapshot: Snapshot<Mapping>, key: &str, json: bool) -> Result<()> {
 fn load(path: &Path, admin: SocketAddr, json: bool) -> Result<()> {
     // Saves sending gigabytes that the header alone condemns.
     open(path)?;
-    let agent =
-        ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
+    let agent = crate::outbound::agent()?.build().new_agent();
     for secret in credentials::api_key().into_iter().chain(credentials::find(admin)) {
         let request = agent
             .put(format!("http://{admin}/snapshot"))

@@ -8,13 +8,15 @@ use anyhow::{Context, Result, bail};
 use clap::{ArgMatches, CommandFactory, parser::ValueSource};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::{
-    consts::{SIGCHLD, SIGINT, SIGTERM},
+    consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR2},
     iterator::Signals,
 };
 use std::{
     ffi::OsString,
+    io::IsTerminal,
     net::{Ipv4Addr, SocketAddr, TcpListener},
     os::unix::process::CommandExt,
+    path::Path,
     process::{Child, Command},
     time::{Duration, Instant},
 };
@@ -39,6 +41,23 @@ impl Supervised {
         Ok(Self { name, command, child, started: Instant::now(), restarted: false })
     }
 
+    fn has_ended(&mut self) -> bool {
+        !self.child.try_wait().is_ok_and(|status| status.is_none())
+    }
+
+    fn stop(&mut self) {
+        if !self.has_ended() {
+            let _ = kill_process(Pid::from_child(&self.child), Signal::TERM);
+            let _ = self.child.wait();
+        }
+    }
+
+    fn restart(&mut self) -> Result<()> {
+        self.stop();
+        (self.child, self.started, self.restarted) = (self.command.spawn()?, Instant::now(), true);
+        Ok(())
+    }
+
     fn revive(&mut self) -> Result<()> {
         let Some(status) = self.child.try_wait()? else { return Ok(()) };
         // It has said what is wrong with its settings, and another try would not mend that.
@@ -47,49 +66,77 @@ impl Supervised {
         }
         tracing::warn!("{} has ended ({status}); starting it again", self.name);
         std::thread::sleep(RESTART_EVERY.saturating_sub(self.started.elapsed()));
-        (self.child, self.started, self.restarted) = (self.command.spawn()?, Instant::now(), true);
-        Ok(())
+        self.restart()
     }
 }
 
 impl Drop for Supervised {
     fn drop(&mut self) {
-        if self.child.try_wait().is_ok_and(|status| status.is_none()) {
-            let _ = kill_process(Pid::from_child(&self.child), Signal::TERM);
-            let _ = self.child.wait();
-        }
+        self.stop();
     }
 }
 
 pub fn run(up: &UpCommand, given: &ArgMatches) -> Result<()> {
     logging::start(&up.process);
-    let mut signals = Signals::new([SIGTERM, SIGINT, SIGCHLD])?;
+    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP, SIGCHLD, SIGUSR2])?;
     let (api, listen) = (
         settle_port(up.control.api)?,
         up.engine.listen.iter().copied().map(settle_port).collect::<Result<Vec<_>>>()?,
     );
-    let public_url = up.control.public_url.clone().unwrap_or_else(|| local_url(listen[0]));
+    let by_acme = up.control.acme.acme.first().map(|domain| format!("https://{domain}"));
+    let public_url =
+        up.control.public_url.clone().or(by_acme).unwrap_or_else(|| local_url(listen[0]));
     let key = credentials::new_token()?;
-    let mut control = child("control", given, &["api", "public-url"], &key);
-    control.args([format!("--api={api}"), format!("--public-url={public_url}")]);
-    let mut engine = child("engine", given, &["listen"], &key);
-    engine
-        .arg(format!("--control={}", local_url(api)))
-        .args(listen.iter().map(|address| format!("--listen={address}")));
-    let control = Supervised::start("control", control)?;
-    // Dropped in this order: the engine ends while control can still hear from it.
-    let mut children = [Supervised::start("the engine", engine)?, control];
+    let commands = |program: &Path| {
+        let mut control = child(program, "control", given, &["api", "public-url"], &key);
+        control
+            .args([format!("--api={api}"), format!("--public-url={public_url}")])
+            .env_remove("NOTIFY_SOCKET");
+        let mut engine = child(program, "engine", given, &["listen"], &key);
+        engine
+            .arg(format!("--control={}", local_url(api)))
+            .args(listen.iter().map(|address| format!("--listen={address}")));
+        [engine, control]
+    };
+    // Unlike the path, this still leads to our own binary once the file has been replaced.
+    let (program, [engine, control]) =
+        (super::lifetime::program()?, commands("/proc/self/exe".as_ref()));
+    // Dropped in reverse: the engine ends while control can still hear from it.
+    let mut control = Supervised::start("control", control)?;
+    let mut engine = Supervised::start("the engine", engine)?;
+    let (mut successor, on_terminal) = (None::<Supervised>, std::io::stderr().is_terminal());
     tracing::info!("to make a link: carom shorten https://example.org/");
-    while signals.forever().next() == Some(SIGCHLD) {
-        children.iter_mut().try_for_each(Supervised::revive)?;
+    for signal in signals.forever() {
+        match signal {
+            SIGUSR2 if successor.is_none() => {
+                let [mut command, _] = commands(&program);
+                command.arg("--take-over");
+                successor = Supervised::start("the engine", command)
+                    .inspect_err(|error| tracing::error!("{error:#}"))
+                    .ok();
+            }
+            SIGUSR2 => tracing::warn!("an upgrade is under way already"),
+            SIGCHLD => {
+                successor.take_if(|successor| successor.has_ended());
+                if let Some(successor) = successor.take_if(|_| engine.has_ended()) {
+                    (engine, [_, control.command]) = (successor, commands(&program));
+                    engine.restarted = true;
+                    control.restart()?;
+                    tracing::info!("upgraded to {}", program.display());
+                }
+                engine.revive().and_then(|()| control.revive())?;
+            }
+            // Only from a terminal that has closed does it mean the end.
+            SIGHUP if !on_terminal => {}
+            _ => break,
+        }
     }
     Ok(())
 }
 
 /// The subcommand `name`, with those flags of ours that it knows. It inherits the variables.
-fn child(name: &str, given: &ArgMatches, set_here: &[&str], key: &str) -> Command {
-    // Unlike the path, this still leads to our own binary after an upgrade has replaced the file.
-    let mut command = Command::new("/proc/self/exe");
+fn child(program: &Path, name: &str, given: &ArgMatches, set_here: &[&str], key: &str) -> Command {
+    let mut command = Command::new(program);
     command
         .arg0("carom")
         .arg(name)

@@ -24,6 +24,6 @@ pub use key::Key;
 pub use memory::Mapping;
 pub use record::{Record, Status};
 pub use resolve::{Lookups, Target, Ticket};
-pub use rules::{Fallback, Matcher, Occasion, Rules};
+pub use rules::{Fallback, Matcher, Occasion, Rules, Takedowns};
 pub use snapshot::Snapshot;
 pub use table::Table;

@@ -2,9 +2,13 @@
 #![allow(dead_code, unused_imports, reason = "each test program uses a part of this")]
 
 mod api;
+mod stand_in;
+mod tls;
 mod visitor;
 
 pub use api::{Api, KEY};
+pub use stand_in::{Asked, StandIn};
+pub use tls::{Authority, SECURE, Secure};
 pub use visitor::Visitor;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -179,6 +183,11 @@ pub struct Server {
 }
 
 impl Server {
+    /// One that keeps no log.
+    pub fn of(child: Child) -> Self {
+        Self { child, log: PathBuf::new() }
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap_or_default()
     }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-pub struct Visitor(pub BufReader<TcpStream>);
+pub struct Visitor<S = TcpStream>(pub BufReader<S>);
 
 #[derive(Debug)]
 pub struct Answer {
@@ -43,6 +43,17 @@ impl Visitor {
         Ok(Self(BufReader::new(stream)))
     }
 
+    /// From another address of the loopback network.
+    pub fn from(source: &str, address: SocketAddr) -> Self {
+        let socket =
+            socket2::Socket::new(socket2::Domain::IPV4, socket2::Type::STREAM, None).unwrap();
+        socket.bind(&SocketAddr::new(source.parse().unwrap(), 0).into()).unwrap();
+        socket.connect(&address.into()).unwrap();
+        Self(BufReader::new(socket.into()))
+    }
+}
+
+impl<S: Read + Write> Visitor<S> {
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) -> io::Result<()> {
         self.0.get_mut().write_all(bytes.as_ref())
     }

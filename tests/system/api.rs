@@ -102,7 +102,7 @@ fn refusals_name_their_cause() {
         (422, json!({"url": URL, "expires_at": "2001-01-01T00:00:00Z"}), "past"),
         (422, json!({"url": URL, "expires_at": "tomorrow"}), "RFC 3339"),
         (422, json!({"url": "http://GO.example./a"}), "own links"),
-        (422, json!({"url": "https://u@%74wo.example:443/a"}), "own links"),
+        (422, json!({"url": "https://%74wo.example:443/a"}), "own links"),
         (422, json!({"url": "https://three.example/a", "domain": "three.example"}), "own links"),
     ] {
         assert!(

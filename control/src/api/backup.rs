@@ -46,7 +46,7 @@ pub async fn restore(
     super::to_its_end(async move {
         let restored = app.store.restore(path.to_path_buf()).await?;
         app.minter.forget().await;
-        app.keyring.reload(&app.store).await?;
+        app.reload().await?;
         let as_of = carom_loader::dates::format_ms(restored.as_of_ms);
         tracing::warn!("restored a backup: writes, deletes and takedowns after {as_of} are gone");
         let detail = as_of.clone();

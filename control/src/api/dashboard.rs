@@ -9,7 +9,7 @@ macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../web/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 10] = files!(
+const FILES: [(&str, &str); 13] = files!(
     "index.html",
     "icon.svg",
     "style.css",
@@ -19,13 +19,19 @@ const FILES: [(&str, &str); 10] = files!(
     "charts.js",
     "links.js",
     "link.js",
-    "admin.js"
+    "admin.js",
+    "abuse.js",
+    "report.html",
+    "report.js"
 );
 
 pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
     FILES.into_iter().fold(Router::new(), |router, (name, content)| {
         let (path, kind) = match name.rsplit('.').next() {
-            Some("html") => ("/".into(), "text/html; charset=utf-8"),
+            Some("html") => (
+                format!("/{}", name.trim_end_matches(".html").trim_end_matches("index")),
+                "text/html; charset=utf-8",
+            ),
             Some("css") => (format!("/web/{name}"), "text/css; charset=utf-8"),
             Some("svg") => (format!("/web/{name}"), "image/svg+xml"),
             _ => (format!("/web/{name}"), "text/javascript; charset=utf-8"),

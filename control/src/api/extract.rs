@@ -58,7 +58,7 @@ impl FromRequestParts<Arc<App>> for Caller {
         let key = hash.and_then(|hash| app.keyring.find(&hash)).ok_or(Error::Unauthorized)?;
         // An engine calls at the pace of changes and clicks, and a page of the dashboard reads several things.
         let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str);
-        let is_engine = ["/api/v1/feed", "/api/v1/clicks"].contains(&route)
+        let is_engine = ["/api/v1/feed", "/api/v1/clicks", "/api/v1/certificates"].contains(&route)
             && [Role::Engine, Role::Admin].contains(&key.role);
         if !(is_engine || session.is_some() && parts.method.is_safe()) {
             app.rates.count(

@@ -13,7 +13,7 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
-use carom_table::snapshot::Builder;
+use carom_table::{Takedowns, snapshot::Builder};
 use serde::{Deserialize, Serialize};
 use std::{fs::File, path::Path, sync::Arc, time::Duration};
 
@@ -109,6 +109,9 @@ fn build(db: &Db, path: &Path) -> Result<(Position, Arc<File>), Error> {
     db.domains()?
         .iter()
         .for_each(|(name, settings)| settings.each_record(name, |record| builder.add(record, 0)));
+    db.takedowns()?.iter().for_each(|takedown| {
+        Takedowns::with_record(&takedown.domain, true, |record| builder.add(record, 0))
+    });
     Ok((position, Arc::new(builder.finish(&position.to_string(), |_| {}, drop)?.into_file())))
 }
 

@@ -60,7 +60,19 @@ pub async fn ready(State(app): Shared) -> Result<&'static str, Error> {
 }
 
 pub async fn metrics(State(app): Shared) -> Result<String, Error> {
-    let (head, mark) = app.store.read(|db| Ok((db.head()?, db.mark()?))).await?;
+    let head = *app.store.head().borrow();
+    // The other metrics matter most while the store is down.
+    let stored = app.store.read(|db| Ok((db.mark()?, crate::acme::Obtained::read(db)?))).await.ok();
+    let expiry_ms = stored.as_ref().and_then(|(_, obtained)| {
+        obtained
+            .certificates
+            .iter()
+            .filter(|(domain, _)| {
+                app.config.acme.as_ref().is_some_and(|acme| acme.domains.contains(domain))
+            })
+            .map(|(_, known)| known.expires_at_ms)
+            .min()
+    });
     let engines: Vec<_> =
         app.followers.states(head.sequence).into_iter().filter(|engine| engine.connected).collect();
     let mut text = String::from(
@@ -73,12 +85,25 @@ pub async fn metrics(State(app): Shared) -> Result<String, Error> {
         (
             "keyspace_used_ratio",
             "Leased share of the 7-character codes; above 1, codes have 8.",
-            mark.next_id as f64 / code::SHORT_IDS as f64,
+            stored
+                .as_ref()
+                .map_or(f64::NAN, |(mark, _)| mark.next_id as f64 / code::SHORT_IDS as f64),
         ),
         (
             "leased_ids",
             "IDs that this control can mint with no new lease.",
             app.minter.held_ids() as f64,
+        ),
+        ("store_up", "Whether the store can be read.", u8::from(stored.is_some()).into()),
+        (
+            "lease_failing",
+            "Whether the last try to lease IDs has failed.",
+            u8::from(app.minter.is_failing()).into(),
+        ),
+        (
+            "certificate_expiry_timestamp_seconds",
+            "When the first of ACME's certificates expires.",
+            expiry_ms.map_or(f64::NAN, |at_ms| (at_ms / 1000) as f64),
         ),
         ("feed_sequence", "The number of the last commit.", head.sequence as f64),
         ("engines_connected", "Engines that writes wait for.", engines.len() as f64),
@@ -93,6 +118,7 @@ pub async fn metrics(State(app): Shared) -> Result<String, Error> {
             "# HELP carom_{name} {help}\n# TYPE carom_{name} gauge\ncarom_{name} {value}"
         );
     }
+    app.api.creating.write("create_seconds", "How long creating a link took.", &mut text);
     app.api.propagation.write(
         "propagation_seconds",
         "From a commit until every connected engine has confirmed it.",

@@ -7,7 +7,7 @@ use super::{
     view::{LinkView, short_code, short_url, view, views},
 };
 use crate::{
-    Error,
+    Error, abuse,
     access::Caller,
     error::Problem,
     links::{
@@ -47,8 +47,16 @@ pub async fn create(
         caller.needs(Role::Editor)?;
     }
     let body = extract::bytes(body, BODY_BYTES_MAX).await?;
+    let mut asked = extract::parse::<NewLink>(&body)?;
+    if let Some(captcha) = app.config.abuse.captcha.clone().filter(|_| caller.key.is_none()) {
+        let (agent, token) = (app.agent.clone(), asked.captcha_token.take());
+        blocking(move || captcha.verify(&agent, token.as_deref())).await?;
+    }
     // Its error waits for the transaction: a replay holds even once its expiry has passed.
-    let draft = extract::parse::<NewLink>(&body)?.draft(&app, &caller);
+    let draft = match asked.draft(&app, &caller) {
+        Ok(draft) => abuse::consult(&app, &draft.link.destination).await.map(|()| draft),
+        refused => refused,
+    };
     let once = Once::begin(&app, &caller, &headers, &body)?;
     let drafts = Drafts::mint(&app, vec![draft]).await;
     once.run(move |app, tx| {
@@ -104,10 +112,19 @@ pub async fn bulk(
         links if links.len() > BULK_LINKS_MAX => {
             Err(Error::Refused(format!("one request takes at most {BULK_LINKS_MAX} links")))
         }
-        links => Ok(links
-            .into_iter()
-            .map(|link| link.draft(&their_app, &their_caller))
-            .collect::<Vec<_>>()),
+        links => {
+            let drafts: Vec<_> =
+                links.into_iter().map(|link| link.draft(&their_app, &their_caller)).collect();
+            let threats = their_app
+                .screen
+                .threats(drafts.iter().flatten().map(|draft| &*draft.link.destination))?;
+            Ok(drafts
+                .into_iter()
+                .map(|draft| {
+                    draft.and_then(|draft| threats.check(&draft.link.destination).map(|()| draft))
+                })
+                .collect())
+        }
     })
     .await?;
     let drafts = Drafts::mint(&app, drafts).await;
@@ -195,7 +212,10 @@ pub async fn edit(
     body: Body,
 ) -> Result<Json<LinkView>, Error> {
     caller.needs(Role::Editor)?;
-    let patch = extract::json(body).await?;
+    let patch: LinkPatch = extract::json(body).await?;
+    if let Some(Some(url)) = &patch.long_url {
+        abuse::consult(&app, url.trim()).await?;
+    }
     view(&app, app.change(move |app, tx| edit::patch(app, tx, &caller, &key, patch)).await?).await
 }
 

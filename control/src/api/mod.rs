@@ -1,8 +1,10 @@
 //! The HTTP API. Each route's documentation stands on its handler, and OpenAPI is made from it.
 
+mod abuse;
 mod analytics;
 mod audit;
 mod backup;
+mod certificates;
 mod dashboard;
 mod domains;
 mod extract;
@@ -34,6 +36,7 @@ pub struct Memory {
     snapshot: feed::LatestSnapshot,
     sessions: session::Sessions,
     answers: health::Answers,
+    creating: health::Histogram,
     pub propagation: health::Histogram,
 }
 
@@ -65,6 +68,11 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(analytics::ingest))
         .routes(routes!(analytics::salts))
         .routes(routes!(privacy::export, privacy::erase))
+        .routes(routes!(abuse::report, abuse::queue))
+        .routes(routes!(abuse::review))
+        .routes(routes!(abuse::takedowns))
+        .routes(routes!(abuse::take_down, abuse::lift))
+        .routes(routes!(certificates::read))
         .routes(routes!(audit::list))
         .routes(routes!(backup::download, backup::restore))
         .routes(routes!(feed::changes))

@@ -54,6 +54,7 @@ impl LinkView {
     pub fn new(app: &App, Stored { link, updated_at_ms, .. }: Stored) -> Self {
         let status = match link.suspended {
             Some(Status::Blocked) => State::Blocked,
+            _ if app.screen.is_taken_down(&link.destination) => State::Blocked,
             Some(_) => State::Disabled,
             None if link.expires_at_ms.is_some_and(|at_ms| at_ms <= crate::now_ms()) => {
                 State::Expired

@@ -41,6 +41,8 @@ pub struct NewLink {
     reuse: Option<bool>,
     /// Generate a code of 128 random bits.
     unguessable: Option<bool>,
+    /// For a caller with no key, where control asks for a CAPTCHA.
+    pub captcha_token: Option<String>,
 }
 
 pub enum Naming {
@@ -86,6 +88,7 @@ impl NewLink {
             ..Link::default()
         };
         values::details(link.title.as_deref(), &link.tags)?;
+        app.screen.check(caller, &link.destination)?;
         let naming = match self.custom_alias {
             Some(_) => Naming::Alias,
             None if self.unguessable.unwrap_or(app.config.unguessable) => Naming::Unguessable,

@@ -22,7 +22,7 @@ pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
 #[serde(default, deny_unknown_fields)]
 pub struct LinkPatch {
     #[serde(alias = "url", alias = "longUrl", deserialize_with = "present")]
-    long_url: Option<Option<String>>,
+    pub long_url: Option<Option<String>>,
     #[serde(alias = "expiresAt", alias = "expiration_date", deserialize_with = "present")]
     #[schema(format = DateTime)]
     expires_at: Option<Option<String>>,
@@ -72,6 +72,7 @@ pub fn patch(
     if let Some(url) = patch.long_url.filter(|url| url.as_ref() != Some(&link.destination)) {
         link.destination = app.config.destinations.clean(&url.unwrap_or_default())?;
         link.status = if link.status.redirects() { link.status } else { Status::default() };
+        app.screen.check(caller, &link.destination)?;
         loops::refuse(app, tx, link)?;
     }
     if let Some(text) = patch.expires_at {

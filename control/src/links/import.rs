@@ -93,6 +93,19 @@ impl Batch {
                 "one upload takes {ROWS_MAX} rows; `carom import` takes any number"
             )));
         }
+        let threats = app.screen.threats(
+            rows.iter()
+                .filter(|(_, link)| link.suspended != Some(Status::Blocked))
+                .map(|(_, link)| &*link.destination),
+        )?;
+        rows.retain(|(line, link)| {
+            threats
+                .check(&link.destination)
+                .map_err(|error| {
+                    result.refused.push(RefusedRow { line: *line, reason: error.to_string() })
+                })
+                .is_ok()
+        });
         // In the order of the store's index, each of its pages is fetched once.
         rows.sort_by_cached_key(|(_, link)| link.key.stem());
         // Copies lie in that order in memory too, which spares the one writer the cache misses.
@@ -155,6 +168,10 @@ impl Batch {
 fn check(app: &App, caller: &Caller, link: &Link) -> Result<(), Error> {
     values::details(link.title.as_deref(), &link.tags)?;
     link.owner.as_deref().map_or(Ok(()), values::name)?;
+    // An export holds the links that are blocked, and they have to come back as such.
+    if link.suspended != Some(Status::Blocked) {
+        app.screen.check(caller, &link.destination)?;
+    }
     if caller.is_admin() {
         return Ok(());
     }

@@ -24,6 +24,19 @@ pub fn lookup(db: &Db, key: &Key) -> Result<Option<Stored>, Error> {
     }
 }
 
+/// The living link that a visitor would reach at this host and path, as far as exact keys go.
+pub fn reached_by(db: &Db, host: &str, path: &[u8], query: &str) -> Result<Option<Stored>, Error> {
+    let toggled = path.strip_suffix(b"/").map_or_else(|| [path, b"/"].concat(), Into::into);
+    for (path, query) in [(path, query), (path, ""), (&toggled, "")] {
+        for key in [host, ""].into_iter().flat_map(|domain| Key::new(domain, path, query)) {
+            if let Some(stored) = lookup(db, &key)? {
+                return Ok(Some(stored).filter(|stored| !stored.is_deleted()));
+            }
+        }
+    }
+    Ok(None)
+}
+
 /// Another owner's link is as absent as a deleted one.
 pub fn find(db: &Db, caller: &Caller, key: &Key) -> Result<Stored, Error> {
     lookup(db, key)?
@@ -31,7 +44,12 @@ pub fn find(db: &Db, caller: &Caller, key: &Key) -> Result<Stored, Error> {
         .ok_or(Error::NotFound("link"))
 }
 
-fn save(tx: &mut Tx<'_>, actor: &Actor, action: &str, stored: &mut Stored) -> Result<(), Error> {
+pub fn save(
+    tx: &mut Tx<'_>,
+    actor: &Actor,
+    action: &str,
+    stored: &mut Stored,
+) -> Result<(), Error> {
     tx.save(stored)?;
     tx.audit(actor, action, Some(stored.id..=stored.id), &stored.link.destination)
 }

@@ -8,7 +8,10 @@ use lease::Leased;
 use std::{
     collections::VecDeque,
     ops::Range,
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -23,11 +26,17 @@ pub struct Minter {
     store: Arc<Store>,
     blocks: Mutex<VecDeque<Block>>,
     leasing: Arc<tokio::sync::Mutex<()>>,
+    failing: AtomicBool,
 }
 
 impl Minter {
     pub fn new(store: Arc<Store>) -> Arc<Self> {
-        Arc::new(Self { store, blocks: Mutex::default(), leasing: Arc::default() })
+        Arc::new(Self {
+            store,
+            blocks: Mutex::default(),
+            leasing: Arc::default(),
+            failing: AtomicBool::default(),
+        })
     }
 
     fn blocks(&self) -> MutexGuard<'_, VecDeque<Block>> {
@@ -36,6 +45,10 @@ impl Minter {
 
     pub fn held_ids(&self) -> u64 {
         self.blocks().iter().map(|(ids, _)| ids.end - ids.start).sum()
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.failing.load(Relaxed)
     }
 
     /// A code from the IDs that are held, if there are any.
@@ -75,6 +88,7 @@ impl Minter {
                 .store
                 .write(|tx| Ok((lease::lease(tx, BLOCK_IDS, tx.now_ms)?, tx.code_key()?)))
                 .await;
+            self.failing.store(leased.is_err(), Relaxed);
             match leased
                 .map_err(|cause| Error::Unavailable(format!("no codes can be leased: {cause}")))?
                 .0

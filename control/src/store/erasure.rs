@@ -7,6 +7,7 @@ impl Tx<'_> {
     /// Clears the destinations in the audit trail, and the answers kept for Idempotency-Keys.
     pub fn forget_all_about(&self, links: &[Stored]) -> Result<(), Error> {
         for stored in links {
+            self.close_report(stored.id)?;
             self.run(
                 "UPDATE audit SET detail = '' WHERE link_id = ?1 AND last_link_id = ?1",
                 [stored.id],

@@ -1,5 +1,6 @@
 //! The SQLite store: one thread that writes, and a pool of readers. All SQL on links is in this module.
 
+mod abuse;
 mod audit;
 mod backup;
 mod domains;
@@ -10,9 +11,11 @@ mod keys;
 mod lease;
 mod links;
 mod schema;
+mod settings;
 mod upkeep;
 mod writer;
 
+pub use abuse::Takedown;
 pub use audit::{Actor, AuditEntry};
 pub use feed::Position;
 pub use idempotency::Remembered;
@@ -21,7 +24,7 @@ pub use links::{Filter, Stored};
 pub use writer::Tx;
 
 use crate::Error;
-use rusqlite::{Connection, OptionalExtension, Params, Row};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use std::{
     path::{Path, PathBuf},
     sync::{Arc, Mutex},

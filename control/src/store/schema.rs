@@ -8,7 +8,7 @@ use rusqlite::params;
 const APPLICATION_ID: i32 = 0x4341_524d;
 
 /// A released migration never changes; a new one goes at the end.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 impl Db {
     /// Whether the file is a store at all, as opposed to new or some other program's.

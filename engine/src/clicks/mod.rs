@@ -45,7 +45,6 @@ pub struct Clicks {
     pub sample: u32,
     pub spool_bytes_max: u64,
     pub geoip: Option<PathBuf>,
-    pub trusted_proxies: Vec<ipnet::IpNet>,
 }
 
 #[derive(Default)]
@@ -67,6 +66,7 @@ impl Shipper {
     /// `None` if there is nowhere for clicks to go.
     pub fn start(
         clicks: &Clicks,
+        front: &crate::Front,
         data: &Path,
         remote: Option<Remote>,
     ) -> Result<Option<Self>, Error> {
@@ -89,7 +89,7 @@ impl Shipper {
         }
         let (new_rings, rings) = crossbeam_channel::unbounded();
         let collector = Collector {
-            batcher: Batcher::new(Visitors::new(clicks)?, clicks.sample),
+            batcher: Batcher::new(Visitors::new(clicks, front)?, clicks.sample),
             state: state.clone(),
             spool: spool.clone(),
             log: clicks.log.clone(),
@@ -193,7 +193,7 @@ impl Collector {
 }
 
 fn send(mut remote: Remote, spool: &Spool, state: &State) {
-    let (mut salts_due, mut complained) = (Instant::now(), false);
+    let (started, mut salts_due, mut complained) = (Instant::now(), Instant::now(), false);
     loop {
         let mut step = || {
             if Instant::now() >= salts_due {
@@ -201,7 +201,8 @@ fn send(mut remote: Remote, spool: &Spool, state: &State) {
                 state.salts.lock().expect("no holder panics").learn(&salts);
                 salts_due = Instant::now() + SALTS_EVERY;
             }
-            let (files, frames) = spool.oldest(SALTS_EVERY);
+            // Short at first: an engine that this one has replaced leaves its last batches here.
+            let (files, frames) = spool.oldest(started.elapsed().clamp(RETRY, SALTS_EVERY));
             if !frames.is_empty() {
                 remote.send_clicks(&frames)?;
             }

@@ -1,6 +1,6 @@
 //! The reactor's part: copying a few fields into its ring, once a turn. It interprets nothing.
 
-use std::{net::Ipv6Addr, ops::Range, thread::Thread};
+use std::{net::Ipv6Addr, thread::Thread};
 
 const FIELD_BYTES_MAX: usize = 400;
 
@@ -18,8 +18,8 @@ pub mod tag {
 }
 
 /// A request's fields, kept from its parsing to its answer.
-#[derive(Clone, Default)]
-pub struct Noted(Range<u32>);
+#[derive(Clone, Copy, Default)]
+pub struct Noted([u32; 2]);
 
 pub struct Recorder {
     ring: rtrb::Producer<u8>,
@@ -58,13 +58,16 @@ impl Recorder {
 
     /// `None` for a prefetch, and for a request that sampling passes over.
     #[inline]
-    pub fn note(&mut self, headers: &[httparse::Header<'_>]) -> Option<Noted> {
+    pub fn note<'a>(
+        &mut self,
+        fields: impl Iterator<Item = (&'a [u8], &'a [u8])>,
+    ) -> Option<Noted> {
         if self.sample > 1 && self.random.u32(..self.sample) != 0 {
             return None;
         }
         let start = self.noted.len() as u32;
-        for &httparse::Header { name, value } in headers {
-            let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
+        for (name, value) in fields {
+            let is = |wanted: &str| name.eq_ignore_ascii_case(wanted.as_bytes());
             match name.len() {
                 10 if is("user-agent") => put(&mut self.noted, tag::AGENT, start_of(value)),
                 7 if is("referer") => put(&mut self.noted, tag::REFERRER, start_of(value)),
@@ -83,13 +86,13 @@ impl Recorder {
                 _ => {}
             }
         }
-        Some(Noted(start..self.noted.len() as u32))
+        Some(Noted([start, self.noted.len() as u32]))
     }
 
     #[inline]
-    pub fn click(&mut self, key: &[u8], noted: &Noted, peer: Ipv6Addr, unix_ms: u64) {
+    pub fn click(&mut self, key: &[u8], noted: Noted, peer: Ipv6Addr, unix_ms: u64) {
         put(&mut self.records, tag::KEY, key);
-        self.records.extend_from_slice(&self.noted[noted.0.start as usize..noted.0.end as usize]);
+        self.records.extend_from_slice(&self.noted[noted.0[0] as usize..noted.0[1] as usize]);
         let mut end = [0; 24];
         end[..16].copy_from_slice(&peer.octets());
         end[16..].copy_from_slice(&unix_ms.to_le_bytes());

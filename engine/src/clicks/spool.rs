@@ -3,10 +3,11 @@
 use carom_table::clicks::Batch;
 use std::{
     collections::VecDeque,
-    fs, io,
+    fs,
+    io::{self, Write},
     path::{Path, PathBuf},
     sync::{Condvar, Mutex, MutexGuard},
-    time::Duration,
+    time::{Duration, UNIX_EPOCH},
 };
 
 /// A small file still takes a block.
@@ -21,6 +22,14 @@ struct Files {
 }
 
 impl Files {
+    fn list(directory: &Path) -> Self {
+        let mut files = Self::default();
+        for (number, path) in crate::directory::numbered_files(directory) {
+            files.push(number, path.metadata().map_or(0, |found| found.len()));
+        }
+        files
+    }
+
     fn push(&mut self, number: u64, bytes: u64) {
         self.bytes += self.queue.push_back_mut((number, bytes.next_multiple_of(BLOCK_BYTES))).1;
     }
@@ -36,10 +45,7 @@ pub struct Spool {
 impl Spool {
     pub fn open(directory: &Path, bytes_max: u64) -> io::Result<Self> {
         fs::create_dir_all(directory)?;
-        let mut files = Files::default();
-        for (number, path) in crate::directory::numbered_files(directory) {
-            files.push(number, path.metadata()?.len());
-        }
+        let files = Files::list(directory);
         Ok(Self {
             directory: directory.into(),
             bytes_max,
@@ -65,9 +71,14 @@ impl Spool {
         if files.bytes + frame.len() as u64 > self.bytes_max {
             return Err(io::ErrorKind::StorageFull.into());
         }
-        let number = files.queue.back().map_or(1, |(last, _)| last + 1);
-        fs::write(self.path(number), frame)
-            .inspect_err(|_| drop(fs::remove_file(self.path(number))))?;
+        // During an upgrade two engines write here, so numbers follow the clock and files appear whole.
+        let now_us = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+        let number = files.queue.back().map_or(0, |(last, _)| last + 1).max(now_us);
+        let mut file = tempfile::Builder::new()
+            .suffix(".partial")
+            .tempfile_in(self.directory.with_file_name(""))?;
+        file.write_all(frame)?;
+        file.persist_noclobber(self.path(number))?;
         files.push(number, frame.len() as u64);
         self.changed.notify_all();
         Ok(())
@@ -75,10 +86,13 @@ impl Spool {
 
     /// Waits for a batch. Gives how many files it read, and the frames of the sound ones.
     pub fn oldest(&self, patience: Duration) -> (usize, Vec<u8>) {
-        let (files, _) = self
+        let (mut files, waited) = self
             .changed
             .wait_timeout_while(self.files(), patience, |files| files.queue.is_empty())
             .expect("no holder panics");
+        if waited.timed_out() {
+            *files = Files::list(&self.directory);
+        }
         let numbers: Vec<_> = files.queue.iter().take(1000).map(|(number, _)| *number).collect();
         drop(files);
         let (mut read, mut frames) = (0, Vec::new());
@@ -86,6 +100,8 @@ impl Spool {
             let frame = fs::read(self.path(number)).unwrap_or_default();
             match Batch::take_frame(&mut &frame[..]) {
                 Ok(_) => frames.extend(frame),
+                // The other engine has sent it.
+                Err(_) if !self.path(number).exists() => {}
                 Err(cause) => tracing::warn!("dropping {}: {cause}", self.path(number).display()),
             }
             read += 1;

@@ -1,55 +1,33 @@
 //! All that is ever done with a visitor's address.
 
 use super::Clicks;
-use crate::Error;
+use crate::{Error, Front};
 use carom_table::clicks::DAY_MS;
-use ipnet::IpNet;
 use maxminddb::{PathElement::Key, Reader};
 use siphasher::sip::SipHasher13;
 use std::{
     collections::BTreeMap,
     hash::Hasher,
-    net::{IpAddr, Ipv6Addr, SocketAddr},
+    net::{IpAddr, Ipv6Addr},
 };
-
-/// The rightmost address that is not a trusted proxy's: the peer, then `X-Forwarded-For` backwards.
-fn client_address(peer: IpAddr, forwarded: &[u8], trusted: &[IpNet]) -> IpAddr {
-    let mut hops = forwarded
-        .rsplit(|&byte| byte == b',')
-        .map(<[u8]>::trim_ascii)
-        .filter(|hop| !hop.is_empty());
-    let mut client = peer.to_canonical();
-    while trusted.iter().any(|proxies| proxies.contains(&client)) {
-        let parse =
-            |hop: &str| hop.parse().ok().or_else(|| Some(hop.parse::<SocketAddr>().ok()?.ip()));
-        let Some(earlier) = hops.next().and_then(|hop| parse(str::from_utf8(hop).ok()?)) else {
-            break;
-        };
-        client = IpAddr::to_canonical(&earlier);
-    }
-    client
-}
 
 pub struct Visitors {
     geoip: Option<Reader<Vec<u8>>>,
-    trusted: Vec<IpNet>,
+    front: Front,
 }
 
 impl Visitors {
-    pub fn new(clicks: &Clicks) -> Result<Self, Error> {
+    pub fn new(clicks: &Clicks, front: &Front) -> Result<Self, Error> {
         let open = |path: &std::path::PathBuf| {
             Reader::open_readfile(path).map_err(|cause| {
                 Error::Setup(format!("cannot read {} (--geoip): {cause}", path.display()))
             })
         };
-        Ok(Self {
-            geoip: clicks.geoip.as_ref().map(open).transpose()?,
-            trusted: clicks.trusted_proxies.clone(),
-        })
+        Ok(Self { geoip: clicks.geoip.as_ref().map(open).transpose()?, front: front.clone() })
     }
 
     pub fn address(&self, peer: Ipv6Addr, forwarded: &[u8]) -> IpAddr {
-        client_address(peer.into(), forwarded, &self.trusted)
+        self.front.client_address(peer.into(), forwarded)
     }
 
     /// The country and the city, in MaxMind's layout or in a flat one; empty where unknown.
@@ -101,21 +79,5 @@ impl Salts {
         }
         hasher.write(agent);
         hasher.finish() as u32
-    }
-}
-
-#[test]
-fn the_client_is_the_rightmost_untrusted_address() {
-    let trusted = ["10.0.0.0/8".parse().unwrap()];
-    for (peer, forwarded, client) in [
-        ("192.0.2.1", "198.51.100.1", "192.0.2.1"),
-        ("::ffff:10.0.0.1", "203.0.113.9, 198.51.100.1,10.0.0.2,", "198.51.100.1"),
-        ("10.0.0.1", "[2001:db8::1]:443", "2001:db8::1"),
-        ("10.0.0.1", "198.51.100.1, junk", "10.0.0.1"),
-    ] {
-        assert_eq!(
-            client_address(peer.parse().unwrap(), forwarded.as_bytes(), &trusted).to_string(),
-            client
-        );
     }
 }

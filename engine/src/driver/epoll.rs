@@ -1,9 +1,6 @@
 //! The epoll driver, for where io_uring is refused.
 
-use crate::{
-    http::{Now, Wants},
-    reactor::Reactor,
-};
+use crate::{http::Wants, reactor::Reactor};
 use rustix::{
     buffer::spare_capacity,
     event::{
@@ -53,7 +50,7 @@ impl Epoll {
         )?;
         let mut events = Vec::<epoll::Event>::with_capacity(EVENTS_MAX);
         loop {
-            reactor.http.set_time(Now::read());
+            reactor.begin_turn();
             let mut rung = false;
             for event in events.drain(..) {
                 match event.data.u64() {
@@ -72,6 +69,7 @@ impl Epoll {
             if reactor.finished() {
                 return Ok(());
             }
+            reactor.end_turn();
             let until = |at_ms: u64| at_ms.saturating_sub(reactor.http.now().steady_ms) + 1;
             let wait_ms =
                 if reactor.http.has_backlog() { Some(0) } else { reactor.wake_at_ms().map(until) };
@@ -85,15 +83,15 @@ impl Epoll {
 
     fn accept(&mut self, reactor: &mut Reactor, listener: usize) {
         for _ in 0..ACCEPTS_PER_TURN_MAX {
-            match net::accept_with(&reactor.listeners[listener], SocketFlags::CLOEXEC) {
-                Ok(fd) => self.adopt(reactor, fd),
+            match net::accept_with(&reactor.listeners[listener].socket, SocketFlags::CLOEXEC) {
+                Ok(fd) => self.adopt(reactor, (fd, reactor.listeners[listener].secure)),
                 Err(errno) => return reactor.accept_failed(errno.raw_os_error()),
             }
         }
     }
 
-    fn adopt(&mut self, reactor: &mut Reactor, fd: OwnedFd) {
-        if let Some(id) = reactor.admit(&fd) {
+    fn adopt(&mut self, reactor: &mut Reactor, (fd, secure): (OwnedFd, bool)) {
+        if let Some(id) = reactor.admit(&fd, secure) {
             self.sockets.resize_with(self.sockets.len().max(id + 1), || None);
             self.sockets[id] = Some(Socket { fd, interest: None, full: false, shut_down: false });
         }
@@ -122,14 +120,19 @@ impl Epoll {
             self.accepting = reactor.accepting();
             for (data, listener) in (FIRST_LISTENER..).zip(&reactor.listeners) {
                 if self.accepting {
-                    epoll::add(&self.epoll, listener, EventData::new_u64(data), EventFlags::IN)?;
+                    epoll::add(
+                        &self.epoll,
+                        &listener.socket,
+                        EventData::new_u64(data),
+                        EventFlags::IN,
+                    )?;
                 } else {
-                    epoll::delete(&self.epoll, listener)?;
+                    epoll::delete(&self.epoll, &listener.socket)?;
                 }
             }
         }
         if reactor.draining() {
-            reactor.close_listeners().into_iter().for_each(|fd| self.adopt(reactor, fd));
+            reactor.close_listeners().into_iter().for_each(|queued| self.adopt(reactor, queued));
         }
         Ok(())
     }

@@ -14,6 +14,11 @@ pub enum Io {
 }
 
 impl Io {
+    /// Whether this driver can start here.
+    pub fn probe(self) -> io::Result<()> {
+        Driver::new(Some(self)).map(drop)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Uring => "uring",

@@ -2,10 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::buffer_ring::{self, BufferRing};
-use crate::{
-    http::{Now, Wants},
-    reactor::Reactor,
-};
+use crate::{http::Wants, reactor::Reactor};
 use io_uring::{
     IoUring, cqueue, opcode,
     squeue::{Entry, Flags},
@@ -90,7 +87,7 @@ impl Uring {
         self.accepts.resize(reactor.listeners.len(), Multishot::Off);
         self.watch_bell(reactor)?;
         loop {
-            reactor.http.set_time(Now::read());
+            reactor.begin_turn();
             while let Some(completion) = { self.ring.completion().next() } {
                 self.complete(reactor, &completion)?;
             }
@@ -103,6 +100,10 @@ impl Uring {
                 return self.enter(0);
             }
             self.set_timer(reactor)?;
+            if reactor.http.has_backlog() {
+                self.push(opcode::Nop::new().build(), op::UNWATCHED, 0)?;
+            }
+            reactor.end_turn();
             self.enter(1)?;
         }
     }
@@ -173,7 +174,8 @@ impl Uring {
             op::ACCEPT => {
                 if result >= 0 {
                     // SAFETY: the kernel has just made this descriptor, and nothing else knows it.
-                    self.adopt(reactor, unsafe { OwnedFd::from_raw_fd(result) });
+                    let fd = unsafe { OwnedFd::from_raw_fd(result) };
+                    self.adopt(reactor, (fd, reactor.listeners[id].secure));
                 } else {
                     reactor.accept_failed(-result);
                 }
@@ -193,8 +195,8 @@ impl Uring {
         Ok(())
     }
 
-    fn adopt(&mut self, reactor: &mut Reactor, fd: OwnedFd) {
-        if let Some(id) = reactor.admit(&fd) {
+    fn adopt(&mut self, reactor: &mut Reactor, (fd, secure): (OwnedFd, bool)) {
+        if let Some(id) = reactor.admit(&fd, secure) {
             self.sockets.resize_with(self.sockets.len().max(id + 1), Socket::default);
             self.sockets[id] = Socket { fd: Some(fd), ..Socket::default() };
         }
@@ -204,7 +206,7 @@ impl Uring {
     fn tend_listeners(&mut self, reactor: &mut Reactor) -> io::Result<()> {
         for at in 0..reactor.listeners.len() {
             if self.accepts[at] == Multishot::Off && reactor.accepting() {
-                let accept = opcode::AcceptMulti::new(Fd(reactor.listeners[at].as_raw_fd()))
+                let accept = opcode::AcceptMulti::new(Fd(reactor.listeners[at].socket.as_raw_fd()))
                     .flags(libc::SOCK_CLOEXEC);
                 self.accepts[at] = Multishot::On;
                 self.push(accept.build(), op::ACCEPT, at)?;
@@ -214,7 +216,7 @@ impl Uring {
             }
         }
         if reactor.draining() && self.accepts.iter().all(|accept| *accept == Multishot::Off) {
-            reactor.close_listeners().into_iter().for_each(|fd| self.adopt(reactor, fd));
+            reactor.close_listeners().into_iter().for_each(|queued| self.adopt(reactor, queued));
         }
         Ok(())
     }

@@ -23,11 +23,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+const WAIT_MAX: Duration = Duration::from_secs(10);
 const RETRY_FIRST: Duration = Duration::from_millis(10);
 const RETRY_MAX: Duration = Duration::from_millis(250);
 
 pub struct Follower {
-    replica: Replica,
+    pub replica: Replica,
+    /// How long control may hold a poll.
+    wait: Duration,
     ready: AtomicBool,
     connected: AtomicBool,
     started: Instant,
@@ -37,10 +40,17 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn start(replica: Replica, remote: Remote, cores: Arc<Cores>) -> Arc<Self> {
+    pub fn start(
+        replica: Replica,
+        remote: Remote,
+        stale_after: Option<Duration>,
+        cores: Arc<Cores>,
+    ) -> Arc<Self> {
         let (ready, connected, current_at_ms, downloads) = Default::default();
+        let wait = stale_after.map_or(WAIT_MAX, |limit| WAIT_MAX.min(limit / 2));
         let follower = Arc::new(Self {
             replica,
+            wait,
             ready,
             connected,
             started: Instant::now(),
@@ -57,7 +67,10 @@ impl Follower {
         let (mut retry, mut last_complaint) = (RETRY_FIRST, String::new());
         for failures in 0.. {
             let Err(error) = self.stay_current(&remote, cores);
-            if self.connected.swap(false, Relaxed) {
+            if self.connected.load(Relaxed) {
+                let last_heard = self.started.elapsed() - self.staleness();
+                self.current_at_ms.store(last_heard.as_millis() as u64, Relaxed);
+                self.connected.store(false, Relaxed);
                 (retry, last_complaint) = (RETRY_FIRST, String::new());
             }
             // With no control in reach, what was saved is the best there is.
@@ -87,7 +100,7 @@ impl Follower {
     ) -> Result<std::convert::Infallible, Error> {
         loop {
             // Until it is connected, it asks for an answer at once.
-            let wait = self.connected.load(Relaxed);
+            let wait = if self.connected.load(Relaxed) { self.wait } else { Duration::ZERO };
             match remote.poll(&self.replica.position(), wait, cores.sum(CoreCounters::requests))? {
                 Polled::Frames { stream, more } => {
                     self.replica.apply(stream, cores)?;
@@ -115,16 +128,11 @@ impl Follower {
 
     /// How long changes may have been missed for.
     pub fn staleness(&self) -> Duration {
-        if self.connected.load(Relaxed) {
-            return Duration::ZERO;
-        }
+        // A poll that is not overdue says that nothing has changed.
+        let excused = if self.connected.load(Relaxed) { self.wait } else { Duration::ZERO };
         self.started
             .elapsed()
-            .saturating_sub(Duration::from_millis(self.current_at_ms.load(Relaxed)))
-    }
-
-    pub fn save(&self) {
-        self.replica.sync();
+            .saturating_sub(Duration::from_millis(self.current_at_ms.load(Relaxed)) + excused)
     }
 
     pub fn expose(&self, metrics: &mut Exposition) {

@@ -4,8 +4,7 @@ use crate::Error;
 use std::{io::Read, sync::Arc, time::Duration};
 use ureq::{Agent, Body, http::Response};
 
-/// Control answers a poll after this long even if nothing has changed.
-const WAIT: Duration = Duration::from_secs(10);
+const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// For building a snapshot, and again for sending it.
 const SNAPSHOT_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -17,6 +16,7 @@ pub struct Control {
     pub urls: Vec<String>,
     /// Gives the key for a URL. Asked at every reconnection, since a key can be replaced.
     pub key: Arc<dyn Fn(&str) -> String + Send + Sync>,
+    pub tls: ureq::tls::TlsConfig,
 }
 
 pub enum Polled {
@@ -42,7 +42,11 @@ impl Remote {
     pub fn new(control: Control, name: String) -> Self {
         let config =
             Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
-        let agent = config.timeout_connect(Some(CONNECT_TIMEOUT)).build().new_agent();
+        let agent = config
+            .tls_config(control.tls.clone())
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .build()
+            .new_agent();
         let mut remote =
             Self { at: control.urls.len() - 1, control, authorization: String::new(), name, agent };
         remote.turn_to_next();
@@ -63,8 +67,7 @@ impl Remote {
     }
 
     /// `requests` counts the answers so far, from which control shows the engine's rate.
-    pub fn poll(&self, after: &str, wait: bool, requests: u64) -> Result<Polled, Error> {
-        let wait = if wait { WAIT } else { Duration::ZERO };
+    pub fn poll(&self, after: &str, wait: Duration, requests: u64) -> Result<Polled, Error> {
         let request = self
             .agent
             .get(format!("{}/api/v1/feed", self.url()))
@@ -77,7 +80,7 @@ impl Remote {
         let timed = request
             .config()
             .timeout_recv_response(Some(wait + CONNECT_TIMEOUT))
-            .timeout_recv_body(Some(WAIT * 6));
+            .timeout_recv_body(Some(CALL_TIMEOUT));
         match timed.build().call() {
             Ok(answer) if answer.status() == 410 => Ok(Polled::NeedsSnapshot),
             other => {
@@ -105,13 +108,30 @@ impl Remote {
     }
 
     pub fn salts(&self) -> Result<Vec<u8>, Error> {
+        self.get("salts")
+    }
+
+    /// Empty if they still have this tag.
+    pub fn certificates(&self, tag: &str) -> Result<Vec<u8>, Error> {
+        self.get(&format!("certificates?unless={tag}"))
+    }
+
+    pub fn get(&self, route: &str) -> Result<Vec<u8>, Error> {
         let request = self
             .agent
-            .get(format!("{}/api/v1/salts", self.url()))
+            .get(format!("{}/api/v1/{route}", self.url()))
             .header("Authorization", &self.authorization);
-        let mut answer =
-            self.accepted(request.config().timeout_global(Some(WAIT * 6)).build().call())?;
-        answer.body_mut().read_to_vec().map_err(|cause| self.unreachable(&cause))
+        let timed = request
+            .config()
+            .timeout_recv_response(Some(CONNECT_TIMEOUT * 2))
+            .timeout_global(Some(CALL_TIMEOUT));
+        let mut answer = self.accepted(timed.build().call())?;
+        answer
+            .body_mut()
+            .with_config()
+            .limit(STREAM_BYTES_MAX)
+            .read_to_vec()
+            .map_err(|cause| self.unreachable(&cause))
     }
 
     pub fn send_clicks(&self, frames: &[u8]) -> Result<(), Error> {
@@ -119,7 +139,7 @@ impl Remote {
             .agent
             .post(format!("{}/api/v1/clicks", self.url()))
             .header("Authorization", &self.authorization);
-        self.accepted(request.config().timeout_global(Some(WAIT * 12)).build().send(frames))
+        self.accepted(request.config().timeout_global(Some(CALL_TIMEOUT * 2)).build().send(frames))
             .map(drop)
     }
 

@@ -136,6 +136,8 @@ impl Replica {
         }
         let changes = Arc::new(changes);
         cores.apply(&changes);
+        let writing = self.directory.writing();
+        state.unsaved |= writing.is_none();
         if !state.unsaved
             && let Err(cause) = state.journal.append(&changes)
         {
@@ -178,7 +180,12 @@ impl Replica {
         let _ = rustix::process::nice(5);
         loop {
             drop(self.due.wait_while(self.state(), |state| !state.compaction_due()));
+            let Some(writing) = self.directory.writing() else {
+                std::thread::sleep(COMPACTION_RETRY / 20);
+                continue;
+            };
             if let Err(error) = self.compact(cores) {
+                drop(writing);
                 tracing::error!("cannot compact into {error}");
                 std::thread::sleep(COMPACTION_RETRY);
             }
@@ -212,6 +219,12 @@ impl Replica {
         drop(state);
         self.directory.remove_before(number);
         Ok(())
+    }
+
+    /// Has a compaction save everything afresh.
+    pub fn rewrite(&self) {
+        self.state().unsaved = true;
+        self.due.notify_one();
     }
 
     pub fn sync(&self) {

@@ -4,11 +4,15 @@ use super::{
     clock::Clock,
     head::{Method, Persistence},
 };
-use crate::metrics::STATUS_CODES;
-use carom_table::{Record, Status};
+use crate::metrics::{self, STATUS_CODES};
+use carom_table::{Record, Rules, Status};
 
+pub const HTML: &str = "text/html; charset=utf-8";
 /// What 301 and 308 may be cached for. Without a bound, browsers keep them for ever.
 const PERMANENT_CACHE_S: u64 = 3600;
+
+/// An answer's place in `STATUS_CODES`.
+pub type Answered = usize;
 
 /// Every answer that is no redirect. The number is its place in `STATUS_CODES`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +27,7 @@ pub enum Refusal {
     HeadTooLarge,
     Unavailable,
     Version,
+    TooMany,
 }
 
 impl Refusal {
@@ -38,6 +43,7 @@ impl Refusal {
             Self::HeadTooLarge => "Request Header Fields Too Large",
             Self::Unavailable => "Service Unavailable",
             Self::Version => "HTTP Version Not Supported",
+            Self::TooMany => "Too Many Requests",
         }
     }
 }
@@ -46,10 +52,18 @@ impl Refusal {
 #[inline(always)]
 pub fn decide<'a>(
     found: Result<Record<'a>, Refusal>,
+    rules: &Rules,
     method: Method,
     unix_ms: u64,
 ) -> Result<Record<'a>, Refusal> {
-    match found.map(|record| record.status_at(unix_ms)) {
+    let status = |record: Record<'_>| {
+        if rules.takedowns.covers(record.destination) {
+            Status::Blocked
+        } else {
+            record.status_at(unix_ms)
+        }
+    };
+    match found.map(status) {
         Ok(Status::TemporaryRedirect | Status::PermanentRedirect) => found,
         _ if method == Method::Other => Err(Refusal::Method),
         Ok(Status::Blocked) => Err(Refusal::Blocked),
@@ -68,7 +82,11 @@ pub struct Answer<'a> {
 
 impl Answer<'_> {
     #[inline(always)]
-    pub fn redirect(mut self, record: &Record<'_>, write_location: impl FnOnce(&mut Vec<u8>)) {
+    pub fn redirect(
+        mut self,
+        record: &Record<'_>,
+        write_location: impl FnOnce(&mut Vec<u8>),
+    ) -> Answered {
         let mut default_cache_s = 0;
         match record.status {
             Status::MovedPermanently => {
@@ -88,7 +106,8 @@ impl Answer<'_> {
             record.expires_at_ms.map_or(u64::MAX, |at_ms| (at_ms - self.clock.now.unix_ms) / 1000);
         match record.cache_s.map_or(default_cache_s, u64::from).min(left_s) {
             0 if self.persistence == Persistence::Keep => {
-                return self.out.extend_from_slice(&self.clock.usual_ending);
+                self.out.extend_from_slice(&self.clock.usual_ending);
+                return record.status as usize;
             }
             0 => self.put(b"\r\nCache-Control: private, no-store"),
             cache_s => {
@@ -98,9 +117,10 @@ impl Answer<'_> {
         }
         self.put(b"\r\nContent-Length: 0\r\nDate: ");
         self.finish_head();
+        record.status as usize
     }
 
-    pub fn refuse(mut self, refusal: Refusal) {
+    pub fn refuse(mut self, refusal: Refusal) -> Answered {
         let reason = refusal.reason().as_bytes();
         if refusal == Refusal::NotFound {
             // Scans make this the one refusal whose cost matters.
@@ -110,8 +130,11 @@ impl Answer<'_> {
             self.put_number(STATUS_CODES[refusal as usize].into());
             self.put(b" ");
             self.put(reason);
-            if refusal == Refusal::Method {
-                self.put(b"\r\nAllow: GET, HEAD");
+            match refusal {
+                Refusal::Method => self.put(b"\r\nAllow: GET, HEAD"),
+                Refusal::TooMany => self.put(b"\r\nRetry-After: 60"),
+                Refusal::Unavailable => self.put(b"\r\nRetry-After: 1"),
+                _ => {}
             }
             self.put(b"\r\nContent-Length: ");
             self.put_number(reason.len() as u64 + 1);
@@ -122,23 +145,26 @@ impl Answer<'_> {
             self.put(reason);
             self.put(b"\n");
         }
+        refusal as usize
     }
 
-    /// An operator's own page, with the status of `refusal`, or 200.
-    pub fn page(mut self, refusal: Option<Refusal>, html: &[u8]) {
+    /// A page with the status of `refusal`, or 200.
+    pub fn page(mut self, refusal: Option<Refusal>, kind: &str, body: &[u8]) -> Answered {
+        let answered = refusal.map_or(metrics::OK, |refusal| refusal as usize);
         self.put(b"HTTP/1.1 ");
-        self.put_number(refusal.map_or(200, |refusal| STATUS_CODES[refusal as usize].into()));
+        self.put_number(STATUS_CODES[answered].into());
         self.put(b" ");
         self.put(refusal.map_or("OK", Refusal::reason).as_bytes());
         self.put(b"\r\nContent-Length: ");
-        self.put_number(html.len() as u64);
-        self.put(
-            b"\r\nContent-Type: text/html; charset=utf-8\r\nCache-Control: no-store\r\nDate: ",
-        );
+        self.put_number(body.len() as u64);
+        self.put(b"\r\nContent-Type: ");
+        self.put(kind.as_bytes());
+        self.put(b"\r\nCache-Control: no-store\r\nDate: ");
         self.finish_head();
         if self.method != Method::Head {
-            self.put(html);
+            self.put(body);
         }
+        answered
     }
 
     #[inline(always)]

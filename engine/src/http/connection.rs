@@ -1,7 +1,7 @@
 //! One connection's state, and what follows from it for its socket and its deadline.
 
-use super::chunked::Chunked;
-use crate::limits::{BACKLOG_BYTES_MAX, DRAIN_IDLE_MS, LINGER_MS, Limits, REQUESTS_PER_TURN_MAX};
+use super::{chunked::Chunked, guard::Client, wire::Wire};
+use crate::limits::{BACKLOG_BYTES_MAX, LINGER_MS, Limits, REQUESTS_PER_TURN_MAX};
 
 #[derive(Default)]
 pub enum Phase {
@@ -16,6 +16,8 @@ pub enum Phase {
         head: Box<[u8]>,
         body: Chunked,
     },
+    /// The input is HTTP/2's frames.
+    Streams,
     /// No more requests are taken. With `linger`, the client may still be sending.
     Closing {
         linger: bool,
@@ -41,7 +43,6 @@ pub enum Wants {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Waiting {
     #[default]
-    FirstRequest,
     NextRequest,
     RestOfRequest,
     Reader,
@@ -58,7 +59,9 @@ pub struct Connection {
     /// Neither moves nor changes until all of it is sent: the kernel may be reading it.
     pub output: Vec<u8>,
     pub sent_bytes: usize,
-    /// As an IPv6 address, and only if clicks are recorded.
+    pub wire: Option<Box<Wire>>,
+    pub client: Client,
+    /// As an IPv6 address.
     pub peer: [u8; 16],
     pub deadline_ms: u64,
     pub waiting: Waiting,
@@ -67,6 +70,7 @@ pub struct Connection {
     /// `input` may hold whole requests, which had to wait for their turn.
     pub backlogged: bool,
     pub input_ended: bool,
+    pub has_asked: bool,
     /// Something was answered or sent, which earns a new deadline.
     pub progressed: bool,
     /// It is in the list that the driver goes through.
@@ -80,11 +84,16 @@ impl Connection {
     }
 
     #[inline(always)]
+    pub fn is_answered(&self) -> bool {
+        self.asked == 0
+    }
+
+    #[inline(always)]
     pub fn wants(&self) -> Wants {
         match self.phase {
             Phase::Free | Phase::Aborted => Wants::Abort,
             Phase::Closing { linger } => {
-                match (linger && !self.input_ended, self.output.is_empty() && self.asked == 0) {
+                match (linger && !self.input_ended, self.output.is_empty() && self.is_answered()) {
                     (true, true) => Wants::Linger,
                     (true, false) => Wants::Pause,
                     (false, true) => Wants::Close,
@@ -103,22 +112,22 @@ impl Connection {
 
     /// Bytes that trickle in move no deadline; only progress or a new thing to wait for does.
     #[inline(always)]
-    pub fn update_deadline(&mut self, steady_ms: u64, limits: &Limits, draining: bool) {
+    pub fn update_deadline(&mut self, steady_ms: u64, limits: &Limits, drain_idle_ms: Option<u64>) {
         let waiting = match self.phase {
             _ if !self.output.is_empty() => Waiting::Reader,
             Phase::Closing { .. } => Waiting::End,
-            Phase::Head if self.input.is_empty() && self.waiting == Waiting::FirstRequest => {
-                Waiting::FirstRequest
-            }
-            Phase::Head if self.input.is_empty() => Waiting::NextRequest,
+            Phase::Head | Phase::Streams if self.input.is_empty() => Waiting::NextRequest,
             _ => Waiting::RestOfRequest,
         };
         if std::mem::take(&mut self.progressed) || waiting != self.waiting {
             self.waiting = waiting;
             self.deadline_ms = steady_ms
                 + match waiting {
-                    Waiting::FirstRequest | Waiting::NextRequest if draining => DRAIN_IDLE_MS,
-                    Waiting::NextRequest => limits.idle_timeout_ms,
+                    Waiting::NextRequest => drain_idle_ms.unwrap_or(if self.has_asked {
+                        limits.idle_timeout_ms
+                    } else {
+                        limits.request_timeout_ms
+                    }),
                     Waiting::End => LINGER_MS,
                     _ => limits.request_timeout_ms,
                 };

@@ -13,6 +13,17 @@ pub enum Method {
     Other,
 }
 
+impl Method {
+    #[inline(always)]
+    pub fn named(name: &[u8]) -> Self {
+        match name {
+            b"GET" => Self::Get,
+            b"HEAD" => Self::Head,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// What becomes of the connection after the answer.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub enum Persistence {
@@ -40,12 +51,12 @@ pub struct Head<'a> {
     pub expects_continue: bool,
 }
 
-/// `Ok(None)` means that more bytes are needed. `on_get` sees the header fields of a sound GET.
+/// `Ok(None)` means that more bytes are needed. `on_fields` sees those of a sound request.
 #[inline(always)]
 pub fn parse<'a>(
     input: &'a [u8],
     head_bytes_max: usize,
-    on_get: impl FnOnce(&[httparse::Header<'_>]),
+    on_fields: impl FnOnce(Method, &[httparse::Header<'_>]),
 ) -> Result<Option<Head<'a>>, Refusal> {
     let input = &input[..input.len().min(head_bytes_max)];
     let mut headers = [const { MaybeUninit::uninit() }; HEADERS_MAX];
@@ -79,14 +90,8 @@ pub fn parse<'a>(
         ("OPTIONS", b"*") | ("CONNECT", _) => None,
         (_, absolute) => Some(absolute_target(absolute).ok_or(Refusal::Malformed)?),
     };
-    let method = match name {
-        "GET" => {
-            on_get(request.headers);
-            Method::Get
-        }
-        "HEAD" => Method::Head,
-        _ => Method::Other,
-    };
+    let method = Method::named(name.as_bytes());
+    on_fields(method, request.headers);
     let persistence = match (fields.close, old) {
         (false, false) => Persistence::Keep,
         (false, true) if fields.keep_alive => Persistence::KeepAndSay,
@@ -178,7 +183,7 @@ const IN_HOST: [bool; 256] = {
 
 /// The host of `host[:port]` without a final dot, or `None` if that is not its form.
 #[inline(always)]
-fn host_name(authority: &[u8]) -> Option<&[u8]> {
+pub fn host_name(authority: &[u8]) -> Option<&[u8]> {
     let end = if let [b'[', inner @ ..] = authority {
         let length = inner
             .iter()
@@ -193,7 +198,7 @@ fn host_name(authority: &[u8]) -> Option<&[u8]> {
 }
 
 #[inline(always)]
-fn split_target<'a>(host: &'a [u8], after_slash: &'a [u8]) -> Target<'a> {
+pub fn split_target<'a>(host: &'a [u8], after_slash: &'a [u8]) -> Target<'a> {
     let end = after_slash.iter().position(|&byte| byte == b'?' || byte == b'#');
     let (path, rest) = after_slash.split_at(end.unwrap_or(after_slash.len()));
     // No browser sends a fragment, but other clients leave it on.

@@ -1,4 +1,4 @@
-//! HTTP/1.x with no I/O and no clock of its own: bytes and the time go in, bytes come out.
+//! HTTP with no I/O and no clock of its own: bytes and the time go in, bytes come out.
 //!
 //! A driver's turn: [`Http::set_time`]; [`Http::receive`], [`Http::sent`] and the like for all that
 //! happened; [`Http::answer`]; then [`Http::next_changed`] for each socket that needs attention.
@@ -7,27 +7,46 @@ mod answer;
 mod chunked;
 mod clock;
 mod connection;
+mod guard;
+mod h2;
 mod head;
+mod pages;
 mod pool;
+mod proxy;
+mod reply;
+mod tls;
 mod turn;
+mod wire;
 
 pub use clock::Now;
 pub use connection::Wants;
 
 use crate::{
+    Certificates, Front,
+    access_log::AccessLog,
     clicks::Recorder,
-    limits::{BACKLOG_BYTES_MAX, Limits},
+    limits::{BACKLOG_BYTES_MAX, HANDSHAKES_QUEUED_MAX, Limits},
     metrics::CoreCounters,
 };
 use answer::Refusal;
 use carom_table::Table;
 use connection::{Connection, Phase, Waiting};
+use guard::Client;
 use pool::Pool;
 use std::{collections::VecDeque, net::IpAddr, sync::Arc};
+use tls::Tls;
 use turn::Turn;
+use wire::Wire;
 
 /// Up to this size a partial head is parsed again on every arrival; beyond it, once a line.
 const SHORT_HEAD_BYTES: usize = 512;
+
+/// Why a new connection is not taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TurnedAway {
+    Full,
+    ClientHasTooMany,
+}
 
 /// All connections of one reactor, each known by a small number.
 pub struct Http<B> {
@@ -39,6 +58,9 @@ pub struct Http<B> {
     resumable: Vec<usize>,
     /// Held bytes and new ones are joined here, so that a connection holds only what is left.
     joined: Vec<u8>,
+    decrypted: Vec<u8>,
+    /// The connections whose hello waits for its turn, and since when.
+    handshakes: VecDeque<(usize, u64)>,
     inputs: Pool,
     outputs: Pool,
     earliest_deadline_ms: u64,
@@ -54,6 +76,8 @@ impl<B: AsRef<[u8]>> Http<B> {
             changed: VecDeque::new(),
             resumable: Vec::new(),
             joined: Vec::new(),
+            decrypted: Vec::new(),
+            handshakes: VecDeque::new(),
             inputs: Pool::new(2 << 10),
             outputs: Pool::new(32 << 10),
             earliest_deadline_ms: u64::MAX,
@@ -68,56 +92,103 @@ impl<B: AsRef<[u8]>> Http<B> {
     /// The table, which may change only between [`Http::answer`] and the next input.
     pub fn table_mut(&mut self) -> &mut Table<B> {
         debug_assert!(self.turn.is_empty());
-        &mut self.turn.table
+        &mut self.turn.replier.table
     }
 
-    pub(crate) fn record_clicks(&mut self, recorder: Option<Recorder>) {
-        self.turn.recorder = recorder;
+    pub(crate) fn record(&mut self, clicks: Option<Recorder>, requests: Option<AccessLog>) {
+        (self.turn.replier.recorder, self.turn.replier.access_log) = (clicks, requests);
     }
 
-    /// Asks for the peer's address only if it is needed: that takes a system call.
-    pub(crate) fn learn_peer(&mut self, id: usize, address: impl FnOnce() -> Option<IpAddr>) {
-        self.connections[id].peer = match self.turn.recorder.as_ref().and_then(|_| address()) {
-            Some(IpAddr::V4(address)) => address.to_ipv6_mapped().octets(),
-            Some(IpAddr::V6(address)) => address.octets(),
-            None => [0; 16],
-        };
+    pub fn set_front(&mut self, front: Front) {
+        self.turn.replier.front = front;
+    }
+
+    /// For new connections. The open ones keep what they began with.
+    pub(crate) fn set_certificates(&mut self, certificates: Option<Arc<Certificates>>) {
+        self.turn.replier.certificates = certificates;
     }
 
     /// Until its first table has come, an engine answers 503 and not 404.
     pub fn set_table_known(&mut self, known: bool) {
-        self.turn.absent = if known { Refusal::NotFound } else { Refusal::Unavailable };
+        self.turn.replier.absent = if known { Refusal::NotFound } else { Refusal::Unavailable };
     }
 
     #[inline]
     pub fn set_time(&mut self, now: Now) {
-        self.turn.clock.set(now);
+        self.turn.replier.clock.set(now);
+        self.turn.replier.guard.set_time(now.steady_ms);
     }
 
+    #[inline]
     pub fn now(&self) -> Now {
-        self.turn.clock.now
+        self.turn.replier.clock.now
     }
 
     pub fn open_count(&self) -> usize {
         self.connections.len() - self.free.len()
     }
 
-    /// `None` at the limit on connections.
+    /// A plain connection from nobody in particular. `None` at the limit on connections.
     pub fn open(&mut self) -> Option<usize> {
-        if self.open_count() >= self.turn.limits.connections_max {
+        self.accept(false, || None).ok()
+    }
+
+    /// Asks for the peer's address only if it is needed: that takes a system call.
+    pub fn accept(
+        &mut self,
+        secure: bool,
+        peer: impl FnOnce() -> Option<IpAddr>,
+    ) -> Result<usize, TurnedAway> {
+        let (limits, replier) = (&self.turn.limits, &self.turn.replier);
+        let full = self.open_count() >= limits.connections_max
+            || (secure && self.handshakes.len() >= HANDSHAKES_QUEUED_MAX);
+        let tls = replier
+            .certificates
+            .as_ref()
+            .filter(|_| secure && !full)
+            .and_then(|certificates| Tls::new(certificates.config.clone()));
+        if full || secure != tls.is_some() {
             self.counters.refused.add(1);
-            return None;
+            return Err(TurnedAway::Full);
         }
+        let needs_peer = replier.recorder.is_some()
+            || replier.front.proxy_protocol
+            || limits.client_connections_max > 0
+            || limits.client_misses_max > 0;
+        let peer = needs_peer.then(peer).flatten();
+        let awaits_proxy_header =
+            replier.front.proxy_protocol && peer.is_some_and(|peer| replier.front.trusts(peer));
         let id = self.free.pop().unwrap_or_else(|| {
             self.connections.push(Connection::default());
             self.connections.len() - 1
         });
+        if peer.is_some_and(|peer| !self.identify(id, peer)) {
+            self.free.push(id);
+            return Err(TurnedAway::ClientHasTooMany);
+        }
         let connection = &mut self.connections[id];
         (connection.phase, connection.progressed) = (Phase::Head, true);
+        connection.wire = (secure || awaits_proxy_header)
+            .then(|| Box::new(Wire { awaits_proxy_header, tls, ..Wire::default() }));
         self.counters.accepted.add(1);
         self.counters.connections.set(self.open_count() as u64);
         self.mark_changed(id);
-        Some(id)
+        Ok(id)
+    }
+
+    /// Notes who is at the other end, unless that client has too many connections.
+    fn identify(&mut self, id: usize, address: IpAddr) -> bool {
+        let client = Client::at(address, &self.turn.replier.front);
+        if !self.turn.replier.guard.connect(client) {
+            self.counters.refused.add(1);
+            return false;
+        }
+        self.connections[id].client = client;
+        self.connections[id].peer = match address {
+            IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
+            IpAddr::V6(address) => address.octets(),
+        };
+        true
     }
 
     /// Forgets a connection that [`Http::next_changed`] has just named and whose socket is closed.
@@ -125,12 +196,22 @@ impl<B: AsRef<[u8]>> Http<B> {
         let mut connection = std::mem::take(&mut self.connections[id]);
         self.inputs.reclaim(&mut connection.input);
         self.outputs.reclaim(&mut connection.output);
+        self.turn.replier.guard.disconnect(connection.client);
         self.free.push(id);
         self.counters.connections.set(self.open_count() as u64);
     }
 
     #[inline]
     pub fn receive(&mut self, id: usize, bytes: &[u8]) {
+        if self.connections[id].wire.is_some() {
+            self.receive_wrapped(id, bytes)
+        } else {
+            self.receive_plain(id, bytes)
+        }
+    }
+
+    #[inline]
+    fn receive_plain(&mut self, id: usize, bytes: &[u8]) {
         let connection = &mut self.connections[id];
         if connection.input.is_empty() {
             let rest = self.turn.read(id, connection, bytes);
@@ -139,8 +220,8 @@ impl<B: AsRef<[u8]>> Http<B> {
             }
         } else {
             let held_bytes = connection.input.len() + bytes.len();
-            let long_head =
-                (SHORT_HEAD_BYTES..self.turn.limits.head_bytes_max).contains(&held_bytes);
+            let long_head = matches!(connection.phase, Phase::Head)
+                && (SHORT_HEAD_BYTES..self.turn.limits.head_bytes_max).contains(&held_bytes);
             if connection.backlogged || (long_head && memchr::memchr(b'\n', bytes).is_none()) {
                 connection.input.extend_from_slice(bytes);
             } else {
@@ -210,12 +291,15 @@ impl<B: AsRef<[u8]>> Http<B> {
 
     /// Whether [`Http::answer`] has work even if nothing more happens.
     pub fn has_backlog(&self) -> bool {
-        !self.resumable.is_empty()
+        !self.resumable.is_empty() || !self.handshakes.is_empty()
     }
 
     /// Answers every request of this turn.
     #[inline]
     pub fn answer(&mut self) {
+        if !self.handshakes.is_empty() {
+            self.shake_hands();
+        }
         while let Some(id) = self.resumable.pop() {
             self.resume(id);
         }
@@ -233,6 +317,7 @@ impl<B: AsRef<[u8]>> Http<B> {
                 Phase::Head | Phase::Body(_) if connection.input.is_empty() => {
                     connection.phase = Phase::Closing { linger: false };
                 }
+                Phase::Streams => connection.phase = Phase::Closing { linger: false },
                 Phase::Head | Phase::Chunked { .. } => {
                     self.turn.refuse(id, connection, Refusal::Malformed)
                 }
@@ -253,12 +338,15 @@ impl<B: AsRef<[u8]>> Http<B> {
     #[inline]
     pub fn next_changed(&mut self) -> Option<(usize, Wants)> {
         let id = self.changed.pop_front()?;
+        if self.connections[id].wire.is_some() {
+            self.seal(id);
+        }
         let connection = &mut self.connections[id];
         connection.changed = false;
         connection.update_deadline(
-            self.turn.clock.now.steady_ms,
+            self.turn.replier.clock.now.steady_ms,
             &self.turn.limits,
-            self.turn.draining,
+            self.turn.drain_idle_ms,
         );
         self.earliest_deadline_ms = self.earliest_deadline_ms.min(connection.deadline_ms);
         Some((id, connection.wants()))
@@ -271,7 +359,7 @@ impl<B: AsRef<[u8]>> Http<B> {
 
     /// Ends the connections whose deadline has passed. Call it before [`Http::answer`].
     pub fn expire(&mut self) {
-        let now_ms = self.turn.clock.now.steady_ms;
+        let now_ms = self.now().steady_ms;
         if now_ms < self.earliest_deadline_ms {
             return;
         }
@@ -301,13 +389,13 @@ impl<B: AsRef<[u8]>> Http<B> {
         }
     }
 
-    /// From now on each connection ends after its next answer, and idle ones end soon.
-    pub fn drain(&mut self) {
-        self.turn.draining = true;
+    /// From now on each connection ends after its next answer, and idle ones after `idle_ms`.
+    pub fn drain(&mut self, idle_ms: u64) {
+        self.turn.drain_idle_ms = Some(idle_ms);
         for id in 0..self.connections.len() {
             let connection = &mut self.connections[id];
-            if matches!(connection.phase, Phase::Head) && connection.input.is_empty() {
-                connection.progressed = true;
+            if matches!(connection.phase, Phase::Head | Phase::Streams) {
+                connection.progressed |= connection.input.is_empty();
                 self.mark_changed(id);
             }
         }

@@ -1,54 +1,47 @@
 //! The requests of one turn: parsed as they arrive, then looked up and answered together.
 
 use super::{
-    answer::{self, Answer, Refusal},
+    answer::Refusal,
     chunked::{Chunked, Progress},
-    clock::Clock,
     connection::{Connection, Phase},
+    guard::Client,
+    h2::{self, Step},
     head::{self, Framing, Head, Method, Persistence},
     pool::Pool,
+    reply::{Replier, Request, Sender},
+    wire::Wire,
 };
 use crate::{
-    clicks::{Noted, Recorder},
     limits::{BODY_BYTES_MAX, Limits},
-    metrics::{self, CoreCounters},
+    metrics::CoreCounters,
 };
-use carom_table::{Fallback, Lookups, Occasion, Record, Status, Table, Ticket};
-
-struct Request {
-    connection: usize,
-    lookup: Result<Ticket, Refusal>,
-    method: Method,
-    persistence: Persistence,
-    noted: Option<Noted>,
-}
+use carom_table::Table;
+use std::{io::Write, net::Ipv6Addr};
 
 pub struct Turn<B> {
-    pub table: Table<B>,
+    pub replier: Replier<B>,
     pub limits: Limits,
-    pub clock: Clock,
-    pub draining: bool,
-    /// The answer to a key that is not in the table.
-    pub absent: Refusal,
-    pub recorder: Option<Recorder>,
-    /// For the head that was parsed last.
-    noted: Option<Noted>,
-    lookups: Lookups,
+    /// Set once the reactor drains: how long an idle connection may then stay.
+    pub drain_idle_ms: Option<u64>,
     requests: Vec<Request>,
+    /// Of the head that was parsed last.
+    sender: Sender,
+    fields: h2::Fields,
+    /// An answer that has yet to be wrapped for its wire, or a request's `X-Forwarded-For`.
+    scratch: Vec<u8>,
 }
 
 impl<B: AsRef<[u8]>> Turn<B> {
     pub fn new(table: Table<B>, limits: Limits) -> Self {
+        let (requests, sender, fields, scratch) = Default::default();
         Self {
-            table,
+            replier: Replier::new(table, limits),
             limits,
-            clock: Clock::default(),
-            draining: false,
-            absent: Refusal::NotFound,
-            recorder: None,
-            noted: None,
-            lookups: Lookups::default(),
-            requests: Vec::new(),
+            drain_idle_ms: None,
+            requests,
+            sender,
+            fields,
+            scratch,
         }
     }
 
@@ -69,11 +62,11 @@ impl<B: AsRef<[u8]>> Turn<B> {
             let may_ask = connection.may_ask();
             match &mut connection.phase {
                 Phase::Head if matches!(input[0], b'\r' | b'\n') => input = &input[1..],
-                Phase::Head | Phase::Chunked { .. } if !may_ask => {
+                Phase::Head | Phase::Chunked { .. } | Phase::Streams if !may_ask => {
                     connection.backlogged = true;
                     break;
                 }
-                Phase::Head => match self.parse(input) {
+                Phase::Head => match self.parse(connection, input) {
                     Ok(None) => break,
                     Ok(Some(head)) => {
                         let text;
@@ -89,6 +82,11 @@ impl<B: AsRef<[u8]>> Turn<B> {
                         if *left == skipped { Phase::Head } else { Phase::Body(*left - skipped) };
                 }
                 Phase::Chunked { .. } => input = self.read_chunked(id, connection, input),
+                Phase::Streams => {
+                    if !self.read_frame(id, connection, &mut input) {
+                        break;
+                    }
+                }
                 Phase::Closing { linger } => (*linger, input) = (true, &[]),
                 Phase::Free | Phase::Aborted => input = &[],
             }
@@ -97,11 +95,49 @@ impl<B: AsRef<[u8]>> Turn<B> {
     }
 
     #[inline(always)]
-    fn parse<'a>(&mut self, input: &'a [u8]) -> Result<Option<Head<'a>>, Refusal> {
-        self.noted = None;
-        head::parse(input, self.limits.head_bytes_max, |headers| {
-            self.noted = self.recorder.as_mut().and_then(|recorder| recorder.note(headers))
+    fn parse<'a>(
+        &mut self,
+        connection: &Connection,
+        input: &'a [u8],
+    ) -> Result<Option<Head<'a>>, Refusal> {
+        head::parse(input, self.limits.head_bytes_max, |method, headers| {
+            let fields = || headers.iter().map(|header| (header.name.as_bytes(), header.value));
+            self.sender = sender(&mut self.replier, &mut self.scratch, connection, method, fields);
         })
+    }
+
+    /// False if the frame is not whole yet.
+    fn read_frame(&mut self, id: usize, connection: &mut Connection, input: &mut &[u8]) -> bool {
+        let Some(Wire { h2: Some(session), plain, .. }) = connection.wire.as_deref_mut() else {
+            return false;
+        };
+        match session.read(input, &mut self.fields, self.replier.clock.now.steady_ms, plain) {
+            Ok(Step::NeedsInput) => return false,
+            Ok(Step::Continue) => {}
+            Ok(Step::Request(stream)) => {
+                let head = h2::request::parse(&self.fields);
+                let method = head.as_ref().map_or(Method::Get, |head| head.method);
+                let sender =
+                    sender(&mut self.replier, &mut self.scratch, connection, method, || {
+                        self.fields.iter()
+                    });
+                let lookup = head.and_then(|head| self.replier.ask(head.target));
+                connection.asked += 1;
+                self.requests.push(Request {
+                    connection: id,
+                    stream,
+                    lookup,
+                    method,
+                    persistence: Persistence::Keep,
+                    sender,
+                });
+            }
+            Err(fault) => {
+                session.end(fault, plain);
+                connection.phase = Phase::Closing { linger: true };
+            }
+        }
+        true
     }
 
     #[inline(always)]
@@ -114,14 +150,16 @@ impl<B: AsRef<[u8]>> Turn<B> {
         last: bool,
     ) {
         match head.framing {
-            Framing::Length(0) => self.ask(id, connection, head, self.draining && last),
+            Framing::Length(0) => {
+                self.ask(id, connection, head, self.drain_idle_ms.is_some() && last)
+            }
             Framing::Length(bytes) if bytes <= BODY_BYTES_MAX && !head.expects_continue => {
                 connection.phase = Phase::Body(bytes);
                 self.ask(
                     id,
                     connection,
                     head,
-                    self.draining || head.persistence == Persistence::Close,
+                    self.drain_idle_ms.is_some() || head.persistence == Persistence::Close,
                 );
             }
             Framing::Chunked if !head.expects_continue => {
@@ -141,7 +179,7 @@ impl<B: AsRef<[u8]>> Turn<B> {
         let Phase::Chunked { head, body } = &mut connection.phase else { return input };
         let (rest, cut_off) = match body.skip(input) {
             Progress::More => return &[],
-            Progress::Ended(bytes) => (&input[bytes..], self.draining),
+            Progress::Ended(bytes) => (&input[bytes..], self.drain_idle_ms.is_some()),
             Progress::TooLong => (&[][..], true),
             Progress::Malformed => {
                 self.refuse(id, connection, Refusal::Malformed);
@@ -149,7 +187,7 @@ impl<B: AsRef<[u8]>> Turn<B> {
             }
         };
         let text = std::mem::take(head);
-        let head = self.parse(&text).ok().flatten().expect("parsed once already");
+        let head = self.parse(connection, &text).ok().flatten().expect("parsed once already");
         connection.phase = Phase::Head;
         self.ask(id, connection, &head, cut_off);
         rest
@@ -162,15 +200,15 @@ impl<B: AsRef<[u8]>> Turn<B> {
         if persistence == Persistence::Close {
             connection.phase = Phase::Closing { linger: cut_off };
         }
-        let lookup =
-            head.target.map(|target| self.lookups.ask(&self.table, target)).ok_or(Refusal::Method);
+        let lookup = self.replier.ask(head.target);
         connection.asked += 1;
         self.requests.push(Request {
             connection: id,
+            stream: 0,
             lookup,
             method: head.method,
             persistence,
-            noted: self.noted.take(),
+            sender: self.sender,
         });
     }
 
@@ -182,10 +220,11 @@ impl<B: AsRef<[u8]>> Turn<B> {
         let (method, persistence) = (Method::Get, Persistence::Close);
         self.requests.push(Request {
             connection: id,
+            stream: 0,
             lookup: Err(refusal),
             method,
             persistence,
-            noted: None,
+            sender: Sender::default(),
         });
     }
 
@@ -196,86 +235,66 @@ impl<B: AsRef<[u8]>> Turn<B> {
         outputs: &mut Pool,
         counters: &CoreCounters,
     ) {
-        self.lookups.prefetch(&self.table);
-        for Request { connection, lookup, method, persistence, noted } in self.requests.drain(..) {
-            let connection = &mut connections[connection];
-            (connection.asked, connection.progressed) = (0, true);
-            let answer = Answer {
-                out: outputs.fill(&mut connection.output),
-                clock: &self.clock,
-                method,
-                persistence,
-            };
-            let status = match lookup {
-                Ok(ticket) => {
-                    let found = self
-                        .lookups
-                        .take(&self.table, ticket)
-                        .map_or(Err(Refusal::Unavailable), |found| found.ok_or(self.absent));
-                    let decided = answer::decide(found, method, self.clock.now.unix_ms);
-                    match (self.recorder.as_mut().zip(noted), &decided) {
-                        (Some((recorder, noted)), Ok(record)) => recorder.click(
-                            record.key,
-                            &noted,
-                            connection.peer.into(),
-                            self.clock.now.unix_ms,
-                        ),
-                        (Some((recorder, _)), Err(Refusal::NotFound)) => recorder.miss(
-                            self.lookups.target(ticket).host,
-                            self.lookups.target(ticket).path,
-                        ),
-                        _ => {}
-                    }
-                    // A row that says 410 means just that, whatever its domain does with dead links.
-                    let says_gone = found.is_ok_and(|record| record.status == Status::Gone);
-                    respond(&self.table, &mut self.lookups, ticket, decided, says_gone, answer)
-                }
-                Err(refusal) => {
-                    answer.refuse(refusal);
-                    refusal as usize
-                }
-            };
-            counters.answers[status].add(1);
+        self.replier.prefetch();
+        for request in self.requests.drain(..) {
+            let connection = &mut connections[request.connection];
+            (connection.asked, connection.progressed, connection.has_asked) = (0, true, true);
+            let secure = connection.wire.is_some();
+            self.scratch.clear();
+            let out = if secure { &mut self.scratch } else { outputs.fill(&mut connection.output) };
+            counters.answers[self.replier.reply(&request, &connection.peer, secure, out)].add(1);
+            if let Some(wire) = &mut connection.wire {
+                wrap(&mut self.scratch, request.stream, self.replier.front.hsts_s, wire, outputs);
+            }
         }
-        self.lookups.clear();
-        if let Some(recorder) = &mut self.recorder {
-            counters.clicks_dropped.add(recorder.flush());
-        }
+        self.replier.end_turn(counters);
     }
 }
 
-/// Writes the answer to one lookup, and gives its status's place in `STATUS_CODES`.
+/// Reads what a request's fields say of whoever sent it.
 #[inline(always)]
-fn respond<B: AsRef<[u8]>>(
-    table: &Table<B>,
-    lookups: &mut Lookups,
-    ticket: Ticket,
-    decided: Result<Record<'_>, Refusal>,
-    says_gone: bool,
-    answer: Answer<'_>,
-) -> usize {
-    let refusal = match decided {
-        Ok(record) => {
-            answer.redirect(&record, |out| lookups.write_location(ticket, &record, out));
-            return record.status as usize;
+fn sender<'a, B, Fields: Iterator<Item = (&'a [u8], &'a [u8])>>(
+    replier: &mut Replier<B>,
+    forwarded: &mut Vec<u8>,
+    connection: &Connection,
+    method: Method,
+    fields: impl Fn() -> Fields,
+) -> Sender {
+    let mut client = connection.client;
+    if client == Client::PROXY {
+        forwarded.clear();
+        for (_, hops) in fields().filter(|(name, _)| name.eq_ignore_ascii_case(b"x-forwarded-for"))
+        {
+            forwarded.extend(hops.iter().chain(b","));
         }
-        Err(refusal) => refusal,
-    };
-    let dead = refusal == Refusal::Gone && !says_gone;
-    match (dead || refusal == Refusal::NotFound)
-        .then(|| lookups.fallback(table, ticket, dead))
-        .flatten()
-    {
-        None => answer.refuse(refusal),
-        Some((Occasion::Root, Fallback::Page(html))) => {
-            answer.page(None, html);
-            return metrics::OK;
-        }
-        Some((_, Fallback::Page(html))) => answer.page(Some(refusal), html),
-        Some((_, Fallback::Redirect(url))) => {
-            answer.redirect(&Record::default(), |out| out.extend_from_slice(url));
-            return Status::Found as usize;
-        }
+        client = Client::at(
+            replier.front.client_address(Ipv6Addr::from(connection.peer).into(), forwarded),
+            &replier.front,
+        );
     }
-    refusal as usize
+    let recorder = replier.recorder.as_mut().filter(|_| method == Method::Get);
+    Sender { client, noted: recorder.and_then(|recorder| recorder.note(fields())) }
+}
+
+/// Adds to an answer what only a TLS connection has: HSTS, and HTTP/2's frames.
+fn wrap(
+    answer: &mut Vec<u8>,
+    stream: u32,
+    hsts_s: Option<u32>,
+    wire: &mut Wire,
+    outputs: &mut Pool,
+) {
+    if let Some((hsts_s, status_end)) =
+        hsts_s.and_then(|hsts_s| Some((hsts_s, memchr::memchr(b'\n', answer)?)))
+    {
+        let before = answer.len();
+        let _ = write!(answer, "Strict-Transport-Security: max-age={hsts_s}\r\n");
+        let added = answer.len() - before;
+        answer[status_end + 1..].rotate_right(added);
+    }
+    let out = outputs.fill(&mut wire.plain);
+    match &mut wire.h2 {
+        Some(session) => session.streams.answer(stream, answer, out),
+        None => out.extend_from_slice(answer),
+    }
 }

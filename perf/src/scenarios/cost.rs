@@ -17,7 +17,7 @@ pub fn plans() -> [(&'static str, Plan); 4] {
 pub fn beside_peers(lab: &Lab, results: &mut Results) -> Result<()> {
     let servers = [
         peers::carom(lab, "carom", &lab.carom, lab.links, &[])?,
-        peers::nginx(lab)?,
+        peers::nginx(lab, None)?,
         peers::haproxy(lab)?,
         peers::h2o(lab)?,
         peers::carom(lab, "carom on epoll", &lab.carom, lab.links, &["--io", "epoll"])?,

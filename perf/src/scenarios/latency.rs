@@ -17,7 +17,7 @@ pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
     let servers = [
         peers::floor(lab, Plan::default())?,
         peers::carom(lab, "carom", &lab.carom, lab.links, &[])?,
-        peers::nginx(lab)?,
+        peers::nginx(lab, None)?,
         peers::haproxy(lab)?,
     ];
     let top_rate = rounds::run(lab, &alike([&servers[2]], Plan::default()))?[0].total.per_second();

@@ -5,24 +5,30 @@ mod compare;
 mod connections;
 mod cost;
 mod latency;
+mod overload;
 mod rules;
 mod scaling;
 mod sizes;
+mod soak;
+mod tls;
 mod writes;
 
 use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 8] = [
+pub const ALL: [(&str, Scenario); 11] = [
     ("cost", cost::beside_peers),
     ("latency", latency::under_offered_load),
+    ("tls", tls::beside_nginx),
+    ("overload", overload::slow_clients_and_twice_the_rate),
     ("sizes", sizes::by_table_size),
     ("rules", rules::with_and_without),
     ("connections", connections::idle_and_greedy),
     ("scaling", scaling::threads_and_processes),
     ("writes", writes::through_control),
     ("clicks", clicks::recorded_and_counted),
+    ("soak", soak::for_ten_minutes),
 ];
 
 pub use compare::with_baseline;

@@ -91,7 +91,7 @@ impl Deployment {
         Ok((Self { engine, admin, control, api }, links as f64 / start.elapsed().as_secs_f64()))
     }
 
-    fn write<T>(
+    pub fn write<T>(
         &self,
         clients: usize,
         pace: Pace<'_>,

@@ -1,9 +1,12 @@
-//! What is not found by one hash: pattern rules, and each domain's fallbacks. Both travel as
+//! What is not found by one hash: pattern rules, each domain's fallbacks, and takedowns. All travel as
 //! records under marked keys, and are compiled here, away from the reactors.
 
 mod starts;
+mod takedowns;
 mod template;
 mod trie;
+
+pub use takedowns::Takedowns;
 
 use crate::{
     Key, Record, Status, Target,
@@ -54,6 +57,7 @@ struct Domain {
 
 #[derive(Default)]
 pub struct Rules {
+    pub takedowns: Takedowns,
     starts: starts::Starts,
     trie: Trie,
     rules: Vec<Rule>,
@@ -74,11 +78,14 @@ pub struct Matcher {
 }
 
 impl Rules {
-    /// Ignores a record that is neither a sound rule nor a fallback.
+    /// Ignores a record that is no sound rule, fallback or takedown.
     pub fn insert(&mut self, record: &Record<'_>) {
         let Fields { path, domain: name, folded, kind, .. } = Fields::of(record.key);
         let domain = match name.strip_prefix(b"*").unwrap_or(name) {
             _ if record.status == Status::Removed => return,
+            name if kind == Kind::Fallback && path == takedowns::MARK.as_bytes() => {
+                return self.takedowns.insert(name);
+            }
             [] => &mut self.any_host,
             name => self.named.entry(name.into()).or_default(),
         };

@@ -1,0 +1,149 @@
+//! Keeping harmful destinations out, and finding those that turn harmful later.
+
+mod blocklist;
+mod captcha;
+mod hosts;
+pub mod rescan;
+mod safe_browsing;
+
+pub use captcha::Captcha;
+pub use safe_browsing::SafeBrowsing;
+
+use crate::{
+    Error,
+    access::Caller,
+    app::App,
+    store::{Store, blocking},
+};
+use blocklist::Blocklist;
+use carom_table::Takedowns;
+use std::{
+    collections::HashSet,
+    path::PathBuf,
+    sync::{Arc, RwLock},
+    time::Duration,
+};
+use url::Url;
+
+#[derive(Clone)]
+pub struct Abuse {
+    pub blocklists: Vec<PathBuf>,
+    /// Let everyone, and not only admins, link to private addresses.
+    pub allow_private: bool,
+    pub safe_browsing: Option<SafeBrowsing>,
+    pub captcha: Option<Captcha>,
+    pub rescan_every: Duration,
+}
+
+pub struct Screen {
+    settings: Abuse,
+    agent: ureq::Agent,
+    blocklist: RwLock<Blocklist>,
+    takedowns: RwLock<Takedowns>,
+    safe_browsing: safe_browsing::Client,
+}
+
+impl Screen {
+    pub fn new(settings: Abuse, agent: ureq::Agent) -> Result<Self, Error> {
+        let (blocklist, takedowns, safe_browsing) = Default::default();
+        let screen = Self { settings, agent, blocklist, takedowns, safe_browsing };
+        screen.reload_blocklists().map(|()| screen)
+    }
+
+    fn reload_blocklists(&self) -> Result<(), Error> {
+        let mut blocklist = Blocklist::default();
+        self.settings
+            .blocklists
+            .iter()
+            .try_for_each(|path| blocklist.read(path))
+            .map_err(Error::Unavailable)?;
+        if !self.settings.blocklists.is_empty() {
+            tracing::info!(entries = blocklist.entries(), "read the blocklists");
+        }
+        *self.blocklist.write().expect("no holder panics") = blocklist;
+        Ok(())
+    }
+
+    pub async fn reload_takedowns(&self, store: &Store) -> Result<(), Error> {
+        let mut takedowns = Takedowns::default();
+        store
+            .read(|db| db.takedowns())
+            .await?
+            .iter()
+            .for_each(|takedown| takedowns.insert(takedown.domain.as_bytes()));
+        *self.takedowns.write().expect("no holder panics") = takedowns;
+        Ok(())
+    }
+
+    pub fn is_taken_down(&self, destination: &str) -> bool {
+        self.takedowns.read().expect("no holder panics").covers(destination.as_bytes())
+    }
+
+    fn is_listed(&self, url: &Url) -> bool {
+        self.blocklist.read().expect("no holder panics").lists(url)
+    }
+
+    /// All checks that need no other system.
+    pub fn check(&self, caller: &Caller, destination: &str) -> Result<(), Error> {
+        let Some(url) = web_url(destination) else { return Ok(()) };
+        let why = if !url.username().is_empty() || url.password().is_some() {
+            "holds a user name or a password, which can pass for its host"
+        } else if hosts::is_look_alike(&url) {
+            "has a host that imitates other letters, or mixes scripts"
+        } else if !caller.is_admin() && !self.settings.allow_private && hosts::is_private(&url) {
+            "is a private address, which only an admin can link to"
+        } else if !caller.is_admin() && hosts::is_disguised(&url, destination) {
+            "has its host written in a disguised form"
+        } else if self.is_taken_down(url.as_str()) {
+            "is on a domain that has been taken down"
+        } else if self.is_listed(&url) {
+            "is on a blocklist"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Refused(format!("the destination {why}")))
+    }
+
+    /// Blocks while it asks Safe Browsing. Gives those of `destinations` that are threats.
+    pub fn threats<'a>(
+        &self,
+        destinations: impl Iterator<Item = &'a str>,
+    ) -> Result<Threats, Error> {
+        let Some(service) = &self.settings.safe_browsing else { return Ok(Threats::default()) };
+        let urls: Vec<_> = destinations
+            .filter(|url| web_url(url).is_some_and(|url| !hosts::is_private(&url)))
+            .collect();
+        match self.safe_browsing.threats(service, &self.agent, &urls) {
+            Ok(threats) => Ok(Threats(threats.into_iter().map(Into::into).collect())),
+            Err(cause) if service.required => Err(Error::Unavailable(cause)),
+            Err(_) => Ok(Threats::default()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Threats(HashSet<String>);
+
+impl Threats {
+    pub fn check(&self, destination: &str) -> Result<(), Error> {
+        match self.0.contains(destination) {
+            true => Err(Error::Refused(
+                "the destination may be unsafe: Google Safe Browsing lists it".into(),
+            )),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Asks Safe Browsing about one destination, if it is in use.
+pub async fn consult(app: &Arc<App>, destination: &str) -> Result<(), Error> {
+    if app.config.abuse.safe_browsing.is_none() {
+        return Ok(());
+    }
+    let (app, destination) = (app.clone(), destination.to_owned());
+    blocking(move || app.screen.threats([&*destination].into_iter())?.check(&destination)).await
+}
+
+fn web_url(destination: &str) -> Option<Url> {
+    Url::parse(destination).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}

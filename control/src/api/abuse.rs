@@ -1,0 +1,250 @@
+//! `/api/v1/reports` and `/api/v1/takedowns`
+
+use super::{
+    Shared,
+    extract::{self, Segment},
+    view::LinkView,
+};
+use crate::{
+    Error,
+    access::Caller,
+    app::App,
+    links::{
+        self,
+        edit::{self, NewStatus},
+    },
+    rate::Counted,
+    store::{Role, Takedown, Tx},
+};
+use axum::{Extension, Json, body::Body, extract::State, http::StatusCode};
+use carom_loader::dates::format_ms;
+use serde::{Deserialize, Serialize};
+use std::{net::SocketAddr, sync::Arc};
+use url::{Host, Url};
+use utoipa::ToSchema;
+
+const REPORTS_PER_MINUTE: u32 = 10;
+const REASON_CHARS_MAX: usize = 1000;
+const QUEUE_SHOWN_MAX: u32 = 200;
+
+fn reason(given: Option<String>) -> Result<String, Error> {
+    Some(given.unwrap_or_default())
+        .filter(|reason| reason.chars().count() <= REASON_CHARS_MAX && !reason.contains('\0'))
+        .ok_or_else(|| {
+            Error::Refused(format!(
+                "a reason has at most {REASON_CHARS_MAX} characters, and no NUL"
+            ))
+        })
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewReport {
+    /// The short URL.
+    url: String,
+    reason: Option<String>,
+}
+
+/// Report a link as abusive
+///
+/// Anyone may, 10 times a minute. The answer does not say whether the link exists.
+#[utoipa::path(post, path = "/reports", operation_id = "report_link", tag = "abuse", request_body = NewReport, security(()),
+    responses((status = 202, description = "An admin will see it")))]
+pub async fn report(
+    State(app): Shared,
+    Extension(peer): Extension<SocketAddr>,
+    body: Body,
+) -> Result<StatusCode, Error> {
+    app.rates.count(Counted::address(peer.ip()), REPORTS_PER_MINUTE, std::time::Instant::now())?;
+    let NewReport { url, reason: given } = extract::json(body).await?;
+    let (url, reason) = (url.trim().trim_end_matches('+'), reason(given)?);
+    let url = Url::parse(&if url.contains("://") { url.into() } else { format!("http://{url}") });
+    let url = url.map_err(|_| {
+        Error::Refused("url is not a short URL, such as https://go.example.org/abc".into())
+    })?;
+    let path: Vec<u8> =
+        percent_encoding::percent_decode_str(url.path().trim_start_matches('/')).collect();
+    let reported = app.store.write(move |tx| {
+        let found = links::reached_by(
+            tx,
+            url.host_str().unwrap_or_default(),
+            &path,
+            url.query().unwrap_or_default(),
+        )?;
+        found
+            .filter(|stored| !stored.sealed)
+            .map_or(Ok(()), |stored| tx.add_report(stored.id, &reason))
+    });
+    reported.await.map(|_| StatusCode::ACCEPTED)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct OpenReport {
+    id: i64,
+    /// How often the link was reported.
+    count: u64,
+    /// That of the first report, as is the time.
+    reason: String,
+    #[schema(format = DateTime)]
+    at: String,
+    link: LinkView,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Queue {
+    reports: Vec<OpenReport>,
+}
+
+/// List the 200 most reported links that await review
+#[utoipa::path(get, path = "/reports", operation_id = "list_reports", tag = "abuse",
+    responses((status = 200, description = "The queue", body = Queue)))]
+pub async fn queue(State(app): Shared, caller: Caller) -> Result<Json<Queue>, Error> {
+    caller.needs(Role::Admin)?;
+    let read = app.store.read(|db| {
+        db.reports(QUEUE_SHOWN_MAX)?
+            .into_iter()
+            .map(|report| Ok((db.link_by_id(report.link_id)?, report)))
+            .collect::<Result<Vec<_>, Error>>()
+    });
+    let reports = read.await?.into_iter().filter_map(|(link, report)| {
+        Some(OpenReport {
+            id: report.link_id,
+            count: report.count,
+            reason: report.reason,
+            at: format_ms(report.at_ms),
+            link: LinkView::new(&app, link?),
+        })
+    });
+    Ok(Json(Queue { reports: reports.collect() }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Decision {
+    Dismiss,
+    Block,
+    /// Takes down the host of the link's destination.
+    TakeDownDomain,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Review {
+    #[schema(inline)]
+    decision: Decision,
+}
+
+/// Decide on a reported link
+#[utoipa::path(put, path = "/reports/{id}", operation_id = "review_report", tag = "abuse", params(("id" = i64, Path)), request_body = Review,
+    responses((status = 204, description = "It has left the queue")))]
+pub async fn review(
+    State(app): Shared,
+    caller: Caller,
+    Segment(id): Segment,
+    body: Body,
+) -> Result<StatusCode, Error> {
+    caller.needs(Role::Admin)?;
+    let (Review { decision }, id) =
+        (extract::json(body).await?, id.parse().map_err(|_| Error::NotFound("report"))?);
+    change_takedowns(app, move |tx| {
+        let stored = tx
+            .close_report(id)?
+            .then(|| tx.link_by_id(id))
+            .transpose()?
+            .flatten()
+            .ok_or(Error::NotFound("report"))?;
+        match decision {
+            Decision::Dismiss => tx.audit(&caller.actor, "dismiss report", Some(id..=id), ""),
+            Decision::Block => {
+                edit::set_status(tx, &caller, &stored.link.key, NewStatus::Blocked).map(drop)
+            }
+            Decision::TakeDownDomain => {
+                let url = Url::parse(&stored.link.destination).ok();
+                set(
+                    tx,
+                    &caller,
+                    url.as_ref().and_then(Url::host_str).unwrap_or_default(),
+                    Some("reported"),
+                )
+            }
+        }
+    })
+    .await
+}
+
+async fn change_takedowns(
+    app: Arc<App>,
+    work: impl FnOnce(&mut Tx<'_>) -> Result<(), Error> + Send + 'static,
+) -> Result<StatusCode, Error> {
+    super::to_its_end(async move {
+        app.change(|_, tx| work(tx)).await?;
+        app.screen.reload_takedowns(&app.store).await.map(|()| StatusCode::NO_CONTENT)
+    })
+    .await
+}
+
+fn set(tx: &mut Tx<'_>, caller: &Caller, domain: &str, reason: Option<&str>) -> Result<(), Error> {
+    let host = Host::parse(domain.trim_start_matches("*.").trim_end_matches('.'))
+        .ok()
+        .map(|host| host.to_string())
+        .filter(|host| host.len() <= 253);
+    let host = host.ok_or_else(|| {
+        Error::Refused(format!("{domain:.100?} is not a domain, such as bad.example"))
+    })?;
+    if !tx.set_takedown(&host, reason)? {
+        return Err(Error::NotFound("takedown"));
+    }
+    tx.audit(
+        &caller.actor,
+        if reason.is_some() { "take down" } else { "lift takedown" },
+        None,
+        &host,
+    )
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Takedowns {
+    takedowns: Vec<Takedown>,
+}
+
+/// List the destination domains that are taken down
+#[utoipa::path(get, path = "/takedowns", operation_id = "list_takedowns", tag = "abuse",
+    responses((status = 200, description = "All of them", body = Takedowns)))]
+pub async fn takedowns(State(app): Shared, caller: Caller) -> Result<Json<Takedowns>, Error> {
+    caller.needs(Role::Admin)?;
+    Ok(Json(Takedowns { takedowns: app.store.read(|db| db.takedowns()).await? }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewTakedown {
+    reason: Option<String>,
+}
+
+/// Take a destination domain down
+///
+/// Every link that leads to it or to a subdomain answers 451, and no new one can be made.
+#[utoipa::path(put, path = "/takedowns/{domain}", operation_id = "take_down", tag = "abuse", params(("domain" = String, Path)), request_body = NewTakedown,
+    responses((status = 204, description = "Taken down")))]
+pub async fn take_down(
+    State(app): Shared,
+    caller: Caller,
+    Segment(domain): Segment,
+    body: Body,
+) -> Result<StatusCode, Error> {
+    caller.needs(Role::Admin)?;
+    let reason = reason(extract::json::<NewTakedown>(body).await?.reason)?;
+    change_takedowns(app, move |tx| set(tx, &caller, &domain, Some(&reason))).await
+}
+
+/// Lift a domain's takedown
+#[utoipa::path(delete, path = "/takedowns/{domain}", operation_id = "lift_takedown", tag = "abuse", params(("domain" = String, Path)),
+    responses((status = 204, description = "Its links redirect again")))]
+pub async fn lift(
+    State(app): Shared,
+    caller: Caller,
+    Segment(domain): Segment,
+) -> Result<StatusCode, Error> {
+    caller.needs(Role::Admin)?;
+    change_takedowns(app, move |tx| set(tx, &caller, &domain, None)).await
+}

@@ -1,0 +1,41 @@
+//! Control's settings.
+
+use crate::{Abuse, Acme};
+use carom_loader::destination::Policy;
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+pub struct Config {
+    pub api: SocketAddr,
+    /// Where the API is served over TLS too, with a chain and its key.
+    pub api_tls: Option<(SocketAddr, [PathBuf; 2])>,
+    pub data: PathBuf,
+    /// What short URLs start with.
+    pub public_url: url::Url,
+    /// Becomes the admin key at the first start. Without it, one is made.
+    pub first_key: Option<String>,
+    /// An admin key for this machine's commands, and a key for `carom up`'s engine. Neither is stored.
+    pub local_key: Option<String>,
+    pub engine_key: Option<String>,
+    pub destinations: Policy,
+    /// Refused as aliases, besides the built-in words.
+    pub reserved: Vec<String>,
+    pub unguessable: bool,
+    pub anonymous: bool,
+    /// Requests a minute; 0 is no limit.
+    pub rate_limit: u32,
+    pub anonymous_rate_limit: u32,
+    /// How long a write waits for a slow engine.
+    pub engine_wait: Duration,
+    /// How long an expired link can still be read and extended.
+    pub purge_after: Duration,
+    pub feed_retention: Duration,
+    /// UTC days to keep, today included.
+    pub raw_click_days: u64,
+    pub rollup_days: u64,
+    pub abuse: Abuse,
+    pub acme: Option<Acme>,
+    /// An OpenTelemetry collector.
+    pub otlp_endpoint: Option<String>,
+    /// For calls to other systems.
+    pub outbound_tls: ureq::tls::TlsConfig,
+}

@@ -1,0 +1,55 @@
+//! Calls to other systems over HTTP. None goes to a link's destination.
+
+use std::time::Duration;
+use ureq::{Agent, Body, http::Response, tls::TlsConfig};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+const BODY_BYTES_MAX: u64 = 1 << 30;
+
+pub fn agent(tls: TlsConfig) -> Agent {
+    let config =
+        Agent::config_builder().tls_config(tls).http_status_as_error(false).max_redirects(0);
+    config.timeout_connect(Some(CONNECT_TIMEOUT)).timeout_global(Some(TIMEOUT)).build().new_agent()
+}
+
+/// The body of a success. Anything else becomes a message.
+pub fn body(answer: Result<Response<Body>, ureq::Error>) -> Result<Vec<u8>, String> {
+    let mut answer = answer.map_err(|cause| cause.to_string())?;
+    let body = answer
+        .body_mut()
+        .with_config()
+        .limit(BODY_BYTES_MAX)
+        .read_to_vec()
+        .map_err(|cause| cause.to_string())?;
+    match answer.status() {
+        status if status.is_success() => Ok(body),
+        status => {
+            Err(format!("it answers {status}: {:.300}", String::from_utf8_lossy(&body).trim()))
+        }
+    }
+}
+
+/// Waits that double from a first one up to a most.
+pub struct Backoff {
+    bounds: [Duration; 2],
+    next: Duration,
+}
+
+impl Backoff {
+    pub fn new(first: Duration, most: Duration) -> Self {
+        Self { bounds: [first, most], next: first }
+    }
+
+    /// How long to wait after this outcome of `job`. A failure is logged.
+    pub fn after<T>(&mut self, job: &str, outcome: &Result<T, impl std::fmt::Display>) -> Duration {
+        let [first, most] = self.bounds;
+        let Err(cause) = outcome else {
+            self.next = first;
+            return Duration::ZERO;
+        };
+        tracing::warn!("{job} has failed, and will be tried again in {:?}: {cause}", self.next);
+        let doubled = (self.next * 2).min(most);
+        std::mem::replace(&mut self.next, doubled)
+    }
+}

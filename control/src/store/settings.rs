@@ -1,0 +1,25 @@
+//! Small named values that all controls share.
+
+use super::{Db, params};
+use crate::Error;
+use serde::{Serialize, de::DeserializeOwned};
+
+impl Db {
+    pub fn setting<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
+        let bytes: Option<Vec<u8>> =
+            self.first("SELECT value FROM settings WHERE name = ?", params![name], |row| {
+                row.get(0)
+            })?;
+        let damaged =
+            |cause| Error::Unavailable(format!("the store's setting {name} is damaged: {cause}"));
+        bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
+    }
+
+    pub fn save_setting(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
+        self.run(
+            "REPLACE INTO settings VALUES (?, ?)",
+            params![name, serde_json::json!(value).to_string().into_bytes()],
+        )
+        .map(drop)
+    }
+}

@@ -1,0 +1,38 @@
+//! An engine's settings.
+
+use crate::{Clicks, Control, Front, Io, Limits, Listener};
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+/// Where the links come from.
+pub enum Source {
+    Snapshot(PathBuf),
+    Control(Control),
+}
+
+pub struct Config {
+    pub listen: Vec<SocketAddr>,
+    pub tls_listen: Vec<SocketAddr>,
+    /// Each a chain and its key, in PEM.
+    pub certificates: Vec<[PathBuf; 2]>,
+    /// The sockets that systemd has passed.
+    pub activated: Vec<Listener>,
+    pub admin: SocketAddr,
+    pub data: PathBuf,
+    /// Replace the engine that is running in `data`.
+    pub take_over: bool,
+    pub source: Source,
+    /// Every CPU that the process may use, if `None`.
+    pub cores: Option<usize>,
+    /// io_uring with a fallback to epoll, if `None`.
+    pub io: Option<Io>,
+    pub limits: Limits,
+    pub front: Front,
+    pub clicks: Clicks,
+    pub access_log: Option<PathBuf>,
+    /// How long readiness fails before a drain stops accepting.
+    pub drain_delay: Duration,
+    /// Readiness fails once changes may have been missed for this long.
+    pub stale_after: Option<Duration>,
+    /// Any of these allows an admin action.
+    pub secrets: Vec<String>,
+}

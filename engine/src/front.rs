@@ -1,0 +1,59 @@
+//! How the engine faces its visitors: whom it believes, whom it limits, and what it says of TLS.
+
+use ipnet::IpNet;
+use std::net::{IpAddr, SocketAddr};
+
+#[derive(Clone, Debug, Default)]
+pub struct Front {
+    /// Their `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<IpNet>,
+    /// Connections from the trusted proxies start with a PROXY header.
+    pub proxy_protocol: bool,
+    /// Clients that no limit applies to.
+    pub exempt: Vec<IpNet>,
+    /// The `max-age` of `Strict-Transport-Security`.
+    pub hsts_s: Option<u32>,
+    /// Plain requests for a host with a certificate are sent to HTTPS on this port.
+    pub https_only_port: Option<u16>,
+    /// Where the preview page sends people who want to report a link.
+    pub report_url: Option<String>,
+}
+
+impl Front {
+    pub(crate) fn trusts(&self, address: IpAddr) -> bool {
+        self.trusted_proxies.iter().any(|proxies| proxies.contains(&address.to_canonical()))
+    }
+
+    /// The rightmost address that is not a trusted proxy's: the peer, then `X-Forwarded-For` backwards.
+    pub(crate) fn client_address(&self, peer: IpAddr, forwarded: &[u8]) -> IpAddr {
+        let mut hops = forwarded
+            .rsplit(|&byte| byte == b',')
+            .map(<[u8]>::trim_ascii)
+            .filter(|hop| !hop.is_empty());
+        let parse =
+            |hop: &str| hop.parse().ok().or_else(|| Some(hop.parse::<SocketAddr>().ok()?.ip()));
+        let mut client = peer;
+        while self.trusts(client)
+            && let Some(earlier) = hops.next().and_then(|hop| parse(str::from_utf8(hop).ok()?))
+        {
+            client = earlier;
+        }
+        client.to_canonical()
+    }
+}
+
+#[test]
+fn the_client_is_the_rightmost_untrusted_address() {
+    let front = Front { trusted_proxies: vec!["10.0.0.0/8".parse().unwrap()], ..Front::default() };
+    for (peer, forwarded, client) in [
+        ("192.0.2.1", "198.51.100.1", "192.0.2.1"),
+        ("::ffff:10.0.0.1", "203.0.113.9, 198.51.100.1,10.0.0.2,", "198.51.100.1"),
+        ("10.0.0.1", "[2001:db8::1]:443", "2001:db8::1"),
+        ("10.0.0.1", "198.51.100.1, junk", "10.0.0.1"),
+    ] {
+        assert_eq!(
+            front.client_address(peer.parse().unwrap(), forwarded.as_bytes()).to_string(),
+            client
+        );
+    }
+}

@@ -1,0 +1,94 @@
+//! The PROXY protocol's header, versions 1 and 2, by which a load balancer names its client.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+const TEXT_START: &[u8] = b"PROXY ";
+const TEXT_BYTES_MAX: usize = 107;
+const BINARY_START: &[u8] = b"\r\n\r\n\0\r\nQUIT\n";
+const BINARY_BYTES_MAX: usize = 4096;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Header {
+    Partial,
+    /// With no client, the balancer speaks for itself, as in a health check.
+    Whole {
+        bytes: usize,
+        client: Option<IpAddr>,
+    },
+}
+
+/// `None` if `input` does not start with a valid header.
+pub fn parse(input: &[u8]) -> Option<Header> {
+    let may_be = |start: &[u8]| input.starts_with(start) || start.starts_with(input);
+    if may_be(BINARY_START) {
+        return binary(input);
+    }
+    may_be(TEXT_START).then_some(())?;
+    match memchr::memchr(b'\n', &input[..input.len().min(TEXT_BYTES_MAX)]) {
+        Some(end) => {
+            let client =
+                text(str::from_utf8(&input[TEXT_START.len()..end]).ok()?.strip_suffix('\r')?)?;
+            Some(Header::Whole { bytes: end + 1, client })
+        }
+        None => (input.len() < TEXT_BYTES_MAX).then_some(Header::Partial),
+    }
+}
+
+fn text(line: &str) -> Option<Option<IpAddr>> {
+    match line.split(' ').collect::<Vec<_>>()[..] {
+        ["UNKNOWN", ..] => Some(None),
+        [family @ ("TCP4" | "TCP6"), from, to, from_port, to_port] => {
+            let address = |text: &str| {
+                text.parse::<IpAddr>()
+                    .ok()
+                    .filter(|address| address.is_ipv4() == (family == "TCP4"))
+            };
+            from_port.parse::<u16>().and(to_port.parse::<u16>()).ok()?;
+            address(to).and(address(from)).map(Some)
+        }
+        _ => None,
+    }
+}
+
+fn binary(input: &[u8]) -> Option<Header> {
+    let Some((&[.., command, family, high, low], rest)) = input.split_first_chunk::<16>() else {
+        return Some(Header::Partial);
+    };
+    let length = usize::from(u16::from_be_bytes([high, low]));
+    (matches!(command, 0x20 | 0x21) && length <= BINARY_BYTES_MAX).then_some(())?;
+    let Some(addresses) = rest.get(..length) else { return Some(Header::Partial) };
+    let client = match (command, family) {
+        (0x21, 0x11) => Some(Ipv4Addr::from(*addresses.get(..12)?.first_chunk()?).into()),
+        (0x21, 0x21) => Some(Ipv6Addr::from(*addresses.get(..36)?.first_chunk::<16>()?).into()),
+        _ => None,
+    };
+    Some(Header::Whole { bytes: 16 + length, client })
+}
+
+#[test]
+fn reads_both_versions_at_any_split() {
+    let binary = |rest: &[u8]| [BINARY_START, rest].concat();
+    for (header, client) in [
+        (b"PROXY TCP4 192.0.2.1 192.0.2.2 5000 80\r\n".to_vec(), Some("192.0.2.1")),
+        (b"PROXY TCP6 2001:db8::1 ::1 5000 80\r\n".to_vec(), Some("2001:db8::1")),
+        (b"PROXY UNKNOWN\r\n".to_vec(), None),
+        (
+            binary(b"\x21\x11\0\x0f\xc0\0\x02\x01\xc0\0\x02\x02\x13\x88\0\x50\x04\0\0"),
+            Some("192.0.2.1"),
+        ),
+        (binary(b"\x20\0\0\0"), None),
+    ] {
+        (0..header.len()).for_each(|end| assert_eq!(parse(&header[..end]), Some(Header::Partial)));
+        let whole =
+            Header::Whole { bytes: header.len(), client: client.map(|text| text.parse().unwrap()) };
+        assert_eq!(parse(&[&header, &b"GET"[..]].concat()), Some(whole));
+    }
+    for bad in [
+        b"GET /".to_vec(),
+        b"PROXY TCP4 ::1 ::1 1 1\r\n".to_vec(),
+        binary(b"\x21\x11\0\x01\0"),
+        binary(b"\x11\x11\0\0"),
+    ] {
+        assert_eq!(parse(&bad), None);
+    }
+}

@@ -1,0 +1,147 @@
+//! Control's flags.
+
+use super::{
+    files::Destinations,
+    servers::{address, http_url},
+};
+use anyhow::{Result, bail, ensure};
+use carom_control::{Abuse, Acme, Captcha, SafeBrowsing};
+use clap::{Args, builder::BoolishValueParser};
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+#[derive(Args)]
+#[command(next_help_heading = "Control")]
+pub struct Control {
+    /// Where the API is served
+    #[arg(long, env = "CAROM_API_LISTEN", default_value = "127.0.0.1:8081", value_name = "ADDR", value_parser = address)]
+    pub api: SocketAddr,
+    /// What short URLs start with [default: the engine's local address]
+    #[arg(long, env = "CAROM_PUBLIC_URL", value_name = "URL", value_parser = http_url)]
+    pub public_url: Option<String>,
+    /// More words that cannot be aliases
+    #[arg(long, env = "CAROM_RESERVE", value_delimiter = ',', value_name = "WORD")]
+    pub reserve: Vec<String>,
+    /// Generate codes of 128 random bits unless a request says otherwise
+    #[arg(long, env = "CAROM_UNGUESSABLE", value_parser = BoolishValueParser::new())]
+    pub unguessable: bool,
+    /// Let callers with no key create links
+    #[arg(long, env = "CAROM_ANONYMOUS", value_parser = BoolishValueParser::new())]
+    pub anonymous: bool,
+    /// Requests a minute for a key with no limit of its own; 0 is no limit
+    #[arg(long, env = "CAROM_RATE_LIMIT", default_value_t = 100, value_name = "N")]
+    pub rate_limit: u32,
+    /// Requests a minute for an address with no key
+    #[arg(long, env = "CAROM_ANONYMOUS_RATE_LIMIT", default_value_t = 10, value_name = "N")]
+    pub anonymous_rate_limit: u32,
+    /// How long a write waits for a slow engine
+    #[arg(long, env = "CAROM_ENGINE_WAIT_MS", default_value_t = 500, value_name = "MS")]
+    pub engine_wait_ms: u32,
+    /// How long an expired link can still be read and extended
+    #[arg(long, env = "CAROM_PURGE_AFTER_S", default_value_t = 30 * 86_400, value_name = "SECONDS")]
+    pub purge_after_s: u32,
+    /// How long an engine can be away and still catch up without a snapshot
+    #[arg(long, env = "CAROM_FEED_RETENTION_S", default_value_t = 3600, value_name = "SECONDS")]
+    pub feed_retention_s: u32,
+    /// How long raw clicks are kept, as Parquet; 0 keeps none
+    #[arg(long, env = "CAROM_RAW_CLICK_DAYS", default_value_t = 90, value_name = "DAYS")]
+    pub raw_click_days: u16,
+    /// How long counts of clicks are kept
+    #[arg(long, env = "CAROM_ROLLUP_DAYS", default_value_t = 731, value_name = "DAYS")]
+    pub rollup_days: u16,
+    /// Send traces to this OpenTelemetry collector, by OTLP over HTTP
+    #[arg(long, env = "CAROM_OTLP_ENDPOINT", value_name = "URL", value_parser = http_url)]
+    pub otlp_endpoint: Option<String>,
+    #[command(flatten)]
+    pub destinations: Destinations,
+    #[command(flatten)]
+    pub acme: Certificates,
+    #[command(flatten)]
+    pub abuse: Screening,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Control's certificates")]
+pub struct Certificates {
+    /// Obtain a certificate for this domain, for the engines. This accepts the authority's terms
+    #[arg(long, env = "CAROM_ACME", value_delimiter = ',', value_name = "DOMAIN", value_parser = carom_loader::source::domain)]
+    pub acme: Vec<String>,
+    /// Where the authority may write to you
+    #[arg(long, env = "CAROM_ACME_EMAIL", value_name = "ADDRESS")]
+    acme_email: Option<String>,
+    #[arg(long, env = "CAROM_ACME_DIRECTORY", default_value = "https://acme-v02.api.letsencrypt.org/directory", value_name = "URL", value_parser = http_url)]
+    acme_directory: String,
+    /// Where the API is served over TLS too
+    #[arg(long, env = "CAROM_API_TLS_LISTEN", value_name = "ADDR", value_parser = address)]
+    api_tls_listen: Option<SocketAddr>,
+    /// Its certificate chain, reloaded when it changes
+    #[arg(long, env = "CAROM_API_TLS_CERT", value_name = "PEM")]
+    api_tls_cert: Option<PathBuf>,
+    /// Its private key
+    #[arg(long, env = "CAROM_API_TLS_KEY", value_name = "PEM")]
+    api_tls_key: Option<PathBuf>,
+}
+
+impl Certificates {
+    pub fn acme(&self) -> Option<Acme> {
+        (!self.acme.is_empty()).then(|| Acme {
+            domains: self.acme.clone(),
+            directory: self.acme_directory.clone(),
+            email: self.acme_email.clone(),
+        })
+    }
+
+    pub fn api_tls(&self) -> Result<Option<(SocketAddr, [PathBuf; 2])>> {
+        match (self.api_tls_listen, self.api_tls_cert.clone(), self.api_tls_key.clone()) {
+            (Some(address), Some(chain), Some(key)) => Ok(Some((address, [chain, key]))),
+            (None, None, None) => Ok(None),
+            _ => bail!("--api-tls-listen, --api-tls-cert and --api-tls-key go together"),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Abuse")]
+pub struct Screening {
+    /// A file of domains or URLs to refuse and to block, reloaded when it changes
+    #[arg(long, env = "CAROM_BLOCKLIST", value_delimiter = ',', value_name = "FILE")]
+    blocklist: Vec<PathBuf>,
+    /// Let everyone, and not only admins, link to private addresses
+    #[arg(long, env = "CAROM_ALLOW_PRIVATE", value_parser = BoolishValueParser::new())]
+    allow_private: bool,
+    /// Send destinations to Google Safe Browsing, with this key
+    #[arg(long, env = "CAROM_SAFE_BROWSING_KEY", hide_env_values = true, value_name = "KEY")]
+    safe_browsing_key: Option<String>,
+    #[arg(long, env = "CAROM_SAFE_BROWSING_URL", default_value = "https://safebrowsing.googleapis.com", value_name = "URL", value_parser = http_url)]
+    safe_browsing_url: String,
+    /// Answer 503 while Safe Browsing is down [default: accept, and leave it to the re-scan]
+    #[arg(long, env = "CAROM_SAFE_BROWSING_REQUIRED", value_parser = BoolishValueParser::new())]
+    safe_browsing_required: bool,
+    /// How often Safe Browsing is asked about every link; 0 is never
+    #[arg(long, env = "CAROM_RESCAN_EVERY_S", default_value_t = 86_400, value_name = "SECONDS")]
+    rescan_every_s: u32,
+    /// The siteverify URL of a CAPTCHA that callers with no key have to solve
+    #[arg(long, env = "CAROM_CAPTCHA_URL", value_name = "URL", value_parser = http_url)]
+    captcha_url: Option<String>,
+    #[arg(long, env = "CAROM_CAPTCHA_SECRET", hide_env_values = true, value_name = "SECRET")]
+    captcha_secret: Option<String>,
+}
+
+impl Screening {
+    pub fn settings(self) -> Result<Abuse> {
+        ensure!(
+            self.captcha_url.is_some() == self.captcha_secret.is_some(),
+            "--captcha-url and --captcha-secret go together"
+        );
+        let (url, required) = (self.safe_browsing_url, self.safe_browsing_required);
+        Ok(Abuse {
+            blocklists: self.blocklist,
+            allow_private: self.allow_private,
+            safe_browsing: self.safe_browsing_key.map(|key| SafeBrowsing { url, key, required }),
+            captcha: self
+                .captcha_url
+                .zip(self.captcha_secret)
+                .map(|(url, secret)| Captcha { url, secret }),
+            rescan_every: Duration::from_secs(self.rescan_every_s.into()),
+        })
+    }
+}

@@ -1,0 +1,176 @@
+//! An engine's flags.
+
+use super::{
+    named,
+    servers::{ADMIN_DEFAULT, address, http_url, network},
+};
+use carom_engine::{Clicks, Front, Io, Limits};
+use clap::{Args, builder::BoolishValueParser, value_parser};
+use ipnet::IpNet;
+use std::{net::SocketAddr, path::PathBuf};
+
+/// Loopback, and the private networks from which proxies and load balancers call.
+const EXEMPT_DEFAULT: &str = "127.0.0.0/8,::1,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7";
+
+#[derive(Args)]
+#[command(next_help_heading = "Engine")]
+pub struct Engine {
+    /// Where visitors connect; may be given more than once
+    #[arg(long, env = "CAROM_LISTEN", default_value = "127.0.0.1:8080", value_delimiter = ',', value_name = "ADDR", value_parser = address)]
+    pub listen: Vec<SocketAddr>,
+    /// Where health, readiness, metrics and loading are served
+    #[arg(long, env = "CAROM_ADMIN", default_value = ADMIN_DEFAULT, value_name = "ADDR", value_parser = address)]
+    pub admin: SocketAddr,
+    /// Run on the first N CPUs that the process may use [default: all]
+    #[arg(long, env = "CAROM_CORES", value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub cores: Option<u16>,
+    /// The I/O driver [default: uring, or epoll where that is refused]
+    #[arg(long, env = "CAROM_IO", value_parser = named(&[("uring", Io::Uring), ("epoll", Io::Epoll)]))]
+    pub io: Option<Io>,
+    /// How long readiness fails on SIGTERM before the engine stops accepting
+    #[arg(long, env = "CAROM_DRAIN_DELAY_MS", default_value_t = 0, value_name = "MS")]
+    pub drain_delay_ms: u32,
+    /// Fail readiness once cut off from control for this long [default: never]
+    #[arg(long, env = "CAROM_STALE_AFTER_S", value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    pub stale_after_s: Option<u32>,
+    /// Append a line of JSON for each request to this file
+    #[arg(long, env = "CAROM_ACCESS_LOG", value_name = "FILE")]
+    pub access_log: Option<PathBuf>,
+    /// The page that a link's preview sends reports of abuse to, such as control's /report
+    #[arg(long, env = "CAROM_REPORT_URL", value_name = "URL", value_parser = http_url)]
+    report_url: Option<String>,
+    #[command(flatten)]
+    pub tls: Tls,
+    #[command(flatten)]
+    pub clients: Clients,
+    #[command(flatten)]
+    pub clicks: Recording,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "TLS")]
+pub struct Tls {
+    /// Where visitors connect over TLS; may be given more than once
+    #[arg(long, env = "CAROM_TLS_LISTEN", value_delimiter = ',', value_name = "ADDR", value_parser = address)]
+    pub tls_listen: Vec<SocketAddr>,
+    /// A certificate chain, reloaded when it changes; give one for each --tls-key
+    #[arg(long, env = "CAROM_TLS_CERT", value_delimiter = ',', value_name = "PEM")]
+    pub tls_cert: Vec<PathBuf>,
+    /// Its private key
+    #[arg(long, env = "CAROM_TLS_KEY", value_delimiter = ',', value_name = "PEM")]
+    pub tls_key: Vec<PathBuf>,
+    /// Send Strict-Transport-Security with this max-age
+    #[arg(long, env = "CAROM_HSTS_S", value_name = "SECONDS")]
+    hsts_s: Option<u32>,
+    /// Send plain requests for a host with a certificate to HTTPS, on this port [default: 443]
+    #[arg(long, env = "CAROM_HTTPS_ONLY", num_args = 0..=1, require_equals = true, default_missing_value = "443", value_name = "PORT", value_parser = port_or_true)]
+    https_only: Option<u16>,
+}
+
+/// As a variable or in the file, the flag reads like a switch. Port 0 is off.
+fn port_or_true(text: &str) -> Result<u16, &'static str> {
+    match text {
+        "true" | "1" => Ok(443),
+        "false" => Ok(0),
+        port => port.parse().map_err(|_| "expected a port, true or false"),
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Clients")]
+pub struct Clients {
+    /// An address or a network whose X-Forwarded-For is believed
+    #[arg(long, env = "CAROM_TRUSTED_PROXY", value_delimiter = ',', value_name = "CIDR", value_parser = network)]
+    trusted_proxy: Vec<IpNet>,
+    /// Connections from a --trusted-proxy start with a PROXY header, of version 1 or 2
+    #[arg(long, env = "CAROM_PROXY_PROTOCOL", value_parser = BoolishValueParser::new())]
+    proxy_protocol: bool,
+    /// One client's open connections on each core; 0 is no limit
+    #[arg(long, env = "CAROM_CLIENT_CONNECTIONS_MAX", default_value_t = Limits::default().client_connections_max, value_name = "N")]
+    client_connections_max: u32,
+    /// One client's requests for unknown links in a minute on each core; 0 is no limit
+    #[arg(long, env = "CAROM_CLIENT_MISSES_MAX", default_value_t = Limits::default().client_misses_max, value_name = "N")]
+    client_misses_max: u32,
+    /// The clients that those two limits leave alone
+    #[arg(long, env = "CAROM_EXEMPT", default_value = EXEMPT_DEFAULT, value_delimiter = ',', value_name = "CIDR", value_parser = network)]
+    exempt: Vec<IpNet>,
+    /// One link's requests in a second on each core; 0 is no limit
+    #[arg(long, env = "CAROM_LINK_REQUESTS_MAX", default_value_t = 0, value_name = "N")]
+    link_requests_max: u32,
+    /// The most open connections; a lower limit on open files takes its place
+    #[arg(long, env = "CAROM_CONNECTIONS_MAX", default_value_t = Limits::default().connections_max, value_name = "N")]
+    connections_max: usize,
+    /// The longest request head
+    #[arg(long, env = "CAROM_HEAD_BYTES_MAX", default_value_t = Limits::default().head_bytes_max as u32, value_name = "BYTES", value_parser = value_parser!(u32).range(256..=1 << 20))]
+    head_bytes_max: u32,
+    /// How long a connection may be silent between requests
+    #[arg(long, env = "CAROM_IDLE_TIMEOUT_MS", default_value_t = Limits::default().idle_timeout_ms as u32, value_name = "MS")]
+    idle_timeout_ms: u32,
+    /// How long a client may take to send a request, or to read on in an answer
+    #[arg(long, env = "CAROM_REQUEST_TIMEOUT_MS", default_value_t = Limits::default().request_timeout_ms as u32, value_name = "MS")]
+    request_timeout_ms: u32,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Clicks")]
+pub struct Recording {
+    /// Do not send clicks to control
+    #[arg(long, env = "CAROM_NO_CLICKS", value_parser = BoolishValueParser::new())]
+    no_clicks: bool,
+    /// Append clicks to this file as JSON Lines
+    #[arg(long, env = "CAROM_CLICK_LOG", value_name = "FILE")]
+    click_log: Option<PathBuf>,
+    /// Record one request in N, and scale the counts
+    #[arg(long, env = "CAROM_CLICK_SAMPLE", default_value_t = 1, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 20))]
+    click_sample: u32,
+    /// The disk that clicks may take while control is out of reach
+    #[arg(long, env = "CAROM_CLICK_SPOOL_MIB", default_value_t = 512, value_name = "MIB")]
+    click_spool_mib: u32,
+    /// A MaxMind-format database of countries or cities
+    #[arg(long, env = "CAROM_GEOIP", value_name = "FILE")]
+    geoip: Option<PathBuf>,
+}
+
+impl Engine {
+    pub fn front(&self) -> anyhow::Result<Front> {
+        let Clients { trusted_proxy, proxy_protocol, exempt, .. } = &self.clients;
+        anyhow::ensure!(
+            !proxy_protocol || !trusted_proxy.is_empty(),
+            "--proxy-protocol needs --trusted-proxy, to say whose headers are believed"
+        );
+        Ok(Front {
+            trusted_proxies: trusted_proxy.clone(),
+            proxy_protocol: *proxy_protocol,
+            exempt: exempt.clone(),
+            hsts_s: self.tls.hsts_s,
+            https_only_port: self.tls.https_only.filter(|&port| port != 0),
+            report_url: self.report_url.clone(),
+        })
+    }
+}
+
+impl Recording {
+    pub fn settings(&self) -> Clicks {
+        Clicks {
+            ship: !self.no_clicks,
+            log: self.click_log.clone(),
+            sample: self.click_sample,
+            spool_bytes_max: u64::from(self.click_spool_mib) << 20,
+            geoip: self.geoip.clone(),
+        }
+    }
+}
+
+impl Clients {
+    pub fn limits(&self) -> Limits {
+        Limits {
+            head_bytes_max: self.head_bytes_max as usize,
+            connections_max: self.connections_max,
+            idle_timeout_ms: self.idle_timeout_ms.into(),
+            request_timeout_ms: self.request_timeout_ms.into(),
+            client_connections_max: self.client_connections_max,
+            client_misses_max: self.client_misses_max,
+            link_requests_max: self.link_requests_max,
+        }
+    }
+}

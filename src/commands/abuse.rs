@@ -1,0 +1,52 @@
+//! `carom abuse`
+
+use super::{columns, print};
+use crate::{
+    args::api::Abuse,
+    client::{Client, encode},
+};
+use anyhow::Result;
+use serde_json::{Value, json};
+
+pub fn run(client: &Client, command: Abuse, json: bool) -> Result<()> {
+    let change = |method, path: String, body: Value, outcome: String| {
+        client.send(method, &path, body.to_string())?;
+        print(json, &json!({"done": outcome}), &outcome)
+    };
+    match command {
+        Abuse::Reports => {
+            let queue = client.get("reports")?;
+            let row = |report: &Value| json!({"id": report["id"], "count": report["count"], "link": report["link"]["short_url"], "destination": report["link"]["long_url"], "reason": report["reason"]});
+            let rows = queue["reports"].as_array().into_iter().flatten().map(row).collect();
+            print(json, &queue, columns(&rows, &["id", "count", "link", "destination", "reason"]))
+        }
+        Abuse::Takedowns => {
+            let all = client.get("takedowns")?;
+            print(json, &all, columns(&all["takedowns"], &["domain", "at", "reason"]))
+        }
+        Abuse::Dismiss { id } => change(
+            "PUT",
+            format!("reports/{id}"),
+            json!({"decision": "dismiss"}),
+            format!("report {id} is dismissed"),
+        ),
+        Abuse::Block { id } => change(
+            "PUT",
+            format!("reports/{id}"),
+            json!({"decision": "block"}),
+            format!("the link of report {id} answers 451"),
+        ),
+        Abuse::Takedown { domain, reason } => change(
+            "PUT",
+            format!("takedowns/{}", encode(&domain)),
+            json!({"reason": reason}),
+            format!("links to {domain} answer 451"),
+        ),
+        Abuse::Lift { domain } => change(
+            "DELETE",
+            format!("takedowns/{}", encode(&domain)),
+            json!({}),
+            format!("links to {domain} redirect again"),
+        ),
+    }
+}

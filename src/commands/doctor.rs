@@ -1,0 +1,78 @@
+//! `carom doctor`
+
+use super::{columns, print};
+use anyhow::Result;
+use rustix::process::{Resource, getrlimit};
+use serde_json::{Value, json};
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(path).unwrap_or_default().trim().to_owned()
+}
+
+/// With `advice` if it is not `fine`.
+fn finding(check: &str, found: impl ToString, fine: bool, advice: &str) -> Value {
+    json!({"check": check, "verdict": if fine { "ok" } else { "warning" }, "found": found.to_string(), "advice": (!fine).then_some(advice)})
+}
+
+pub fn run(json: bool) -> Result<()> {
+    let release = read("/proc/sys/kernel/osrelease");
+    let version: Vec<u32> = release.split(['.', '-']).take(2).flat_map(str::parse).collect();
+    let uring = carom_engine::Io::Uring.probe();
+    let cores = std::thread::available_parallelism()?.get() as u64;
+    // The hard limits, to which an engine raises its own.
+    let [files, locked] = [Resource::Nofile, Resource::Memlock]
+        .map(|resource| getrlimit(resource).maximum.unwrap_or(u64::MAX));
+    let backlog: u32 = read("/proc/sys/net/core/somaxconn").parse().unwrap_or(0);
+    let huge = read("/sys/kernel/mm/transparent_hugepage/enabled");
+    let huge = huge.split(['[', ']']).nth(1).unwrap_or("absent");
+    let clock = read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    let findings = json!([
+        finding(
+            "kernel",
+            &release,
+            version[..] >= [6, 1][..],
+            "io_uring needs Linux 6.1; carom will use epoll"
+        ),
+        finding(
+            "io_uring",
+            if uring.is_ok() { "works" } else { "refused" },
+            uring.is_ok(),
+            &uring.as_ref().err().map(ToString::to_string).unwrap_or_default()
+        ),
+        finding(
+            "open files",
+            files,
+            files >= 65_536,
+            "each connection takes one; raise the hard limit (ulimit -Hn, LimitNOFILE)"
+        ),
+        finding(
+            "locked memory",
+            if locked == u64::MAX { "no limit".into() } else { format!("{} KiB", locked >> 10) },
+            locked >= cores * (256 << 10),
+            "each core's ring counts against it; raise it (ulimit -l, LimitMEMLOCK)"
+        ),
+        finding(
+            "accept queue",
+            backlog,
+            backlog >= 4096,
+            "bursts of connections will be dropped; raise net.core.somaxconn"
+        ),
+        finding(
+            "huge pages",
+            huge,
+            matches!(huge, "always" | "madvise"),
+            "large tables will be slower; write madvise to /sys/kernel/mm/transparent_hugepage/enabled"
+        ),
+        finding(
+            "clock source",
+            &clock,
+            !matches!(&*clock, "hpet" | "acpi_pm" | "jiffies"),
+            "reading the time takes a system call; prefer tsc"
+        ),
+    ]);
+    print(
+        json,
+        &json!({"findings": findings}),
+        columns(&findings, &["check", "verdict", "found", "advice"]),
+    )
+}

@@ -1,0 +1,84 @@
+//! The domains that no link may lead to. One record takes all of a domain's links down at once.
+
+use crate::{Key, Record, Status, key::Kind};
+use hashbrown::HashSet;
+
+pub(super) const MARK: &str = "takedown";
+const HOST_BYTES_MAX: usize = 255;
+
+/// In lower case. Each stands for its subdomains too.
+#[derive(Default)]
+pub struct Takedowns(HashSet<Box<[u8]>>);
+
+impl Takedowns {
+    /// Lends the record that takes `domain` down, or that lifts its takedown.
+    pub fn with_record<T>(domain: &str, down: bool, use_it: impl FnOnce(&Record<'_>) -> T) -> T {
+        let (key, status) = (
+            Key::marked(domain, MARK, Kind::Fallback),
+            if down { Status::Blocked } else { Status::Removed },
+        );
+        use_it(&Record { key: key.as_bytes(), status, ..Record::default() })
+    }
+
+    pub fn insert(&mut self, domain: &[u8]) {
+        self.0.insert(domain.into());
+    }
+
+    #[inline(always)]
+    pub fn covers(&self, destination: &[u8]) -> bool {
+        !self.0.is_empty() && self.lists_host_of(destination)
+    }
+
+    /// Reads the host as a browser does.
+    fn lists_host_of(&self, destination: &[u8]) -> bool {
+        let Some(rest) = memchr::memchr(b'/', destination)
+            .filter(|&slash| slash > 0)
+            .and_then(|slash| destination[slash..].strip_prefix(b"//"))
+        else {
+            return false;
+        };
+        let authority = rest
+            .split(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\'))
+            .next()
+            .unwrap_or_default();
+        let with_port = &authority[memchr::memrchr(b'@', authority).map_or(0, |at| at + 1)..];
+        let port = with_port
+            .iter()
+            .rposition(|byte| matches!(byte, b':' | b']'))
+            .filter(|&at| with_port[at] == b':');
+        let (mut lower, mut length) = ([0; HOST_BYTES_MAX], 0);
+        for (slot, byte) in lower
+            .iter_mut()
+            .zip(percent_encoding::percent_decode(&with_port[..port.unwrap_or(with_port.len())]))
+        {
+            (*slot, length) = (byte.to_ascii_lowercase(), length + 1);
+        }
+        let host = lower[..length].strip_suffix(b".").unwrap_or(&lower[..length]);
+        [0].into_iter()
+            .chain(memchr::memchr_iter(b'.', host).map(|dot| dot + 1))
+            .any(|start| self.0.contains(&host[start..]))
+    }
+}
+
+#[test]
+fn covers_every_spelling_of_the_host_and_nothing_else() {
+    let mut takedowns = Takedowns::default();
+    takedowns.insert(b"bad.example");
+    for url in [
+        "https://bad.example",
+        "HTTP://a.B%41D.example.:8/x",
+        "https://good.example@bad.example?",
+        "https://bad.example\\@good.example",
+    ] {
+        assert!(takedowns.covers(url.as_bytes()), "{url}");
+    }
+    for url in [
+        "https://notbad.example/",
+        "https://bad.example.org/",
+        "https://good.example/?to=https://bad.example",
+        "/x//bad.example",
+        "",
+    ] {
+        assert!(!takedowns.covers(url.as_bytes()), "{url}");
+    }
+}
