@@ -31,7 +31,7 @@ impl Browser {
             "--disable-quic",
             "--disable-background-networking",
             "--disable-component-update",
-            "--hide-scrollbars",
+            "--hide-scrollbars", "--ignore-certificate-errors",
         ];
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let wanted = json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "SEVERE"}, "unhandledPromptBehavior": "accept"});

@@ -179,3 +179,24 @@ fn pages_fit_a_phone_and_the_qr_code_decodes() {
     .ok();
     assert_eq!(decoded, ["https://go.example/spring"; 2].join("\n"));
 }
+
+#[test]
+fn a_visitors_report_is_reviewed() {
+    let site = Site::new();
+    let (api, _servers) = site.both("");
+    api.alias(201, "bad");
+    let browser = Browser::new(&site);
+    browser.command("url", json!({"url": format!("http://{}/report?url=go.example/bad", site.address(API))}));
+    browser.types("reason", &format!("{MARKUP}\n"));
+    browser.sees("Thank you");
+
+    let browser = signed_in(&site);
+    browser.presses("Abuse");
+    browser.sees(&format!("Reported once: {MARKUP}"));
+    browser.shoot("abuse", 400, "dark");
+    for (label, answer) in [("Take down example.org", "451"), ("Lift", "302")] {
+        browser.presses(label);
+        eventually(answer, || browser.script("1") == 1 && site.visit("/bad").starts_with(answer));
+    }
+    browser.sees("No report awaits review");
+}

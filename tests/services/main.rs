@@ -4,8 +4,11 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod acme;
 mod browser;
+mod clients;
 mod dashboard;
 mod full_disk;
+mod monitoring;
 mod openapi;
 mod peers;
