@@ -59,7 +59,9 @@ impl Client {
         if let Ok(parent) = std::env::var("TRACEPARENT") {
             request = request.header("traceparent", parent);
         }
-        if ["import", "backup"].iter().any(|large| path.starts_with(large)) && method != "GET" {
+        if ["import", "backup", "cdn-logs"].iter().any(|large| path.starts_with(large))
+            && method != "GET"
+        {
             request = request.header("Expect", "100-continue");
         }
         let unreachable = |cause| {

@@ -6,6 +6,7 @@ macro_rules! say {
     ($($message:tt)*) => {{ _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($message)*) + "\n").as_bytes()) }};
 }
 
+mod archive;
 mod args;
 mod client;
 mod commands;

@@ -1,6 +1,6 @@
 //! Control's settings.
 
-use crate::{Abuse, Acme};
+use crate::{Abuse, Acme, Archive};
 use carom_loader::destination::Policy;
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
@@ -32,6 +32,14 @@ pub struct Config {
     /// UTC days to keep, today included.
     pub raw_click_days: u64,
     pub rollup_days: u64,
+    /// The URLs of the systems that take the embedded parts' places.
+    pub store: Option<String>,
+    pub leases: Option<String>,
+    pub redis: Option<String>,
+    pub clickhouse: Option<String>,
+    pub kafka: Option<String>,
+    pub archive: Option<Archive>,
+    pub purge_webhook: Option<String>,
     pub abuse: Abuse,
     pub acme: Option<Acme>,
     /// An OpenTelemetry collector.

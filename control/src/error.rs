@@ -27,7 +27,7 @@ pub enum Error {
     Refused(String),
     #[error("the limit of {limit} requests a minute is used up")]
     RateLimited { limit: u32, retry_after_s: u64 },
-    /// Ours or the machine's. Nothing was changed.
+    /// Ours or another system's. Nothing was changed, unless it says so.
     #[error("{0}")]
     Unavailable(String),
 }

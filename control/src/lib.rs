@@ -4,7 +4,6 @@
 
 mod abuse;
 mod access;
-mod acme;
 pub mod analytics;
 mod api;
 mod app;
@@ -18,13 +17,15 @@ mod outbound;
 mod rate;
 mod server;
 pub mod store;
+mod tail;
 mod tls;
 mod traces;
 
 pub use abuse::{Abuse, Captcha, SafeBrowsing};
-pub use acme::Acme;
+pub use app::move_store;
 pub use config::Config;
 pub use error::Error;
+pub use jobs::{acme::Acme, archive::Archive};
 pub use server::Control;
 
 fn now_ms() -> u64 {

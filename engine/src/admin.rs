@@ -1,8 +1,12 @@
-//! The admin port: health, readiness, metrics and loading. A thread a request, far from the cores.
+//! The admin port: health, readiness, metrics, loading and the relay. A thread a connection, far
+//! from the cores.
 
 use crate::{
     Error,
+    cores::Cores,
     engine::{Engine, Supply},
+    relay,
+    standalone::Standalone,
 };
 use rustix::event::{PollFd, PollFlags, poll};
 use std::{
@@ -13,16 +17,40 @@ use std::{
 };
 use subtle::ConstantTimeEq;
 
-const CLIENTS_MAX: usize = 64;
+const CLIENTS_MAX: usize = 1024;
 const HEAD_BYTES_MAX: u64 = 16 << 10;
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-struct Request {
-    method: String,
-    path: String,
+pub struct Request {
+    pub method: String,
+    pub path: String,
+    pub query: String,
     bearer: String,
     body_bytes: u64,
     expects_continue: bool,
+}
+
+pub enum Body {
+    Bytes(Vec<u8>),
+    File(std::fs::File),
+}
+
+pub struct Answer {
+    pub status: &'static str,
+    /// Whole header lines.
+    pub fields: &'static str,
+    pub body: Body,
+}
+
+impl Answer {
+    pub fn ok(body: Body) -> Self {
+        Self { status: "200 OK", fields: "", body }
+    }
+
+    pub fn text(status: &'static str, text: impl std::fmt::Display) -> Self {
+        let body = Body::Bytes(format!("{}\n", text.to_string().trim_end()).into());
+        Self { status, fields: "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n", body }
+    }
 }
 
 /// Returns when a successor has the port.
@@ -54,24 +82,40 @@ pub fn serve(listener: &TcpListener, engine: &Arc<Engine>) {
 fn converse(mut stream: &TcpStream, engine: &Engine) -> io::Result<()> {
     stream.set_read_timeout(Some(TIMEOUT))?;
     stream.set_write_timeout(Some(TIMEOUT))?;
+    stream.set_nodelay(true)?;
     let mut reader = BufReader::new(stream);
-    let request = read_head(&mut reader)?;
-    let (status, body) = match &request {
-        Some(request) => route(request, &mut reader, engine),
-        None => ("400 Bad Request", "that is not an HTTP request\n".into()),
-    };
-    let extra = match &status[..3] {
-        "401" => "WWW-Authenticate: Bearer\r\n",
-        "405" => "Allow: GET, HEAD\r\n",
-        _ => "",
-    };
-    let sent = if request.is_some_and(|request| request.method == "HEAD") { "" } else { &body };
-    let answer = format!(
-        "HTTP/1.1 {status}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n\
-         Content-Length: {}\r\n{extra}Connection: close\r\n\r\n{sent}",
-        body.len()
-    );
-    stream.write_all(answer.as_bytes())?;
+    loop {
+        let request = read_head(&mut reader)?;
+        let answer = request.as_ref().map_or_else(
+            || Answer::text("400 Bad Request", "that is not an HTTP request"),
+            |request| route(request, &mut reader, engine),
+        );
+        // Only a poll of the feed comes often enough to keep its connection.
+        let goes_on = request
+            .as_ref()
+            .is_some_and(|request| request.path == "/api/v1/feed" && request.body_bytes == 0)
+            && answer.status.starts_with('2');
+        let Answer { status, fields, body } = answer;
+        let head = |bytes| {
+            format!(
+                "HTTP/1.1 {status}\r\n{fields}Content-Length: {bytes}\r\n{}\r\n",
+                if goes_on { "" } else { "Connection: close\r\n" }
+            )
+            .into_bytes()
+        };
+        match body {
+            Body::Bytes(bytes) if request.is_some_and(|request| request.method == "HEAD") => {
+                stream.write_all(&head(bytes.len() as u64))?
+            }
+            Body::Bytes(bytes) => stream.write_all(&[head(bytes.len() as u64), bytes].concat())?,
+            Body::File(mut file) => stream
+                .write_all(&head(file.metadata()?.len()))
+                .and_then(|()| io::copy(&mut file, &mut stream).map(drop))?,
+        }
+        if !goes_on || reader.fill_buf()?.is_empty() {
+            break;
+        }
+    }
     // Closing on an unread body would reset the connection ahead of the answer.
     stream.shutdown(std::net::Shutdown::Write)?;
     io::copy(&mut reader.take(1 << 20), &mut io::sink()).map(drop)
@@ -89,16 +133,17 @@ fn read_head(reader: &mut impl BufRead) -> io::Result<Option<Request>> {
         let header = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
         header.and_then(|header| str::from_utf8(header.value).ok()).unwrap_or_default()
     };
+    let target = request.path.unwrap_or_default();
+    let (path, query) = target.split_once('?').unwrap_or((target, ""));
     Ok(Some(Request {
         method: request.method.unwrap_or_default().into(),
-        path: request.path.and_then(|target| target.split('?').next()).unwrap_or_default().into(),
+        path: path.into(),
+        query: query.into(),
         bearer: field("authorization").strip_prefix("Bearer ").unwrap_or_default().into(),
         body_bytes: field("content-length").parse().unwrap_or(0),
         expects_continue: !field("expect").is_empty(),
     }))
 }
-
-type Answer = (&'static str, String);
 
 fn route(request: &Request, reader: &mut BufReader<&TcpStream>, engine: &Engine) -> Answer {
     let authorized = || {
@@ -108,40 +153,58 @@ fn route(request: &Request, reader: &mut BufReader<&TcpStream>, engine: &Engine)
             .iter()
             .any(|secret| secret.as_bytes().ct_eq(request.bearer.as_bytes()).into())
     };
-    match (request.method.as_str(), request.path.as_str()) {
-        ("GET" | "HEAD", "/healthz") => ("200 OK", "ok\n".into()),
-        ("GET" | "HEAD", "/readyz") => match engine.unready_because() {
-            None => ("200 OK", "ready\n".into()),
-            Some(reason) => ("503 Service Unavailable", format!("{reason}\n")),
+    match (request.method.as_str(), request.path.as_str(), &engine.supply) {
+        ("GET" | "HEAD", "/healthz", _) => Answer::text("200 OK", "ok"),
+        ("GET" | "HEAD", "/readyz", _) => match engine.unready_because() {
+            None => Answer::text("200 OK", "ready"),
+            Some(reason) => Answer::text("503 Service Unavailable", reason),
         },
-        ("GET" | "HEAD", "/metrics") => ("200 OK", engine.metrics()),
-        (_, "/healthz" | "/readyz" | "/metrics") => ("405 Method Not Allowed", "use GET\n".into()),
-        _ if !authorized() => {
-            ("401 Unauthorized", "this needs the engine's CAROM_API_KEY or its token\n".into())
+        ("GET" | "HEAD", "/metrics", _) => Answer::text("200 OK", engine.metrics()),
+        (_, "/healthz" | "/readyz" | "/metrics", _) => Answer {
+            fields: "Allow: GET, HEAD\r\n",
+            ..Answer::text("405 Method Not Allowed", "use GET")
+        },
+        _ if !authorized() => Answer {
+            fields: "WWW-Authenticate: Bearer\r\n",
+            ..Answer::text("401 Unauthorized", "this needs the engine's CAROM_API_KEY or its token")
+        },
+        ("PUT", "/snapshot", Supply::Standalone(standalone)) => {
+            load(request, reader, standalone, &engine.cores)
         }
-        ("PUT", "/snapshot") => load(request, reader, engine),
-        _ => ("404 Not Found", "no such route\n".into()),
+        ("PUT", "/snapshot", _) => Answer::text(
+            "409 Conflict",
+            "it follows a control, which owns its links; use `carom import`, which takes snapshots too",
+        ),
+        (_, _, Supply::Following(follower)) => {
+            relay::route(request, &mut reader.take(request.body_bytes), follower)
+        }
+        _ => Answer::text("404 Not Found", "no such route"),
     }
 }
 
-fn load(request: &Request, reader: &mut BufReader<&TcpStream>, engine: &Engine) -> Answer {
-    let Supply::Standalone(standalone) = &engine.supply else {
-        return ("409 Conflict", "it follows a control, which owns its links; use `carom import`, which takes snapshots too\n".into());
-    };
+fn load(
+    request: &Request,
+    reader: &mut BufReader<&TcpStream>,
+    standalone: &Standalone,
+    cores: &Cores,
+) -> Answer {
     if request.expects_continue {
         let _ = reader.get_mut().write_all(b"HTTP/1.1 100 Continue\r\n\r\n");
     }
     let mut body = reader.take(request.body_bytes);
-    match standalone.load(&mut body, &engine.cores) {
-        Ok(links) => ("200 OK", format!("{links}\n")),
+    match standalone.load(&mut body, cores) {
+        Ok(links) => Answer::text("200 OK", links),
         Err(error) => {
             tracing::warn!("refused to load {error}");
             // The sender reads our answer only when it has sent everything.
             let _ = io::copy(&mut body, &mut io::sink());
-            let theirs = matches!(error, Error::Table { .. });
-            (
-                if theirs { "422 Unprocessable Content" } else { "500 Internal Server Error" },
-                format!("{error}\n"),
+            Answer::text(
+                if matches!(error, Error::Io { .. }) {
+                    "500 Internal Server Error"
+                } else {
+                    "422 Unprocessable Content"
+                },
+                error,
             )
         }
     }

@@ -25,6 +25,8 @@ pub struct Config {
     pub cores: Option<usize>,
     /// io_uring with a fallback to epoll, if `None`.
     pub io: Option<Io>,
+    /// Read the table from disk, and hold no more than this.
+    pub memory_bytes: Option<u64>,
     pub limits: Limits,
     pub front: Front,
     pub clicks: Clicks,

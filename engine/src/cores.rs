@@ -2,6 +2,7 @@
 
 use crate::{
     Certificates, Config, Listener,
+    budget::Budget,
     driver::{Driver, Io},
     error::{Doing, Error},
     http::Http,
@@ -10,7 +11,7 @@ use crate::{
     metrics::{CoreCounters, Exposition},
     reactor::{Bell, Order, Reactor, Receipt},
 };
-use carom_table::{Mapping, Rules, Snapshot, Table, feed::Changes};
+use carom_table::{Cache, Mapping, Rules, Snapshot, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use rustix::{
     process::{Resource, getrlimit, setrlimit},
@@ -18,7 +19,10 @@ use rustix::{
 };
 use std::{
     io,
-    sync::{Arc, Mutex, Weak},
+    sync::{
+        Arc, Mutex, Weak,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     thread::JoinHandle,
 };
 
@@ -34,6 +38,9 @@ pub struct Cores {
     cores: Mutex<Vec<Core>>,
     counters: Vec<Arc<CoreCounters>>,
     serving: Mutex<Arc<Snapshot<Mapping>>>,
+    budget: Option<Budget>,
+    /// On each core.
+    cache_bytes: AtomicUsize,
 }
 
 impl Cores {
@@ -42,6 +49,7 @@ impl Cores {
         config: &Config,
         cpus: &[usize],
         listeners: &[Vec<Listener>],
+        budget: Option<Budget>,
         table: &Table<Mapping>,
         equip: impl Fn(&mut Http<Mapping>),
     ) -> Result<Self, Error> {
@@ -57,9 +65,32 @@ impl Cores {
             io = if used == Io::Epoll { Some(used) } else { config.io };
             cores.push(core);
         }
-        warm(table.snapshot());
+        if budget.is_none() {
+            warm(table.snapshot());
+        }
         let serving = Mutex::new(table.snapshot().clone());
-        Ok(Self { io: io.unwrap_or(Io::Uring), cores: Mutex::new(cores), counters, serving })
+        let cores = Self {
+            io: io.unwrap_or(Io::Uring),
+            cores: Mutex::new(cores),
+            counters,
+            serving,
+            budget,
+            cache_bytes: 0.into(),
+        };
+        cores.make_room(table.snapshot()).map(|()| cores)
+    }
+
+    /// Under a budget, sizes the caches so that the index of `next` fits beside the one in use.
+    pub fn make_room(&self, next: &Snapshot<Mapping>) -> Result<(), Error> {
+        let Some(budget) = self.budget else { return Ok(()) };
+        let most =
+            budget.cache_bytes(next.index_bytes_max().max(self.serving().index_bytes_max()))?;
+        // A new cache starts empty, so it leaves the table some room to grow.
+        if !(most / 2..=most).contains(&self.cache_bytes.load(Relaxed)) {
+            self.cache_bytes.store(most / 8 * 7, Relaxed);
+            self.order_all(|| Order::Cache(Cache::new(most / 8 * 7)));
+        }
+        Ok(())
     }
 
     pub fn count(&self) -> usize {
@@ -75,13 +106,13 @@ impl Cores {
         self.serving.lock().expect("no holder panics").clone()
     }
 
-    /// Returns once every core serves `table`.
-    pub fn replace(&self, table: &Table<Mapping>) {
+    /// Returns once every core serves `table`. With `same_links`, what they have cached still holds.
+    pub fn replace(&self, table: &Table<Mapping>, same_links: bool) {
         let _unmapped_last = std::mem::replace(
             &mut *self.serving.lock().expect("no holder panics"),
             table.snapshot().clone(),
         );
-        self.order_all(|| Order::Replace(Box::new(table.clone())));
+        self.order_all(|| Order::Replace { table: Box::new(table.clone()), same_links });
     }
 
     /// Returns once every core has applied all of `changes`.
@@ -136,6 +167,18 @@ impl Cores {
         metrics.family("engine_info", "The running engine.", [(labels, 1)]);
         metrics.cores(&self.counters);
         let snapshot = self.serving();
+        if let Some(bytes) = snapshot.index_bytes() {
+            metrics.single(
+                "index_bytes",
+                "Memory for the filter and the index of a table on disk.",
+                bytes,
+            );
+            metrics.single(
+                "cache_bytes",
+                "Memory for cached records, on all cores.",
+                self.cache_bytes.load(Relaxed) * self.count(),
+            );
+        }
         metrics.single("snapshot_links", "Links in the snapshot being served.", snapshot.links());
         metrics.single(
             "snapshot_bytes",

@@ -3,11 +3,15 @@
 //! Snapshots and journals share one rising number. The highest snapshot is the one to serve, and it got its name only after it
 //! was verified and synced, so a restart need not verify it again.
 
-use crate::error::{Doing, Error};
+use crate::{
+    budget::Budget,
+    error::{Doing, Error},
+};
 use carom_table::{Mapping, Snapshot};
 use std::{
     fs::{self, File, TryLockError},
     io::{Read, Write},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     sync::{
         RwLock, RwLockReadGuard,
@@ -18,9 +22,12 @@ use std::{
 /// The page cache can keep a write of this size and alignment in one huge page.
 const COPY_BYTES: u64 = 2 << 20;
 pub const SNAPSHOT: &str = "snapshot";
+const INDEX: &str = "index";
 
 pub struct Directory {
     path: PathBuf,
+    /// With one, snapshots are read from disk.
+    pub budget: Option<Budget>,
     last_number: AtomicU64,
     lock: File,
     /// Whether a successor has it. Whoever writes here holds this for reading.
@@ -28,7 +35,7 @@ pub struct Directory {
 }
 
 impl Directory {
-    pub fn open(path: &Path) -> Result<Self, Error> {
+    pub fn open(path: &Path, budget: Option<Budget>) -> Result<Self, Error> {
         let action = || format!("use the directory {} (--data)", path.display());
         fs::create_dir_all(path).doing(action())?;
         let lock = File::create(path.join("lock")).doing(action())?;
@@ -48,7 +55,7 @@ impl Directory {
             }
         }
         let last_number = numbered_files(path).last().map_or(0, |(number, _)| *number).into();
-        Ok(Self { path: path.into(), last_number, lock, lent: RwLock::new(false) })
+        Ok(Self { path: path.into(), budget, last_number, lock, lent: RwLock::new(false) })
     }
 
     /// `None` while the directory is lent, or about to be.
@@ -94,15 +101,57 @@ impl Directory {
     /// The snapshot to serve, with its number. One that cannot be opened is reported and left out.
     pub fn latest(&self) -> Option<(u64, Snapshot<Mapping>)> {
         let (number, path) = self.list(SNAPSHOT).pop()?;
-        let opened = Snapshot::map(&path).doing(path.display());
+        let opened = self
+            .map(&path)
+            .doing(path.display())
+            .and_then(|snapshot| self.equip(snapshot, number, &path));
         Some((
             number,
             opened.inspect_err(|error| tracing::warn!("ignoring the saved table: {error}")).ok()?,
         ))
     }
 
-    /// Copies a snapshot in, verifies the copy and makes it the latest. `name` is for messages.
-    pub fn install(&self, mut source: impl Read, name: &str) -> Result<Snapshot<Mapping>, Error> {
+    pub fn map(&self, path: &Path) -> Result<Snapshot<Mapping>, carom_table::Error> {
+        if self.budget.is_some() { Snapshot::map_sparingly(path) } else { Snapshot::map(path) }
+    }
+
+    /// Under a budget, gives a snapshot its index: the saved one, or else a new one.
+    pub fn equip(
+        &self,
+        mut snapshot: Snapshot<Mapping>,
+        number: u64,
+        path: &Path,
+    ) -> Result<Snapshot<Mapping>, Error> {
+        if self.budget.is_none() {
+            return Ok(snapshot);
+        }
+        // Past the page cache, where the file system allows that.
+        let open = || {
+            File::options()
+                .read(true)
+                .custom_flags(libc::O_DIRECT)
+                .open(path)
+                .or_else(|_| File::open(path))
+                .doing(format_args!("open {}", path.display()))
+        };
+        let saved = self.numbered(number, INDEX);
+        if snapshot.use_index(fs::read(&saved).unwrap_or_default(), open()?).is_err() {
+            let index = snapshot.build_index().doing(path.display())?;
+            // It has a checksum, and is built again if this fails.
+            let _ = fs::write(saved, &index);
+            snapshot.use_index(index, open()?).doing(path.display())?;
+        }
+        Ok(snapshot)
+    }
+
+    /// Copies a snapshot in, verifies the copy and makes it the latest, unless `make_room` refuses
+    /// it. `name` is for messages.
+    pub fn install(
+        &self,
+        mut source: impl Read,
+        name: &str,
+        make_room: impl FnOnce(&Snapshot<Mapping>) -> Result<(), Error>,
+    ) -> Result<Snapshot<Mapping>, Error> {
         let _writing = self.writing().ok_or_else(Error::lent)?;
         let saving = || format!("save {name} in {}", self.path.display());
         let mut copy =
@@ -118,9 +167,11 @@ impl Directory {
             copy.write_all(&block).doing(saving())?;
             block.clear();
         }
-        let snapshot = Snapshot::map(copy.path()).doing(name)?;
+        let snapshot = self.map(copy.path()).doing(name)?;
         snapshot.verify().doing(name)?;
+        make_room(&snapshot)?;
         let number = self.next_number();
+        let snapshot = self.equip(snapshot, number, copy.path())?;
         copy.as_file().sync_all().doing(saving())?;
         copy.persist(self.numbered(number, SNAPSHOT))
             .map_err(|failed| failed.error)

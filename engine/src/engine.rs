@@ -4,6 +4,7 @@ use crate::{
     Config, Listener, Source,
     access_log::Scribe,
     admin,
+    budget::Budget,
     certificates::Keeper,
     clicks::Shipper,
     cores::{self, Cores},
@@ -96,8 +97,9 @@ impl Engine {
 
     fn assemble(mut config: Config, mut inherited: Vec<Listener>) -> Result<Self, Error> {
         config.secrets.retain(|secret| !secret.is_empty());
-        let (directory, cpus) =
-            (Arc::new(Directory::open(&config.data)?), cores::choose_cpus(config.cores)?);
+        let cpus = cores::choose_cpus(config.cores)?;
+        let budget = config.memory_bytes.map(|bytes| Budget::new(bytes, cpus.len()));
+        let directory = Arc::new(Directory::open(&config.data, budget)?);
         let admin = match inherited.iter().position(|listener| listener.is_on(config.admin)) {
             Some(at) => inherited.remove(at),
             None => TcpListener::bind(config.admin)
@@ -112,7 +114,7 @@ impl Engine {
             || inherited.iter().any(|listener| listener.secure && listener.activated);
         let keeper =
             secure.then(|| Keeper::open(config.certificates.clone(), &config.data)).transpose()?;
-        let shipper = Shipper::start(&config.clicks, &config.front, &config.data, remote.clone())?;
+        let shipper = Shipper::start(&config, remote.clone())?;
         let scribe = config.access_log.as_deref().map(Scribe::start).transpose()?;
         let mut listeners = vec![admin];
         let start_cores = |table: &_, table_known| {
@@ -121,7 +123,7 @@ impl Engine {
                 keeper.as_ref().map(Keeper::current),
             );
             listeners.extend(groups.concat());
-            let cores = Cores::start(&config, &cpus, &groups, table, |http| {
+            let cores = Cores::start(&config, &cpus, &groups, budget, table, |http| {
                 http.set_table_known(table_known);
                 http.set_front(config.front.clone());
                 http.set_certificates(certificates.clone());

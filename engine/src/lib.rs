@@ -3,6 +3,7 @@
 
 mod access_log;
 mod admin;
+mod budget;
 mod certificates;
 mod clicks;
 mod config;
@@ -19,6 +20,7 @@ mod limits;
 mod listen;
 mod metrics;
 mod reactor;
+mod relay;
 mod standalone;
 
 pub use clicks::Clicks;
@@ -30,7 +32,7 @@ pub use listen::Listener;
 
 use certificates::Certificates;
 pub use error::Error;
-pub use follow::Control;
+pub use follow::{Control, Seed};
 pub use limits::Limits;
 
 /// Starts a named thread that lives on by itself.

@@ -49,6 +49,9 @@ pub const WIRE_BYTES_MAX: usize = 96 << 10;
 pub const HANDSHAKES_PER_TURN_MAX: usize = 4;
 pub const HANDSHAKES_QUEUED_MAX: usize = 8192;
 pub const HANDSHAKE_WAIT_MS_MAX: u64 = 2000;
+pub const READS_IN_FLIGHT_MAX: usize = 64;
+/// With this many keys waiting for the disk, a request for another gets 503.
+pub const READS_WAITING_MAX: usize = 4096;
 /// How long a refused client may go on sending. Closing on unread bytes would reset the
 /// connection, and the client might never see the answer.
 pub const LINGER_MS: u64 = 2000;

@@ -69,6 +69,8 @@ pub struct CoreCounters {
     pub handshakes: Counter,
     pub tls_errors: Counter,
     pub shed: Counter,
+    pub disk_reads: Counter,
+    pub disk_errors: Counter,
     pub latency: Histogram,
 }
 
@@ -164,6 +166,12 @@ impl Exposition {
             "Lines that the log's writer could not keep up with.",
             |core| core.log_lines_dropped.get(),
         );
+        by_core("disk_reads_total", "Reads of a table that is not in memory.", |core| {
+            core.disk_reads.get()
+        });
+        by_core("disk_read_errors_total", "Those that failed, or brought damaged bytes.", |core| {
+            core.disk_errors.get()
+        });
         by_core("timeouts_total", "Connections closed for being idle or slow.", |core| {
             core.timeouts.get()
         });

@@ -5,7 +5,7 @@ use crate::{
     http::{Http, Now, TurnedAway},
     limits::{DRAIN_IDLE_MS, DRAIN_MS_MAX, HANDOVER_IDLE_MS, TICK_MS},
 };
-use carom_table::{Mapping, Rules, Table, feed::Changes};
+use carom_table::{Cache, Mapping, Rules, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender};
 use rustix::net::SendFlags;
 use std::{
@@ -18,7 +18,11 @@ use std::{
 };
 
 pub enum Order {
-    Replace(Box<Table<Mapping>>),
+    Replace {
+        table: Box<Table<Mapping>>,
+        same_links: bool,
+    },
+    Cache(Cache),
     Apply(Arc<Changes>, Range<usize>),
     Rules(Arc<Rules>),
     Certificates(Arc<Certificates>),
@@ -32,8 +36,8 @@ pub enum Order {
 /// Reading the precise clock for every turn would show in the cost of a request.
 const TIMED_ONE_TURN_IN: u32 = 16;
 
-/// Says that an order is carried out. An old table rides along, to be freed off the reactor.
-pub type Receipt = Option<Box<Table<Mapping>>>;
+/// Says that an order is carried out. What it has replaced rides along, to be freed off the reactor.
+pub type Receipt = Option<Box<dyn Send>>;
 
 /// An eventfd that ends a reactor's wait.
 pub struct Bell(pub OwnedFd);
@@ -131,8 +135,12 @@ impl Reactor {
             time.tv_sec as u64 * 1_000_000 + time.tv_nsec as u64 / 1000
         };
         let start_us = cpu_us();
-        let receipt = match order {
-            Order::Replace(mut table) => {
+        let receipt: Receipt = match order {
+            Order::Cache(cache) => {
+                Some(Box::new(std::mem::replace(&mut self.http.table_mut().cache, cache)))
+            }
+            Order::Replace { mut table, same_links } => {
+                table.succeed(self.http.table_mut(), same_links);
                 std::mem::swap(self.http.table_mut(), &mut table);
                 self.http.set_table_known(true);
                 Some(table)

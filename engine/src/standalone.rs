@@ -32,7 +32,11 @@ impl Standalone {
         let install = || {
             let name = source.display().to_string();
             let file = File::open(source).doing(format_args!("open {name} (--snapshot)"))?;
-            install(&directory, source, file, &name)
+            install(&directory, source, file, &name, |snapshot| {
+                directory.budget.map_or(Ok(()), |budget| {
+                    budget.cache_bytes(snapshot.index_bytes_max()).map(drop)
+                })
+            })
         };
         let snapshot = match saved {
             Some(saved) if unchanged => saved,
@@ -51,9 +55,11 @@ impl Standalone {
     /// Returns the number of links once every core serves them.
     pub fn load(&self, bytes: impl Read, cores: &Cores) -> Result<u64, Error> {
         let directory = self.directory.lock().expect("no holder panics");
-        let snapshot = install(&directory, &self.source, bytes, "the snapshot")?;
+        let snapshot = install(&directory, &self.source, bytes, "the snapshot", |snapshot| {
+            cores.make_room(snapshot)
+        })?;
         let links = snapshot.links();
-        cores.replace(&Table::new(Arc::new(snapshot)));
+        cores.replace(&Table::new(Arc::new(snapshot)), false);
         tracing::info!(links, "loaded a snapshot");
         Ok(links)
     }
@@ -64,8 +70,9 @@ fn install(
     source: &Path,
     bytes: impl Read,
     name: &str,
+    make_room: impl FnOnce(&Snapshot<Mapping>) -> Result<(), Error>,
 ) -> Result<Snapshot<Mapping>, Error> {
-    let snapshot = directory.install(bytes, name)?;
+    let snapshot = directory.install(bytes, name, make_room)?;
     if let Some(header) =
         header_of(source).filter(|header| snapshot.backing().as_ref().starts_with(header))
     {

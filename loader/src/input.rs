@@ -58,7 +58,8 @@ impl Input {
         self.read_bytes.load(Relaxed)
     }
 
-    pub(crate) fn open(&self) -> io::Result<Stream<'_>> {
+    /// Unpacked, and in UTF-8 if it was in UTF-16.
+    pub fn open(&self) -> io::Result<Stream<'_>> {
         let bytes: Stream<'_> = match &self.origin {
             Origin::File(path) => Box::new(File::open(path)?),
             Origin::Stdin => Box::new(io::stdin()),
@@ -72,7 +73,7 @@ impl Input {
     }
 }
 
-pub(crate) type Stream<'a> = Box<dyn Read + 'a>;
+pub type Stream<'a> = Box<dyn Read + 'a>;
 
 struct Counted<'a> {
     bytes: Stream<'a>,

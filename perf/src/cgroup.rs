@@ -21,6 +21,14 @@ impl Cgroup {
         )
     }
 
+    pub fn memory(bytes: u64) -> Result<Self> {
+        Self::new(
+            "memory",
+            &[("memory.limit_in_bytes", bytes.to_string())],
+            ("memory.max", bytes.to_string()),
+        )
+    }
+
     fn new(
         controller: &str,
         version_1: &[(&str, String)],

@@ -67,3 +67,11 @@ pub fn run_for(lab: &Lab, entrants: &[Entrant<'_>], rounds: usize) -> Result<Vec
     }
     Ok(all)
 }
+
+/// A wrong or missing answer ends the run.
+pub fn sound(report: Report) -> Result<Report> {
+    match report.faults() {
+        Some(faults) => bail!("{faults}"),
+        None => Ok(report),
+    }
+}

@@ -227,8 +227,15 @@ pub struct Backup {
 
 #[derive(Args)]
 pub struct Restore {
-    /// A file from `carom backup`
+    /// A file from `carom backup`, or s3://bucket/object
     pub file: PathBuf,
+}
+
+#[derive(Args)]
+pub struct CdnLogs {
+    /// Cloudflare's Logpush in JSON Lines, or CloudFront's standard log
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
 }
 
 #[derive(Args)]

@@ -57,6 +57,34 @@ pub struct Control {
     pub acme: Certificates,
     #[command(flatten)]
     pub abuse: Screening,
+    #[command(flatten)]
+    pub systems: Systems,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Other systems")]
+pub struct Systems {
+    /// Keep links in mysql://user:password@host/database [default: SQLite in --data]
+    #[arg(long, env = "CAROM_STORE", hide_env_values = true, value_name = "URL")]
+    pub store: Option<String>,
+    /// Lease codes from etcd://host:2379,other:2379 [default: from the store]
+    #[arg(long, env = "CAROM_LEASES", value_name = "URL")]
+    pub leases: Option<String>,
+    /// Share rate limits with other controls through redis://host:6379
+    #[arg(long, env = "CAROM_REDIS", hide_env_values = true, value_name = "URL")]
+    pub redis: Option<String>,
+    /// Count clicks in ClickHouse: http://user:password@host:8123/database [default: in --data]
+    #[arg(long, env = "CAROM_CLICKHOUSE", hide_env_values = true, value_name = "URL")]
+    pub clickhouse: Option<String>,
+    /// Send them there through kafka://host:9092,other:9092/topic
+    #[arg(long, env = "CAROM_KAFKA", value_name = "URL")]
+    pub kafka: Option<String>,
+    /// How often a snapshot and a backup go to --archive
+    #[arg(long, env = "CAROM_ARCHIVE_EVERY_S", default_value_t = 1800, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub archive_every_s: u32,
+    /// POST the short URLs that have changed to this URL, to purge them from a CDN
+    #[arg(long, env = "CAROM_PURGE_WEBHOOK", hide_env_values = true, value_name = "URL")]
+    pub purge_webhook: Option<url::Url>,
 }
 
 #[derive(Args)]

@@ -2,7 +2,7 @@
 
 use super::{
     named,
-    servers::{ADMIN_DEFAULT, address, http_url, network},
+    servers::{ADMIN_DEFAULT, address, http_url, network, size},
 };
 use carom_engine::{Clicks, Front, Io, Limits};
 use clap::{Args, builder::BoolishValueParser, value_parser};
@@ -27,6 +27,9 @@ pub struct Engine {
     /// The I/O driver [default: uring, or epoll where that is refused]
     #[arg(long, env = "CAROM_IO", value_parser = named(&[("uring", Io::Uring), ("epoll", Io::Epoll)]))]
     pub io: Option<Io>,
+    /// Read the table from disk, and hold no more than this in memory, such as 4G
+    #[arg(long, env = "CAROM_MEMORY", value_name = "SIZE", value_parser = size)]
+    pub memory: Option<u64>,
     /// How long readiness fails on SIGTERM before the engine stops accepting
     #[arg(long, env = "CAROM_DRAIN_DELAY_MS", default_value_t = 0, value_name = "MS")]
     pub drain_delay_ms: u32,

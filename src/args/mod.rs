@@ -50,6 +50,10 @@ pub enum Command {
     Backup(Calling<api::Backup>),
     /// Replace the running control's store with a backup
     Restore(Calling<api::Restore>),
+    /// Move a stopped control's store from SQLite to MySQL
+    Migrate(servers::Migrate),
+    /// Count the clicks that a CDN has answered from its cache
+    CdnLogs(Calling<api::CdnLogs>),
     /// Answer visitors, from a snapshot or following a control
     Engine(Box<servers::EngineCommand>),
     /// Store links, mint codes and serve the API

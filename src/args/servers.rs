@@ -1,6 +1,7 @@
 //! The flags that configure a server. Each has a `CAROM_*` variable and a key in the TOML file.
 
 use super::{control::Control, engine::Engine};
+use crate::archive::Archive;
 use clap::{Args, ValueEnum, builder::BoolishValueParser};
 use ipnet::IpNet;
 use std::{
@@ -8,14 +9,15 @@ use std::{
     path::PathBuf,
 };
 
+const DATA_DEFAULT: &str = "carom-data";
 pub const ADMIN_DEFAULT: &str = "127.0.0.1:8082";
 
 #[derive(Args)]
 pub struct EngineCommand {
-    /// The snapshot to serve
+    /// The snapshot to serve: a file, or s3://bucket/object
     #[arg(long, env = "CAROM_SNAPSHOT", value_name = "SNAP")]
     pub snapshot: Option<PathBuf>,
-    /// The control to follow, with the key in CAROM_API_KEY; several are tried in turn
+    /// The control or the relay to follow, with the key in CAROM_API_KEY; several are tried in turn
     #[arg(long, env = "CAROM_CONTROL", value_delimiter = ',', value_name = "URL", value_parser = http_url)]
     pub control: Vec<String>,
     /// Replace the engine that is running in --data, with no connection refused
@@ -49,11 +51,14 @@ pub struct UpCommand {
 #[command(next_help_heading = "Process")]
 pub struct Process {
     /// The directory for everything that is kept
-    #[arg(long, env = "CAROM_DATA", default_value = "carom-data", value_name = "DIR")]
+    #[arg(long, env = "CAROM_DATA", default_value = DATA_DEFAULT, value_name = "DIR")]
     pub data: PathBuf,
     /// A TOML file whose keys are these flags' names
     #[arg(long, env = "CAROM_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
+    /// s3://bucket/prefix or a directory, where control puts backups and the snapshot that new engines start from
+    #[arg(long, env = "CAROM_ARCHIVE", value_name = "PLACE")]
+    pub archive: Option<String>,
     /// Trust the authorities in this PEM file, in place of the built-in ones, for calls over HTTPS
     #[arg(long, env = crate::outbound::CA_FILE, value_name = "FILE")]
     pub ca_file: Option<PathBuf>,
@@ -63,6 +68,12 @@ pub struct Process {
     /// The least that is logged: error, warn, info or debug
     #[arg(long, env = "CAROM_LOG_LEVEL", default_value = "info", value_name = "LEVEL")]
     pub log_level: tracing::Level,
+}
+
+impl Process {
+    pub fn archive(&self) -> anyhow::Result<Option<Archive>> {
+        self.archive.as_ref().map(|place| Archive::new(place, self.ca_file.as_deref())).transpose()
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -98,4 +109,32 @@ pub fn network(text: &str) -> Result<IpNet, &'static str> {
     text.parse()
         .or_else(|_| text.parse::<std::net::IpAddr>().map(Into::into))
         .map_err(|_| "expected an address, or a network such as 10.0.0.0/8")
+}
+
+/// A number of bytes, with K, M, G or T for powers of 1,024.
+pub fn size(text: &str) -> Result<u64, &'static str> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let power = ["", "k", "m", "g", "t"]
+        .iter()
+        .position(|known| *known == unit.to_lowercase().trim_end_matches(['i', 'b']));
+    let bytes = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(number, power)| number * 1024f64.powi(power as i32));
+    bytes
+        .filter(|bytes| (1.0..1e15).contains(bytes))
+        .map(|bytes| bytes as u64)
+        .ok_or("expected a size such as 512M or 4G")
+}
+
+#[derive(Args)]
+pub struct Migrate {
+    /// The empty database to move to: mysql://user:password@host/database
+    #[arg(long, env = "CAROM_STORE", hide_env_values = true, value_name = "URL")]
+    pub store: String,
+    /// The stopped control's directory
+    #[arg(long, env = "CAROM_DATA", default_value = DATA_DEFAULT, value_name = "DIR")]
+    pub data: PathBuf,
 }

@@ -1,18 +1,33 @@
-//! `carom control`
+//! `carom control` and `carom migrate`
 
 use super::lifetime::{self, Lifetime};
-use crate::{args::servers::ControlCommand, credentials};
+use crate::{
+    args::servers::{ControlCommand, Migrate},
+    credentials,
+};
 use anyhow::Result;
-use carom_control::{Config, Control};
+use carom_control::{Archive, Config, Control};
 use carom_loader::destination::Policy;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
     let lifetime = Lifetime::begin(&process)?;
     let first_key = credentials::api_key();
     // Whoever sets a key wants callers to present it.
     let local_key = first_key.is_none().then(credentials::new_token).transpose()?;
+    let (systems, archive) = (control.systems, process.archive()?);
+    let every = Duration::from_secs(systems.archive_every_s.into());
     let config = Config {
+        store: systems.store,
+        leases: systems.leases,
+        redis: systems.redis,
+        clickhouse: systems.clickhouse,
+        kafka: systems.kafka,
+        purge_webhook: systems.purge_webhook.map(Into::into),
+        archive: archive.map(|archive| Archive {
+            put: Arc::new(move |name, file| archive.put(name, file)),
+            every,
+        }),
         api: control.api,
         api_tls: control.acme.api_tls()?,
         acme: control.acme.acme(),
@@ -48,4 +63,13 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
     lifetime.wait(|| tracing::warn!("control is upgraded by a restart, which stops no redirect"));
     control.drain();
     Ok(())
+}
+
+pub fn migrate(Migrate { store, data }: Migrate, json: bool) -> Result<()> {
+    let links = carom_control::move_store(&data.join("control"), &store)?;
+    let text = format!(
+        "moved {}; start control with the same --store",
+        crate::progress::counted(links, "link")
+    );
+    super::print(json, &serde_json::json!({"links": links}), text)
 }

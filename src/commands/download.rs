@@ -2,6 +2,7 @@
 
 use super::{print, text};
 use crate::{
+    archive::Archive,
     args::api::{Backup, Export, Restore},
     client::{self, Client, with_query},
 };
@@ -77,7 +78,12 @@ pub fn backup(client: &Client, args: Backup, json: bool) -> Result<()> {
 }
 
 pub fn restore(client: &Client, Restore { file }: Restore, json: bool) -> Result<()> {
-    let backup = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let backup = if file.starts_with("s3:") {
+        let (copy, ca_file) = (tempfile::tempfile()?, std::env::var_os(crate::outbound::CA_FILE));
+        Archive::download(&file, ca_file.as_deref().map(Path::new), &copy).map(|()| copy)?
+    } else {
+        File::open(&file).with_context(|| format!("cannot read {}", file.display()))?
+    };
     let restored = client::json(client.send("PUT", "backup", backup)?)?;
     let as_of = text(&restored["as_of"]);
     say!(

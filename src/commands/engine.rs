@@ -1,9 +1,13 @@
 //! `carom engine`
 
 use super::lifetime::{self, Lifetime};
-use crate::{args::servers::EngineCommand, credentials, outbound};
+use crate::{
+    archive::Archive,
+    args::servers::{EngineCommand, Process},
+    credentials, outbound,
+};
 use anyhow::{Context, Result};
-use carom_engine::{Config, Control, Engine, Listener, Source};
+use carom_engine::{Config, Control, Engine, Listener, Seed, Source};
 use clap::error::ErrorKind;
 use std::{sync::Arc, time::Duration};
 
@@ -20,7 +24,10 @@ pub fn run(
             .unwrap_or_default()
     };
     let (tls, activated) = (&engine.tls, activated_sockets()?);
-    let source = match (snapshot, control.is_empty()) {
+    let seed = process
+        .archive()?
+        .map(|archive| Arc::new(move || archive.get(carom_control::Archive::SNAPSHOT)) as Seed);
+    let mut source = match (snapshot, control.is_empty()) {
         _ if tls.tls_cert.len() != tls.tls_key.len() => {
             wrong_usage("each --tls-cert needs its --tls-key")
         }
@@ -39,10 +46,12 @@ pub fn run(
             urls: control,
             key: Arc::new(key),
             tls: outbound::tls(process.ca_file.as_deref())?,
+            seed,
         }),
         _ => wrong_usage("an engine needs either --snapshot SNAP or --control URL"),
     };
     let lifetime = Lifetime::begin(&process)?;
+    let downloaded = download(&mut source, &process)?;
     let token = credentials::new_token()?;
     let config = Config {
         limits: engine.clients.limits(),
@@ -63,6 +72,7 @@ pub fn run(
         source,
         cores: engine.cores.map(Into::into),
         io: engine.io,
+        memory_bytes: engine.memory,
         access_log: engine.access_log,
         drain_delay: Duration::from_millis(engine.drain_delay_ms.into()),
         stale_after: engine.stale_after_s.map(|seconds| Duration::from_secs(seconds.into())),
@@ -75,6 +85,7 @@ pub fn run(
         lifetime::announce_ready();
     };
     let engine = Engine::start(config, on_admin, lifetime.ender())?;
+    drop(downloaded);
     lifetime.wait(|| {
         let mut successor = std::process::Command::new(&program);
         match successor.args(std::env::args_os().skip(1)).env("CAROM_TAKE_OVER", "1").spawn() {
@@ -84,6 +95,21 @@ pub fn run(
     });
     engine.drain();
     Ok(())
+}
+
+/// Has `source` name a temporary copy of a snapshot in S3. If that fails, an engine with a saved table serves it.
+fn download(source: &mut Source, process: &Process) -> Result<Option<tempfile::NamedTempFile>> {
+    let Source::Snapshot(path) = source else { return Ok(None) };
+    if !path.starts_with("s3:") {
+        return Ok(None);
+    }
+    std::fs::create_dir_all(&process.data)?;
+    let copy = tempfile::Builder::new().prefix("from-s3-").tempfile_in(&process.data)?;
+    match Archive::download(path, process.ca_file.as_deref(), copy.as_file()) {
+        Ok(()) => *path = copy.path().into(),
+        Err(error) => tracing::error!("{error:#}"),
+    }
+    Ok(Some(copy))
 }
 
 /// The socket with `FileDescriptorName=https` is for TLS.

@@ -46,6 +46,10 @@ pub fn run(Cli { command, json }: Cli, matches: &ArgMatches) -> Result<()> {
             download::restore(&Client::new(&args.connection)?, args.own, json)
         }
         Command::Abuse(args) => abuse::run(&Client::new(&args.connection)?, args.command, json),
+        Command::Migrate(args) => control::migrate(args, json),
+        Command::CdnLogs(args) => {
+            stats::cdn_logs(&Client::new(&args.connection)?, &args.own.files, json)
+        }
         Command::Check(args) => check::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
         Command::Doctor => doctor::run(json),

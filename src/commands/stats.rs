@@ -1,4 +1,4 @@
-//! `carom stats` and `carom data`
+//! `carom stats`, `carom cdn-logs` and `carom data`
 
 use super::{columns, links::Found, print, text};
 use crate::{
@@ -6,7 +6,7 @@ use crate::{
     client::{self, Client, with_query},
     progress::counted,
 };
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 const BAR_CHARS: u64 = 30;
@@ -83,6 +83,17 @@ fn tops(client: &Client, json: bool) -> Result<()> {
             columns(&tops["unknown_paths"], &["requests", "target"])
         ),
     )
+}
+
+pub fn cdn_logs(client: &Client, files: &[std::path::PathBuf], json: bool) -> Result<()> {
+    let mut clicks = 0;
+    for file in files {
+        let sent = std::fs::read(file)
+            .map_err(Into::into)
+            .and_then(|log| client.patiently("POST", "cdn-logs", &log));
+        clicks += sent.with_context(|| file.display().to_string())?["clicks"].as_u64().unwrap_or(0);
+    }
+    print(json, &json!({"clicks": clicks}), format!("{} from the cache", counted(clicks, "click")))
 }
 
 pub fn data(client: &Client, command: Data, json: bool) -> Result<()> {

@@ -2,6 +2,8 @@
 
 use crate::Error;
 use serde::{Deserialize, Serialize};
+use siphasher::sip::SipHasher13;
+use std::{hash::Hasher, net::IpAddr};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub const VERSION: u32 = 1;
@@ -76,4 +78,15 @@ impl Batch {
         });
         batch.ok_or_else(|| Error::damaged("a batch of clicks cannot be decoded"))
     }
+}
+
+/// What stands for a visitor on the day of `salt`.
+pub fn visitor(salt: &[u8; 16], address: IpAddr, agent: &[u8]) -> u32 {
+    let mut hasher = SipHasher13::new_with_key(salt);
+    match address {
+        IpAddr::V4(address) => hasher.write(&address.octets()),
+        IpAddr::V6(address) => hasher.write(&address.octets()),
+    }
+    hasher.write(agent);
+    hasher.finish() as u32
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows of sockets or SQL. `docs/formats.md` draws the bytes.
 
+mod cache;
 pub mod clicks;
 mod error;
 pub mod feed;
@@ -19,6 +20,7 @@ mod spellings;
 mod table;
 mod varint;
 
+pub use cache::Cache;
 pub use error::Error;
 pub use key::Key;
 pub use memory::Mapping;
@@ -26,4 +28,4 @@ pub use record::{Record, Status};
 pub use resolve::{Lookups, Target, Ticket};
 pub use rules::{Fallback, Matcher, Occasion, Rules, Takedowns};
 pub use snapshot::Snapshot;
-pub use table::Table;
+pub use table::{Stall, Table};

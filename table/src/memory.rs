@@ -1,7 +1,7 @@
 //! The crate's only `unsafe`: mapping a file, prefetching and comparing tags.
 #![allow(unsafe_code)]
 
-use memmap2::{Advice, Mmap};
+use memmap2::{Advice, Mmap, UncheckedAdvice};
 use std::{fs::File, io, path::Path};
 
 /// A read-only mapping of a file that nobody writes to or truncates.
@@ -16,6 +16,21 @@ impl Mapping {
         // Huge pages halve the cost of a lookup, but not every file system has them.
         let _ = map.advise(Advice::HugePage);
         Ok(Self(map))
+    }
+
+    /// Takes the pages around `offset` out of the resident set. They come back when they are read.
+    pub fn release_around(&self, offset: usize) {
+        // The kernel maps up to a huge page on either side of a read.
+        const REACH_BYTES: usize = 4 << 20;
+        let start = offset.saturating_sub(REACH_BYTES);
+        // SAFETY: the mapping is of a file that never changes, so a page comes back as it was.
+        let _ = unsafe {
+            self.0.unchecked_advise_range(
+                UncheckedAdvice::DontNeed,
+                start,
+                (2 * REACH_BYTES).min(self.0.len() - start),
+            )
+        };
     }
 
     /// Faults every page in, so that reactors do not have to. Stops once `wanted` says no.
@@ -38,10 +53,10 @@ impl AsRef<[u8]> for Mapping {
     }
 }
 
-/// Asks for the cache line that holds `bytes[offset]`, which need not exist.
+/// Asks for the cache line that holds `items[at]`, which need not exist.
 #[inline(always)]
-pub fn prefetch(bytes: &[u8], offset: usize) {
-    let address = bytes.as_ptr().wrapping_add(offset);
+pub fn prefetch<T>(items: &[T], at: usize) {
+    let address = items.as_ptr().wrapping_add(at);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint and never faults, whatever the address.
     unsafe {

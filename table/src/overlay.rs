@@ -55,6 +55,15 @@ impl Overlay {
             .map(|entry| record(&self.batches, entry))
     }
 
+    pub fn with_hash(&self, hash: u64) -> impl Iterator<Item = Record<'_>> {
+        let entries = self
+            .shards
+            .get(shard_of(hash))
+            .into_iter()
+            .flat_map(move |shard| shard.iter_hash(hash));
+        entries.filter(move |entry| entry.hash == hash).map(|entry| record(&self.batches, entry))
+    }
+
     /// The latest record of each key, with its hash, in no order.
     pub fn records(&self) -> impl Iterator<Item = (u64, Record<'_>)> {
         self.shards.iter().flatten().map(|entry| (entry.hash, record(&self.batches, entry)))

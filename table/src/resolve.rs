@@ -4,9 +4,8 @@
 //! prefetches the bucket, `prefetch` the records, and `take` finds both in the cache.
 
 use crate::{
-    Fallback, Matcher, Occasion, Record, Table, key, location,
+    Fallback, Matcher, Occasion, Record, Stall, Table, key, location,
     shapes::kind,
-    snapshot::Damage,
     spellings::{SPELLINGS, Speller},
 };
 
@@ -68,7 +67,11 @@ impl Lookups {
             ([0, 0], 0)
         };
         let hash = table.snapshot().hash(&self.text[key[0] as usize..key[1] as usize]);
-        table.snapshot().prefetch_bucket(hash);
+        if table.is_cold() {
+            table.cache.prefetch(hash)
+        } else {
+            table.snapshot().prefetch_bucket(hash)
+        }
         self.asked.push(Asked { bounds, key, hash, next_spelling });
         Ticket(self.asked.len() as u32 - 1)
     }
@@ -77,7 +80,9 @@ impl Lookups {
     /// overlap, which measures better than spreading them among the answers.
     #[inline]
     pub fn prefetch<B: AsRef<[u8]>>(&self, table: &Table<B>) {
-        self.asked.iter().for_each(|asked| table.snapshot().prefetch_record(asked.hash));
+        if !table.is_cold() {
+            self.asked.iter().for_each(|asked| table.snapshot().prefetch_record(asked.hash));
+        }
     }
 
     #[inline(always)]
@@ -85,7 +90,7 @@ impl Lookups {
         &mut self,
         table: &'t Table<B>,
         ticket: Ticket,
-    ) -> Result<Option<Record<'t>>, Damage> {
+    ) -> Result<Option<Record<'t>>, Stall> {
         let Asked { bounds, key, hash, next_spelling } = self.asked[ticket.0 as usize];
         if next_spelling != 0 {
             let found = table.get_hashed(hash, &self.text[key[0] as usize..key[1] as usize])?;
@@ -144,6 +149,14 @@ impl Lookups {
     #[inline]
     pub fn target(&self, ticket: Ticket) -> Target<'_> {
         target_at(&self.text, self.asked[ticket.0 as usize].bounds)
+    }
+
+    /// Tells the table's cache, if it has one, which keys were used.
+    #[inline]
+    pub fn keep_cached<B: AsRef<[u8]>>(&self, table: &mut Table<B>) {
+        if table.is_cold() {
+            self.asked.iter().for_each(|asked| table.cache.keep(asked.hash));
+        }
     }
 
     pub fn clear(&mut self) {

@@ -1,10 +1,9 @@
 //! The keys that a request may mean, in the order in which they win.
 
 use crate::{
-    Record, Table, Target,
+    Record, Stall, Table, Target,
     key::{self, PASTED_ENDINGS, QuerySorter},
     shapes::kind,
-    snapshot::Damage,
 };
 use percent_encoding::percent_decode;
 
@@ -36,7 +35,7 @@ impl Speller {
         table: &'t Table<B>,
         from: u8,
         target: Target<'_>,
-    ) -> Result<Option<Record<'t>>, Damage> {
+    ) -> Result<Option<Record<'t>>, Stall> {
         if !self.decode(target) {
             return Ok(None);
         }

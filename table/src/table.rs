@@ -1,13 +1,27 @@
 //! One core's view of the links.
 
 use crate::{
-    Error, Record, Rules, Snapshot, Status,
+    Cache, Error, Record, Rules, Snapshot, Status,
     feed::Changes,
     overlay::Overlay,
     shapes::Shapes,
-    snapshot::{Damage, Written},
+    snapshot::{Block, Damage, Written},
 };
 use std::{ops::Range, path::Path, sync::Arc};
+
+/// Why a lookup has no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stall {
+    Damaged,
+    /// It can be repeated once [`Snapshot::block_of`] this hash has been read.
+    OnDisk(u64),
+}
+
+impl From<Stall> for Error {
+    fn from(_: Stall) -> Self {
+        Damage.into()
+    }
+}
 
 /// A snapshot that all cores share, under an overlay of its own. A clone is independent.
 pub struct Table<B> {
@@ -16,6 +30,8 @@ pub struct Table<B> {
     pub(crate) shapes: Shapes,
     /// Shared too, and replaced whole.
     pub rules: Arc<Rules>,
+    /// For a snapshot that is read from disk. A clone has none.
+    pub cache: Cache,
 }
 
 impl<B> Clone for Table<B> {
@@ -25,6 +41,7 @@ impl<B> Clone for Table<B> {
             overlay: self.overlay.clone(),
             shapes: self.shapes.clone(),
             rules: self.rules.clone(),
+            cache: Cache::default(),
         }
     }
 }
@@ -35,6 +52,7 @@ impl<B: AsRef<[u8]>> Table<B> {
             shapes: snapshot.shapes().clone(),
             overlay: Overlay::default(),
             rules: Arc::default(),
+            cache: Cache::default(),
             snapshot,
         };
         table.compile_rules();
@@ -51,7 +69,9 @@ impl<B: AsRef<[u8]>> Table<B> {
         for number in records {
             let key = changes.record(number).key;
             self.shapes.add(key);
-            self.overlay.insert(self.snapshot.hash(key), changes, number);
+            let hash = self.snapshot.hash(key);
+            self.cache.remove(hash);
+            self.overlay.insert(hash, changes, number);
         }
     }
 
@@ -79,12 +99,63 @@ impl<B: AsRef<[u8]>> Table<B> {
         self.snapshot.merge(self.overlay.records().collect(), path, position)
     }
 
+    /// Takes over the cache of the table that this one replaces. Its entries stay only with
+    /// `same_links`, as after a compaction.
+    pub fn succeed(&mut self, old: &mut Self, same_links: bool) {
+        self.cache = std::mem::take(&mut old.cache);
+        if !same_links {
+            self.cache.clear();
+        }
+    }
+
+    /// Takes the bytes of a block that has been read. That of an earlier snapshot is passed over.
+    pub fn learn(&mut self, block: &Block, bytes: &[u8]) -> Result<(), Damage> {
+        if !self.snapshot.cold.as_ref().is_some_and(|cold| cold.is_source_of(block)) {
+            return Ok(());
+        }
+        if xxhash_rust::xxh3::xxh3_64(bytes) as u32 != block.checksum {
+            return Err(Damage);
+        }
+        let is_current = |record: &Record<'_>| {
+            self.snapshot.hash(record.key) == block.hash
+                && self.overlay.get(block.hash, record.key).is_none()
+        };
+        let stored = Record::all(bytes).flatten().map(|(record, _)| record).filter(is_current);
+        // With what changed during the read, so that the entry still holds after a compaction.
+        let (changed, mut records) = (
+            self.overlay.with_hash(block.hash).filter(|record| record.status != Status::Removed),
+            Vec::new(),
+        );
+        stored.chain(changed).for_each(|record| record.encode(&mut records));
+        if self.cache.put(block.hash, &records) { Ok(()) } else { Err(Damage) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_cold(&self) -> bool {
+        self.snapshot.cold.is_some()
+    }
+
     /// The record under exactly this key, whose hash is `hash`.
     #[inline(always)]
-    pub(crate) fn get_hashed(&self, hash: u64, key: &[u8]) -> Result<Option<Record<'_>>, Damage> {
+    pub(crate) fn get_hashed(&self, hash: u64, key: &[u8]) -> Result<Option<Record<'_>>, Stall> {
         match self.overlay.get(hash, key) {
             Some(changed) => Ok(Some(changed).filter(|record| record.status != Status::Removed)),
-            None => self.snapshot.get_hashed(hash, key),
+            None if self.is_cold() => self.get_cached(hash, key),
+            None => self.snapshot.get_hashed(hash, key).map_err(|Damage| Stall::Damaged),
+        }
+    }
+
+    #[inline(never)]
+    fn get_cached(&self, hash: u64, key: &[u8]) -> Result<Option<Record<'_>>, Stall> {
+        match self.cache.get(hash) {
+            Some(records) => Ok(Record::all(records)
+                .flatten()
+                .map(|(record, _)| record)
+                .find(|record| record.key == key)),
+            None if self.snapshot.cold.as_ref().is_some_and(|cold| cold.may_hold(hash)) => {
+                Err(Stall::OnDisk(hash))
+            }
+            None => Ok(None),
         }
     }
 }

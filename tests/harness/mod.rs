@@ -2,12 +2,16 @@
 #![allow(dead_code, unused_imports, reason = "each test program uses a part of this")]
 
 mod api;
+mod proxy;
 mod stand_in;
+mod systems;
 mod tls;
 mod visitor;
 
 pub use api::{Api, KEY};
+pub use proxy::Proxy;
 pub use stand_in::{Asked, StandIn};
+pub use systems::{Mariadb, etcd_url};
 pub use tls::{Authority, SECURE, Secure};
 pub use visitor::Visitor;
 
@@ -17,7 +21,7 @@ use std::{
     net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
     process::{Child, Command, ExitStatus, Stdio},
-    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
@@ -31,6 +35,8 @@ pub const ADMIN: u16 = 8082;
 pub struct Site {
     directory: tempfile::TempDir,
     ip: Ipv4Addr,
+    /// For every command.
+    pub variables: Vec<(&'static str, String)>,
 }
 
 pub struct Ran {
@@ -75,10 +81,19 @@ impl Ran {
 
 impl Site {
     pub fn new() -> Self {
+        Self { variables: crate::variables(), ..Self::bare() }
+    }
+
+    /// Without the variables that this test program gives every site.
+    pub fn bare() -> Self {
         static SITES: AtomicU32 = AtomicU32::new(1);
         // Ports can then be fixed, and a restarted server finds its own still free.
         let own = (std::process::id() % 16_000 + 64) << 10 | SITES.fetch_add(1, Relaxed);
-        Self { directory: tempfile::tempdir().unwrap(), ip: Ipv4Addr::from_bits(127 << 24 | own) }
+        Self {
+            directory: tempfile::tempdir().unwrap(),
+            ip: Ipv4Addr::from_bits(127 << 24 | own),
+            variables: Vec::new(),
+        }
     }
 
     pub fn address(&self, port: u16) -> SocketAddr {
@@ -100,7 +115,7 @@ impl Site {
             .args(arguments.split_whitespace())
             .current_dir(&self.directory)
             .stdin(Stdio::null());
-        command.env_clear().env("HOME", self.directory.path());
+        command.env_clear().env("HOME", self.directory.path()).envs(self.variables.clone());
         for (name, port) in
             [("CAROM_LISTEN", VISITORS), ("CAROM_API_LISTEN", API), ("CAROM_ADMIN", ADMIN)]
         {
@@ -223,5 +238,14 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     while !holds() {
         assert!(Instant::now() < deadline, "waited in vain for {what}");
         std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Sets the flag even if the test fails, so that its threads end.
+pub struct Done<'a>(pub &'a AtomicBool);
+
+impl Drop for Done<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Relaxed);
     }
 }

@@ -32,3 +32,7 @@ fn skipped_lines(stderr: &str) -> BTreeMap<usize, String> {
     });
     reports.map(|(line, reason)| (line.parse().unwrap(), reason.into())).collect()
 }
+
+fn variables() -> Vec<(&'static str, String)> {
+    Vec::new()
+}

@@ -31,7 +31,8 @@ impl Browser {
             "--disable-quic",
             "--disable-background-networking",
             "--disable-component-update",
-            "--hide-scrollbars", "--ignore-certificate-errors",
+            "--hide-scrollbars",
+            "--ignore-certificate-errors",
         ];
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let wanted = json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "SEVERE"}, "unhandledPromptBehavior": "accept"});

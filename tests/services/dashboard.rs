@@ -186,7 +186,10 @@ fn a_visitors_report_is_reviewed() {
     let (api, _servers) = site.both("");
     api.alias(201, "bad");
     let browser = Browser::new(&site);
-    browser.command("url", json!({"url": format!("http://{}/report?url=go.example/bad", site.address(API))}));
+    browser.command(
+        "url",
+        json!({"url": format!("http://{}/report?url=go.example/bad", site.address(API))}),
+    );
     browser.types("reason", &format!("{MARKUP}\n"));
     browser.sees("Thank you");
 

@@ -5,10 +5,18 @@
 mod harness;
 
 mod acme;
+mod archive;
 mod browser;
+mod clickhouse;
 mod clients;
+mod cluster;
 mod dashboard;
 mod full_disk;
 mod monitoring;
+mod mysql;
 mod openapi;
 mod peers;
+
+fn variables() -> Vec<(&'static str, String)> {
+    Vec::new()
+}

@@ -45,11 +45,13 @@ fn keys_are_stored_hashed_and_can_be_revoked() {
     user.get("links");
     site.cli(&format!("keys revoke {id}")).ok();
     user.expect(401, "GET links", "");
-    for file in ["links.sqlite", "links.sqlite-wal"] {
-        let stored = String::from_utf8_lossy(
-            &std::fs::read(site.path("carom-data/control").join(file)).unwrap(),
-        )
-        .into_owned();
+    site.cli("backup carom-data/control/backup").ok();
+    for file in std::fs::read_dir(site.path("carom-data/control"))
+        .unwrap()
+        .flatten()
+        .filter(|entry| entry.path().is_file())
+    {
+        let stored = String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned();
         assert!(!stored.contains(secret) && !stored.contains(KEY));
     }
 }

@@ -214,7 +214,7 @@ fn of_64_racers_one_wins() {
 fn a_generated_code_that_an_alias_has_taken_is_skipped() {
     let site = Site::new();
     site.control("").stop();
-    let store = Store::open(&site.path("carom-data/control/links.sqlite")).unwrap();
+    let store = Store::open(site.store()).unwrap();
     let key =
         tokio::runtime::Runtime::new().unwrap().block_on(store.read(|db| db.code_key())).unwrap();
     drop(store);

@@ -121,7 +121,11 @@ fn spooled_clicks_outlive_a_kill_and_a_repeated_batch_counts_once() {
     eventually("the spool", || site.metric(ADMIN, "carom_click_spool_bytes") > 0.0);
     drop(engine);
     let spool = site.path("carom-data/engine/clicks");
-    fs::copy(fs::read_dir(&spool).unwrap().next().unwrap().unwrap().path(), spool.join("000000000002.clicks")).unwrap();
+    fs::copy(
+        fs::read_dir(&spool).unwrap().next().unwrap().unwrap().path(),
+        spool.join("000000000002.clicks"),
+    )
+    .unwrap();
     fs::write(spool.join("000000000003.clicks"), "torn").unwrap();
     let _servers = site.both("");
     eventually("an empty spool", || site.metric(ADMIN, "carom_click_spool_bytes") == 0.0);

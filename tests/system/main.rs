@@ -6,10 +6,12 @@ mod harness;
 mod abuse;
 mod access;
 mod api;
+mod cdn;
 mod clicks;
 mod commands;
 mod confine;
 mod connections;
+mod disk;
 mod fixtures;
 mod following;
 mod front;
@@ -17,8 +19,13 @@ mod h2;
 mod kills;
 mod loading;
 mod moving;
+mod relay;
 mod settings;
 mod snapshots;
 mod tls;
 mod up;
 mod upgrades;
+
+fn variables() -> Vec<(&'static str, String)> {
+    Vec::new()
+}

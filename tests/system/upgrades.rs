@@ -1,6 +1,6 @@
 //! Replacing a running engine.
 
-use crate::harness::{ADMIN, API, Authority, DRIVERS, SECURE, Site, VISITORS, eventually};
+use crate::harness::{ADMIN, API, Authority, DRIVERS, Done, SECURE, Site, VISITORS, eventually};
 use carom_load::{Generator, Mode, Plan, Synthetic};
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
@@ -10,15 +10,6 @@ use std::{
     },
     time::Duration,
 };
-
-/// Sets the flag even if the test fails, so that its threads end.
-struct Done<'a>(&'a AtomicBool);
-
-impl Drop for Done<'_> {
-    fn drop(&mut self) {
-        self.0.store(true, Relaxed);
-    }
-}
 
 #[test]
 fn twenty_upgrades_and_reloads_under_load_lose_no_request_no_write_and_no_click() {

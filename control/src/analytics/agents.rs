@@ -73,7 +73,7 @@ pub fn classify(text: &str) -> Agent {
 
 /// Remembers the common ones, since parsing costs tens of microseconds.
 #[derive(Default)]
-pub(super) struct Agents(HashMap<String, Agent>);
+pub struct Agents(HashMap<String, Agent>);
 
 impl Agents {
     pub fn classify(&mut self, text: &str) -> &Agent {

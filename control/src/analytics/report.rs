@@ -1,15 +1,9 @@
-//! Reading rollups back, in the caller's time zone.
+//! A link's report, in the caller's time zone.
 
-use super::{
-    Analytics, Dimension, LinkId,
-    day::{MINUTE_MS, QUARTER_MS},
-    decode,
-    tally::Tally,
-};
+use super::{Dimension, day::MINUTE_MS, tally::Tally};
 use crate::Error;
 use carom_table::clicks::DAY_MS;
 use jiff::{Timestamp, ToSpan, ZonedDateTime, tz::TimeZone};
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use utoipa::ToSchema;
@@ -174,85 +168,21 @@ impl Asked {
     }
 }
 
-/// A report in the making, fed day by day in order of time.
-struct Summing {
+/// A report in the making. A sink feeds it in order of time.
+pub(super) struct Summing {
     frame: Frame,
     starts_ms: Vec<u64>,
-    report: Report,
-    tally: Tally,
+    /// The dimension that each bucket is broken down by.
+    pub by_bucket: Option<Dimension>,
+    group_by: Option<Dimension>,
+    pub report: Report,
+    pub tally: Tally,
     /// When the last of `daily_clicks` ends.
     day_end_ms: u64,
 }
 
 impl Summing {
-    fn bucket(&mut self, at_ms: u64) -> Option<&mut Bucket> {
-        self.report
-            .series
-            .get_mut(self.starts_ms.partition_point(|&start| start <= at_ms).checked_sub(1)?)
-    }
-
-    fn add_minutes(&mut self, day_ms: u64, encoded: &[u8]) -> Result<(), Error> {
-        for (minute, [people, bots]) in decode::<Vec<(u16, [u64; 2])>>(encoded)? {
-            let at_ms = day_ms + u64::from(minute) * MINUTE_MS;
-            if !self.frame.range.contains(&at_ms) {
-                continue;
-            }
-            self.report.total_clicks += people;
-            self.report.bot_clicks += bots;
-            self.bucket(at_ms).into_iter().for_each(|bucket| {
-                (bucket.clicks, bucket.bot_clicks) =
-                    (bucket.clicks + people, bucket.bot_clicks + bots)
-            });
-            if people > 0 && at_ms >= self.day_end_ms {
-                let time = at(at_ms, &self.frame.zone)?;
-                self.day_end_ms = ms(&time.start_of_day()?.checked_add(1.day())?.start_of_day()?);
-                self.report
-                    .daily_clicks
-                    .push(DailyClicks { date: time.date().to_string(), clicks: 0 });
-            }
-            self.report.daily_clicks.last_mut().into_iter().for_each(|day| day.clicks += people);
-        }
-        Ok(())
-    }
-
-    /// With `into_total`, the range covers only a part of this day.
-    fn add_quarters(
-        &mut self,
-        day_ms: u64,
-        encoded: &[u8],
-        into_total: bool,
-        group_by: Option<Dimension>,
-    ) -> Result<(), Error> {
-        for (quarter, tally) in decode::<Vec<(u8, &[u8])>>(encoded)? {
-            let at_ms = day_ms + u64::from(quarter) * QUARTER_MS;
-            if at_ms + QUARTER_MS <= self.frame.range.start || at_ms >= self.frame.range.end {
-                continue;
-            }
-            if into_total {
-                self.tally.add_encoded(tally)?;
-            }
-            if let Some((dimension, groups)) =
-                group_by.zip(self.bucket(at_ms).and_then(|bucket| bucket.groups.as_mut()))
-            {
-                let values = &decode::<[Vec<(&str, u64)>; super::tally::DIMENSIONS]>(tally)?
-                    [dimension as usize];
-                values.iter().for_each(|&(value, clicks)| {
-                    *groups.entry(value.into()).or_default() += clicks
-                });
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Analytics {
-    pub fn report(
-        &self,
-        link: LinkId,
-        imported_clicks: u64,
-        asked: &Asked,
-        now_ms: u64,
-    ) -> Result<Report, Error> {
+    pub fn new(imported_clicks: u64, asked: &Asked, now_ms: u64) -> Result<Self, Error> {
         let (frame, granularity) = (asked.frame(now_ms)?, asked.granularity.unwrap_or_default());
         let by_bucket = asked.group_by.filter(|_| granularity != Granularity::Minute);
         let bucket = |start: &ZonedDateTime| Bucket {
@@ -269,30 +199,56 @@ impl Analytics {
             series: frame.starts.iter().map(bucket).collect(),
             ..Report::default()
         };
-        let (range, starts_ms) = (frame.range.clone(), frame.starts.iter().map(ms).collect());
-        let mut sum = Summing { frame, starts_ms, report, tally: Tally::default(), day_end_ms: 0 };
-        self.read(|db| {
-            let mut days = db.prepare_cached("SELECT day, uniques, scaled, minutes, tally, rowid FROM days WHERE link = ? AND created_at_ms = ? AND day BETWEEN ? AND ? ORDER BY day")?;
-            let mut rows = days.query(params![link.id, link.created_at_ms, range.start / DAY_MS, range.end.saturating_sub(1) / DAY_MS])?;
-            while let Some(row) = rows.next()? {
-                let (day, uniques, scaled, minutes, tally, row_id) = <(u64, u64, bool, Vec<u8>, Vec<u8>, i64)>::try_from(row)?;
-                let day_ms = day * DAY_MS;
-                let whole = range.start <= day_ms && day_ms + DAY_MS <= range.end;
-                sum.report.unique_visitors += uniques;
-                sum.report.scaled |= scaled;
-                sum.add_minutes(day_ms, &minutes)?;
-                if whole {
-                    sum.tally.add_encoded(&tally)?;
-                }
-                if !whole || (by_bucket.is_some() && sum.bucket(day_ms + DAY_MS - 1).is_some()) {
-                    let quarters: Vec<u8> = db.prepare_cached("SELECT quarters FROM days WHERE rowid = ?")?.query_row([row_id], |row| row.get(0))?;
-                    sum.add_quarters(day_ms, &quarters, !whole, by_bucket)?;
-                }
-            }
-            Ok(())
-        })?;
-        sum.tally.trim(VALUES_MAX);
-        let groups = asked.group_by.map(|dimension| sum.tally.0[dimension as usize].clone());
+        let starts_ms = frame.starts.iter().map(ms).collect();
+        Ok(Self {
+            frame,
+            starts_ms,
+            by_bucket,
+            group_by: asked.group_by,
+            report,
+            tally: Tally::default(),
+            day_end_ms: 0,
+        })
+    }
+
+    pub fn range(&self) -> std::ops::Range<u64> {
+        self.frame.range.clone()
+    }
+
+    pub fn bucket(&mut self, at_ms: u64) -> Option<&mut Bucket> {
+        self.report
+            .series
+            .get_mut(self.starts_ms.partition_point(|&start| start <= at_ms).checked_sub(1)?)
+    }
+
+    pub fn add_minute(&mut self, at_ms: u64, [people, bots]: [u64; 2]) -> Result<(), Error> {
+        if !self.frame.range.contains(&at_ms) {
+            return Ok(());
+        }
+        self.report.total_clicks += people;
+        self.report.bot_clicks += bots;
+        if let Some(bucket) = self.bucket(at_ms) {
+            (bucket.clicks, bucket.bot_clicks) = (bucket.clicks + people, bucket.bot_clicks + bots);
+        }
+        if people > 0 && at_ms >= self.day_end_ms {
+            let time = at(at_ms, &self.frame.zone)?;
+            self.day_end_ms = ms(&time.start_of_day()?.checked_add(1.day())?.start_of_day()?);
+            self.report.daily_clicks.push(DailyClicks { date: time.date().to_string(), clicks: 0 });
+        }
+        self.report.daily_clicks.last_mut().into_iter().for_each(|day| day.clicks += people);
+        Ok(())
+    }
+
+    /// `value` is of the dimension `by_bucket`.
+    pub fn add_to_group(&mut self, at_ms: u64, value: &str, clicks: u64) {
+        if let Some(groups) = self.bucket(at_ms).and_then(|bucket| bucket.groups.as_mut()) {
+            *groups.entry(value.into()).or_default() += clicks;
+        }
+    }
+
+    pub fn finish(mut self) -> Report {
+        self.tally.trim(VALUES_MAX);
+        let groups = self.group_by.map(|dimension| self.tally.0[dimension as usize].clone());
         let [
             country_distribution,
             city_distribution,
@@ -300,8 +256,8 @@ impl Analytics {
             browser_distribution,
             os_distribution,
             device_distribution,
-        ] = sum.tally.0;
-        Ok(Report {
+        ] = self.tally.0;
+        Report {
             groups,
             country_distribution,
             city_distribution,
@@ -309,30 +265,7 @@ impl Analytics {
             browser_distribution,
             os_distribution,
             device_distribution,
-            ..sum.report
-        })
-    }
-
-    /// Offers the links with clicks since `first_day`, most clicked first, until `take` has enough.
-    pub fn top_links(
-        &self,
-        first_day: u64,
-        mut take: impl FnMut(LinkId, u64) -> Result<bool, Error>,
-    ) -> Result<(), Error> {
-        self.read(|db| {
-            let mut top = db.prepare_cached("SELECT link, created_at_ms, sum(clicks) AS total FROM days WHERE day >= ? GROUP BY 1, 2 HAVING total > 0 ORDER BY total DESC")?;
-            let mut rows = top.query([first_day])?;
-            while let Some(row) = rows.next()? && take(LinkId { id: row.get(0)?, created_at_ms: row.get(1)? }, row.get(2)?)? {}
-            Ok(())
-        })
-    }
-
-    pub fn top_misses(&self, limit: u32) -> Result<Vec<(String, u64)>, Error> {
-        self.read(|db| {
-            Ok(db
-                .prepare_cached("SELECT target, count FROM misses ORDER BY count DESC LIMIT ?")?
-                .query_map([limit], |row| row.try_into())?
-                .collect::<Result<_, _>>()?)
-        })
+            ..self.report
+        }
     }
 }

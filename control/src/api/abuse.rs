@@ -55,7 +55,7 @@ pub async fn report(
     Extension(peer): Extension<SocketAddr>,
     body: Body,
 ) -> Result<StatusCode, Error> {
-    app.rates.count(Counted::address(peer.ip()), REPORTS_PER_MINUTE, std::time::Instant::now())?;
+    app.rates.count(Counted::address(peer.ip()), REPORTS_PER_MINUTE).await?;
     let NewReport { url, reason: given } = extract::json(body).await?;
     let (url, reason) = (url.trim().trim_end_matches('+'), reason(given)?);
     let url = Url::parse(&if url.contains("://") { url.into() } else { format!("http://{url}") });

@@ -9,19 +9,21 @@ use crate::{
     Error,
     access::Caller,
     analytics::{
-        LinkId,
+        cdn,
         report::{Asked, Report},
     },
     links,
     store::{Role, Stored, blocking},
 };
 use axum::{Json, body::Body, extract::State, http::StatusCode};
-use carom_table::{
-    Key,
-    clicks::{Batch, DAY_MS},
-};
+use carom_loader::Input;
+use carom_table::clicks::{Batch, DAY_MS};
 use serde::{Deserialize, Serialize};
+use std::io::Read;
 use utoipa::ToSchema;
+
+/// Once it is unpacked.
+const LOG_BYTES_MAX: usize = 256 << 20;
 
 /// Count batches of clicks
 ///
@@ -37,17 +39,48 @@ pub async fn ingest(State(app): Shared, caller: Caller, body: Body) -> Result<St
             batches
                 .push(Batch::take(&mut rest).map_err(|cause| Error::Malformed(cause.to_string()))?);
         }
-        let resolve = |keys: &[Vec<u8>]| {
-            let id = |db: &crate::store::Db, key: &Vec<u8>| {
-                Ok(db
-                    .living_id(&Key::from_bytes(&key[..]))?
-                    .map(|(id, created_at_ms)| LinkId { id, created_at_ms }))
-            };
-            app.store.read_here(|db| keys.iter().map(|key| id(db, key)).collect())
-        };
         app.analytics
-            .ingest(&batches, crate::now_ms(), app.config.raw_click_days > 0, resolve)
+            .ingest(&batches, &app.store, app.config.raw_click_days > 0)
             .map(|()| StatusCode::NO_CONTENT)
+    })
+    .await
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct FromCache {
+    /// The log's redirects that the CDN answered from its cache, of links that exist.
+    clicks: usize,
+}
+
+/// Count the clicks in a CDN's log
+///
+/// The body is Cloudflare's Logpush in JSON Lines, or CloudFront's standard log, compressed or not.
+/// The same log counts once.
+#[utoipa::path(post, path = "/cdn-logs", operation_id = "send_cdn_log", tag = "analytics", request_body(content = String, content_type = "text/plain"),
+    responses((status = 200, description = "They are counted", body = FromCache)))]
+pub async fn cdn_log(
+    State(app): Shared,
+    caller: Caller,
+    body: Body,
+) -> Result<Json<FromCache>, Error> {
+    caller.needs(Role::Engine)?;
+    let upload = Input::in_memory("the log", extract::bytes(body, BULK_BYTES_MAX).await?);
+    blocking(move || {
+        let mut log = Vec::new();
+        upload
+            .open()
+            .and_then(|text| text.take(LOG_BYTES_MAX as u64 + 1).read_to_end(&mut log))
+            .map_err(|cause| Error::Refused(format!("the log cannot be read: {cause}")))?;
+        if log.len() > LOG_BYTES_MAX {
+            return Err(Error::TooLarge(LOG_BYTES_MAX));
+        }
+        let salts = app.analytics.salts(&app.store)?;
+        let batch =
+            app.store.read_here(|db| cdn::batch(&String::from_utf8_lossy(&log), db, &salts))?;
+        let clicks = batch.clicks.len();
+        app.analytics
+            .ingest(&[batch], &app.store, app.config.raw_click_days > 0)
+            .map(|()| Json(FromCache { clicks }))
     })
     .await
 }
@@ -57,7 +90,7 @@ pub async fn ingest(State(app): Shared, caller: Caller, body: Body) -> Result<St
     responses((status = 200, description = "For each day, its number in 8 bytes and its 16 bytes", content_type = "application/octet-stream")))]
 pub async fn salts(State(app): Shared, caller: Caller) -> Result<Vec<u8>, Error> {
     caller.needs(Role::Engine)?;
-    blocking(move || app.analytics.salts(crate::now_ms())).await
+    blocking(move || app.analytics.salts(&app.store)).await
 }
 
 /// Read a link's clicks

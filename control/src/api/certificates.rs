@@ -4,7 +4,7 @@ use super::{Shared, extract::Query};
 use crate::{
     Error,
     access::{Caller, sha256},
-    acme::{Certificate, Obtained},
+    jobs::acme::{Certificate, Obtained},
     mint::code::base62,
     store::Role,
 };

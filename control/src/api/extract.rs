@@ -44,11 +44,7 @@ impl FromRequestParts<Arc<App>> for Caller {
                 .get::<SocketAddr>()
                 .filter(|_| app.config.anonymous)
                 .ok_or(Error::Unauthorized)?;
-            app.rates.count(
-                Counted::address(peer.ip()),
-                app.config.anonymous_rate_limit,
-                std::time::Instant::now(),
-            )?;
+            app.rates.count(Counted::address(peer.ip()), app.config.anonymous_rate_limit).await?;
             return Ok(Self { key: None, actor: Actor { key_id: ANONYMOUS.into(), trace_id } });
         }
         let bearer = authorization
@@ -61,11 +57,12 @@ impl FromRequestParts<Arc<App>> for Caller {
         let is_engine = ["/api/v1/feed", "/api/v1/clicks", "/api/v1/certificates"].contains(&route)
             && [Role::Engine, Role::Admin].contains(&key.role);
         if !(is_engine || session.is_some() && parts.method.is_safe()) {
-            app.rates.count(
-                Counted::Key(key.id.clone()),
-                key.rate_limit.unwrap_or(app.config.rate_limit),
-                std::time::Instant::now(),
-            )?;
+            app.rates
+                .count(
+                    Counted::Key(key.id.clone()),
+                    key.rate_limit.unwrap_or(app.config.rate_limit),
+                )
+                .await?;
         }
         Ok(Self { actor: Actor { key_id: key.id.clone(), trace_id }, key: Some(key) })
     }

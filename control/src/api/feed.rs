@@ -5,7 +5,7 @@ use crate::{
     Error,
     access::Caller,
     followers::EngineState,
-    store::{Db, Position, Role},
+    store::{Position, Role},
 };
 use axum::{
     Json,
@@ -13,11 +13,9 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
-use carom_table::{Takedowns, snapshot::Builder};
 use serde::{Deserialize, Serialize};
-use std::{fs::File, path::Path, sync::Arc, time::Duration};
+use std::{fs::File, sync::Arc, time::Duration};
 
-const ANSWER_BYTES: usize = 4 << 20;
 const WAIT_MS_MAX: u32 = 30_000;
 /// How long a snapshot is kept for other engines that start at about the same time.
 const SNAPSHOT_KEPT: Duration = Duration::from_secs(30);
@@ -58,13 +56,15 @@ pub async fn changes(
         after.sequence,
         poll.requests.unwrap_or(0),
     );
-    let mut draining = app.draining.subscribe();
+    let (mut draining, mut store_up) = (app.draining.subscribe(), app.store_up.subscribe());
     tokio::select! {
-        _ = async { head.wait_for(|head| *head != after).await.is_ok() } => {}
-        _ = async { draining.wait_for(|draining| *draining).await.is_ok() } => {}
-        () = tokio::time::sleep(Duration::from_millis(poll.wait_ms.unwrap_or(0).min(WAIT_MS_MAX).into())) => {}
-    }
-    let read = app.store.read(move |db| db.feed_after(after, ANSWER_BYTES)).await;
+            _ = async { head.wait_for(|head| head.epoch != after.epoch || head.sequence > after.sequence).await.is_ok() } => {}
+            _ = async { draining.wait_for(|draining| *draining).await.is_ok() } => {}
+            // The engine then turns to another control.
+    _ = async { store_up.wait_for(|up| !up).await.is_ok() } => return Err(Error::Unavailable("the store is out of reach".into())),
+    () = tokio::time::sleep(Duration::from_millis(poll.wait_ms.unwrap_or(0).min(WAIT_MS_MAX).into())) => {}
+        }
+    let read = app.tail.after(&app.store, after).await;
     following.answered = true;
     let (stream, more) = read?;
     Ok((
@@ -93,26 +93,19 @@ pub async fn snapshot(State(app): Shared, caller: Caller) -> Result<Response, Er
         return files::send(file.clone());
     }
     let path = app.scratch().join("snapshot");
-    let (position, file) = latest.insert(app.store.read(move |db| build(db, &path)).await?).clone();
+    let (position, file) = latest
+        .insert(
+            app.store
+                .read(move |db| db.snapshot(&path).map(|(at, file)| (at, Arc::new(file))))
+                .await?,
+        )
+        .clone();
     let app = app.clone();
     tokio::spawn(async move {
         tokio::time::sleep(SNAPSHOT_KEPT).await;
         app.api.snapshot.0.lock().await.take_if(|(kept, _)| *kept == position);
     });
     files::send(file)
-}
-
-/// One transaction reads the links and the position, so no change falls between the two.
-fn build(db: &Db, path: &Path) -> Result<(Position, Arc<File>), Error> {
-    let (position, mut builder) = (db.head()?, Builder::new(path)?);
-    db.each_link(|stored| stored.link.with_record(|record| builder.add(record, stored.id as u64)))?;
-    db.domains()?
-        .iter()
-        .for_each(|(name, settings)| settings.each_record(name, |record| builder.add(record, 0)));
-    db.takedowns()?.iter().for_each(|takedown| {
-        Takedowns::with_record(&takedown.domain, true, |record| builder.add(record, 0))
-    });
-    Ok((position, Arc::new(builder.finish(&position.to_string(), |_| {}, drop)?.into_file())))
 }
 
 #[derive(Serialize, utoipa::ToSchema)]

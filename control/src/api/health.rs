@@ -62,7 +62,8 @@ pub async fn ready(State(app): Shared) -> Result<&'static str, Error> {
 pub async fn metrics(State(app): Shared) -> Result<String, Error> {
     let head = *app.store.head().borrow();
     // The other metrics matter most while the store is down.
-    let stored = app.store.read(|db| Ok((db.mark()?, crate::acme::Obtained::read(db)?))).await.ok();
+    let stored =
+        app.store.read(|db| Ok((db.mark()?, crate::jobs::acme::Obtained::read(db)?))).await.ok();
     let expiry_ms = stored.as_ref().and_then(|(_, obtained)| {
         obtained
             .certificates

@@ -63,7 +63,7 @@ pub async fn create(
         Ok(match drafts.create(app, tx, &caller, |outcome| outcome)?.remove(0)? {
             Created::New(stored) => (StatusCode::CREATED, to_json(&LinkView::new(app, stored))),
             Created::Reused(mut stored) => {
-                app.analytics.add_totals(std::slice::from_mut(&mut stored))?;
+                let _ = app.analytics.add_totals(std::slice::from_mut(&mut stored));
                 (StatusCode::OK, to_json(&LinkView::new(app, stored)))
             }
         })

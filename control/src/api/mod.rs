@@ -22,6 +22,8 @@ mod trace;
 mod transfer;
 mod view;
 
+pub use view::short_url;
+
 use crate::{Error, app::App};
 use axum::{Router, middleware, routing::get};
 use std::sync::Arc;
@@ -67,6 +69,7 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(analytics::tops))
         .routes(routes!(analytics::ingest))
         .routes(routes!(analytics::salts))
+        .routes(routes!(analytics::cdn_log))
         .routes(routes!(privacy::export, privacy::erase))
         .routes(routes!(abuse::report, abuse::queue))
         .routes(routes!(abuse::review))

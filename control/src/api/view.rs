@@ -104,9 +104,9 @@ pub fn short_url(app: &App, key: &Key) -> String {
 pub async fn views(app: &Arc<App>, mut links: Vec<Stored>) -> Result<Vec<LinkView>, Error> {
     let app = app.clone();
     blocking(move || {
-        app.analytics
-            .add_totals(&mut links)
-            .map(|()| links.into_iter().map(|stored| LinkView::new(&app, stored)).collect())
+        // Links can be managed while their counts are out of reach.
+        app.analytics.add_totals(&mut links).unwrap_or_else(|error| tracing::warn!("{error}"));
+        Ok(links.into_iter().map(|stored| LinkView::new(&app, stored)).collect())
     })
     .await
 }

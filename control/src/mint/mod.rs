@@ -1,41 +1,46 @@
 //! Minting codes from leased blocks of IDs.
 
 pub mod code;
+pub mod etcd;
 pub mod lease;
 
 use crate::{Error, store::Store};
+use etcd::Etcd;
 use lease::Leased;
 use std::{
     collections::VecDeque,
     ops::Range,
-    sync::{
-        Arc, Mutex, MutexGuard,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
-    time::Duration,
+    sync::{Arc, Mutex, MutexGuard},
+    time::{Duration, Instant},
 };
 
 const BLOCK_IDS: u64 = 10_000;
 /// The next block is fetched when this few are left: at 80% use.
 const LOW_IDS: u64 = BLOCK_IDS / 5;
 
+/// After a failure, requests do not each wait for the timeout.
+const REST: Duration = Duration::from_millis(500);
+
 /// IDs, with the key that was the store's when they were leased.
 type Block = (Range<u64>, [u8; 16]);
 
 pub struct Minter {
     store: Arc<Store>,
+    etcd: Option<Arc<Etcd>>,
     blocks: Mutex<VecDeque<Block>>,
     leasing: Arc<tokio::sync::Mutex<()>>,
-    failing: AtomicBool,
+    /// Of the last try to lease.
+    failure: Mutex<Option<(Error, Instant)>>,
 }
 
 impl Minter {
-    pub fn new(store: Arc<Store>) -> Arc<Self> {
+    pub fn new(store: Arc<Store>, etcd: Option<Arc<Etcd>>) -> Arc<Self> {
         Arc::new(Self {
             store,
+            etcd,
             blocks: Mutex::default(),
             leasing: Arc::default(),
-            failing: AtomicBool::default(),
+            failure: Mutex::default(),
         })
     }
 
@@ -48,7 +53,7 @@ impl Minter {
     }
 
     pub fn is_failing(&self) -> bool {
-        self.failing.load(Relaxed)
+        self.failure.lock().expect("no holder panics").is_some()
     }
 
     /// A code from the IDs that are held, if there are any.
@@ -82,17 +87,34 @@ impl Minter {
         Ok(codes)
     }
 
-    async fn lease_if_low(&self) -> Result<(), Error> {
-        while self.held_ids() <= LOW_IDS {
-            let leased = self
+    async fn lease(&self) -> Result<(Leased, [u8; 16]), Error> {
+        if let Some((error, _)) = self
+            .failure
+            .lock()
+            .expect("no holder panics")
+            .clone()
+            .filter(|(_, at)| at.elapsed() < REST)
+        {
+            return Err(error);
+        }
+        let leased = match &self.etcd {
+            Some(etcd) => etcd.lease(&self.store, BLOCK_IDS).await,
+            None => self
                 .store
                 .write(|tx| Ok((lease::lease(tx, BLOCK_IDS, tx.now_ms)?, tx.code_key()?)))
-                .await;
-            self.failing.store(leased.is_err(), Relaxed);
-            match leased
-                .map_err(|cause| Error::Unavailable(format!("no codes can be leased: {cause}")))?
-                .0
-            {
+                .await
+                .map(|(leased, _)| leased),
+        };
+        let leased =
+            leased.map_err(|cause| Error::Unavailable(format!("no codes can be leased: {cause}")));
+        *self.failure.lock().expect("no holder panics") =
+            leased.as_ref().err().map(|error| (error.clone(), Instant::now()));
+        leased
+    }
+
+    async fn lease_if_low(&self) -> Result<(), Error> {
+        while self.held_ids() <= LOW_IDS {
+            match self.lease().await? {
                 (Leased::Block(ids), key) => self.blocks().push_back((ids, key)),
                 (Leased::TryAgainInMs(wait_ms), _) if wait_ms < 1000 => {
                     tokio::time::sleep(Duration::from_millis(wait_ms)).await

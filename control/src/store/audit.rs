@@ -1,16 +1,10 @@
 //! The audit trail: who changed what, written with the change itself.
 
-use super::{Db, Tx};
+use super::{Db, Tx, params};
 use crate::Error;
 use carom_table::Key;
-use rusqlite::params;
 use serde::Serialize;
 use std::ops::RangeInclusive;
-
-/// A link's own entries, and the one for the many that it was added with.
-const ABOUT_ONE_LINK: &str = "audit.id IN (SELECT id FROM audit WHERE link_id = ?2 UNION
-    SELECT id FROM (SELECT id, last_link_id FROM audit WHERE link_id < ?2 AND last_link_id > link_id ORDER BY link_id DESC LIMIT 1)
-    WHERE last_link_id >= ?2)";
 
 /// Who makes a change.
 #[derive(Clone, Debug, Default)]
@@ -43,9 +37,17 @@ impl Tx<'_> {
         detail: &str,
     ) -> Result<(), Error> {
         let (first, last) = links.map(RangeInclusive::into_inner).unzip();
-        let values =
-            params![self.now_ms, actor.key_id, action, first, last, detail, actor.trace_id];
-        self.run("INSERT OR FAIL INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+        let values = params![
+            None::<i64>,
+            self.now_ms,
+            actor.key_id,
+            action,
+            first,
+            last,
+            detail,
+            actor.trace_id
+        ];
+        self.insert("INSERT OR FAIL INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
     }
 }
 
@@ -57,19 +59,28 @@ impl Db {
         link_id: Option<i64>,
         limit: u32,
     ) -> Result<Vec<AuditEntry>, Error> {
-        let about = if link_id.is_some() { ABOUT_ONE_LINK } else { "?2 IS NULL" };
+        // Besides a link's own entries, there is the one for the many that it was added with.
+        let sql = "SELECT id, last_link_id FROM audit WHERE link_id < ? AND last_link_id > link_id ORDER BY link_id DESC LIMIT 1";
+        let many =
+            self.first(sql, params![link_id], |row| Ok((row.get::<i64>(0)?, row.get::<i64>(1)?)))?;
+        let added_in = many.filter(|(_, last)| Some(*last) >= link_id).map(|(id, _)| id);
+        let about = if link_id.is_some() {
+            "(link_id = ?2 OR audit.id = ?4)"
+        } else {
+            "?2 IS NULL AND ?4 IS NULL"
+        };
         let sql = format!(
-            "SELECT audit.id, at_ms, key_id, action, coalesce(spelling, key), detail, trace_id
+            "SELECT audit.id, at_ms, key_id, action, coalesce(spelling, `key`), detail, trace_id
              FROM audit LEFT JOIN links ON links.id = link_id AND links.id = last_link_id
              WHERE audit.id < ?1 AND {about} ORDER BY audit.id DESC LIMIT ?3"
         );
-        self.all(&sql, params![before, link_id, limit], |row| {
+        self.all(&sql, params![before, link_id, limit, added_in], |row| {
             Ok(AuditEntry {
                 id: row.get(0)?,
                 at: carom_loader::dates::format_ms(row.get(1)?),
                 key_id: row.get(2)?,
                 action: row.get(3)?,
-                link: row.get::<_, Option<Vec<u8>>>(4)?.map(|key| Key::from_bytes(key).to_string()),
+                link: row.get::<Option<Vec<u8>>>(4)?.map(|key| Key::from_bytes(key).to_string()),
                 detail: row.get(5)?,
                 trace_id: row.get(6)?,
             })

@@ -1,24 +1,39 @@
 //! The domains that links are served on. The empty name is that of links with no domain.
 
-use super::{Db, Tx};
+use super::{Db, Row, Tx, params};
 use crate::Error;
 use carom_loader::DomainSettings;
-use rusqlite::Row;
 
 fn settings(row: &Row<'_>) -> rusqlite::Result<DomainSettings> {
-    serde_json::from_str(&row.get::<_, String>(0)?)
+    serde_json::from_str(&row.get::<String>(0)?)
         .map_err(|cause| rusqlite::types::FromSqlError::Other(cause.into()).into())
 }
 
 impl Db {
     pub fn domains(&self) -> Result<Vec<(String, DomainSettings)>, Error> {
-        self.all("SELECT settings, name FROM domains ORDER BY name", [], |row| {
+        self.all("SELECT settings, name FROM domains ORDER BY name", &[], |row| {
             Ok((row.get(1)?, settings(row)?))
         })
     }
 
     pub fn domain(&self, name: &str) -> Result<Option<DomainSettings>, Error> {
-        self.first("SELECT settings FROM domains WHERE name = ?", [name], settings)
+        if self.mysql().is_some_and(|mysql| mysql.group.domains.is_none()) {
+            let mut all = std::collections::HashMap::new();
+            self.each_sent("SELECT settings, name FROM domains", &[], |row| {
+                all.insert(row.get(1)?, settings(row)?);
+                Ok(())
+            })?;
+            self.mysql()
+                .into_iter()
+                .for_each(|mut mysql| mysql.group.domains = Some(std::mem::take(&mut all)));
+        }
+        match self.mysql() {
+            // Every create asks, and so they are read once for a whole group.
+            Some(mysql) => Ok(mysql.group.domains.as_ref().and_then(|all| all.get(name).cloned())),
+            None => {
+                self.first("SELECT settings FROM domains WHERE name = ?", params![name], settings)
+            }
+        }
     }
 }
 
@@ -26,8 +41,9 @@ impl Tx<'_> {
     pub fn save_domain(&mut self, name: &str, settings: &DomainSettings) -> Result<(), Error> {
         self.run(
             "REPLACE INTO domains VALUES (?, ?)",
-            [name, &serde_json::json!(settings).to_string()],
+            params![name, serde_json::json!(settings).to_string()],
         )?;
+        self.mysql().into_iter().for_each(|mut mysql| mysql.group.domains = None);
         settings.each_record(name, |record| record.encode(&mut self.records));
         Ok(())
     }

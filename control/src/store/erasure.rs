@@ -1,6 +1,6 @@
 //! Removing the traces that a link leaves outside its own row.
 
-use super::{Store, Stored, Tx};
+use super::{Store, Stored, Tx, params};
 use crate::Error;
 
 impl Tx<'_> {
@@ -10,7 +10,7 @@ impl Tx<'_> {
             self.close_report(stored.id)?;
             self.run(
                 "UPDATE audit SET detail = '' WHERE link_id = ?1 AND last_link_id = ?1",
-                [stored.id],
+                params![stored.id],
             )?;
         }
         // A kept answer is the link as JSON, and this much of it never changes.
@@ -23,7 +23,8 @@ impl Tx<'_> {
             [first, ..] => ("owner", first.owner().into()),
         };
         let text = format!("\"{member}\":{}", serde_json::Value::from(value));
-        self.run("DELETE FROM idempotency WHERE instr(answer, ?)", [text.as_bytes()]).map(drop)
+        self.run("DELETE FROM idempotency WHERE instr(answer, ?)", params![text.as_bytes()])
+            .map(drop)
     }
 }
 
@@ -31,9 +32,10 @@ impl Store {
     /// Empties the feed and the write-ahead log. The new epoch has every engine replace its files.
     pub async fn scrub(&self) -> Result<(), Error> {
         self.alone(|db| {
-            let transaction = db.0.unchecked_transaction()?;
-            db.begin_epoch(db.head()?.sequence + 1)?;
-            transaction.commit()?;
+            db.transaction(true, || db.begin_epoch(db.head()?.sequence + 1))?;
+            if db.sqlite().is_none() {
+                return Ok(());
+            }
             match db.only("PRAGMA wal_checkpoint(TRUNCATE)", |row| row.get(0))? {
                 false => Ok(()),
                 true => Err(Error::Unavailable(

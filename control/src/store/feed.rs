@@ -1,10 +1,31 @@
 //! The change feed: one entry a commit, numbered without gaps.
 
-use super::Db;
+use super::{Db, Row, params};
 use crate::Error;
-use carom_table::feed::{self, Commit};
-use rusqlite::{Row, params};
+use carom_table::{Record, feed::Commit};
 use std::fmt;
+
+/// A larger commit takes several entries, which bounds what MySQL and an engine take in one piece.
+const ENTRY_BYTES_ENOUGH: usize = 512 << 10;
+const ENTRIES_PER_READ_MAX: u32 = 5000;
+
+pub struct Entry {
+    pub after: Position,
+    pub position: Position,
+    pub records: Vec<u8>,
+}
+
+impl Entry {
+    /// As engines read it.
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        Commit {
+            after: &self.after.to_string(),
+            position: &self.position.to_string(),
+            records: &self.records,
+        }
+        .encode(out);
+    }
+}
 
 /// A place in the feed. Engines see only its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,18 +64,25 @@ impl Db {
         )
     }
 
-    pub(super) fn append_to_feed(&self, records: &[u8], at_ms: u64) -> Result<Position, Error> {
-        let Position { epoch, sequence, .. } = self.head()?;
-        self.run(
-            "INSERT INTO feed VALUES (?, ?, ?, ?)",
-            params![sequence + 1, epoch, at_ms, records],
-        )?;
-        Ok(Position { epoch, sequence: sequence + 1, at_ms })
+    pub(super) fn append_to_feed(&self, mut records: &[u8], at_ms: u64) -> Result<Position, Error> {
+        let mut head = self.head()?;
+        while !records.is_empty() {
+            let start = records;
+            while start.len() - records.len() < ENTRY_BYTES_ENOUGH
+                && Record::take(&mut records).is_some()
+            {}
+            head = Position { sequence: head.sequence + 1, at_ms, ..head };
+            self.run(
+                "INSERT INTO feed VALUES (?, ?, ?, ?)",
+                params![head.sequence, head.epoch, at_ms, &start[..start.len() - records.len()]],
+            )?;
+        }
+        Ok(head)
     }
 
     /// Starts the feed afresh, so that every engine takes a snapshot.
     pub(super) fn begin_epoch(&self, sequence: u64) -> Result<(), Error> {
-        self.run("DELETE FROM feed", [])?;
+        self.run("DELETE FROM feed", &[])?;
         let epoch = u32::from_le_bytes(crate::random());
         self.run(
             "INSERT INTO feed VALUES (?, ?, ?, x'')",
@@ -63,38 +91,32 @@ impl Db {
         .map(drop)
     }
 
-    /// The stream of what follows `after`, cut off soon after `bytes_max`, and whether it was cut.
+    /// What follows `after`, cut off soon after `bytes_max`, and whether it was cut.
     pub fn feed_after(
         &self,
         mut after: Position,
         bytes_max: usize,
-    ) -> Result<(Vec<u8>, bool), Error> {
-        let found = self.first(
-            "SELECT epoch, sequence, at_ms FROM feed WHERE sequence = ?",
-            [after.sequence],
-            Position::of,
-        )?;
-        if found != Some(after) {
-            return Err(Error::FeedLost);
-        }
-        let mut later = self.0.prepare_cached(
-            "SELECT epoch, sequence, at_ms, records FROM feed WHERE sequence > ? ORDER BY sequence",
-        )?;
-        let (mut rows, mut stream) = (later.query([after.sequence])?, feed::header());
-        while let Some(row) = rows.next()? {
-            if stream.len() > bytes_max {
-                return Ok((stream, true));
-            }
-            let (position, records) = (Position::of(row)?, row.get::<_, Vec<u8>>(3)?);
-            Commit {
-                after: &after.to_string(),
-                position: &position.to_string(),
-                records: &records,
-            }
-            .encode(&mut stream);
-            after = position;
-        }
-        Ok((stream, false))
+    ) -> Result<(Vec<Entry>, bool), Error> {
+        let sql = "SELECT epoch, sequence, at_ms, length(records) FROM feed WHERE sequence >= ? ORDER BY sequence LIMIT ?";
+        let sizes = self.all(sql, params![after.sequence, ENTRIES_PER_READ_MAX], |row| {
+            Ok((Position::of(row)?, row.get::<usize>(3)?))
+        })?;
+        let (_, later) =
+            sizes.split_first().filter(|((first, _), _)| *first == after).ok_or(Error::FeedLost)?;
+        let bytes_before =
+            later.iter().scan(0, |sum, (_, bytes)| Some(std::mem::replace(sum, *sum + bytes)));
+        let taken = bytes_before.take_while(|&bytes| bytes <= bytes_max).count();
+        let sql = "SELECT epoch, sequence, at_ms, records FROM feed WHERE sequence > ? ORDER BY sequence LIMIT ?";
+        let start = after.sequence;
+        let entries = self.all(sql, params![start, taken], |row| {
+            let position = Position::of(row)?;
+            Ok(Entry {
+                after: std::mem::replace(&mut after, position),
+                position,
+                records: row.get(3)?,
+            })
+        });
+        Ok((entries?, taken < later.len() || sizes.len() == ENTRIES_PER_READ_MAX as usize))
     }
 
     /// Drops some entries from before `before_ms`, and says how many. The last of those stays,
@@ -102,11 +124,12 @@ impl Db {
     pub fn trim_feed(&self, before_ms: u64) -> Result<usize, Error> {
         let oldest = self.all(
             "SELECT epoch, sequence, at_ms FROM feed ORDER BY sequence LIMIT 500",
-            [],
+            &[],
             Position::of,
         )?;
         let last_old = oldest.iter().take_while(|position| position.at_ms < before_ms).last();
-        last_old
-            .map_or(Ok(0), |kept| self.run("DELETE FROM feed WHERE sequence < ?", [kept.sequence]))
+        last_old.map_or(Ok(0), |kept| {
+            self.run("DELETE FROM feed WHERE sequence < ?", params![kept.sequence])
+        })
     }
 }

@@ -1,8 +1,7 @@
 //! Answers that are kept for a repeat of their request.
 
-use super::{Db, Tx};
+use super::{Db, Tx, params};
 use crate::Error;
-use rusqlite::params;
 
 const KEPT_MS: u64 = 24 * 3_600_000;
 
@@ -30,6 +29,7 @@ impl Tx<'_> {
 impl Db {
     /// Drops some answers that are too old, and says how many.
     pub fn forget_answers(&self, now_ms: u64) -> Result<usize, Error> {
-        self.run("DELETE FROM idempotency WHERE rowid IN (SELECT rowid FROM idempotency WHERE at_ms <= ? LIMIT 1000)", [now_ms - KEPT_MS])
+        let sql = self.either("DELETE FROM idempotency WHERE rowid IN (SELECT rowid FROM idempotency WHERE at_ms <= ? LIMIT 1000)", "DELETE FROM idempotency WHERE at_ms <= ? LIMIT 1000");
+        self.run(sql, params![now_ms - KEPT_MS])
     }
 }

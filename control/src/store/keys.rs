@@ -1,8 +1,7 @@
 //! API keys, of which only a hash is kept.
 
-use super::Db;
+use super::{Db, params};
 use crate::Error;
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -44,7 +43,7 @@ pub struct ApiKey {
 
 impl Db {
     pub fn keys(&self) -> Result<Vec<ApiKey>, Error> {
-        self.all("SELECT * FROM api_keys ORDER BY created_at_ms, id", [], |row| {
+        self.all("SELECT * FROM api_keys ORDER BY created_at_ms, id", &[], |row| {
             let role: String = row.get(4)?;
             Ok(ApiKey {
                 id: row.get(0)?,

@@ -1,8 +1,7 @@
 //! The lease row.
 
-use super::Db;
+use super::{Db, params};
 use crate::{Error, mint::lease::Mark};
-use rusqlite::params;
 
 impl Db {
     pub fn mark(&self) -> Result<Mark, Error> {

@@ -1,10 +1,9 @@
 //! The links table. Every write to it also goes into the feed.
 
-use super::{Db, Tx};
+use super::{Db, Row, Tx, params};
 use crate::Error;
 use carom_loader::Link;
 use carom_table::{Key, Record, Status};
-use rusqlite::{Row, params};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stored {
@@ -29,8 +28,8 @@ pub struct Filter {
 macro_rules! select {
     ($rest:literal) => {
         concat!(
-            "SELECT id, owner, key, spelling, destination, status, suspended, sealed, expires_at_ms, cache_s, forward_query,
-                    title, tags, imported_clicks, created_at_ms, updated_at_ms, rank FROM links ",
+            "SELECT id, owner, `key`, spelling, destination, status, suspended, sealed, expires_at_ms, cache_s, forward_query,
+                    title, tags, imported_clicks, created_at_ms, updated_at_ms, `rank` FROM links ",
             $rest
         )
     };
@@ -58,12 +57,12 @@ impl Stored {
             key: Key::from_bytes(spelling.map_or_else(|| row.get(2), Ok)?),
             destination: row.get(4)?,
             status: status(row.get(5)?),
-            suspended: row.get::<_, Option<usize>>(6)?.map(status),
+            suspended: row.get::<Option<usize>>(6)?.map(status),
             expires_at_ms: row.get(8)?,
             cache_s: row.get(9)?,
             forward_query: row.get(10)?,
             title: row.get(11)?,
-            tags: row.get::<_, String>(12)?.split_terminator('|').map(Into::into).collect(),
+            tags: row.get::<String>(12)?.split_terminator('|').map(Into::into).collect(),
             clicks: row.get(13)?,
             rank: row.get(16)?,
             created_at_ms: row.get(14)?,
@@ -75,24 +74,36 @@ impl Stored {
 impl Db {
     /// The link under exactly this key, as engines hold it.
     pub fn link(&self, key: &Key) -> Result<Option<Stored>, Error> {
-        self.first(select!("WHERE stem = ? AND key = ?"), [&key.stem(), key.as_bytes()], Stored::of)
+        self.first(
+            select!("WHERE stem = ? AND `key` = ?"),
+            params![key.stem(), key.as_bytes()],
+            Stored::of,
+        )
     }
 
     /// The id and the time of creation of the link under `key`, unless it is deleted.
     pub fn living_id(&self, key: &Key) -> Result<Option<(i64, u64)>, Error> {
-        let sql =
-            "SELECT id, created_at_ms FROM links WHERE stem = ? AND key = ? AND suspended IS NOT ?";
+        let sql = "SELECT id, created_at_ms FROM links WHERE stem = ? AND `key` = ? AND coalesce(suspended, 0) <> ?";
         self.first(sql, params![key.stem(), key.as_bytes(), Status::Deleted as u8], |row| {
-            row.try_into()
+            Ok((row.get(0)?, row.get(1)?))
         })
     }
 
     pub fn link_by_id(&self, id: i64) -> Result<Option<Stored>, Error> {
-        self.first(select!("WHERE id = ?"), [id], Stored::of)
+        self.first(select!("WHERE id = ?"), params![id], Stored::of)
     }
 
     pub fn has_stem_of(&self, key: &Key) -> Result<bool, Error> {
-        Ok(self.first("SELECT 1 FROM links WHERE stem = ?", [key.stem()], |_| Ok(()))?.is_some())
+        let (stem, mut found) = (key.stem(), false);
+        self.each_sent("SELECT 1 FROM links WHERE stem = ? LIMIT 1", params![stem], |_| {
+            found = true;
+            Ok(())
+        })?;
+        Ok(found || self.mysql().is_some_and(|mysql| mysql.group.stems.contains(&stem)))
+    }
+
+    pub fn has_links(&self) -> Result<bool, Error> {
+        Ok(self.first("SELECT 1 FROM links LIMIT 1", &[], |_| Ok(()))?.is_some())
     }
 
     /// Among the links with the stem of `key`: those under `key` or its any-case form, other owners' and sealed ones.
@@ -105,6 +116,10 @@ impl Db {
             "WHERE id IN (SELECT id FROM links WHERE stem = ?1 AND owner = ?2 AND key IN (?3, ?4)
              UNION SELECT id FROM links WHERE stem = ?1 AND owner < ?2 UNION SELECT id FROM links WHERE stem = ?1 AND owner > ?2
              UNION SELECT id FROM links INDEXED BY links_sealed WHERE stem = ?1 AND sealed)"
+        );
+        let sql = self.either(
+            sql,
+            select!("WHERE stem = ?1 AND (owner <> ?2 OR sealed OR `key` IN (?3, ?4))"),
         );
         self.all(
             sql,
@@ -141,38 +156,34 @@ impl Db {
         filter: &Filter,
         limit: u32,
     ) -> Result<Vec<Stored>, Error> {
+        let as_text = self.either("CAST(# AS TEXT)", "CONVERT(# USING utf8mb4)");
+        let searched = ["destination", "`key`", "title", "tags"]
+            .map(|column| as_text.replace('#', column) + " LIKE ?5 ESCAPE '!'")
+            .join(" OR ");
         // Two texts, so that the planner can take the owner's index where there is an owner.
         let owned = if filter.owner.is_some() { "owner = ?2" } else { "?2 IS NULL" };
         let sql = format!(
-            "{}WHERE {beyond} AND {owned} AND (?3 IS NULL OR suspended IS NOT ?3) AND (?4 IS NULL OR instr('|' || tags || '|', '|' || ?4 || '|'))
-             AND (?5 IS NULL OR destination LIKE ?5 ESCAPE '\\' OR CAST(key AS TEXT) LIKE ?5 ESCAPE '\\'
-                  OR title LIKE ?5 ESCAPE '\\' OR tags LIKE ?5 ESCAPE '\\') ORDER BY id {order} LIMIT ?6",
+            "{}WHERE {beyond} AND {owned} AND coalesce(suspended, 0) <> ?3 AND (?4 IS NULL OR instr(concat('|', tags, '|'), ?4))
+             AND (?5 IS NULL OR {searched}) ORDER BY id {order} LIMIT ?6",
             select!("")
         );
         let pattern = filter.text.as_ref().map(|text| {
-            format!("%{}%", text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_"))
+            format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
         });
-        let left_out = (!filter.with_deleted).then_some(Status::Deleted as u8);
-        self.all(
-            &sql,
-            params![cursor, filter.owner, left_out, filter.tag, pattern, limit],
-            Stored::of,
-        )
+        let left_out = if filter.with_deleted { -1 } else { Status::Deleted as i8 };
+        let tag = filter.tag.as_ref().map(|tag| format!("|{tag}|"));
+        self.all(&sql, params![cursor, filter.owner, left_out, tag, pattern, limit], Stored::of)
     }
 
     pub fn each_link(&self, mut visit: impl FnMut(Stored)) -> Result<(), Error> {
-        Ok(self
-            .0
-            .prepare(select!(""))?
-            .query_map([], Stored::of)?
-            .try_for_each(|stored| stored.map(&mut visit))?)
+        self.each(select!(""), &[], |row| Ok(Stored::of(row).map(&mut visit)?))
     }
 
     /// Some links that expired before `before_ms`.
     pub fn expired_links(&self, before_ms: u64) -> Result<Vec<Stored>, Error> {
         self.all(
             select!("WHERE expires_at_ms < ? AND NOT sealed LIMIT 1000"),
-            [before_ms],
+            params![before_ms],
             Stored::of,
         )
     }
@@ -182,15 +193,17 @@ impl Tx<'_> {
     /// An owner's links to a destination, oldest first.
     pub fn links_to(&self, destination: &str, owner: &str) -> Result<Vec<Stored>, Error> {
         // Made on first use: it would slow every import, and most installations never need it.
-        self.run(
-            "CREATE INDEX IF NOT EXISTS links_by_destination ON links (destination, owner)",
-            [],
-        )?;
+        if self.sqlite().is_some() {
+            self.run(
+                "CREATE INDEX IF NOT EXISTS links_by_destination ON links (destination, owner)",
+                &[],
+            )?;
+        }
         self.all(
             select!(
                 "WHERE destination = ? AND owner = ? AND suspended IS NULL ORDER BY id LIMIT 1000"
             ),
-            [destination, owner],
+            params![destination, owner],
             Stored::of,
         )
     }
@@ -200,27 +213,21 @@ impl Tx<'_> {
         stored.updated_at_ms = self.now_ms;
         stored.link.created_at_ms.get_or_insert(self.now_ms);
         let link = &stored.link;
-        // `OR FAIL` spares SQLite a journal for each statement; the savepoint undoes a failure.
-        let sql = if stored.id == 0 {
-            "INSERT OR FAIL INTO links VALUES (nullif(?1, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        } else {
-            "UPDATE OR FAIL links SET (stem, owner, key, spelling, destination, status, suspended, sealed, expires_at_ms, cache_s,
-             forward_query, rank, title, tags, imported_clicks, created_at_ms, updated_at_ms)
-             = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18) WHERE id = ?1"
-        };
-        let key = link.table_key();
-        if stored.id != 0 {
-            let old_key = self.first("SELECT key FROM links WHERE id = ?", [stored.id], |row| {
-                row.get::<_, Vec<u8>>(0)
-            })?;
+        let (key, is_new) = (link.table_key(), stored.id == 0);
+        if !is_new {
+            let old_key =
+                self.first("SELECT `key` FROM links WHERE id = ?", params![stored.id], |row| {
+                    row.get::<Vec<u8>>(0)
+                })?;
             for key in old_key.iter().filter(|old_key| *old_key != key.as_bytes()) {
                 Record { key, status: Status::Removed, ..Record::default() }
                     .encode(&mut self.records);
             }
         }
+        let (id, stem) = (if is_new { self.new_link_id()? } else { Some(stored.id) }, key.stem());
         let values = params![
-            stored.id,
-            key.stem(),
+            id,
+            stem,
             link.owner,
             key.as_bytes(),
             link.ignore_case.then(|| link.key.as_bytes()),
@@ -238,11 +245,34 @@ impl Tx<'_> {
             link.created_at_ms,
             stored.updated_at_ms,
         ];
-        self.run(sql, values)?;
-        link.with_record(|record| record.encode(&mut self.records));
-        if stored.id == 0 {
-            stored.id = self.0.last_insert_rowid();
+        // `OR FAIL` spares SQLite a journal for each statement; the savepoint undoes a failure.
+        if is_new {
+            self.insert("INSERT OR FAIL INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+            self.mysql()
+                .into_iter()
+                .for_each(|mut mysql| _ = mysql.group.stems.insert(stem.clone()));
+        } else {
+            let sql = "UPDATE OR FAIL links SET stem = ?2, owner = ?3, `key` = ?4, spelling = ?5, destination = ?6, status = ?7, suspended = ?8,
+        sealed = ?9, expires_at_ms = ?10, cache_s = ?11, forward_query = ?12, `rank` = ?13, title = ?14, tags = ?15,
+        imported_clicks = ?16, created_at_ms = ?17, updated_at_ms = ?18 WHERE id = ?1";
+            self.run(sql, values)?;
         }
+        link.with_record(|record| record.encode(&mut self.records));
+        stored.id = id
+            .or_else(|| self.sqlite().map(rusqlite::Connection::last_insert_rowid))
+            .unwrap_or_default();
         Ok(())
+    }
+
+    /// SQLite picks its own. In MySQL a row may be deferred, so its id has to be known before.
+    fn new_link_id(&self) -> Result<Option<i64>, Error> {
+        let Some(last) = self.mysql().map(|mysql| mysql.group.last_link_id) else {
+            return Ok(None);
+        };
+        let id = last.map_or_else(
+            || self.only("SELECT coalesce(max(id), 0) FROM links", |row| row.get(0)),
+            Ok,
+        )? + 1;
+        Ok(self.mysql().map(|mut mysql| *mysql.group.last_link_id.insert(id)))
     }
 }

@@ -1,8 +1,10 @@
-//! The SQLite store: one thread that writes, and a pool of readers. All SQL on links is in this module.
+//! The store, in SQLite or MySQL: one thread that writes, and a pool of readers. All SQL on links is in this module.
 
 mod abuse;
 mod audit;
 mod backup;
+mod copy;
+mod db;
 mod domains;
 mod erasure;
 mod feed;
@@ -10,93 +12,79 @@ mod idempotency;
 mod keys;
 mod lease;
 mod links;
+mod mysql;
+mod param;
+mod promotion;
 mod schema;
 mod settings;
+mod snapshot;
 mod upkeep;
 mod writer;
 
 pub use abuse::Takedown;
 pub use audit::{Actor, AuditEntry};
-pub use feed::Position;
+pub use copy::{is_left_behind, move_to_mysql};
+pub use db::Db;
+pub use feed::{Entry, Position};
 pub use idempotency::Remembered;
 pub use keys::{ApiKey, Role};
 pub use links::{Filter, Stored};
+pub use mysql::Server;
+pub use settings::SALTS;
 pub use writer::Tx;
 
 use crate::Error;
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use db::Row;
+use mysql::Duty;
+use param::params;
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{Arc, Mutex},
 };
 use tokio::sync::watch;
 
-const IDLE_READERS_MAX: usize = 8;
+const IDLE_READERS_MAX: usize = 16;
 
-/// A connection. Each file of this module gives it the queries on one table.
-pub struct Db(Connection);
+#[derive(Clone)]
+pub enum Location {
+    File(PathBuf),
+    Mysql(Server),
+}
 
-impl Db {
-    pub(crate) fn open(path: &Path) -> Result<Self, Error> {
-        let connection = Connection::open(path)?;
-        connection.busy_timeout(std::time::Duration::from_secs(5))?;
-        connection.set_prepared_statement_cache_capacity(64);
-        Ok(Self(connection))
-    }
-
-    fn run(&self, sql: &str, params: impl Params) -> Result<usize, Error> {
-        Ok(self.0.prepare_cached(sql)?.execute(params)?)
-    }
-
-    fn first<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<Option<T>, Error> {
-        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
-    }
-
-    fn only<T>(
-        &self,
-        sql: &str,
-        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<T, Error> {
-        Ok(self.0.prepare_cached(sql)?.query_row([], read)?)
-    }
-
-    fn all<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>, Error> {
-        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+impl Location {
+    fn connect(&self, duty: Duty) -> Result<Db, Error> {
+        let path = match self {
+            Self::File(path) => path,
+            Self::Mysql(server) => return Ok(server.db(duty)),
+        };
+        let db = Db::open_file(path)?;
+        if let Some(sqlite) = db.sqlite().filter(|_| duty == Duty::Writing) {
+            // An erased destination must not linger in a free page. Checkpoints are ours to time:
+            // SQLite's own would come between a commit and its feed entry.
+            sqlite.execute_batch(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -262144;
+                 PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 268435456",
+            )?;
+        }
+        Ok(db)
     }
 }
 
 struct Readers {
-    path: PathBuf,
+    location: Location,
     idle: Mutex<Vec<Db>>,
 }
 
 impl Readers {
-    fn lend<T>(&self, work: impl FnOnce(&Db) -> Result<T, Error>) -> Result<T, Error> {
+    fn read<T>(&self, read: impl FnOnce(&Db) -> Result<T, Error>) -> Result<T, Error> {
         let idle = self.idle.lock().expect("no holder panics").pop();
-        let db = idle.map_or_else(|| Db::open(&self.path), Ok)?;
-        let result = work(&db);
+        let db = idle.map_or_else(|| self.location.connect(Duty::Reading), Ok)?;
+        let result = db.transaction(false, || read(&db));
         let mut idle = self.idle.lock().expect("no holder panics");
         if idle.len() < IDLE_READERS_MAX {
             idle.push(db);
         }
         result
-    }
-
-    fn read<T>(&self, read: impl FnOnce(&Db) -> Result<T, Error>) -> Result<T, Error> {
-        self.lend(|db| {
-            let _consistent = db.0.unchecked_transaction()?;
-            read(db)
-        })
     }
 }
 
@@ -107,16 +95,22 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        let db = Db::open(path)?;
-        db.0.pragma_update(None, "journal_mode", "WAL")?;
-        db.0.pragma_update(None, "synchronous", "FULL")?;
-        // So that an erased destination does not linger in a free page.
-        db.0.pragma_update(None, "secure_delete", "ON")?;
+    pub fn open(location: Location) -> Result<Self, Error> {
+        let db = location.connect(Duty::Writing)?;
         db.migrate()?;
-        let (publish, head) = watch::channel(db.head()?);
-        let readers = Arc::new(Readers { path: path.into(), idle: Mutex::default() });
+        let (moved, head) =
+            db.transaction(false, || Ok((db.setting::<bool>(copy::MOVED)?, db.head()?)))?;
+        if moved.is_some() {
+            return Err(Error::Refused("its links have moved to MySQL; pass --store".into()));
+        }
+        let ((publish, head), readers) =
+            (watch::channel(head), Arc::new(Readers { location, idle: Mutex::default() }));
         Ok(Self { writer: writer::Writer::start(db, publish)?, readers, head })
+    }
+
+    /// Whether other controls may be writing to it.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.readers.location, Location::Mysql(_))
     }
 
     /// The feed's last position, as it moves.

@@ -4,6 +4,9 @@ use super::{Db, params};
 use crate::Error;
 use serde::{Serialize, de::DeserializeOwned};
 
+/// The days' salts for hashing visitors, which no backup may hold.
+pub const SALTS: &str = "salts";
+
 impl Db {
     pub fn setting<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
         let bytes: Option<Vec<u8>> =
@@ -13,6 +16,10 @@ impl Db {
         let damaged =
             |cause| Error::Unavailable(format!("the store's setting {name} is damaged: {cause}"));
         bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(damaged)).transpose()
+    }
+
+    pub fn forget_setting(&self, name: &str) -> Result<(), Error> {
+        self.run("DELETE FROM settings WHERE name = ?", params![name]).map(drop)
     }
 
     pub fn save_setting(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {

@@ -47,11 +47,6 @@ pub struct Writer {
 
 impl Writer {
     pub fn start(mut db: Db, head: watch::Sender<Position>) -> Result<Self, Error> {
-        // Checkpoints are ours to time: SQLite's own would come between a commit and its feed entry.
-        db.0.execute_batch(
-            "PRAGMA cache_size = -262144; PRAGMA temp_store = MEMORY;
-             PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 268435456",
-        )?;
         let (queue, mut jobs) = mpsc::channel(QUEUE_MAX);
         let thread = std::thread::Builder::new().name("store".into()).spawn(move || {
             let mut next = None;
@@ -85,23 +80,18 @@ fn commit_group(
     jobs: &mut mpsc::Receiver<Job>,
     head: &watch::Sender<Position>,
 ) -> Option<Job> {
-    let mut health = db.run("BEGIN IMMEDIATE", []).map(drop);
+    let mut health = db.begin_after(*head.borrow());
     let mut tx = Tx { db, now_ms: crate::now_ms(), records: Vec::new() };
     let (mut replies, mut next) = (Vec::new(), Some(Job::Write(first)));
     while let Some(Job::Write(write)) = next.take_if(|job| matches!(job, Job::Write(_))) {
         let records_before = tx.records.len();
-        health = health.and_then(|()| db.run("SAVEPOINT one", []).map(drop));
+        health = health.and_then(|()| db.save_point());
         let (failure, reply) = write(health.clone().map(|()| &mut tx));
         replies.push(reply);
-        health = health.and_then(|()| match failure {
-            // After some errors, such as a full disk, SQLite has rolled everything back.
-            Some(error) if db.0.is_autocommit() => Err(error),
-            Some(_) => {
-                tx.records.truncate(records_before);
-                Ok(db.0.execute_batch("ROLLBACK TO one; RELEASE one")?)
-            }
-            None => db.run("RELEASE one", []).map(drop),
-        });
+        if failure.is_some() {
+            tx.records.truncate(records_before);
+        }
+        health = health.and_then(|()| db.settle(failure));
         if health.is_ok()
             && replies.len() < GROUP_WRITES_MAX
             && tx.records.len() < GROUP_RECORD_BYTES_MAX
@@ -109,28 +99,31 @@ fn commit_group(
             next = jobs.try_recv().ok();
         }
     }
-    let committed = health.and_then(|()| {
-        let position = if tx.records.is_empty() {
-            *head.borrow()
-        } else {
-            db.append_to_feed(&tx.records, tx.now_ms)?
-        };
-        db.run("COMMIT", []).map(|_| position)
-    });
-    match committed {
-        Ok(position) => {
-            _ = head.send_if_modified(|head| std::mem::replace(head, position) != position)
-        }
-        Err(_) => _ = db.0.execute_batch("ROLLBACK"),
-    }
+    let committed = db.end(health.and_then(|()| db.append_to_feed(&tx.records, tx.now_ms)));
+    committed.iter().for_each(|&position| publish(head, position));
     replies.into_iter().for_each(|reply| reply(committed.clone()));
-    let log_pages = db.only("PRAGMA wal_checkpoint(NOOP)", |row| {
-        Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?)
-    });
-    if committed.is_err() || log_pages.is_ok_and(|pages| pages >= CHECKPOINT_PAGES) {
-        let _ = db.only("PRAGMA wal_checkpoint(PASSIVE)", |_| Ok(()));
+    if db.sqlite().is_some() {
+        let log_pages = db
+            .only("PRAGMA wal_checkpoint(NOOP)", |row| Ok(row.get::<i64>(1)? - row.get::<i64>(2)?));
+        if committed.is_err() || log_pages.is_ok_and(|pages| pages >= CHECKPOINT_PAGES) {
+            let _ = db.only("PRAGMA wal_checkpoint(PASSIVE)", |_| Ok(()));
+        }
     }
     next
+}
+
+/// Publishes what other controls have written.
+fn refresh(db: &Db, head: &watch::Sender<Position>) -> Result<(), Error> {
+    let mut position = db.transaction(false, || db.head())?;
+    if db.mysql().is_some_and(|mysql| mysql.reconnected) {
+        position = db.end(db.begin_after(*head.borrow()).and_then(|()| db.head()))?;
+    }
+    publish(head, position);
+    Ok(())
+}
+
+fn publish(head: &watch::Sender<Position>, position: Position) {
+    head.send_if_modified(|head| std::mem::replace(head, position) != position);
 }
 
 impl Store {
@@ -154,6 +147,11 @@ impl Store {
         answer.await.map_err(|_| stopping())?
     }
 
+    /// Learns what other controls have written.
+    pub async fn refresh(&self) -> Result<(), Error> {
+        self.alone(|_| Ok(())).await
+    }
+
     /// Runs `work` with no other write under way, then publishes the feed's position anew.
     pub(super) async fn alone<T: Send + 'static>(
         &self,
@@ -162,7 +160,7 @@ impl Store {
         let (reply, answer) = oneshot::channel();
         let job = Job::Alone(Box::new(move |db, head| {
             let result = work(db);
-            let _ = reply.send(db.head().map(|position| head.send_replace(position)).and(result));
+            let _ = reply.send(result.and_then(|result| refresh(db, head).map(|()| result)));
         }));
         self.writer.submit(job).await?;
         answer.await.map_err(|_| stopping())?

@@ -9,6 +9,7 @@ mod visitors;
 pub use recorder::{Noted, Recorder};
 
 use crate::{
+    Config,
     error::{Doing, Error},
     follow::Remote,
     metrics::Exposition,
@@ -29,6 +30,8 @@ use std::{
 use visitors::{Salts, Visitors};
 
 const RING_BYTES: usize = 8 << 20;
+/// Under `--memory`.
+const SMALL_RING_BYTES: usize = 1 << 20;
 const DRAIN_EVERY: Duration = Duration::from_millis(5);
 /// So that `kill -9` loses under a second.
 const SEAL_AFTER: Duration = Duration::from_millis(600);
@@ -58,18 +61,15 @@ pub struct Shipper {
     state: Arc<State>,
     spool: Option<Arc<Spool>>,
     sample: u32,
+    ring_bytes: usize,
     new_rings: crossbeam_channel::Sender<rtrb::Consumer<u8>>,
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Shipper {
     /// `None` if there is nowhere for clicks to go.
-    pub fn start(
-        clicks: &Clicks,
-        front: &crate::Front,
-        data: &Path,
-        remote: Option<Remote>,
-    ) -> Result<Option<Self>, Error> {
+    pub fn start(config: &Config, remote: Option<Remote>) -> Result<Option<Self>, Error> {
+        let Config { clicks, front, data, .. } = config;
         let remote = remote.filter(|_| clicks.ship);
         if remote.is_none() && clicks.log.is_none() {
             return Ok(None);
@@ -102,6 +102,7 @@ impl Shipper {
             state,
             spool,
             sample: clicks.sample,
+            ring_bytes: if config.memory_bytes.is_some() { SMALL_RING_BYTES } else { RING_BYTES },
             new_rings,
             thread: Mutex::new(Some(thread)),
         }))
@@ -109,7 +110,7 @@ impl Shipper {
 
     /// For one reactor.
     pub fn recorder(&self) -> Option<Recorder> {
-        let (producer, consumer) = rtrb::RingBuffer::new(RING_BYTES);
+        let (producer, consumer) = rtrb::RingBuffer::new(self.ring_bytes);
         self.new_rings.send(consumer).ok()?;
         Some(Recorder::new(
             producer,

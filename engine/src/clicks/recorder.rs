@@ -100,6 +100,16 @@ impl Recorder {
         self.clicks += 1;
     }
 
+    /// For a request that outlasts its turn.
+    pub fn save(&self, Noted([start, end]): Noted) -> Vec<u8> {
+        self.noted[start as usize..end as usize].into()
+    }
+
+    pub fn restore(&mut self, saved: &[u8]) -> Noted {
+        self.noted.extend_from_slice(saved);
+        Noted([self.noted.len() - saved.len(), self.noted.len()].map(|at| at as u32))
+    }
+
     pub fn miss(&mut self, host: &[u8], path: &[u8]) {
         put(&mut self.records, tag::HOST, start_of(host));
         put(&mut self.records, tag::PATH, start_of(path));

@@ -2,12 +2,10 @@
 
 use super::Clicks;
 use crate::{Error, Front};
-use carom_table::clicks::DAY_MS;
+use carom_table::clicks::{self, DAY_MS};
 use maxminddb::{PathElement::Key, Reader};
-use siphasher::sip::SipHasher13;
 use std::{
     collections::BTreeMap,
-    hash::Hasher,
     net::{IpAddr, Ipv6Addr},
 };
 
@@ -72,12 +70,6 @@ impl Salts {
                 .as_chunks()
                 .0[0]
         };
-        let mut hasher = SipHasher13::new_with_key(self.0.entry(day).or_insert_with(own));
-        match address {
-            IpAddr::V4(address) => hasher.write(&address.octets()),
-            IpAddr::V6(address) => hasher.write(&address.octets()),
-        }
-        hasher.write(agent);
-        hasher.finish() as u32
+        clicks::visitor(self.0.entry(day).or_insert_with(own), address, agent)
     }
 }

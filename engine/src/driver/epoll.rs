@@ -1,5 +1,6 @@
 //! The epoll driver, for where io_uring is refused.
 
+use super::readers::Readers;
 use crate::{http::Wants, reactor::Reactor};
 use rustix::{
     buffer::spare_capacity,
@@ -49,6 +50,7 @@ impl Epoll {
             EventFlags::IN | EventFlags::ET,
         )?;
         let mut events = Vec::<epoll::Event>::with_capacity(EVENTS_MAX);
+        let mut readers = None::<Readers>;
         loop {
             reactor.begin_turn();
             let mut rung = false;
@@ -61,7 +63,14 @@ impl Epoll {
                     id => self.ready(reactor, id as usize, event.flags),
                 }
             }
+            for (read, bytes) in readers.iter().flat_map(|readers| readers.done.try_iter()) {
+                reactor.http.read_done(read, bytes);
+            }
             reactor.answer(rung);
+            while let Some(read) = reactor.http.next_read() {
+                let _ =
+                    readers.get_or_insert_with(|| Readers::start(&reactor.bell)).wanted.send(read);
+            }
             self.tend_listeners(reactor)?;
             while let Some((id, wants)) = reactor.http.next_changed() {
                 self.tend_socket(reactor, id, wants);

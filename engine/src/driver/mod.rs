@@ -2,6 +2,7 @@
 
 mod buffer_ring;
 mod epoll;
+mod readers;
 mod uring;
 
 use crate::reactor::Reactor;

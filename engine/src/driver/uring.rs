@@ -2,7 +2,10 @@
 #![allow(unsafe_code)]
 
 use super::buffer_ring::{self, BufferRing};
-use crate::{http::Wants, reactor::Reactor};
+use crate::{
+    http::{Read, Wants},
+    reactor::Reactor,
+};
 use io_uring::{
     IoUring, cqueue, opcode,
     squeue::{Entry, Flags},
@@ -10,6 +13,7 @@ use io_uring::{
 };
 use std::{
     io,
+    mem::ManuallyDrop,
     os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd},
     time::Duration,
 };
@@ -25,6 +29,7 @@ mod op {
     pub const BELL: u8 = 3;
     pub const TIMER: u8 = 4;
     pub const UNWATCHED: u8 = 5;
+    pub const READ: u8 = 6;
 }
 
 fn user_data(op: u8, id: usize) -> u64 {
@@ -56,6 +61,8 @@ pub struct Uring {
     buffers: BufferRing,
     sockets: Vec<Socket>,
     accepts: Vec<Multishot>,
+    /// Leaked at the end: closing the ring does not wait for the disk.
+    reads: ManuallyDrop<Vec<Option<Read>>>,
     timer: Timespec,
     /// When the earliest timer in flight fires.
     timer_at_ms: u64,
@@ -77,6 +84,7 @@ impl Uring {
             buffers,
             sockets,
             accepts,
+            reads: ManuallyDrop::default(),
             timer: Timespec::new(),
             timer_at_ms: u64::MAX,
             rung: true,
@@ -92,6 +100,9 @@ impl Uring {
                 self.complete(reactor, &completion)?;
             }
             reactor.answer(std::mem::take(&mut self.rung));
+            while let Some(read) = reactor.http.next_read() {
+                self.start_read(read)?;
+            }
             self.tend_listeners(reactor)?;
             while let Some((id, wants)) = reactor.http.next_changed() {
                 self.tend_socket(reactor, id, wants)?;
@@ -126,7 +137,7 @@ impl Uring {
     fn push(&mut self, entry: Entry, op: u8, id: usize) -> io::Result<()> {
         let entry = entry.user_data(user_data(op, id));
         // SAFETY: an entry points only to `self.timer`, which is boxed with the ring, or to a
-        // connection's output, which stays put until its send has completed.
+        // connection's output or a read's buffer, which stay put until their operation has completed.
         while unsafe { self.ring.submission().push(&entry) }.is_err() {
             self.enter(0)?;
         }
@@ -183,6 +194,11 @@ impl Uring {
                     self.accepts[id] = Multishot::Off;
                 }
             }
+            op::READ => {
+                if let Some(read) = self.reads[id].take() {
+                    http.read_done(read, result.max(0) as usize);
+                }
+            }
             op::BELL => {
                 self.rung = true;
                 if !cqueue::more(flags) {
@@ -193,6 +209,20 @@ impl Uring {
             _ => {}
         }
         Ok(())
+    }
+
+    fn start_read(&mut self, mut read: Read) -> io::Result<()> {
+        let (file, offset, buffer) = read.parts();
+        let entry =
+            opcode::Read::new(Fd(file.as_raw_fd()), buffer.as_mut_ptr(), buffer.len() as u32)
+                .offset(offset)
+                .build();
+        let at = self.reads.iter().position(Option::is_none).unwrap_or_else(|| {
+            self.reads.push(None);
+            self.reads.len() - 1
+        });
+        self.reads[at] = Some(read);
+        self.push(entry, op::READ, at)
     }
 
     fn adopt(&mut self, reactor: &mut Reactor, (fd, secure): (OwnedFd, bool)) {

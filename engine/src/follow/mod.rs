@@ -6,18 +6,18 @@ mod journal;
 mod remote;
 mod replica;
 
-pub use remote::{Control, Remote};
+pub use remote::{Control, Polled, Remote, Seed};
 pub use replica::Replica;
 
 use crate::{
     Error,
     cores::Cores,
+    error::Doing,
     metrics::{CoreCounters, Exposition},
 };
-use remote::Polled;
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -37,6 +37,8 @@ pub struct Follower {
     /// When control last said that nothing was missing, counted from `started`.
     current_at_ms: AtomicU64,
     downloads: AtomicU64,
+    /// The control in use, under no name: for calls on behalf of other engines.
+    upstream: Mutex<Remote>,
 }
 
 impl Follower {
@@ -51,6 +53,7 @@ impl Follower {
         let follower = Arc::new(Self {
             replica,
             wait,
+            upstream: Mutex::new(remote.unnamed()),
             ready,
             connected,
             started: Instant::now(),
@@ -65,6 +68,11 @@ impl Follower {
 
     fn follow(&self, mut remote: Remote, cores: &Cores) {
         let (mut retry, mut last_complaint) = (RETRY_FIRST, String::new());
+        if let Some(seed) = remote.seed().filter(|_| self.replica.position().is_empty()) {
+            let seeded =
+                self.replica.replace(|| seed().doing("read the archive's snapshot"), cores);
+            seeded.unwrap_or_else(|error| tracing::warn!("{error}; asking control for one"));
+        }
         for failures in 0.. {
             let Err(error) = self.stay_current(&remote, cores);
             if self.connected.load(Relaxed) {
@@ -75,6 +83,7 @@ impl Follower {
             }
             // With no control in reach, what was saved is the best there is.
             if failures + 1 >= remote.count() && !self.replica.position().is_empty() {
+                self.replica.reveal(cores);
                 self.ready.store(true, Relaxed);
             }
             // A control that is starting beside us is not worth a warning.
@@ -83,6 +92,7 @@ impl Follower {
                 tracing::warn!("{error}; changes wait until that is mended");
             }
             remote.turn_to_next();
+            *self.upstream.lock().expect("no holder panics") = remote.unnamed();
             // A download that fails at its end costs too much to repeat at once.
             std::thread::sleep(if matches!(error, Error::Control(_)) {
                 retry
@@ -105,6 +115,7 @@ impl Follower {
                 Polled::Frames { stream, more } => {
                     self.replica.apply(stream, cores)?;
                     if !more {
+                        self.replica.reveal(cores);
                         self.current_at_ms
                             .store(self.started.elapsed().as_millis() as u64, Relaxed);
                         self.ready.store(true, Relaxed);
@@ -120,6 +131,14 @@ impl Follower {
                 }
             }
         }
+    }
+
+    pub fn upstream(&self) -> Remote {
+        self.upstream.lock().expect("no holder panics").clone()
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connected.load(Relaxed)
     }
 
     pub fn is_ready(&self) -> bool {

@@ -17,7 +17,11 @@ pub struct Control {
     /// Gives the key for a URL. Asked at every reconnection, since a key can be replaced.
     pub key: Arc<dyn Fn(&str) -> String + Send + Sync>,
     pub tls: ureq::tls::TlsConfig,
+    pub seed: Option<Seed>,
 }
+
+/// Opens a recent snapshot for an engine that has none, which spares control making one.
+pub type Seed = Arc<dyn Fn() -> std::io::Result<Box<dyn Read>> + Send + Sync>;
 
 pub enum Polled {
     Frames {
@@ -51,6 +55,15 @@ impl Remote {
             Self { at: control.urls.len() - 1, control, authorization: String::new(), name, agent };
         remote.turn_to_next();
         remote
+    }
+
+    /// No write waits for an engine that gives no name.
+    pub fn unnamed(&self) -> Self {
+        Self { name: String::new(), ..self.clone() }
+    }
+
+    pub fn seed(&self) -> Option<&Seed> {
+        self.control.seed.as_ref()
     }
 
     pub fn count(&self) -> usize {

@@ -29,6 +29,8 @@ struct State {
     journal: Journal,
     /// A journal write has failed, and only a compaction can save what came since.
     unsaved: bool,
+    /// The cores still serve the table from before a download, until this one has caught up.
+    hidden: bool,
     applied: u64,
     compactions: u64,
 }
@@ -56,10 +58,10 @@ impl State {
         self.extend(later);
     }
 
-    fn compaction_due(&self) -> bool {
+    fn compaction_due(&self, overlay_bytes_max: u64) -> bool {
         let limit = (self.table.snapshot().file_bytes() / 8)
             .clamp(*OVERLAY_BYTES.start(), *OVERLAY_BYTES.end());
-        self.unsaved || self.overlay_bytes >= limit
+        self.unsaved || self.overlay_bytes >= limit.min(overlay_bytes_max / 2)
     }
 }
 
@@ -67,6 +69,8 @@ pub struct Replica {
     directory: Arc<Directory>,
     state: Mutex<State>,
     due: Condvar,
+    grown: Condvar,
+    overlay_bytes_max: u64,
     /// Held while a new snapshot is made or fetched. Taken before `state`.
     rebuilding: Mutex<()>,
 }
@@ -84,9 +88,9 @@ impl Replica {
                         Builder::new(&path)?
                             .finish("", |_| {}, drop)?
                             .publish()
-                            .and_then(|()| Snapshot::map(&path))
+                            .and_then(|()| directory.map(&path))
                     };
-                    (number, empty().doing(path.display())?)
+                    (number, directory.equip(empty().doing(path.display())?, number, &path)?)
                 }
             };
         directory.remove_before(number);
@@ -99,12 +103,18 @@ impl Replica {
             overlay_bytes: 0,
             journal,
             unsaved: false,
+            hidden: false,
             applied: 0,
             compactions: 0,
         };
         state.extend(batches);
+        let overlay_bytes_max = directory
+            .budget
+            .map_or(OVERLAY_BYTES_MAX, |budget| budget.overlay_bytes_max().min(OVERLAY_BYTES_MAX));
         Ok(Self {
             directory,
+            overlay_bytes_max,
+            grown: Condvar::new(),
             state: Mutex::new(state),
             due: Condvar::new(),
             rebuilding: Mutex::new(()),
@@ -125,7 +135,13 @@ impl Replica {
 
     /// Returns once every core has the changes in `stream`.
     pub fn apply(&self, stream: Vec<u8>, cores: &Cores) -> Result<(), Error> {
-        if self.state().overlay_bytes > OVERLAY_BYTES_MAX {
+        if self.state().overlay_bytes > self.overlay_bytes_max {
+            // Long enough for the compactor to have begun, unless its disk is failing.
+            drop(self.grown.wait_timeout_while(
+                self.state(),
+                Duration::from_millis(100),
+                |state| state.overlay_bytes > self.overlay_bytes_max,
+            ));
             drop(self.rebuilding.lock());
         }
         let mut state = self.state();
@@ -135,7 +151,9 @@ impl Replica {
             return Ok(());
         }
         let changes = Arc::new(changes);
-        cores.apply(&changes);
+        if !state.hidden {
+            cores.apply(&changes);
+        }
         let writing = self.directory.writing();
         state.unsaved |= writing.is_none();
         if !state.unsaved
@@ -149,37 +167,74 @@ impl Replica {
         state.applied += changes.all().len() as u64;
         let old_rules = state.table.rules.clone();
         state.extend(vec![changes]);
-        if !Arc::ptr_eq(&old_rules, &state.table.rules) {
+        if !state.hidden && !Arc::ptr_eq(&old_rules, &state.table.rules) {
             cores.set_rules(&state.table.rules);
         }
-        if state.compaction_due() {
+        self.grown.notify_all();
+        if state.compaction_due(self.overlay_bytes_max) {
             self.due.notify_one();
         }
         Ok(())
     }
 
-    /// Takes a new snapshot in place of everything. The old table serves until then.
+    /// Takes a new snapshot in place of everything. The old table serves until [`Replica::reveal`].
     pub fn replace<R: Read>(
         &self,
         download: impl FnOnce() -> Result<R, Error>,
         cores: &Cores,
     ) -> Result<(), Error> {
         let _rebuilding = self.rebuilding.lock();
-        let snapshot = self.directory.install(download()?, "control's snapshot")?;
-        tracing::info!(links = snapshot.links(), "took a snapshot from control");
+        let snapshot =
+            self.directory.install(download()?, "the downloaded snapshot", |snapshot| {
+                cores.make_room(snapshot)
+            })?;
+        tracing::info!(links = snapshot.links(), "took a snapshot");
         let mut state = self.state();
         state.journal.close();
-        state.unsaved = false;
+        (state.unsaved, state.hidden) = (false, true);
         state.rebase(snapshot, Vec::new());
-        cores.replace(&state.table);
+        self.grown.notify_all();
         Ok(())
+    }
+
+    pub fn reveal(&self, cores: &Cores) {
+        let mut state = self.state();
+        if std::mem::take(&mut state.hidden) {
+            cores.replace(&state.table, false);
+        }
+    }
+
+    /// For an engine that follows this one: the batches after a position, as soon as there are any.
+    /// `None` if no batch here starts there.
+    pub fn batches_after(&self, after: &str, wait: Duration) -> Option<Vec<Arc<Changes>>> {
+        let (state, _) = self
+            .grown
+            .wait_timeout_while(self.state(), wait, |state| state.position() == after)
+            .expect("no holder panics");
+        let next =
+            state.batches.iter().rposition(|batch| batch.position() == after).map(|at| at + 1);
+        Some(
+            state.batches[next.or((state.table.snapshot().position() == after).then_some(0))?..]
+                .into(),
+        )
+    }
+
+    /// The latest snapshot's file, unless it is the empty one from before any download.
+    pub fn snapshot_file(&self) -> Option<std::fs::File> {
+        let (_, path) =
+            self.directory.list(SNAPSHOT).pop().filter(|_| !self.position().is_empty())?;
+        std::fs::File::open(path).ok()
     }
 
     pub fn compact_when_due(&self, cores: &Cores) {
         // On Linux this lowers only the calling thread.
         let _ = rustix::process::nice(5);
         loop {
-            drop(self.due.wait_while(self.state(), |state| !state.compaction_due()));
+            drop(
+                self.due.wait_while(self.state(), |state| {
+                    !state.compaction_due(self.overlay_bytes_max)
+                }),
+            );
             let Some(writing) = self.directory.writing() else {
                 std::thread::sleep(COMPACTION_RETRY / 20);
                 continue;
@@ -203,19 +258,27 @@ impl Replica {
         drop(state);
 
         let path = self.directory.numbered(number, SNAPSHOT);
-        let written = old
-            .compact(&path, &position)
-            .and_then(|written| written.publish())
-            .and_then(|()| Snapshot::map(&path));
-        let snapshot =
-            written.inspect_err(|_| self.state().unsaved |= was_unsaved).doing(path.display())?;
-        snapshot.backing().warm(|| true);
+        let write = || {
+            let written = old.compact(&path, &position).and_then(|written| written.publish());
+            let snapshot =
+                written.and_then(|()| self.directory.map(&path)).doing(path.display())?;
+            // Changes must go on, even where the table has outgrown the budget.
+            cores.make_room(&snapshot).unwrap_or_else(|error| tracing::warn!("{error}"));
+            self.directory.equip(snapshot, number, &path)
+        };
+        let snapshot = write().inspect_err(|_| self.state().unsaved |= was_unsaved)?;
+        if self.directory.budget.is_none() {
+            snapshot.backing().warm(|| true);
+        }
 
         let mut state = self.state();
         let later = state.batches.split_off(folded);
         state.rebase(snapshot, later);
         state.compactions += 1;
-        cores.replace(&state.table);
+        if !state.hidden {
+            cores.replace(&state.table, true);
+        }
+        self.grown.notify_all();
         drop(state);
         self.directory.remove_before(number);
         Ok(())

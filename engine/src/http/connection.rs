@@ -46,6 +46,7 @@ pub enum Waiting {
     NextRequest,
     RestOfRequest,
     Reader,
+    Disk,
     End,
 }
 
@@ -71,6 +72,8 @@ pub struct Connection {
     pub backlogged: bool,
     pub input_ended: bool,
     pub has_asked: bool,
+    /// A request of it waits for the disk.
+    pub parked: bool,
     /// Something was answered or sent, which earns a new deadline.
     pub progressed: bool,
     /// It is in the list that the driver goes through.
@@ -80,12 +83,12 @@ pub struct Connection {
 impl Connection {
     #[inline(always)]
     pub fn may_ask(&self) -> bool {
-        self.output.is_empty() && self.asked < REQUESTS_PER_TURN_MAX
+        self.output.is_empty() && self.asked < REQUESTS_PER_TURN_MAX && !self.parked
     }
 
     #[inline(always)]
     pub fn is_answered(&self) -> bool {
-        self.asked == 0
+        self.asked == 0 && !self.parked
     }
 
     #[inline(always)]
@@ -115,6 +118,7 @@ impl Connection {
     pub fn update_deadline(&mut self, steady_ms: u64, limits: &Limits, drain_idle_ms: Option<u64>) {
         let waiting = match self.phase {
             _ if !self.output.is_empty() => Waiting::Reader,
+            _ if self.parked => Waiting::Disk,
             Phase::Closing { .. } => Waiting::End,
             Phase::Head | Phase::Streams if self.input.is_empty() => Waiting::NextRequest,
             _ => Waiting::RestOfRequest,

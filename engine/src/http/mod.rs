@@ -7,8 +7,9 @@ mod answer;
 mod chunked;
 mod clock;
 mod connection;
+mod disk;
 mod guard;
-mod h2;
+pub mod h2;
 mod head;
 mod pages;
 mod pool;
@@ -20,6 +21,7 @@ mod wire;
 
 pub use clock::Now;
 pub use connection::Wants;
+pub use disk::Read;
 
 use crate::{
     Certificates, Front,
@@ -197,6 +199,9 @@ impl<B: AsRef<[u8]>> Http<B> {
         self.inputs.reclaim(&mut connection.input);
         self.outputs.reclaim(&mut connection.output);
         self.turn.replier.guard.disconnect(connection.client);
+        if connection.parked {
+            self.turn.disk.forget(id);
+        }
         self.free.push(id);
         self.counters.connections.set(self.open_count() as u64);
     }
@@ -282,7 +287,7 @@ impl<B: AsRef<[u8]>> Http<B> {
         if connection.sent_bytes == connection.output.len() {
             connection.sent_bytes = 0;
             self.outputs.reclaim(&mut connection.output);
-            if connection.backlogged || connection.input_ended {
+            if connection.backlogged || connection.input_ended || connection.parked {
                 self.resumable.push(id);
             }
         }
@@ -309,6 +314,9 @@ impl<B: AsRef<[u8]>> Http<B> {
     fn resume(&mut self, id: usize) {
         if matches!(self.connections[id].phase, Phase::Free) {
             return;
+        }
+        if self.connections[id].parked {
+            self.turn.unpark(id, &mut self.connections[id]);
         }
         self.read_held(id, &[]);
         let connection = &mut self.connections[id];
@@ -378,6 +386,10 @@ impl<B: AsRef<[u8]>> Http<B> {
             }
             match (connection.waiting, &connection.phase) {
                 (_, Phase::Aborted) => continue,
+                (Waiting::Disk, _) => {
+                    self.turn.disk.wake(id, None, true);
+                    self.resumable.push(id);
+                }
                 (Waiting::Reader, _) => connection.phase = Phase::Aborted,
                 (Waiting::RestOfRequest, Phase::Head | Phase::Chunked { .. }) => {
                     self.turn.refuse(id, connection, Refusal::Timeout);

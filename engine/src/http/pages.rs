@@ -65,27 +65,29 @@ pub struct Preview {
 }
 
 impl Preview {
-    /// `None` if there is no such link either.
+    /// `None` if there is no such link either. The error is a hash that has to be read from disk.
     #[cold]
     pub fn find<B: AsRef<[u8]>>(
         table: &Table<B>,
         lookups: &mut Lookups,
         asked: Ticket,
         unix_ms: u64,
-    ) -> Option<Self> {
+    ) -> Result<Option<Self>, u64> {
         let Target { host, path, query } = lookups.target(asked);
         let [host, path, query] = [host, &path[..path.len() - 1], query].map(<[u8]>::to_vec);
         let ticket = lookups.ask(table, Target { host: &host, path: &path, query: &query });
-        let found = lookups.take(table, ticket).map_err(|_| Refusal::Unavailable).transpose()?;
+        let Some(found) = super::reply::found(lookups.take(table, ticket))? else {
+            return Ok(None);
+        };
         let destination = answer::decide(found, &table.rules, Method::Get, unix_ms).map(|record| {
             let mut location = Vec::new();
             lookups.write_location(ticket, &record, &mut location);
             String::from_utf8_lossy(&location).into_owned()
         });
-        Some(Self {
+        Ok(Some(Self {
             link: String::from_utf8_lossy(&[host, path].join(&b'/')).into_owned(),
             destination,
-        })
+        }))
     }
 
     #[cold]

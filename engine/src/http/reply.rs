@@ -13,7 +13,7 @@ use crate::{
     clicks::{Noted, Recorder},
     metrics::CoreCounters,
 };
-use carom_table::{Fallback, Lookups, Occasion, Record, Status, Table, Target, Ticket};
+use carom_table::{Fallback, Lookups, Occasion, Record, Stall, Status, Table, Target, Ticket};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Default)]
@@ -72,6 +72,16 @@ impl<B: AsRef<[u8]>> Replier<B> {
         self.lookups.prefetch(&self.table);
     }
 
+    pub fn target(&self, request: &Request) -> Target<'_> {
+        request.lookup.map(|ticket| self.lookups.target(ticket)).unwrap_or_default()
+    }
+
+    /// The hash that has to be read from disk for this request.
+    pub fn waits_for(&mut self, request: &Request) -> Option<u64> {
+        found(self.lookups.take(&self.table, request.lookup.ok()?)).err()
+    }
+
+    /// Writes the answer, or gives the hash that it waits for.
     #[inline(always)]
     pub fn reply(
         &mut self,
@@ -79,9 +89,9 @@ impl<B: AsRef<[u8]>> Replier<B> {
         peer: &[u8; 16],
         secure: bool,
         out: &mut Vec<u8>,
-    ) -> Answered {
+    ) -> Result<Answered, u64> {
         let answered = match request.lookup {
-            Ok(ticket) => self.look_up(request, ticket, peer, secure, out),
+            Ok(ticket) => self.look_up(request, ticket, peer, secure, out)?,
             Err(refusal) => request.answer(&self.clock, out).refuse(refusal),
         };
         if let Some(log) = &mut self.access_log {
@@ -95,7 +105,7 @@ impl<B: AsRef<[u8]>> Replier<B> {
                 target,
             );
         }
-        answered
+        Ok(answered)
     }
 
     #[inline(always)]
@@ -106,7 +116,7 @@ impl<B: AsRef<[u8]>> Replier<B> {
         peer: &[u8; 16],
         secure: bool,
         out: &mut Vec<u8>,
-    ) -> Answered {
+    ) -> Result<Answered, u64> {
         let (table, lookups, clock, guard) =
             (&self.table, &mut self.lookups, &self.clock, &mut self.guard);
         let Sender { client, noted } = request.sender;
@@ -115,31 +125,30 @@ impl<B: AsRef<[u8]>> Replier<B> {
             && let Some(page) =
                 pages::Insecure::find(lookups.target(ticket), certificates, &self.front)
         {
-            return page.write(answer);
+            return Ok(page.write(answer));
         }
         if guard.shuts_out(client) {
-            return answer.refuse(Refusal::TooMany);
+            return Ok(answer.refuse(Refusal::TooMany));
         }
-        let found = lookups
-            .take(table, ticket)
-            .map_or(Err(Refusal::Unavailable), |found| found.ok_or(self.absent));
+        let found = found(lookups.take(table, ticket))?.unwrap_or(Err(self.absent));
         let refusal = match answer::decide(found, &table.rules, request.method, clock.now.unix_ms) {
             Ok(record) if !guard.admits_link(record.key) => Refusal::TooMany,
             Ok(record) => {
                 if let Some((recorder, noted)) = self.recorder.as_mut().zip(noted) {
                     recorder.click(record.key, noted, (*peer).into(), clock.now.unix_ms);
                 }
-                return answer
-                    .redirect(&record, |out| lookups.write_location(ticket, &record, out));
+                return Ok(
+                    answer.redirect(&record, |out| lookups.write_location(ticket, &record, out))
+                );
             }
             Err(refusal) => refusal,
         };
         if refusal == Refusal::NotFound {
             if lookups.target(ticket).path.ends_with(b"+")
                 && let Some(preview) =
-                    pages::Preview::find(table, lookups, ticket, clock.now.unix_ms)
+                    pages::Preview::find(table, lookups, ticket, clock.now.unix_ms)?
             {
-                return preview.write(&self.front, answer);
+                return Ok(preview.write(&self.front, answer));
             }
             guard.count_miss(client);
             if let Some((recorder, _)) = self.recorder.as_mut().zip(noted) {
@@ -149,21 +158,24 @@ impl<B: AsRef<[u8]>> Replier<B> {
         // A row that says 410 means just that, whatever its domain does with dead links.
         let dead =
             refusal == Refusal::Gone && !found.is_ok_and(|record| record.status == Status::Gone);
-        match (dead || refusal == Refusal::NotFound)
-            .then(|| lookups.fallback(table, ticket, dead))
-            .flatten()
-        {
-            None => answer.refuse(refusal),
-            Some((Occasion::Root, Fallback::Page(html))) => answer.page(None, HTML, html),
-            Some((_, Fallback::Page(html))) => answer.page(Some(refusal), HTML, html),
-            Some((_, Fallback::Redirect(url))) => {
-                answer.redirect(&Record::default(), |out| out.extend_from_slice(url))
-            }
-        }
+        Ok(
+            match (dead || refusal == Refusal::NotFound)
+                .then(|| lookups.fallback(table, ticket, dead))
+                .flatten()
+            {
+                None => answer.refuse(refusal),
+                Some((Occasion::Root, Fallback::Page(html))) => answer.page(None, HTML, html),
+                Some((_, Fallback::Page(html))) => answer.page(Some(refusal), HTML, html),
+                Some((_, Fallback::Redirect(url))) => {
+                    answer.redirect(&Record::default(), |out| out.extend_from_slice(url))
+                }
+            },
+        )
     }
 
     #[inline]
     pub fn end_turn(&mut self, counters: &CoreCounters) {
+        self.lookups.keep_cached(&mut self.table);
         self.lookups.clear();
         if let Some(recorder) = &mut self.recorder {
             counters.clicks_dropped.add(recorder.flush());
@@ -174,9 +186,21 @@ impl<B: AsRef<[u8]>> Replier<B> {
     }
 }
 
+/// Sets a wait for the disk apart from what can be answered now. Damage is a 503, never a 404.
+#[inline(always)]
+pub fn found(
+    taken: Result<Option<Record<'_>>, Stall>,
+) -> Result<Option<Result<Record<'_>, Refusal>>, u64> {
+    match taken {
+        Ok(record) => Ok(record.map(Ok)),
+        Err(Stall::Damaged) => Ok(Some(Err(Refusal::Unavailable))),
+        Err(Stall::OnDisk(hash)) => Err(hash),
+    }
+}
+
 impl Request {
     #[inline(always)]
-    fn answer<'a>(&self, clock: &'a Clock, out: &'a mut Vec<u8>) -> Answer<'a> {
+    pub fn answer<'a>(&self, clock: &'a Clock, out: &'a mut Vec<u8>) -> Answer<'a> {
         Answer { out, clock, method: self.method, persistence: self.persistence }
     }
 }

@@ -4,6 +4,7 @@ use super::{
     answer::Refusal,
     chunked::{Chunked, Progress},
     connection::{Connection, Phase},
+    disk::Disk,
     guard::Client,
     h2::{self, Step},
     head::{self, Framing, Head, Method, Persistence},
@@ -20,6 +21,7 @@ use std::{io::Write, net::Ipv6Addr};
 
 pub struct Turn<B> {
     pub replier: Replier<B>,
+    pub disk: Disk,
     pub limits: Limits,
     /// Set once the reactor drains: how long an idle connection may then stay.
     pub drain_idle_ms: Option<u64>,
@@ -33,9 +35,10 @@ pub struct Turn<B> {
 
 impl<B: AsRef<[u8]>> Turn<B> {
     pub fn new(table: Table<B>, limits: Limits) -> Self {
-        let (requests, sender, fields, scratch) = Default::default();
+        let (disk, requests, sender, fields, scratch) = Default::default();
         Self {
             replier: Replier::new(table, limits),
+            disk,
             limits,
             drain_idle_ms: None,
             requests,
@@ -212,6 +215,10 @@ impl<B: AsRef<[u8]>> Turn<B> {
         });
     }
 
+    pub fn unpark(&mut self, id: usize, connection: &mut Connection) {
+        self.disk.unpark(id, connection, &mut self.replier, &mut self.requests);
+    }
+
     /// Ends the connection with an error. Its output must be empty.
     #[cold]
     pub fn refuse(&mut self, id: usize, connection: &mut Connection, refusal: Refusal) {
@@ -239,10 +246,25 @@ impl<B: AsRef<[u8]>> Turn<B> {
         for request in self.requests.drain(..) {
             let connection = &mut connections[request.connection];
             (connection.asked, connection.progressed, connection.has_asked) = (0, true, true);
+            if connection.parked {
+                // Its read starts now, beside the one that it is held up by.
+                let waits_for = self.replier.waits_for(&request).filter(|_| self.disk.has_room());
+                self.disk.park(request, waits_for, connection, &self.replier);
+                continue;
+            }
             let secure = connection.wire.is_some();
             self.scratch.clear();
             let out = if secure { &mut self.scratch } else { outputs.fill(&mut connection.output) };
-            counters.answers[self.replier.reply(&request, &connection.peer, secure, out)].add(1);
+            match self.replier.reply(&request, &connection.peer, secure, out) {
+                Ok(answered) => counters.answers[answered].add(1),
+                Err(hash) if self.disk.has_room() => {
+                    self.disk.park(request, Some(hash), connection, &self.replier);
+                    continue;
+                }
+                Err(_) => counters.answers
+                    [request.answer(&self.replier.clock, out).refuse(Refusal::Unavailable)]
+                .add(1),
+            }
             if let Some(wire) = &mut connection.wire {
                 wrap(&mut self.scratch, request.stream, self.replier.front.hsts_s, wire, outputs);
             }

@@ -4,6 +4,8 @@ mod clicks;
 mod compare;
 mod connections;
 mod cost;
+mod disk;
+mod fleet;
 mod latency;
 mod overload;
 mod rules;
@@ -17,16 +19,18 @@ use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 11] = [
+pub const ALL: [(&str, Scenario); 13] = [
     ("cost", cost::beside_peers),
     ("latency", latency::under_offered_load),
     ("tls", tls::beside_nginx),
     ("overload", overload::slow_clients_and_twice_the_rate),
     ("sizes", sizes::by_table_size),
+    ("disk", disk::beyond_memory),
     ("rules", rules::with_and_without),
     ("connections", connections::idle_and_greedy),
     ("scaling", scaling::threads_and_processes),
     ("writes", writes::through_control),
+    ("fleet", fleet::on_each_store),
     ("clicks", clicks::recorded_and_counted),
     ("soak", soak::for_ten_minutes),
 ];

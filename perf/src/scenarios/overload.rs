@@ -5,9 +5,10 @@ use crate::{
     lab::Lab,
     peers::{self, Server},
     results::{Results, Spread},
+    rounds::sound,
 };
-use anyhow::{Result, bail};
-use carom_load::{Mode, Plan, Report};
+use anyhow::Result;
+use carom_load::{Mode, Plan};
 use std::{io::Write, net::TcpStream};
 
 pub fn slow_clients_and_twice_the_rate(lab: &Lab, results: &mut Results) -> Result<()> {
@@ -41,13 +42,6 @@ pub fn slow_clients_and_twice_the_rate(lab: &Lab, results: &mut Results) -> Resu
         results.figure(&format!("On a quarter of a core, {title}: right answers at twice the top rate of {top_rate:.0}, as a share of it"), Spread::of(shares));
     }
     Ok(())
-}
-
-fn sound(report: Report) -> Result<Report> {
-    match report.faults() {
-        Some(faults) => bail!("{faults}"),
-        None => Ok(report),
-    }
 }
 
 fn among_slow_clients(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {

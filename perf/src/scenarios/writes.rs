@@ -7,7 +7,7 @@ use crate::{
     results::{Results, Spread},
     rounds,
 };
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use carom_load::{Pace, Plan, Report, Writes};
 use std::{
     net::SocketAddr,
@@ -25,12 +25,13 @@ pub struct Deployment {
     pub api: String,
 }
 
-fn start_control(lab: &Lab, name: &str, api: SocketAddr) -> Result<Process> {
+pub fn start_control(lab: &Lab, name: &str, api: SocketAddr, flags: &[&str]) -> Result<Process> {
     let mut command = lab.on(&[lab.client_cpu, lab.server_cpu], &lab.carom);
     command
         .env("CAROM_API_KEY", KEY)
         .args(["control", "--api", &api.to_string(), "--data"])
-        .arg(lab.path(name));
+        .arg(lab.path(name))
+        .args(flags);
     let control = Process::start(&mut command, api, &lab.path("control.log"))?;
     get(&format!("http://{api}/readyz")).map(|_| control)
 }
@@ -58,7 +59,7 @@ impl Deployment {
     /// Also gives the links a second that `carom import` took.
     pub fn start(lab: &Lab, name: &str, links: u64, engine_flags: &[&str]) -> Result<(Self, f64)> {
         let (api, listen, admin) = (free_address()?, free_address()?, free_address()?);
-        let (control, api) = (start_control(lab, name, api)?, format!("http://{api}"));
+        let (control, api) = (start_control(lab, name, api, &[])?, format!("http://{api}"));
         let mut command = lab.on(&[lab.server_cpu], &lab.carom);
         command.env("CAROM_API_KEY", KEY).args([
             "engine",
@@ -98,10 +99,7 @@ impl Deployment {
         work: impl FnOnce() -> T,
     ) -> Result<(T, Report)> {
         let (result, report) = Writes { api: &self.api, key: KEY, clients, pace }.during(work);
-        match report.faults() {
-            Some(faults) => bail!("{faults}"),
-            None => Ok((result, report)),
-        }
+        Ok((result, rounds::sound(report)?))
     }
 }
 
@@ -129,7 +127,7 @@ pub fn through_control(lab: &Lab, results: &mut Results) -> Result<()> {
         drop(deployment);
         figure(
             "control's start and stop, ms",
-            timed_ms(lab, || start_control(lab, &name, api).map(drop))?.to_string(),
+            timed_ms(lab, || start_control(lab, &name, api, &[]).map(drop))?.to_string(),
         );
     }
     lab::pin(&[lab.client_cpu])

@@ -56,7 +56,8 @@ impl Builder {
         on_progress: impl Fn(f64) + Sync,
     ) -> Result<Written, Error> {
         let partitions = self.spill.finish()?;
-        let shard_bits = layout::shard_bits_for(partitions.bytes()).min(PARTITION_BITS);
+        let shard_bits =
+            layout::shard_bits_for(partitions.bytes(), layout::SHARD_BYTES).min(PARTITION_BITS);
         let shards = 1 << shard_bits;
         let writer = Mutex::new(Writer::new(&self.path, self.seed, shard_bits)?);
         let next = AtomicUsize::new(0);

@@ -40,12 +40,13 @@ impl Extent {
     }
 
     pub fn checked<'a>(&self, file: &'a [u8], what: &str) -> Result<&'a [u8], Error> {
-        file.get(self.range()).filter(|bytes| xxh3_64(bytes) == self.checksum).ok_or_else(|| {
-            Error::damaged(format!(
-                "the checksum of {what}, at byte {}, does not match",
-                self.offset
-            ))
-        })
+        file.get(self.range())
+            .filter(|bytes| xxh3_64(bytes) == self.checksum)
+            .ok_or_else(|| self.mismatch(what))
+    }
+
+    pub fn mismatch(&self, what: &str) -> Error {
+        Error::damaged(format!("the checksum of {what}, at byte {}, does not match", self.offset))
     }
 }
 
@@ -192,8 +193,10 @@ pub fn shard_of(hash: u64, shard_bits: u32) -> usize {
     (hash >> 1 >> (63 - shard_bits)) as usize
 }
 
-/// Enough shards for each to be worked on in a few megabytes of memory.
-pub fn shard_bits_for(record_bytes: u64) -> u32 {
-    const SHARD_BYTES: u64 = 16 << 20;
-    record_bytes.div_ceil(SHARD_BYTES).next_power_of_two().ilog2().min(SHARD_BITS_MAX)
+/// A shard is made in memory.
+pub const SHARD_BYTES: u64 = 16 << 20;
+pub const SPARING_SHARD_BYTES: u64 = 1 << 20;
+
+pub fn shard_bits_for(record_bytes: u64, shard_bytes: u64) -> u32 {
+    record_bytes.div_ceil(shard_bytes).next_power_of_two().ilog2().min(SHARD_BITS_MAX)
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Snapshot,
-    layout::{shard_bits_for, shard_of},
+    layout::{SHARD_BYTES, SPARING_SHARD_BYTES, shard_bits_for, shard_of},
     write::{ShardDraft, Writer, Written},
 };
 use crate::{Error, Record};
@@ -19,15 +19,14 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
         changes.sort_unstable_by_key(|(hash, record)| (*hash, record.key));
         let added_bytes: usize =
             changes.iter().map(|(_, record)| record.key.len() + record.destination.len()).sum();
-        let shard_bits = shard_bits_for(self.header.file_bytes + added_bytes as u64);
+        let shard_bytes = if self.release.is_some() { SPARING_SHARD_BYTES } else { SHARD_BYTES };
+        let shard_bits = shard_bits_for(self.header.file_bytes + added_bytes as u64, shard_bytes);
         let writer = Writer::new(path, self.header.seed, shard_bits)?;
         let mut output = Output { writer, shard_bits, number: 0, draft: ShardDraft::default() };
         let mut changes = changes.into_iter().peekable();
-        for (number, shard) in self.shards.iter().enumerate() {
-            // Damage must not pass into a file with fresh checksums.
-            shard.extent.checked(self.bytes.as_ref(), &format!("shard {number}"))?;
-            for item in Record::all(self.shard_records(shard)) {
-                let (old, _) = item?;
+        for number in 0..self.shards.len() {
+            // The walk keeps damage from passing into a file with fresh checksums.
+            self.walk(number, |old, _| {
                 let (hash, mut replaced) = (self.hash(old.key), false);
                 while let Some((new_hash, new)) =
                     changes.next_if(|(at, new)| (*at, new.key) <= (hash, old.key))
@@ -35,10 +34,8 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
                     replaced = new.key == old.key;
                     output.push(new_hash, &new)?;
                 }
-                if !replaced {
-                    output.push(hash, &old)?;
-                }
-            }
+                if replaced { Ok(()) } else { output.push(hash, &old) }
+            })?;
         }
         changes.try_for_each(|(hash, new)| output.push(hash, &new))?;
         output.advance_to(1 << shard_bits)?;

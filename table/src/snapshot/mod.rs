@@ -2,14 +2,17 @@
 
 mod bucket;
 mod build;
+mod cold;
 mod layout;
 mod merge;
 mod read;
 mod spill;
 mod verify;
+mod walk;
 mod write;
 
 pub use build::{Builder, Conflict};
+pub use cold::Block;
 pub use layout::{HEADER_BYTES, MAGIC, VERSION};
 pub use read::{Damage, Snapshot};
 pub use write::Written;

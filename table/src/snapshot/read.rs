@@ -2,6 +2,7 @@
 
 use super::{
     bucket::{self, BUCKET_BYTES, Bucket},
+    cold::Cold,
     layout::{self, Extent, Header, Section, Shard},
 };
 use crate::{Error, Mapping, Record, memory, shapes::Shapes};
@@ -28,12 +29,21 @@ pub struct Snapshot<B> {
     shapes: Shapes,
     position: String,
     rules: Extent,
+    /// Set if the file is not to stay resident. A walk calls it with its offset now and then.
+    pub(super) release: Option<fn(&B, usize)>,
+    /// Set if lookups are to read the file, and not touch its bytes.
+    pub(crate) cold: Option<Cold>,
 }
 
 impl Snapshot<Mapping> {
     /// Maps a file, which must not be changed in place from now on.
     pub fn map(path: &Path) -> Result<Self, Error> {
         Self::open(Mapping::open(path)?)
+    }
+
+    /// The same, for a file larger than memory: verifying or compacting keeps little of it resident.
+    pub fn map_sparingly(path: &Path) -> Result<Self, Error> {
+        Ok(Self { release: Some(Mapping::release_around), ..Self::map(path)? })
     }
 }
 
@@ -70,6 +80,8 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
             header,
             sections,
             rules,
+            release: None,
+            cold: None,
         })
     }
 

@@ -1,7 +1,7 @@
 //! Checking every byte of a snapshot.
 
 use super::{Snapshot, layout::HEADER_BYTES};
-use crate::{Error, Record};
+use crate::Error;
 
 impl<B: AsRef<[u8]>> Snapshot<B> {
     /// Checks that checksums cover the whole file and match, and that every record is sound.
@@ -12,12 +12,8 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
             section.extent.checked(file, "a section")?;
         }
         let mut links = 0;
-        for (number, shard) in self.shards.iter().enumerate() {
-            shard.extent.checked(file, &format!("shard {number}"))?;
-            for item in Record::all(self.shard_records(shard)) {
-                item?.0.check()?;
-                links += 1;
-            }
+        for number in 0..self.shards.len() {
+            self.walk(number, |record, _| record.check().map(|()| links += 1))?;
         }
         if links != self.header.links {
             return Err(Error::damaged(format!(

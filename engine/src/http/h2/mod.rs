@@ -6,7 +6,7 @@
 mod frame;
 mod hpack;
 mod huffman;
-pub mod request;
+pub(super) mod request;
 mod streams;
 
 pub use frame::Fault;

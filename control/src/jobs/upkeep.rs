@@ -1,9 +1,7 @@
-//! What control does by itself, and its periodic upkeep: purging expired links, and dropping old feed entries, answers and clicks.
+//! Purging expired links, and dropping old feed entries, answers and clicks.
 
 use crate::{
     Error,
-    abuse::rescan,
-    acme,
     app::App,
     links,
     store::{Actor, Tx, blocking},
@@ -12,23 +10,7 @@ use std::{sync::Arc, time::Duration};
 
 const PERIOD: Duration = Duration::from_secs(60);
 
-pub fn start(app: &Arc<App>) {
-    let config = &app.config;
-    tokio::spawn(keep_up(app.clone()));
-    if !config.abuse.blocklists.is_empty() {
-        tokio::spawn(rescan::watch_files(app.clone()));
-    }
-    if config.abuse.safe_browsing.is_some() && !config.abuse.rescan_every.is_zero() {
-        tokio::spawn(rescan::periodically(app.clone()));
-    }
-    for (settings, domain) in
-        config.acme.iter().flat_map(|acme| acme.domains.iter().map(move |domain| (acme, domain)))
-    {
-        tokio::spawn(acme::keep_current(app.clone(), settings.clone(), domain.clone()));
-    }
-}
-
-async fn keep_up(app: Arc<App>) {
+pub async fn run(app: Arc<App>) {
     let period = PERIOD
         .min(app.config.purge_after)
         .min(app.config.feed_retention)

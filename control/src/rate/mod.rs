@@ -1,10 +1,14 @@
 //! Counting requests by the minute.
 
-use crate::Error;
+mod redis;
+
+pub use redis::Redis;
+
+use crate::{Error, store::blocking};
 use std::{
     collections::HashMap,
     net::IpAddr,
-    sync::Mutex,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -12,7 +16,7 @@ const WINDOW: Duration = Duration::from_secs(60);
 /// With this many callers in one minute, further ones wait.
 const CALLERS_MAX: usize = 200_000;
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Counted {
     Key(String),
     Address(IpAddr),
@@ -32,7 +36,10 @@ impl Counted {
 
 /// A caller's minute starts with its first request.
 #[derive(Default)]
-pub struct Rates(Mutex<Windows>);
+pub struct Rates {
+    own: Mutex<Windows>,
+    shared: Option<Arc<Redis>>,
+}
 
 #[derive(Default)]
 struct Windows {
@@ -41,12 +48,30 @@ struct Windows {
 }
 
 impl Rates {
+    pub fn new(shared: Option<Redis>) -> Self {
+        Self { own: Mutex::default(), shared: shared.map(Arc::new) }
+    }
+
     /// A limit of 0 is none.
-    pub fn count(&self, caller: Counted, limit: u32, now: Instant) -> Result<(), Error> {
-        if limit == 0 {
-            return Ok(());
+    pub async fn count(&self, caller: Counted, limit: u32) -> Result<(), Error> {
+        let (shared, who) = (self.shared.clone(), caller.clone());
+        let counted = match shared {
+            _ if limit == 0 => return Ok(()),
+            Some(redis) => blocking(move || Ok(redis.count(&who))).await?,
+            None => None,
+        };
+        match counted {
+            Some((count, left)) if count > limit.into() => Err(Error::RateLimited {
+                limit,
+                retry_after_s: left.as_millis().div_ceil(1000) as u64,
+            }),
+            Some(_) => Ok(()),
+            None => self.count_here(caller, limit, Instant::now()),
         }
-        let windows = &mut *self.0.lock().expect("no holder panics");
+    }
+
+    fn count_here(&self, caller: Counted, limit: u32, now: Instant) -> Result<(), Error> {
+        let windows = &mut *self.own.lock().expect("no holder panics");
         if windows.swept.is_none_or(|swept| now > swept + WINDOW) {
             windows.swept = Some(now);
             windows.by_caller.retain(|_, (end, _)| *end > now);
@@ -76,7 +101,7 @@ impl Rates {
 fn a_limit_lifts_when_retry_after_says() {
     let (rates, start) = (Rates::default(), Instant::now());
     let count = |address: &str, at_s| {
-        rates.count(
+        rates.count_here(
             Counted::address(address.parse().unwrap()),
             1,
             start + Duration::from_secs(at_s),

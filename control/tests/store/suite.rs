@@ -1,5 +1,6 @@
-//! What any store and any lease must do. Nothing here knows of SQL; only `open` knows of SQLite.
+//! What any store and any lease must do. The `Place` of the including program picks them.
 
+use super::Place;
 use carom_control::{
     Error,
     mint::{
@@ -9,13 +10,11 @@ use carom_control::{
     store::{Position, Store, Stored, Tx},
 };
 use carom_loader::Link;
-use carom_table::{Key, feed::Changes};
-use std::{collections::HashSet, sync::Arc};
-use tempfile::TempDir;
-
-fn open(place: &TempDir) -> Arc<Store> {
-    Arc::new(Store::open(&place.path().join("store")).unwrap())
-}
+use carom_table::{
+    Key,
+    feed::{self, Changes},
+};
+use std::collections::HashSet;
 
 fn key(code: &str) -> Key {
     Key::new("", code.as_bytes(), "").unwrap()
@@ -32,7 +31,9 @@ fn add(tx: &mut Tx<'_>, code: &str) -> Result<Stored, Error> {
 }
 
 async fn changes_after(store: &Store, start: Position) -> Result<Changes, Error> {
-    let (stream, more) = store.read(move |db| db.feed_after(start, usize::MAX)).await?;
+    let ((entries, more), mut stream) =
+        (store.read(move |db| db.feed_after(start, usize::MAX)).await?, feed::header());
+    entries.iter().for_each(|entry| entry.encode(&mut stream));
     let (changes, outcome) = Changes::read(stream, &start.to_string());
     assert!(outcome.is_ok() && !more);
     Ok(changes)
@@ -40,21 +41,27 @@ async fn changes_after(store: &Store, start: Position) -> Result<Changes, Error>
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_change_and_its_feed_entry_commit_together_or_not_at_all() {
-    let place = TempDir::new().unwrap();
-    let store = open(&place);
+    let place = Place::new();
+    let store = place.open();
     let start = *store.head().borrow();
     let mut writes = tokio::task::JoinSet::new();
     for at in 0..300 {
         let store = store.clone();
         let work = move |tx: &mut Tx<'_>| {
-            add(tx, &at.to_string())
-                .and_then(|stored| if at % 3 == 0 { Err(Error::Method) } else { Ok(stored) })
+            let stored = add(tx, &at.to_string())?;
+            // Some of the writes read or change more, which MySQL undoes in another way.
+            match at % 5 {
+                0 => _ = tx.link(&stored.link.key)?,
+                1 => _ = tx.take_turn(&at.to_string(), 1)?,
+                _ => {}
+            }
+            if at % 3 == 0 { Err(Error::Method) } else { Ok(stored) }
         };
         writes.spawn(async move { (at, store.write(work).await.ok().map(|(stored, _)| stored)) });
     }
     let written = writes.join_all().await;
     drop(store);
-    let store = open(&place);
+    let store = place.open();
     for (at, stored) in written {
         assert_eq!(
             (stored.is_none(), store.read(move |db| db.link(&key(&at.to_string()))).await.unwrap()),
@@ -70,8 +77,8 @@ async fn a_change_and_its_feed_entry_commit_together_or_not_at_all() {
 
 #[tokio::test]
 async fn the_feed_resumes_only_from_its_own_kept_positions() {
-    let place = TempDir::new().unwrap();
-    let store = open(&place);
+    let place = Place::new();
+    let store = place.open();
     let (_, first) = store.write(|tx| add(tx, "a")).await.unwrap();
     let (_, second) = store.write(|tx| add(tx, "b")).await.unwrap();
     assert_eq!(changes_after(&store, first).await.unwrap().all().len(), 1);
@@ -89,17 +96,17 @@ async fn the_feed_resumes_only_from_its_own_kept_positions() {
 
 #[tokio::test]
 async fn one_caller_gets_a_jobs_turn() {
-    let place = TempDir::new().unwrap();
-    for (store, expected) in [(open(&place), true), (open(&place), false)] {
+    let place = Place::new();
+    for (store, expected) in [(place.open(), true), (place.open(), false)] {
         assert_eq!(store.write(|tx| tx.take_turn("job", 600_000)).await.unwrap().0, expected);
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn minters_never_share_a_code() {
-    let place = TempDir::new().unwrap();
+    let place = Place::new();
     let mut minting = tokio::task::JoinSet::new();
-    for minter in [Minter::new(open(&place)), Minter::new(open(&place))] {
+    for minter in [(); 2].map(|()| Minter::new(place.open(), place.etcd())) {
         for minter in [minter.clone(), minter] {
             minting.spawn(async move { minter.mint(12_000).await.unwrap() });
         }
@@ -109,9 +116,9 @@ async fn minters_never_share_a_code() {
 
 #[tokio::test]
 async fn with_no_lease_to_be_had_minting_goes_on_until_the_block_ends() {
-    let place = TempDir::new().unwrap();
-    let store = open(&place);
-    let minter = Minter::new(store.clone());
+    let place = Place::new();
+    let store = place.open();
+    let minter = Minter::new(store.clone(), place.etcd());
     minter.mint(1).await.unwrap();
     store
         .write(|tx| tx.swap_mark(tx.mark()?, Mark { next_id: code::IDS, ..tx.mark()? }))
@@ -123,7 +130,7 @@ async fn with_no_lease_to_be_had_minting_goes_on_until_the_block_ends() {
 
 #[tokio::test]
 async fn leasing_at_full_speed_stays_below_what_a_restore_skips() {
-    let place = TempDir::new().unwrap();
+    let place = Place::new();
     let lease_greedily = |tx: &mut Tx<'_>| {
         let backed_up = tx.mark()?;
         for now_ms in (backed_up.at_ms..).step_by(100_000).take(50) {
@@ -132,5 +139,30 @@ async fn leasing_at_full_speed_stays_below_what_a_restore_skips() {
         }
         Ok(tx.mark()?.next_id)
     };
-    assert!(open(&place).write(lease_greedily).await.unwrap().0 > 50 * 50_000 * IDS_PER_MS);
+    assert!(place.open().write(lease_greedily).await.unwrap().0 > 50 * 50_000 * IDS_PER_MS);
+}
+
+#[tokio::test]
+async fn any_bytes_come_back_exactly_and_a_large_commit_stays_in_order() {
+    let (place, odd) =
+        (Place::new(), Key::new("", &[b"\xff'\\\xc3 ", &[b'k'; 4000][..]].concat(), "").unwrap());
+    let store = place.open();
+    let (start, title) = (*store.head().borrow(), Some("it's \\ 🙂 ".into()));
+    let mut stored = Stored::new(Link {
+        key: odd.clone(),
+        destination: "/".repeat(65_000),
+        title,
+        owner: Some("Ö".into()),
+        ..Link::default()
+    });
+    let written = store.write(move |tx| {
+        (0..60_000).try_for_each(|at| add(tx, &format!("code{at}")).map(drop))?;
+        tx.save(&mut stored).map(|()| stored)
+    });
+    let (stored, end) = written.await.unwrap();
+    let read = store
+        .read(move |db| Ok([db.link(&odd)?, db.link(&key("CODE1"))?, db.link(&key("code1 "))?]));
+    assert_eq!(read.await.unwrap(), [Some(stored), None, None]);
+    assert!(end.sequence > start.sequence + 1);
+    assert_eq!(changes_after(&store, start).await.unwrap().all().len(), 60_001);
 }

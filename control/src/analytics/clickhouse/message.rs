@@ -1,0 +1,103 @@
+//! Clicks on their way to ClickHouse: one link's rows from one batch, as tab-separated text.
+
+use crate::analytics::{LinkId, agents::Agents, classify::Classifier};
+use carom_table::clicks::Batch;
+use std::{collections::BTreeMap, fmt::Write};
+
+const VERSION: &str = "carom_clicks_v1";
+/// Well below the megabyte that Kafka takes by default.
+const ROWS_BYTES_ENOUGH: usize = 256 << 10;
+
+#[derive(Clone, Default)]
+pub struct Message {
+    /// The link's key, which picks the partition.
+    pub key: Vec<u8>,
+    /// `None` for rows of unknown paths.
+    pub link: Option<LinkId>,
+    /// The feed's when the link was looked up. An erasure changes it.
+    pub epoch: u32,
+    pub rows: String,
+}
+
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
+}
+
+impl Message {
+    /// `links` are those of the batch's keys.
+    pub fn all_of(
+        batch: &Batch,
+        links: &[Option<LinkId>],
+        epoch: u32,
+        agents: &mut Agents,
+        now_ms: u64,
+    ) -> Vec<Self> {
+        let mut classifier = Classifier::default();
+        classifier.add(batch, links, agents, now_ms);
+        let (all, Batch { shipper, number, .. }) = (classifier.finish(), batch);
+        let texts: Vec<_> = all.texts.iter().map(|text| escape(text)).collect();
+        let (mut open, mut full) = (BTreeMap::<Option<u32>, Self>::new(), Vec::new());
+        let mut add = |key: Option<u32>, row: std::fmt::Arguments<'_>| {
+            let new = || Self {
+                key: key.map(|at| batch.keys[at as usize].clone()).unwrap_or_default(),
+                link: key.and_then(|at| links[at as usize]),
+                epoch,
+                rows: String::new(),
+            };
+            let message = open.entry(key).or_insert_with(new);
+            let _ = writeln!(message.rows, "{row}");
+            full.extend(
+                (message.rows.len() >= ROWS_BYTES_ENOUGH).then(|| open.remove(&key)).flatten(),
+            );
+        };
+        let counted = batch
+            .clicks
+            .iter()
+            .enumerate()
+            .filter(|(_, click)| links[click.key as usize].is_some());
+        for ((place, click), event) in counted.zip(&all.events) {
+            let (LinkId { id, created_at_ms }, values) =
+                (event.link, event.values.map(|at| &*texts[at as usize]).join("\t"));
+            let (at_ms, weight, visitor, bot) =
+                (event.at_ms, event.weight, event.visitor, u8::from(event.bot));
+            add(
+                Some(click.key),
+                format_args!(
+                    "{id}\t{created_at_ms}\t{at_ms}\t{shipper}\t{number}\t{place}\t{weight}\t{visitor}\t{bot}\t{values}"
+                ),
+            );
+        }
+        for (target, count) in &batch.misses {
+            add(
+                None,
+                format_args!(
+                    "{}\t{shipper}\t{number}\t{}",
+                    escape(target),
+                    u64::from(*count) * u64::from(batch.weight)
+                ),
+            );
+        }
+        full.into_iter().chain(open.into_values()).collect()
+    }
+
+    /// A Kafka record's value: a line with the version, the epoch and the link, then the rows.
+    pub fn encode(&self) -> Vec<u8> {
+        let link = self
+            .link
+            .map(|link| format!("\t{}\t{}", link.id, link.created_at_ms))
+            .unwrap_or_default();
+        format!("{VERSION}\t{}{link}\n{}", self.epoch, self.rows).into()
+    }
+
+    pub fn decode(value: &[u8]) -> Option<Self> {
+        let (head, rows) = str::from_utf8(value).ok()?.split_once('\n')?;
+        let (epoch, link) = match head.split('\t').collect::<Vec<_>>()[..] {
+            [VERSION, epoch] => (epoch, None),
+            [VERSION, epoch, id, created] => {
+                (epoch, Some(LinkId { id: id.parse().ok()?, created_at_ms: created.parse().ok()? }))
+            }
+            _ => return None,
+        };
+        Some(Self { key: Vec::new(), link, epoch: epoch.parse().ok()?, rows: rows.into() })
+    }
+}

@@ -1,0 +1,207 @@
+//! ClickHouse as the sink, over its HTTP interface. Every write here is safe to repeat.
+
+mod message;
+mod reports;
+
+pub use message::Message;
+
+use super::{LinkId, agents::Agents, day::MINUTE_MS};
+use crate::{Error, outbound, store::Store};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use carom_table::clicks::DAY_MS;
+use serde::de::DeserializeOwned;
+use std::{
+    collections::BTreeSet,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+/// After a failure, callers hear of it at once for this long.
+const REST: Duration = Duration::from_secs(1);
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(600);
+/// A list of links can be long.
+const SETTINGS: [(&str, &str); 3] = [
+    ("max_query_size", "100000000"),
+    ("max_ast_elements", "10000000"),
+    ("output_format_json_quote_64bit_integers", "0"),
+];
+
+/// Every method blocks.
+pub struct ClickHouse {
+    url: url::Url,
+    authorization: String,
+    agent: ureq::Agent,
+    pub agents: Mutex<Agents>,
+    has_tables: AtomicBool,
+    failure: Mutex<Option<(Error, Instant)>>,
+}
+
+fn list(ids: impl IntoIterator<Item = i64>) -> String {
+    ids.into_iter()
+        .collect::<BTreeSet<_>>()
+        .iter()
+        .map(i64::to_string)
+        .collect::<Vec<_>>()
+        .join(",")
+}
+
+impl ClickHouse {
+    /// `http://user:password@host:8123/database`. It is first called when it is needed.
+    pub fn new(url: &str, agent: ureq::Agent) -> Result<Self, Error> {
+        let given =
+            url::Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let given = given.ok_or_else(|| {
+            Error::Refused(
+                "--clickhouse is no URL like http://user:password@host:8123/database".into(),
+            )
+        })?;
+        let user = format!(
+            "{}:{}",
+            Some(given.username()).filter(|name| !name.is_empty()).unwrap_or("default"),
+            given.password().unwrap_or_default()
+        );
+        let authorization = format!(
+            "Basic {}",
+            BASE64_STANDARD.encode(percent_encoding::percent_decode_str(&user).collect::<Vec<_>>())
+        );
+        let database = Some(given.path().trim_matches('/'))
+            .filter(|name| !name.is_empty())
+            .map(|name| ("database", name));
+        let mut url =
+            url::Url::parse(&given.origin().ascii_serialization()).expect("a web URL's origin");
+        url.query_pairs_mut().extend_pairs(SETTINGS).extend_pairs(database);
+        let (agents, has_tables, failure) = Default::default();
+        Ok(Self { url, authorization, agent, agents, has_tables, failure })
+    }
+
+    fn call(&self, sql: &str, timeout: Duration) -> Result<Vec<u8>, Error> {
+        if let Some((error, _)) = self
+            .failure
+            .lock()
+            .expect("no holder panics")
+            .clone()
+            .filter(|(_, at)| at.elapsed() < REST)
+        {
+            return Err(error);
+        }
+        let send = |sql: &str, timeout| {
+            let request =
+                self.agent.post(self.url.as_str()).header("Authorization", &self.authorization);
+            outbound::body(request.config().timeout_global(Some(timeout)).build().send(sql))
+        };
+        let tables = if self.has_tables.load(Relaxed) { "" } else { include_str!("schema.sql") };
+        let answer = tables
+            .split_terminator(";\n")
+            .try_for_each(|table| send(table, READ_TIMEOUT).map(drop))
+            .and_then(|()| send(sql, timeout));
+        self.has_tables.store(answer.is_ok(), Relaxed);
+        let answer =
+            answer.map_err(|cause| Error::Unavailable(format!("ClickHouse has failed: {cause}")));
+        answer.inspect_err(|error| {
+            *self.failure.lock().expect("no holder panics") = Some((error.clone(), Instant::now()))
+        })
+    }
+
+    pub fn run(&self, sql: &str) -> Result<(), Error> {
+        self.call(sql, WRITE_TIMEOUT).map(drop)
+    }
+
+    pub fn rows<T: DeserializeOwned>(&self, sql: &str) -> Result<Vec<T>, Error> {
+        let lines = self.call(&format!("{sql} FORMAT JSONCompactEachRow"), READ_TIMEOUT)?;
+        let rows =
+            serde_json::Deserializer::from_slice(&lines).into_iter().collect::<Result<_, _>>();
+        rows.map_err(|cause| {
+            Error::Unavailable(format!("ClickHouse's answer cannot be read: {cause}"))
+        })
+    }
+
+    pub fn insert(&self, messages: &[Message], store: &Store) -> Result<(), Error> {
+        let rows = |of_links| {
+            messages
+                .iter()
+                .filter(|message| message.link.is_some() == of_links)
+                .map(|message| &*message.rows)
+                .collect::<String>()
+        };
+        let (clicks, misses) = (rows(true), rows(false));
+        if !misses.is_empty() {
+            self.run(&format!("INSERT INTO misses_v1 (target, shipper, batch, count) FORMAT TabSeparated\n{misses}"))?;
+        }
+        let minutes: BTreeSet<u64> = clicks
+            .lines()
+            .filter_map(|row| Some(row.split('\t').nth(2)?.parse::<u64>().ok()? / MINUTE_MS))
+            .collect();
+        let Some((first, last)) = minutes.first().zip(minutes.last()) else { return Ok(()) };
+        self.run(&format!("INSERT INTO clicks_v1 FORMAT TabSeparated\n{clicks}"))?;
+        let links = list(messages.iter().filter_map(|message| Some(message.link?.id)));
+        let touched = format!(
+            "link IN ({links}) AND at_ms >= {} AND at_ms < {}",
+            first * MINUTE_MS,
+            (last + 1) * MINUTE_MS
+        );
+        self.run(&format!(
+            "INSERT INTO minutes_v1 SELECT link, created, dimension, intDiv(at_ms, {MINUTE_MS}) AS minute, value, sum(weight), max(weight)
+             FROM (SELECT * FROM clicks_v1 FINAL WHERE {touched})
+             ARRAY JOIN if(bot, [7], [0, 1, 2, 3, 4, 5, 6]) AS dimension,
+                 if(bot, [''], [country, city, referrer, browser, os, device, '']) AS value
+             GROUP BY link, created, dimension, minute, value"
+        ))?;
+        self.run(&format!(
+            "INSERT INTO visitors_v1 SELECT link, created, intDiv(at_ms, {DAY_MS}) AS day, uniqCombinedState(15)(visitor)
+             FROM clicks_v1 WHERE {touched} AND NOT bot GROUP BY link, created, day"
+        ))?;
+        // An erasure that began after this check removes these rows by itself.
+        self.erase(&store.read_here(|db| {
+            let epoch = db.head()?.epoch;
+            let doubtful: BTreeSet<LinkId> = messages
+                .iter()
+                .filter(|message| message.epoch != epoch)
+                .filter_map(|message| message.link)
+                .collect();
+            let if_gone = |link: LinkId| {
+                Ok(db
+                    .link_by_id(link.id)?
+                    .filter(|stored| stored.is_deleted())
+                    .map(|stored| stored.id))
+            };
+            doubtful
+                .into_iter()
+                .filter_map(|link| if_gone(link).transpose())
+                .collect::<Result<Vec<_>, Error>>()
+        })?)
+    }
+
+    /// Deleting rewrites files, so it looks first.
+    fn delete(&self, table: &str, condition: &str) -> Result<(), Error> {
+        match self
+            .rows::<(u8,)>(&format!("SELECT 1 FROM {table} WHERE {condition} LIMIT 1"))?
+            .is_empty()
+        {
+            true => Ok(()),
+            false => self.run(&format!(
+                "ALTER TABLE {table} DELETE WHERE {condition} SETTINGS mutations_sync = 2"
+            )),
+        }
+    }
+
+    pub fn erase(&self, links: &[i64]) -> Result<(), Error> {
+        let tables: &[_] =
+            if links.is_empty() { &[] } else { &["clicks_v1", "minutes_v1", "visitors_v1"] };
+        tables.iter().try_for_each(|table| {
+            self.delete(table, &format!("link IN ({})", list(links.iter().copied())))
+        })
+    }
+
+    pub fn upkeep(&self, now_ms: u64, raw_days: u64, rollup_days: u64) -> Result<(), Error> {
+        // Rollups are counted from the raw clicks, so late ones need their day to be there still.
+        let [raw_from, rollups_from] =
+            [raw_days.max(2), rollup_days].map(|days| (now_ms / DAY_MS + 1).saturating_sub(days));
+        self.delete("clicks_v1", &format!("at_ms < {}", raw_from * DAY_MS))?;
+        self.delete("minutes_v1", &format!("minute < {}", rollups_from * DAY_MS / MINUTE_MS))?;
+        self.delete("visitors_v1", &format!("day < {rollups_from}"))
+    }
+}

@@ -1,0 +1,234 @@
+//! Kafka between control and ClickHouse. The consumer's offsets are kept in ClickHouse, and are
+//! written after its rows, so a crash repeats some and loses none.
+
+use super::clickhouse::{ClickHouse, Message};
+use crate::{Error, app::App, outbound::Backoff, store::blocking};
+use futures_util::future::try_join_all;
+use rskafka::{
+    BackoffConfig,
+    chrono::DateTime,
+    client::{
+        ClientBuilder,
+        error::{Error as Failure, ProtocolError},
+        partition::{Compression, OffsetAt, PartitionClient, UnknownTopicHandling},
+    },
+    record::Record,
+};
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const PARTITIONS_OF_NEW_TOPIC: i32 = 6;
+const PRODUCE_BYTES_MAX: usize = 512 << 10;
+const FETCH_BYTES_MAX: i32 = 4 << 20;
+/// ClickHouse prefers few, large inserts.
+const CONSUME_EVERY: Duration = Duration::from_millis(500);
+
+pub struct Kafka {
+    brokers: Vec<String>,
+    topic: String,
+    partitions: tokio::sync::Mutex<Option<Arc<[PartitionClient]>>>,
+}
+
+impl From<Failure> for Error {
+    fn from(cause: Failure) -> Self {
+        Self::Unavailable(format!("Kafka has failed: {cause}"))
+    }
+}
+
+impl Kafka {
+    /// `kafka://host:9092,other:9092/topic`. It is first called when it is needed.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        let rest = url.trim_start_matches("kafka://").trim_end_matches('/');
+        let (brokers, topic) = rest.split_once('/').unwrap_or((rest, "carom-clicks"));
+        if !brokers.split(',').all(|broker| broker.contains(':'))
+            || !topic.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        {
+            return Err(Error::Refused(
+                "--kafka is no URL like kafka://host:9092,other:9092/topic".into(),
+            ));
+        }
+        Ok(Self {
+            brokers: brokers.split(',').map(Into::into).collect(),
+            topic: topic.into(),
+            partitions: Default::default(),
+        })
+    }
+
+    /// Runs `work` within the timeout. After a failure, the next call connects anew.
+    async fn call<T, Work: Future<Output = Result<T, Error>>>(
+        &self,
+        work: impl FnOnce(Arc<[PartitionClient]>) -> Work,
+    ) -> Result<T, Error> {
+        let outcome =
+            tokio::time::timeout(TIMEOUT, async { work(self.connect().await?).await }).await;
+        let outcome =
+            outcome.unwrap_or_else(|_| Err(Error::Unavailable("Kafka does not answer".into())));
+        if outcome.is_err() {
+            *self.partitions.lock().await = None;
+        }
+        outcome
+    }
+
+    async fn connect(&self) -> Result<Arc<[PartitionClient]>, Error> {
+        let mut slot = self.partitions.lock().await;
+        if let Some(partitions) = &*slot {
+            return Ok(partitions.clone());
+        }
+        let backoff = BackoffConfig {
+            deadline: Some(TIMEOUT / 10),
+            max_backoff: Duration::from_secs(1),
+            ..BackoffConfig::default()
+        };
+        let client =
+            ClientBuilder::new(self.brokers.clone()).backoff_config(backoff).build().await?;
+        let Some(topic) = client
+            .list_topics()
+            .await?
+            .into_iter()
+            .find(|topic| topic.name == self.topic && !topic.partitions.is_empty())
+        else {
+            // -1 is the broker's own factor of replication.
+            client
+                .controller_client()?
+                .create_topic(&self.topic, PARTITIONS_OF_NEW_TOPIC, -1, 5000)
+                .await?;
+            return Err(Error::Unavailable(format!(
+                "the topic {} has only just been created",
+                self.topic
+            )));
+        };
+        let partitions = topic.partitions.iter().map(|&number| {
+            client.partition_client(&self.topic, number, UnknownTopicHandling::Retry)
+        });
+        Ok(slot.insert(try_join_all(partitions).await?.into()).clone())
+    }
+
+    /// Returns once the brokers have them.
+    pub async fn produce(&self, messages: Vec<Message>) -> Result<(), Error> {
+        self.call(|partitions| async move {
+            let (mut requests, timestamp) = (
+                vec![vec![(0, Vec::new())]; partitions.len()],
+                DateTime::from_timestamp_millis(crate::now_ms() as i64).unwrap_or_default(),
+            );
+            for message in messages {
+                let own = &mut requests[siphasher::sip::SipHasher13::new().hash(&message.key)
+                    as usize
+                    % partitions.len()];
+                let record = Record {
+                    value: Some(message.encode()),
+                    key: Some(message.key),
+                    headers: Default::default(),
+                    timestamp,
+                };
+                match own
+                    .last_mut()
+                    .filter(|(bytes, _)| bytes + record.approximate_size() <= PRODUCE_BYTES_MAX)
+                {
+                    Some((bytes, records)) => *bytes += records.push_mut(record).approximate_size(),
+                    None => own.push((record.approximate_size(), vec![record])),
+                }
+            }
+            let sends = partitions.iter().zip(requests).flat_map(|(partition, own)| {
+                own.into_iter()
+                    .map(|(_, records)| partition.produce(records, Compression::NoCompression))
+            });
+            Ok(try_join_all(sends).await.map(drop)?)
+        })
+        .await
+    }
+
+    pub async fn consume(self: Arc<Self>, app: Arc<App>, warehouse: Arc<ClickHouse>) {
+        let mut backoff = Backoff::new(CONSUME_EVERY, Duration::from_secs(10));
+        loop {
+            let outcome = self.catch_up(&app, &warehouse).await;
+            tokio::time::sleep(
+                CONSUME_EVERY + backoff.after("moving clicks from Kafka to ClickHouse", &outcome),
+            )
+            .await;
+        }
+    }
+
+    /// Two controls that do this at once waste some work, and count nothing twice.
+    async fn catch_up(&self, app: &Arc<App>, warehouse: &Arc<ClickHouse>) -> Result<(), Error> {
+        let mut is_behind = app.our_turn("kafka", CONSUME_EVERY).await?;
+        while is_behind {
+            let (reading, sql) = (
+                warehouse.clone(),
+                format!("SELECT part, next FROM offsets_v1 FINAL WHERE topic = '{}'", self.topic),
+            );
+            let offsets: HashMap<i32, i64> =
+                blocking(move || reading.rows(&sql)).await?.into_iter().collect();
+            let fetch_all = |partitions: Arc<[PartitionClient]>| async move {
+                try_join_all(partitions.iter().map(|partition| {
+                    fetch(partition, offsets.get(&partition.partition()).copied().unwrap_or(0))
+                }))
+                .await
+            };
+            let fetched: Vec<Fetched> = self.call(fetch_all).await?.into_iter().flatten().collect();
+            is_behind = fetched.iter().any(|fetched| fetched.is_behind);
+            let moved: Vec<_> = fetched
+                .iter()
+                .map(|fetched| {
+                    format!("('{}', {}, {})", self.topic, fetched.partition, fetched.next)
+                })
+                .collect();
+            let (app, warehouse, messages): (_, _, Vec<_>) = (
+                app.clone(),
+                warehouse.clone(),
+                fetched.into_iter().flat_map(|fetched| fetched.messages).collect(),
+            );
+            if !moved.is_empty() {
+                blocking(move || {
+                    warehouse.insert(&messages, &app.store).and_then(|()| {
+                        warehouse.run(&format!("INSERT INTO offsets_v1 VALUES {}", moved.join(",")))
+                    })
+                })
+                .await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Fetched {
+    partition: i32,
+    messages: Vec<Message>,
+    next: i64,
+    is_behind: bool,
+}
+
+/// `None` if nothing is new.
+async fn fetch(client: &PartitionClient, offset: i64) -> Result<Option<Fetched>, Error> {
+    let partition = client.partition();
+    let (records, end) = match client.fetch_records(offset, 1..FETCH_BYTES_MAX, 50).await {
+        Err(Failure::ServerError { protocol_error: ProtocolError::OffsetOutOfRange, .. }) => {
+            let next = client.get_offset(OffsetAt::Earliest).await?;
+            tracing::warn!(
+                "partition {partition} has no offset {offset} any more; going on from {next}"
+            );
+            return Ok(Some(Fetched {
+                partition,
+                messages: Vec::new(),
+                next,
+                is_behind: next != offset,
+            }));
+        }
+        other => other?,
+    };
+    let Some(next) = records.last().map(|last| last.offset + 1) else { return Ok(None) };
+    // Skipping it would lose the clicks of a newer control.
+    let unknown = |at| {
+        Error::Unavailable(format!(
+            "the record at {at} in partition {partition} is not of this version of carom"
+        ))
+    };
+    let messages = records.iter().map(|found| {
+        found.record.value.as_deref().and_then(Message::decode).ok_or_else(|| unknown(found.offset))
+    });
+    Ok(Some(Fetched {
+        partition,
+        messages: messages.collect::<Result<_, _>>()?,
+        next,
+        is_behind: next < end,
+    }))
+}

@@ -1,0 +1,46 @@
+//! Putting a snapshot and a backup aside at intervals.
+
+use crate::{Error, app::App, outbound::Backoff, store::blocking};
+use std::{fs::File, io, sync::Arc, time::Duration};
+
+/// Stores a file under a name.
+pub type Put = Arc<dyn Fn(&str, &File) -> io::Result<()> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Archive {
+    pub put: Put,
+    pub every: Duration,
+}
+
+impl Archive {
+    /// The one that new engines start from.
+    pub const SNAPSHOT: &str = "latest.snapshot";
+}
+
+pub async fn run(app: Arc<App>, archive: Archive) {
+    let (mut backoff, mut owed) =
+        (Backoff::new(Duration::from_secs(1), Duration::from_secs(600)), false);
+    loop {
+        // A turn that has failed stays ours until it is done.
+        owed = owed || app.our_turn("archive", archive.every).await.unwrap_or(false);
+        let outcome = if owed { save(&app, archive.put.clone()).await } else { Ok(()) };
+        owed = outcome.is_err();
+        let wait = backoff.after("archiving", &outcome);
+        tokio::time::sleep(if owed { wait } else { archive.every.min(Duration::from_secs(60)) })
+            .await;
+    }
+}
+
+async fn save(app: &Arc<App>, put: Put) -> Result<(), Error> {
+    let (backup, scratch) =
+        (tempfile::NamedTempFile::new_in(app.scratch())?, app.scratch().join("snapshot"));
+    let name = jiff::Timestamp::now().strftime("carom-%Y%m%dT%H%M%SZ.backup").to_string();
+    app.store.back_up(backup.path().into()).await?;
+    let (_, snapshot) = app.store.read(move |db| db.snapshot(&scratch)).await?;
+    blocking(move || {
+        put(&name, backup.as_file())
+            .and_then(|()| put(Archive::SNAPSHOT, &snapshot))
+            .map_err(|cause| Error::Unavailable(cause.to_string()))
+    })
+    .await
+}

@@ -1,0 +1,72 @@
+//! Telling a webhook which short URLs have changed, so that it can purge them from a CDN.
+//!
+//! It follows the feed from a position in the store, and so hears of each change at least once.
+
+use crate::{
+    Error,
+    api::short_url,
+    app::App,
+    outbound::{self, Backoff},
+    store::{Position, blocking},
+};
+use carom_table::{Key, Record};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+const SETTING: &str = "purged up to";
+const EVERY: Duration = Duration::from_millis(250);
+const READ_BYTES: usize = 1 << 20;
+const URLS_PER_CALL_MAX: usize = 100;
+
+pub async fn run(app: Arc<App>, webhook: String) {
+    let mut backoff = Backoff::new(EVERY, Duration::from_secs(60));
+    loop {
+        let outcome = catch_up(&app, &webhook).await;
+        tokio::time::sleep(EVERY + backoff.after("the purge webhook", &outcome)).await;
+    }
+}
+
+async fn catch_up(app: &Arc<App>, webhook: &str) -> Result<(), Error> {
+    let (done, head) =
+        app.store.read(|db| Ok((db.setting::<String>(SETTING)?, db.head()?))).await?;
+    let done = done.as_deref().and_then(Position::parse);
+    if done == Some(head) || !app.our_turn("purge", EVERY).await? {
+        return Ok(());
+    }
+    let (mut urls, mut everything, mut reached) = (BTreeSet::new(), false, head);
+    match app.store.read(move |db| db.feed_after(done.unwrap_or(head), READ_BYTES)).await {
+        Err(Error::FeedLost) => everything = true,
+        read => {
+            for entry in read?.0 {
+                let mut records = &entry.records[..];
+                for key in std::iter::from_fn(|| Record::take(&mut records))
+                    .map(|record| Key::from_bytes(record.key).unfolded().0)
+                {
+                    // Nobody can list the URLs that a rule or a takedown bears on.
+                    if key.is_pattern() || key.is_fallback() {
+                        everything = true
+                    } else {
+                        _ = urls.insert(short_url(app, &key))
+                    }
+                }
+                reached = entry.position;
+            }
+        }
+    }
+    let (agent, webhook, urls) = (app.agent.clone(), webhook.to_owned(), Vec::from_iter(urls));
+    blocking(move || {
+        let calls: Vec<&[String]> =
+            if everything { vec![&[]] } else { urls.chunks(URLS_PER_CALL_MAX).collect() };
+        let call = |urls| {
+            agent
+                .post(&webhook)
+                .content_type("application/json")
+                .send(serde_json::json!({"urls": urls, "everything": everything}).to_string())
+        };
+        calls
+            .into_iter()
+            .try_for_each(|urls| outbound::body(call(urls)).map(drop))
+            .map_err(Error::Unavailable)
+    })
+    .await?;
+    app.store.write(move |tx| tx.save_setting(SETTING, &reached.to_string())).await.map(drop)
+}

@@ -1,0 +1,25 @@
+//! The store's suite on SQLite. `tests/mysql` runs the same on MySQL and etcd.
+
+mod suite;
+
+use carom_control::{
+    mint::etcd::Etcd,
+    store::{Location, Store},
+};
+use std::sync::Arc;
+
+struct Place(tempfile::TempDir);
+
+impl Place {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn open(&self) -> Arc<Store> {
+        Arc::new(Store::open(Location::File(self.0.path().join("store"))).unwrap())
+    }
+
+    fn etcd(&self) -> Option<Arc<Etcd>> {
+        None
+    }
+}

@@ -1,0 +1,32 @@
+//! Threads that read from disk for the epoll driver, since epoll cannot wait for a file.
+
+use crate::{http::Read, reactor::Bell};
+use crossbeam_channel::{Receiver, Sender, unbounded};
+use std::{os::unix::fs::FileExt, sync::Arc};
+
+const THREADS: usize = 8;
+
+/// The HTTP core bounds the reads that are under way.
+pub struct Readers {
+    pub wanted: Sender<Read>,
+    /// Each with its number of bytes.
+    pub done: Receiver<(Read, usize)>,
+}
+
+impl Readers {
+    pub fn start(bell: &Arc<Bell>) -> Self {
+        let ((wanted, queue), (finished, done)) = (unbounded::<Read>(), unbounded());
+        for _ in 0..THREADS {
+            let (queue, finished, bell) = (queue.clone(), finished.clone(), bell.clone());
+            crate::spawn("reader", move || {
+                for mut read in queue {
+                    let (file, offset, buffer) = read.parts();
+                    let bytes = file.read_at(buffer, offset).unwrap_or(0);
+                    let _ = finished.send((read, bytes));
+                    bell.ring();
+                }
+            });
+        }
+        Self { wanted, done }
+    }
+}

@@ -1,0 +1,61 @@
+//! What the fuzz targets share. `fuzz/run` runs them.
+
+use carom_engine::{
+    Front, Limits,
+    http::{Http, Wants},
+};
+use carom_table::{Lookups, Snapshot, Table, Target};
+use std::sync::{Arc, LazyLock};
+
+pub const SNAPSHOT: &[u8] = include_bytes!("../../tests/fixtures/v1/links.snapshot");
+
+pub fn table() -> Table<&'static [u8]> {
+    static TABLE: LazyLock<Table<&[u8]>> =
+        LazyLock::new(|| Table::new(Arc::new(Snapshot::open(SNAPSHOT).unwrap())));
+    TABLE.clone()
+}
+
+pub fn look_up<B: AsRef<[u8]>>(table: &Table<B>, path: &[u8]) {
+    let mut lookups = Lookups::default();
+    for path in [path, b"plain", b"FOLDED", b"q", b""] {
+        let ticket = lookups.ask(table, Target { host: b"two.example", path, query: b"a=1&b=2" });
+        lookups.prefetch(table);
+        match lookups.take(table, ticket) {
+            Ok(Some(record)) => lookups.write_location(ticket, &record, &mut Vec::new()),
+            _ => _ = lookups.fallback(table, ticket, false),
+        }
+    }
+}
+
+/// Sends `bytes` in pieces of `step`, then ends the input. Gives all that was answered.
+pub fn converse(bytes: &[u8], step: usize, behind_proxy: bool) -> Vec<u8> {
+    let mut http = Http::new(table(), Limits { head_bytes_max: 700, ..Limits::default() });
+    http.set_front(Front {
+        proxy_protocol: behind_proxy,
+        trusted_proxies: vec!["::1/128".parse().unwrap()],
+        ..Front::default()
+    });
+    let (id, mut heard, mut wants) =
+        (http.accept(false, || "::1".parse().ok()).unwrap(), Vec::new(), Wants::Read);
+    for piece in bytes.chunks(step).map(Some).chain([None]) {
+        match piece {
+            Some(piece) => http.receive(id, piece),
+            None => http.end_input(id),
+        }
+        loop {
+            http.answer();
+            while let Some(changed) = http.next_changed() {
+                wants = changed.1;
+                if let output @ [_, ..] = http.output(id) {
+                    heard.extend_from_slice(output);
+                    http.sent(id, output.len());
+                }
+            }
+            if !http.has_backlog() {
+                break;
+            }
+        }
+    }
+    assert!(matches!(wants, Wants::Close | Wants::Abort), "the connection is left to time out");
+    heard
+}

@@ -1,0 +1,125 @@
+//! Control on MariaDB and on SQLite: its rate of creates, and the lag of 100 followers.
+
+use super::writes::{KEY, start_control};
+use crate::{
+    lab::{self, Lab},
+    process::{Process, free_address},
+    results::Results,
+    rounds::sound,
+};
+use anyhow::{Context, Result, ensure};
+use carom_load::{Pace, Writes};
+use carom_table::{Snapshot, feed::Changes};
+use std::{
+    process::Command,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::UNIX_EPOCH,
+};
+
+const FOLLOWERS: usize = 100;
+
+pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
+    lab::pin(&[lab.server_cpu, lab.client_cpu])?;
+    let (address, data) = (free_address()?, format!("--datadir={}", lab.path("mariadb").display()));
+    ensure!(
+        Command::new("mariadb-install-db")
+            .args(["--no-defaults", &data])
+            .output()?
+            .status
+            .success(),
+        "mariadb-install-db has failed"
+    );
+    let flags = format!(
+        "--no-defaults --user=root --skip-grant-tables --socket=socket --innodb-buffer-pool-size=1G --bind-address=127.0.0.1 --port={}",
+        address.port()
+    );
+    let _mariadb = Process::start(
+        Command::new("mariadbd").args(flags.split(' ')).arg(data),
+        address,
+        &lab.path("mariadb.log"),
+    )?;
+    for (name, flags) in
+        [("MariaDB", &["--store", &format!("mysql://root@{address}/test")][..]), ("SQLite", &[])]
+    {
+        let address = free_address()?;
+        let (_control, api, span) =
+            (start_control(lab, name, address, flags)?, format!("http://{address}"), || {
+                std::thread::sleep(lab.round * lab.rounds as u32)
+            });
+        let write =
+            |clients, pace| sound(Writes { api: &api, key: KEY, clients, pace }.during(span).1);
+        let (start, done) = (
+            Snapshot::open(get(&agent(), &format!("{api}/api/v1/snapshot"))?)?
+                .position()
+                .to_owned(),
+            AtomicBool::new(false),
+        );
+        let (paced, lags) = std::thread::scope(|scope| {
+            let (api, start, done) = (&api, &start, &done);
+            let followers: Vec<_> = (0..FOLLOWERS)
+                .map(|number| scope.spawn(move || follow(api, number, start.clone(), done)))
+                .collect();
+            let paced = write(64, Pace::PerSecond(1000.0));
+            done.store(true, Relaxed);
+            (
+                paced,
+                followers
+                    .into_iter()
+                    .map(|follower| follower.join().expect("no follower panics"))
+                    .collect::<Result<Vec<_>>>(),
+            )
+        });
+        let mut lags = lags?.concat();
+        lags.sort_unstable();
+        let [median, p99, most] = [50, 99, 100].map(|percent| {
+            lags.get(lags.len().saturating_sub(1) * percent / 100).copied().unwrap_or(0)
+        });
+        results.figure(
+            &format!(
+                "{name}: lag in ms of {FOLLOWERS} followers at {:.0} writes a second",
+                paced?.per_second()
+            ),
+            format!("median {median}, p99 {p99}, most {most}"),
+        );
+        results.figure(
+            &format!("{name}: durable creates a second from 64 clients"),
+            format!("{:.0}", write(64, Pace::Flat)?.per_second()),
+        );
+    }
+    lab::pin(&[lab.client_cpu])
+}
+
+fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().proxy(None).build().new_agent()
+}
+
+fn get(agent: &ureq::Agent, url: &str) -> Result<Vec<u8>> {
+    Ok(agent
+        .get(url)
+        .header("Authorization", format!("Bearer {KEY}"))
+        .call()?
+        .body_mut()
+        .read_to_vec()?)
+}
+
+/// Polls and checks frames as an engine does, and holds no table. Each lag is counted from the
+/// commit before those that have just come, so it is no less than that of the oldest of them.
+fn follow(api: &str, number: usize, start: String, done: &AtomicBool) -> Result<Vec<u64>> {
+    let (agent, mut position, mut lags) = (agent(), start.clone(), Vec::new());
+    while !done.load(Relaxed) {
+        let (changes, outcome) = Changes::read(
+            get(
+                &agent,
+                &format!("{api}/api/v1/feed?after={position}&engine={number}&wait_ms=200"),
+            )?,
+            &position,
+        );
+        outcome?;
+        let before_ms: u64 = position.rsplit('-').next().context("a position")?.parse()?;
+        lags.extend((position != start && changes.position() != position).then(|| {
+            UNIX_EPOCH.elapsed().map_or(0, |now| now.as_millis() as u64).saturating_sub(before_ms)
+        }));
+        position = changes.position().into();
+    }
+    Ok(lags)
+}

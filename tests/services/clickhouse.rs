@@ -1,0 +1,186 @@
+//! ClickHouse and Kafka, beside the embedded sink with the same clicks.
+
+use crate::harness::{API, KEY, Server, Site, eventually};
+use carom_table::clicks::{Batch, Click, DAY_MS};
+use serde_json::{Value, json};
+use std::time::{Duration, UNIX_EPOCH};
+
+const LINKS: u32 = 20;
+const BATCH_CLICKS: u32 = 10_000;
+
+fn clickhouse(site: &Site) -> (Server, String) {
+    let address = site.address(8123);
+    let server = site.serve(
+        &format!(
+            "python3 {}/.ci/clickhouse.py {} 8123 chdb",
+            env!("CARGO_MANIFEST_DIR"),
+            address.ip()
+        ),
+        8123,
+    );
+    (server, format!("--clickhouse http://{address}/default"))
+}
+
+fn count(site: &Site, rows: &str) -> String {
+    let request =
+        ureq::post(format!("http://{}/", site.address(8123))).config().proxy(None).build();
+    request
+        .send(format!("SELECT count() FROM {rows}"))
+        .unwrap()
+        .body_mut()
+        .read_to_string()
+        .unwrap()
+        .trim()
+        .trim_matches(['[', '"', ']'])
+        .into()
+}
+
+/// Each covers an hour of the days before this one.
+fn batch(number: u32, today_ms: u64) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(number.into());
+    let firefox = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
+    let texts = [
+        firefox,
+        "Mozilla/5.0 (iPhone; CPU iPhone OS 17_0 like Mac OS X) Version/17.0 Mobile Safari/604.1",
+        "curl/8",
+        "",
+        "it's\t\\odd.example",
+        "DE",
+        "JP",
+    ];
+    let click = |_| Click {
+        at_ms: today_ms - u64::from(number) * 3_600_000 + random.u64(..3_600_000),
+        key: random.u32(..=LINKS),
+        visitor: random.u32(..200),
+        texts: [random.u32(..3), random.u32(3..5), random.u32(5..7), 3],
+    };
+    let (keys, misses) =
+        ((0..=LINKS).map(|at| format!("c{at}").into()).collect(), vec![("x/gone".into(), 2)]);
+    Batch {
+        shipper: 7,
+        number: number.into(),
+        weight: 1,
+        keys,
+        texts: texts.map(Into::into).into(),
+        clicks: (0..BATCH_CLICKS).map(click).collect(),
+        misses,
+    }
+    .encode()
+}
+
+/// As an engine does: again and again until it is taken.
+fn ship(site: &Site, batch: &[u8]) {
+    let request = || {
+        ureq::post(format!("http://{}/api/v1/clicks", site.address(API)))
+            .header("Authorization", format!("Bearer {KEY}"))
+    };
+    eventually("a batch to be taken", || {
+        request().config().proxy(None).build().send(batch).is_ok()
+    });
+}
+
+fn reports(site: &Site) -> Vec<Value> {
+    let mut reports = Vec::from(
+        ["", "?granularity=hour&group_by=browser&tz=Asia/Kolkata", "?group_by=referrer"]
+            .map(|query| site.api().get(&format!("links/c1/analytics{query}"))),
+    );
+    let mut tops = site.api().get("analytics?limit=50&days=9");
+    let mut totals: Vec<_> = tops["links"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|top| json!([top["link"]["short_code"], top["clicks"], top["link"]["total_clicks"]]))
+        .collect();
+    totals.sort_by_key(Value::to_string);
+    reports.extend(totals.into_iter().chain([tops["unknown_paths"].take()]));
+    reports
+}
+
+/// Sends `batches` to both sinks, with control killed on the way, and every other one twice.
+fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> Server {
+    let (embedded, today_ms) =
+        (Site::new(), UNIX_EPOCH.elapsed().unwrap().as_secs() * 1000 / DAY_MS * DAY_MS);
+    let (_embedded, mut control) = (embedded.control(""), site.control(flags));
+    for site in [site, &embedded] {
+        (0..LINKS).for_each(|at| _ = site.api().alias(201, &format!("c{at}")));
+    }
+    for number in 1..=batches {
+        let batch = batch(number, today_ms);
+        ship(&embedded, &batch);
+        std::thread::scope(|scope| {
+            scope.spawn(|| (0..=number % 2).for_each(|_| ship(site, &batch)));
+            if number % (batches / 5) == 0 {
+                std::thread::sleep(Duration::from_millis(
+                    fastrand::Rng::with_seed(number.into()).u64(..1000),
+                ));
+                control.child.kill().and_then(|()| control.child.wait()).unwrap();
+                control = site.control(flags);
+            }
+        });
+    }
+    let expected = reports(&embedded);
+    assert_eq!(expected.last().unwrap()[0]["requests"], 2 * batches);
+    let total = |site: &Site| {
+        site.api()
+            .send("GET analytics", "")
+            .body
+            .split("\"unknown_paths\"")
+            .nth(1)
+            .map(String::from)
+    };
+    eventually("the last batch", || {
+        total(site) == total(&embedded) && reports(site)[3..] == expected[3..]
+    });
+    reports(site).iter().zip(&expected).for_each(|(theirs, ours)| assert_eq!(theirs, ours));
+    let exported = |site: &Site| site.cli("data export c2").ok().lines().count();
+    assert_eq!(exported(site), exported(&embedded));
+    control
+}
+
+#[test]
+fn clickhouse_counts_once_and_heeds_erasure_and_retention() {
+    let site = Site::new();
+    let (server, flags) = clickhouse(&site);
+    let control = counts_as_the_embedded_sink_does(&site, &flags, 10);
+    site.cli("data erase c0").ok();
+    assert_eq!(
+        ["clicks_v1", "minutes_v1", "visitors_v1"]
+            .map(|table| count(&site, &format!("{table} WHERE link = 1"))),
+        ["0"; 3]
+    );
+
+    ship(&site, &batch(200, UNIX_EPOCH.elapsed().unwrap().as_secs() * 1000));
+    let old = "clicks_v1 WHERE batch = 200";
+    assert_ne!(count(&site, old), "0");
+    drop(control);
+    let _control =
+        site.control(&format!("{flags} --raw-click-days 5 --rollup-days 1 --feed-retention-s 1"));
+    eventually("retention", || {
+        count(&site, old) == "0"
+            && count(&site, "minutes_v1") == "0"
+            && count(&site, "visitors_v1") == "0"
+    });
+    assert_ne!(count(&site, "clicks_v1"), "0");
+
+    drop(server);
+    site.api().get("links/c1");
+    site.api().expect(503, "GET links/c1/analytics", "");
+}
+
+#[test]
+#[ignore = "needs tansu, which is slow to build; .ci/kafka runs this"]
+fn a_million_clicks_pass_through_kafka() {
+    let site = Site::new();
+    let ((_server, flags), broker) = (clickhouse(&site), site.address(9092));
+    let _broker = site.serve(
+        &format!(
+            "tansu broker --listener-url tcp://{broker} --advertised-listener-url tcp://{broker}"
+        ),
+        9092,
+    );
+    counts_as_the_embedded_sink_does(
+        &site,
+        &format!("{flags} --kafka kafka://{broker}"),
+        1_000_000 / BATCH_CLICKS,
+    );
+}

@@ -1,0 +1,160 @@
+//! Three controls, three members of etcd, MariaDB and three engines, under writes and seeded faults.
+
+use crate::harness::{ADMIN, API, Proxy, Server, Site, etcd_url, eventually};
+use rustix::process::Signal;
+use serde_json::json;
+use std::{
+    collections::HashMap,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
+
+/// Each request is repeated at any control until it is acknowledged. Gives each code's answer.
+fn write_until(done: &AtomicBool, controls: &[Site; 3], seed: u64) -> Vec<(String, String)> {
+    let (mut random, mut known) = (fastrand::Rng::with_seed(seed), Vec::new());
+    while !done.load(Relaxed) {
+        let url = format!("https://example.org/{}", random.u64(..));
+        // Every so often enough links to use a lease up.
+        let count = if random.u8(..100) == 0 { 3000 } else { 1 };
+        let (mut results, body) = (
+            serde_json::Value::Null,
+            json!({"links": vec![json!({"url": url}); count]}).to_string(),
+        );
+        eventually("an acknowledgement", || {
+            let answer = controls[random.usize(..3)]
+                .api()
+                .with("Idempotency-Key", &url)
+                .try_send("POST bulk", &body);
+            answer
+                .ok()
+                .filter(|answer| ![409, 503].contains(&answer.status))
+                .map(|answer| results = answer.json()["results"].take())
+                .is_some()
+        });
+        known.extend(
+            results
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|link| (link["short_code"].as_str().unwrap().into(), format!("302 {url}"))),
+        );
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    known
+}
+
+#[test]
+fn no_code_comes_twice_nothing_acknowledged_is_lost_and_no_redirect_fails() {
+    let (base, controls, engines) =
+        (Site::new(), [(); 3].map(|()| Site::new()), [(); 3].map(|()| Site::new()));
+    let (mariadb, mysql) = base.mariadb("mysql", 1);
+    let (database, to_mysql) = (mariadb.database(), [(); 3].map(|()| Proxy::to(mariadb.0)));
+    let (to_etcd, to_control) = (
+        [2379, 2380, 2381].map(|port| Proxy::to(base.address(port))),
+        controls.each_ref().map(|site| Proxy::to(site.address(API))),
+    );
+    let start = |at: usize| match at {
+        0..3 => {
+            let flags = format!(
+                "--store mysql://root@{}/{database} --leases {}",
+                to_mysql[at].address,
+                etcd_url(to_etcd.iter().map(|proxy| proxy.address))
+            );
+            let mut control = None;
+            // It may have been cut off from the store just then.
+            eventually("a control", || {
+                if control
+                    .as_mut()
+                    .is_none_or(|control: &mut Server| control.child.try_wait().unwrap().is_some())
+                {
+                    control = Some(
+                        controls[at].spawn(&mut controls[at].keyed(&format!("control {flags}"))),
+                    );
+                }
+                controls[at].is_ready(API)
+            });
+            control.unwrap()
+        }
+        3..6 => base.etcd(at as u16 - 3, 3),
+        _ => base.mariadb("mysql", 1).1,
+    };
+    let mut servers: Vec<_> = (0..6).map(&start).chain([mysql]).map(Some).collect();
+    controls[0].api().alias(201, "steady");
+    let _engines = [0, 1, 2].map(|at| {
+        let order =
+            [0, 1, 2].map(|later| to_control[(at + later) % 3].address.to_string()).join(",");
+        engines[at].start(
+            &mut engines[at]
+                .keyed(&format!("engine --cores 1 --stale-after-s 2 --control {order}")),
+            ADMIN,
+        )
+    });
+
+    let (done, mut random) = (AtomicBool::new(false), fastrand::Rng::with_seed(8));
+    let known: Vec<_> = std::thread::scope(|scope| {
+        let (done, controls, ending) = (&done, &controls, crate::harness::Done(&done));
+        let writers = [1, 2, 3].map(|seed| scope.spawn(move || write_until(done, controls, seed)));
+        scope.spawn(|| {
+            while !done.load(Relaxed) {
+                engines
+                    .iter()
+                    .for_each(|engine| assert!(engine.visit("/steady").starts_with("302")));
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        });
+        // Each server is killed and is paused, and each link is cut.
+        let mut faults: Vec<_> = (0..7)
+            .flat_map(|at| [("kill", at), ("pause", at)])
+            .chain((0..9).map(|at| ("cut", at)))
+            .collect();
+        random.shuffle(&mut faults);
+        for (fault, at) in faults {
+            let set = |on: bool, servers: &mut Vec<Option<Server>>| match fault {
+                "kill" => servers[at] = (!on).then(|| start(at)),
+                "pause" => servers[at].as_ref().unwrap().signal(if on {
+                    Signal::STOP
+                } else {
+                    Signal::CONT
+                }),
+                _ => [&to_mysql, &to_etcd, &to_control][at / 3][at % 3].set_cut(on),
+            };
+            set(true, &mut servers);
+            // Some last beyond the timeouts.
+            std::thread::sleep(Duration::from_millis(if random.u8(..4) == 0 {
+                5000
+            } else {
+                random.u64(..1500)
+            }));
+            set(false, &mut servers);
+            std::thread::sleep(Duration::from_millis(300));
+        }
+        drop(ending);
+        writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+    });
+
+    let by_code: HashMap<_, _> = known.iter().cloned().collect();
+    assert!(
+        known.len() > 3000 && by_code.len() == known.len(),
+        "{} codes for {} links",
+        by_code.len(),
+        known.len()
+    );
+    assert_eq!(
+        mariadb.sql(&format!("SELECT count(*) - 1 FROM {database}.links")).ok(),
+        known.len().to_string()
+    );
+    eventually("a last write", || {
+        controls[0]
+            .api()
+            .send("POST links", json!({"url": "https://example.org/", "custom_alias": "last"}))
+            .status
+            != 503
+    });
+    for engine in &engines {
+        eventually("the last change", || engine.visit("/last").starts_with("302"));
+        let mut visitor = engine.visitor();
+        by_code.iter().for_each(|(code, answer)| {
+            assert_eq!(&visitor.get(&format!("/{code}")).brief(), answer)
+        });
+    }
+}

@@ -1,0 +1,76 @@
+//! Links that a CDN serves from its cache.
+
+use crate::harness::{Site, StandIn, eventually};
+use serde_json::{Value, json};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+#[test]
+fn the_webhook_hears_of_every_change_though_it_or_control_was_down() {
+    let (site, is_down) = (Site::new(), Arc::new(AtomicBool::new(false)));
+    let watched = is_down.clone();
+    let webhook =
+        StandIn::start(move |_| (if watched.load(Relaxed) { 503 } else { 200 }, Vec::new()));
+    let flags = format!("--purge-webhook {}/purge", webhook.url);
+    let last =
+        || webhook.asked().last().map(|asked| serde_json::from_str::<Value>(&asked.body).unwrap());
+    let control = site.control(&flags);
+    site.api().aliases(201, &["a", "b"]);
+    eventually("the creates", || {
+        last().is_some_and(|call| call.to_string().contains("go.example/b"))
+    });
+    is_down.store(true, Relaxed);
+    site.cli("links block a").ok();
+    eventually("a failure", || control.log().contains("purge webhook has failed"));
+    drop(control);
+    is_down.store(false, Relaxed);
+    let _control = site.control(&flags);
+    eventually("the block", || {
+        last() == Some(json!({"urls": ["https://go.example/a"], "everything": false}))
+    });
+    site.cli("abuse takedown example.org").ok();
+    eventually("the takedown", || last() == Some(json!({"urls": [], "everything": true})));
+}
+
+#[test]
+fn a_logs_answers_from_the_cache_count_once() {
+    let (site, now) = (Site::new(), jiff::Timestamp::now());
+    let _control = site.control("");
+    site.api().alias(201, "a");
+    let agent = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
+    let line = |(method, target, cache)| {
+        json!({"EdgeStartTimestamp": now.as_nanosecond() as u64, "ClientRequestMethod": method, "EdgeResponseStatus": 301, "CacheCacheStatus": cache,
+            "ClientRequestHost": "go.example", "ClientRequestURI": target, "ClientIP": "192.0.2.1", "ClientRequestUserAgent": agent, "ClientCountry": "de"}).to_string()
+    };
+    site.write(
+        "cloudflare",
+        [
+            ("GET", "/a?x=1", "hit"),
+            ("GET", "/a", "miss"),
+            ("HEAD", "/a", "hit"),
+            ("GET", "/none", "hit"),
+        ]
+        .map(line)
+        .join("\n"),
+    );
+    let names = "date time c-ip cs-method cs-uri-stem sc-status cs(Referer) cs(User-Agent) x-edge-result-type x-host-header";
+    let row = format!(
+        "{}\t192.0.2.1\tGET\t/a/\t301\thttps://news.example/x\t{}\tHit\tgo.example",
+        now.strftime("%F\t%T"),
+        agent.replace(' ', "%20")
+    );
+    site.write("cloudfront", format!("#Version: 1.0\r\n#Fields: {names}\r\n{row}\r\n"));
+    assert_eq!(site.cli("cdn-logs cloudflare cloudfront cloudflare --json").json()["clicks"], 3);
+    let report = site.api().get("links/a/analytics");
+    let found = [
+        &report["total_clicks"],
+        &report["unique_visitors"],
+        &report["country_distribution"]["DE"],
+        &report["referrer_distribution"]["news.example"],
+    ];
+    assert_eq!(found, [2, 1, 1, 1]);
+    site.write("bad", line(("GET", "/a", "hit")) + "\n{}");
+    site.cli("cdn-logs bad").fails(1, "bad: line 2: it lacks the field EdgeStartTimestamp");
+}
