@@ -106,9 +106,8 @@ impl Site {
     }
 
     pub fn etcd_is_healthy(&self, number: u16) -> bool {
-        let health = Command::new("etcdctl")
-            .args(["endpoint", "health", "--endpoints", &self.address(2379 + number).to_string()])
-            .output();
-        health.unwrap().status.success()
+        Visitor::try_new(self.address(2379 + number))
+            .and_then(|mut visitor| visitor.try_get("/health"))
+            .is_ok_and(|answer| answer.status == 200)
     }
 }

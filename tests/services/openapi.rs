@@ -7,21 +7,24 @@ use std::process::Command;
 fn schemathesis_finds_no_5xx_and_no_mismatch() {
     let site = Site::new();
     let (_, _servers) = site.both("");
-    // Left out: that all schema-valid data is accepted. A URL or a cursor can fit and be refused.
-    let checks = "--checks all --exclude-checks positive_data_acceptance";
+    // A URL or a cursor can fit its schema and be refused, and a bulk create refuses each bad link
+    // within an answer of 200.
+    site.write(
+        "schemathesis.toml",
+        "checks.positive_data_acceptance.enabled = false\n\
+[[operations]]\ninclude-path = '/api/v1/bulk'\nchecks.negative_data_rejection.enabled = false\n",
+    );
     let mut command = Command::new("schemathesis");
     command
         .current_dir(site.path(""))
         .args(["run", &format!("http://{}/api/v1/openapi.json", site.address(API))]);
-    command
-        .args([
-            "--header",
-            &format!("Authorization: Bearer {KEY}"),
-            "--seed",
-            "1",
-            "--max-examples",
-            "25",
-        ])
-        .args(checks.split(' '));
+    command.args([
+        "--header",
+        &format!("Authorization: Bearer {KEY}"),
+        "--seed",
+        "1",
+        "--max-examples",
+        "25",
+    ]);
     println!("{}", Ran::of(&mut command).ok());
 }

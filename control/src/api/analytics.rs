@@ -64,7 +64,7 @@ pub async fn cdn_log(
     body: Body,
 ) -> Result<Json<FromCache>, Error> {
     caller.needs(Role::Engine)?;
-    let upload = Input::in_memory("the log", extract::bytes(body, BULK_BYTES_MAX).await?);
+    let upload = Input::in_memory("the log", extract::file(body).await?);
     blocking(move || {
         let mut log = Vec::new();
         upload

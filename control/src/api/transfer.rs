@@ -2,7 +2,7 @@
 
 use super::{
     Shared,
-    extract::{self, BULK_BYTES_MAX, Query},
+    extract::{self, Query},
 };
 use crate::{
     Error,
@@ -39,10 +39,7 @@ pub async fn import(
     body: Body,
 ) -> Result<Json<Imported>, Error> {
     caller.needs(Role::Editor)?;
-    let upload = extract::bytes(body, BULK_BYTES_MAX).await?;
-    if upload.is_empty() {
-        return Err(Error::Malformed("the body is empty; send the file as the body".into()));
-    }
+    let upload = extract::file(body).await?;
     let (their_app, their_caller) = (app.clone(), caller.clone());
     let batch = blocking(move || Batch::read(&their_app, &their_caller, upload)).await?;
     let (on_conflict, dry_run) =

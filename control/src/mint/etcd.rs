@@ -91,7 +91,8 @@ impl Etcd {
 
     /// From etcd's mark, or from `least` if that is higher. `None` if another control was quicker.
     fn take(&self, least: Mark, count: u64) -> Result<Option<(Leased, Mark)>, Error> {
-        let found = self.call("range", &json!({"key": self.key}))?["kvs"][0].take();
+        let range = self.call("range", &json!({"key": self.key}))?;
+        let found = &range["kvs"][0];
         let stored = found["value"].as_str().and_then(|text| {
             serde_json::from_slice::<Mark>(&BASE64_STANDARD.decode(text).ok()?).ok()
         });

@@ -1,7 +1,7 @@
 //! One HTTP/2 connection: frames go in, and requests and frames come out.
 //!
-//! A request is answered from its fields alone. If it has a body, the answer ends with a reset
-//! that asks the client to send no more of it (RFC 9113, section 8.1).
+//! A request is answered from its fields alone. Its body is read through and dropped: RFC 9113
+//! allows a reset to stop it, but curl 7 takes that for a failure.
 
 mod frame;
 mod hpack;
@@ -50,8 +50,8 @@ pub struct Session {
     decoder: hpack::Decoder,
     pub streams: Streams,
     last_stream: u32,
-    /// A block of fields that goes on in the next frame: its stream, its first flags, its bytes.
-    unfinished: Option<(u32, u8, Vec<u8>)>,
+    /// A block of fields that goes on in the next frame: its stream and its bytes.
+    unfinished: Option<(u32, Vec<u8>)>,
     /// How many frames brought no request since when.
     control_frames: (u32, u64),
 }
@@ -130,8 +130,7 @@ impl Session {
         out: &mut Vec<u8>,
     ) -> Result<Option<u32>, Fault> {
         let piece = if frame.kind == frame::HEADERS { frame.content()? } else { frame.payload };
-        let (stream, flags, mut joined) =
-            self.unfinished.take().unwrap_or((frame.stream, frame.flags, Vec::new()));
+        let (stream, mut joined) = self.unfinished.take().unwrap_or((frame.stream, Vec::new()));
         let ends = frame.flags & frame::END_HEADERS != 0;
         if !ends || !joined.is_empty() {
             joined.extend_from_slice(piece);
@@ -141,7 +140,7 @@ impl Session {
             return Err(Fault::Excessive);
         }
         if !ends {
-            self.unfinished = Some((stream, flags, joined));
+            self.unfinished = Some((stream, joined));
             return Ok(None);
         }
         let block = if joined.is_empty() { piece } else { &joined };
@@ -152,7 +151,7 @@ impl Session {
             return if is_trailer { Ok(None) } else { Err(Fault::Protocol) };
         }
         self.last_stream = stream;
-        Ok(self.streams.open(stream, flags & frame::END_STREAM == 0, out).then_some(stream))
+        Ok(self.streams.open(stream, out).then_some(stream))
     }
 
     fn read_control(&mut self, frame: &Frame<'_>, out: &mut Vec<u8>) -> Result<(), Fault> {
@@ -160,13 +159,18 @@ impl Session {
         match frame.kind {
             frame::DATA if !frame.payload.is_empty() => {
                 frame.content()?;
-                frame::put(
-                    out,
-                    frame::WINDOW_UPDATE,
-                    0,
-                    0,
-                    &(frame.payload.len() as u32).to_be_bytes(),
-                );
+                for stream in [0]
+                    .into_iter()
+                    .chain((frame.flags & frame::END_STREAM == 0).then_some(frame.stream))
+                {
+                    frame::put(
+                        out,
+                        frame::WINDOW_UPDATE,
+                        0,
+                        stream,
+                        &(frame.payload.len() as u32).to_be_bytes(),
+                    );
+                }
             }
             frame::PRIORITY => _ = frame.exactly::<5>()?,
             frame::RESET => frame.exactly::<4>().map(|_| self.streams.forget(frame.stream))?,

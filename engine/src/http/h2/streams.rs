@@ -11,7 +11,6 @@ const FIRST_WINDOW: i64 = 65_535;
 
 struct Stream {
     id: u32,
-    has_request_body: bool,
     /// Its window, less `Streams::first_window`, which a setting can change at any time.
     credit: i64,
     unsent: Vec<u8>,
@@ -39,10 +38,10 @@ impl Default for Streams {
 
 impl Streams {
     /// False if there are too many, and the stream is refused.
-    pub(super) fn open(&mut self, id: u32, has_request_body: bool, out: &mut Vec<u8>) -> bool {
+    pub(super) fn open(&mut self, id: u32, out: &mut Vec<u8>) -> bool {
         let fits = self.open.len() < STREAMS_MAX;
         if fits {
-            self.open.push_back(Stream { id, has_request_body, credit: 0, unsent: Vec::new() });
+            self.open.push_back(Stream { id, credit: 0, unsent: Vec::new() });
         } else {
             frame::put_reset(out, id, Fault::RefusedStream);
         }
@@ -83,7 +82,7 @@ impl Streams {
             frame::put(out, kind, flags, id, piece);
         }
         if body.is_empty() {
-            self.open.remove(at).iter().for_each(|stream| stream.end(out));
+            self.open.remove(at);
         } else {
             self.open[at].unsent.extend_from_slice(body);
             self.send_bodies(out);
@@ -112,19 +111,10 @@ impl Streams {
                 (self.window, stream.credit) =
                     (self.window - bytes as i64, stream.credit - bytes as i64);
                 if ends {
-                    stream.end(out);
                     return false;
                 }
             }
         });
-    }
-}
-
-impl Stream {
-    fn end(&self, out: &mut Vec<u8>) {
-        if self.has_request_body {
-            frame::put_reset(out, self.id, Fault::None);
-        }
     }
 }
 
