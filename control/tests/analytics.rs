@@ -181,7 +181,7 @@ fn raw_events_and_rollups_are_kept_for_their_own_times() {
         raw.push(row.numbers[1] as u64);
         Ok(())
     };
-    analytics.each_event(&[LINK.id], keep).unwrap();
+    analytics.each_event(&[LINK], keep).unwrap();
     assert_eq!(
         (raw, report(&analytics, ["", "", ""], Granularity::Day).total_clicks),
         (vec![NOW_MS], 2)

@@ -48,19 +48,17 @@ impl Cores {
     pub fn start(
         config: &Config,
         cpus: &[usize],
-        listeners: &[Vec<Listener>],
         budget: Option<Budget>,
         table: &Table<Mapping>,
         equip: impl Fn(&mut Http<Mapping>),
     ) -> Result<Self, Error> {
         let limits = share_limits(config, cpus.len());
         let (mut cores, mut counters, mut io) = (Vec::new(), Vec::new(), config.io);
-        for (number, &cpu) in cpus.iter().enumerate() {
+        for &cpu in cpus {
             let mut http = Http::new(table.clone(), limits);
             equip(&mut http);
             counters.push(http.counters().clone());
-            let (core, used) = spawn(cpu, http, listen::share(listeners, number, cpus.len()), io)
-                .doing("start a reactor")?;
+            let (core, used) = spawn(cpu, http, io).doing("start a reactor")?;
             // After one refusal the others need not try, nor log it again.
             io = if used == Io::Epoll { Some(used) } else { config.io };
             cores.push(core);
@@ -134,8 +132,9 @@ impl Cores {
         self.order_all(|| Order::Certificates(certificates.clone()));
     }
 
-    pub fn start_accepting(&self) {
-        self.order_all(|| Order::Accept);
+    pub fn start_accepting(&self, listeners: &[Vec<Listener>]) {
+        let mut shares = (0..).map(|reactor| listen::share(listeners, reactor, self.count()));
+        self.order_all(|| Order::Accept(shares.next().unwrap_or_default()));
     }
 
     /// Returns once every connection has ended, or the time for that has.
@@ -152,7 +151,7 @@ impl Cores {
         threads.into_iter().for_each(|thread| drop(thread.join()));
     }
 
-    fn order_all(&self, order: impl Fn() -> Order) {
+    fn order_all(&self, mut order: impl FnMut() -> Order) {
         let cores = self.cores.lock().expect("no holder panics");
         for core in cores.iter() {
             let _ = core.orders.send(order());
@@ -194,15 +193,10 @@ fn warm(snapshot: &Arc<Snapshot<Mapping>>) {
     crate::spawn("warmer", move || snapshot.backing().warm(|| Weak::strong_count(&watched) > 1));
 }
 
-fn spawn(
-    cpu: usize,
-    http: Http<Mapping>,
-    listeners: Vec<Listener>,
-    io: Option<Io>,
-) -> io::Result<(Core, Io)> {
+fn spawn(cpu: usize, http: Http<Mapping>, io: Option<Io>) -> io::Result<(Core, Io)> {
     let bell = Arc::new(Bell::new()?);
     let ((orders, their_orders), (their_receipts, receipts)) = (bounded(1), bounded(1));
-    let mut reactor = Reactor::new(http, listeners, bell.clone(), their_orders, their_receipts);
+    let mut reactor = Reactor::new(http, bell.clone(), their_orders, their_receipts);
     let (report, started) = bounded(1);
     let thread = std::thread::Builder::new().name(format!("reactor-{cpu}")).spawn(move || {
         let mut only = CpuSet::new();

@@ -28,6 +28,8 @@ use std::{
 
 /// How long a successor tries to catch up with control before it gives the upgrade up.
 const CATCH_UP_MAX: Duration = Duration::from_secs(600);
+/// The same, once every control has failed it.
+const RECONNECT_MAX: Duration = Duration::from_secs(3);
 
 pub(crate) enum Supply {
     Standalone(Standalone),
@@ -58,27 +60,22 @@ impl Engine {
         on_replaced: impl FnOnce() + Send + 'static,
     ) -> Result<Arc<Self>, Error> {
         let taken = if config.take_over { Predecessor::take_over(&config.data)? } else { None };
-        let (predecessor, inherited) = taken
+        let (predecessor, mut inherited) = taken
             .map_or((None, std::mem::take(&mut config.activated)), |(from, sockets)| {
                 (Some(from), sockets)
             });
-        let engine = Arc::new(Self::assemble(config, inherited)?);
-        let deadline = Instant::now() + CATCH_UP_MAX;
-        // Until then the predecessor may know of links that this engine does not.
-        while predecessor.is_some()
-            && matches!(&engine.supply, Supply::Following(follower) if !follower.is_ready())
-        {
-            if Instant::now() > deadline {
-                return Err(Error::Control(
-                    "cannot catch up with control; the running engine stays".into(),
-                ));
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        let listeners = engine.listeners.lock().expect("no holder panics").clone();
+        let engine = Arc::new(Self::assemble(config, &mut inherited)?);
+        predecessor.iter().try_for_each(|predecessor| engine.catch_up_with(predecessor))?;
+        // Only now: a new socket takes its share of the connections from the moment that it listens.
+        let groups = listen::open(&engine.config, inherited, engine.cores.count())?;
+        let listeners = {
+            let mut listeners = engine.listeners.lock().expect("no holder panics");
+            listeners.extend(groups.concat());
+            listeners.clone()
+        };
         let mut urls: Vec<_> = listeners[1..].iter().map(Listener::url).collect();
         urls.dedup();
-        engine.cores.start_accepting();
+        engine.cores.start_accepting(&groups);
         on_admin(listeners[0].address);
         let (cores, io) = (engine.cores.count(), engine.cores.io.name());
         tracing::info!(cores, %io, admin = %listeners[0].address, "redirecting on {}", urls.join(" "));
@@ -95,7 +92,23 @@ impl Engine {
         Ok(engine)
     }
 
-    fn assemble(mut config: Config, mut inherited: Vec<Listener>) -> Result<Self, Error> {
+    /// Until then the predecessor may know of links and takedowns that this engine does not.
+    fn catch_up_with(&self, predecessor: &Predecessor) -> Result<(), Error> {
+        let Supply::Following(follower) = &self.supply else { return Ok(()) };
+        let start = Instant::now();
+        // With control down, what the predecessor has saved is all that it has.
+        while !(follower.is_connected() || (follower.is_ready() && !predecessor.is_following)) {
+            if start.elapsed() > if follower.is_ready() { RECONNECT_MAX } else { CATCH_UP_MAX } {
+                return Err(Error::Control(
+                    "cannot follow control; the running engine stays".into(),
+                ));
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(())
+    }
+
+    fn assemble(mut config: Config, inherited: &mut Vec<Listener>) -> Result<Self, Error> {
         config.secrets.retain(|secret| !secret.is_empty());
         let cpus = cores::choose_cpus(config.cores)?;
         let budget = config.memory_bytes.map(|bytes| Budget::new(bytes, cpus.len()));
@@ -116,14 +129,10 @@ impl Engine {
             secure.then(|| Keeper::open(config.certificates.clone(), &config.data)).transpose()?;
         let shipper = Shipper::start(&config, remote.clone())?;
         let scribe = config.access_log.as_deref().map(Scribe::start).transpose()?;
-        let mut listeners = vec![admin];
+
         let start_cores = |table: &_, table_known| {
-            let (groups, certificates) = (
-                listen::open(&config, inherited, cpus.len())?,
-                keeper.as_ref().map(Keeper::current),
-            );
-            listeners.extend(groups.concat());
-            let cores = Cores::start(&config, &cpus, &groups, budget, table, |http| {
+            let certificates = keeper.as_ref().map(Keeper::current);
+            let cores = Cores::start(&config, &cpus, budget, table, |http| {
                 http.set_table_known(table_known);
                 http.set_front(config.front.clone());
                 http.set_certificates(certificates.clone());
@@ -159,14 +168,18 @@ impl Engine {
             replaced,
             draining,
             directory,
-            listeners: Mutex::new(listeners),
+            listeners: Mutex::new(vec![admin]),
             shipper,
             scribe,
         })
     }
 
     fn await_successor(&self, mut callers: UnixListener, on_replaced: impl FnOnce()) {
-        while let Ok((stream, _)) = callers.accept() {
+        loop {
+            let Ok((stream, _)) = callers.accept() else {
+                std::thread::sleep(Duration::from_millis(100));
+                continue;
+            };
             if !handover::is_trusted(&stream) || self.draining.load(Relaxed) {
                 tracing::warn!(
                     "refused a takeover: this engine is draining, or the caller is another user"
@@ -174,7 +187,14 @@ impl Engine {
                 continue;
             }
             let listeners = self.listeners.lock().expect("no holder panics").clone();
-            if self.directory.lend().and_then(|()| handover::pass(&stream, listeners)).is_ok() {
+            let is_following =
+                matches!(&self.supply, Supply::Following(follower) if follower.is_connected());
+            if self
+                .directory
+                .lend()
+                .and_then(|()| handover::pass(&stream, is_following, listeners))
+                .is_ok()
+            {
                 tracing::info!("a new engine has taken over");
                 self.replaced.store(true, Relaxed);
                 return on_replaced();

@@ -1,7 +1,7 @@
 //! An upgrade: the running engine passes its sockets and lends its directory to a new process.
 //!
-//! Over a Unix socket in the directory, the old engine sends a version, a byte with each
-//! descriptor, and an end mark. It serves on until the new one answers that it is ready. If that
+//! Over a Unix socket in the directory, the old engine sends a version, whether it follows a
+//! control just now, a byte with each descriptor, and an end mark. It serves on until the new one answers that it is ready. If that
 //! one hangs up instead, the old takes its directory back, and nothing has happened.
 
 use crate::{Error, Listener, error::Doing};
@@ -33,23 +33,26 @@ fn in_directory<T>(data: &Path, use_it: impl FnOnce(PathBuf) -> io::Result<T>) -
 }
 
 /// The engine that is being replaced.
-pub struct Predecessor(UnixStream);
+pub struct Predecessor {
+    stream: UnixStream,
+    pub is_following: bool,
+}
 
 impl Predecessor {
     /// `None` if no engine is running in `data`. The first listener is the admin port's.
     pub fn take_over(data: &Path) -> Result<Option<(Self, Vec<Listener>)>, Error> {
         let Ok(stream) = in_directory(data, UnixStream::connect) else { return Ok(None) };
-        let listeners = receive(&stream)
+        let (is_following, listeners) = receive(&stream)
             .doing(format_args!("take over from the engine in {}", data.display()))?;
-        Ok(Some((Self(stream), listeners)))
+        Ok(Some((Self { stream, is_following }, listeners)))
     }
 
     pub fn dismiss(mut self) {
-        let _ = self.0.write_all(&[READY]);
+        let _ = self.stream.write_all(&[READY]);
     }
 }
 
-fn receive(stream: &UnixStream) -> io::Result<Vec<Listener>> {
+fn receive(stream: &UnixStream) -> io::Result<(bool, Vec<Listener>)> {
     let next = || {
         let (mut byte, mut space) =
             ([0], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
@@ -73,10 +76,10 @@ fn receive(stream: &UnixStream) -> io::Result<Vec<Listener>> {
     if next()?.0 != VERSION {
         return Err(io::Error::other("it is of a newer version; stop it instead"));
     }
-    let mut listeners = Vec::new();
+    let (is_following, mut listeners) = (next()?.0 != 0, Vec::new());
     loop {
         match next()? {
-            (END, _) => return Ok(listeners),
+            (END, _) => return Ok((is_following, listeners)),
             (flags, Some(fd)) => listeners.push(Listener::new(
                 fd.into(),
                 flags & SECURE != 0,
@@ -105,8 +108,12 @@ pub fn is_trusted(stream: &UnixStream) -> bool {
 }
 
 /// Returns once the successor is ready, and fails if it ends first.
-pub fn pass(mut stream: &UnixStream, listeners: Vec<Listener>) -> io::Result<()> {
-    stream.write_all(&[VERSION])?;
+pub fn pass(
+    mut stream: &UnixStream,
+    is_following: bool,
+    listeners: Vec<Listener>,
+) -> io::Result<()> {
+    stream.write_all(&[VERSION, is_following.into()])?;
     for listener in listeners {
         let flags =
             (u8::from(listener.secure) * SECURE) | (u8::from(listener.activated) * ACTIVATED);

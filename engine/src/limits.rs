@@ -41,7 +41,7 @@ pub const BACKLOG_BYTES_MAX: usize = 32 << 10;
 pub const BODY_BYTES_MAX: u64 = 1 << 20;
 /// Of HTTP/2, open at once on one connection.
 pub const STREAMS_MAX: usize = 128;
-/// Resets, pings and all other frames that bring no request.
+/// Resets, pings and other frames that bring nothing, beyond one for each request.
 pub const CONTROL_FRAMES_MAX: u32 = 500;
 pub const CONTROL_FRAMES_WINDOW_MS: u64 = 10_000;
 /// What a TLS connection may hold of input that is not yet a whole record or message.

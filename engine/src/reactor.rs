@@ -26,7 +26,7 @@ pub enum Order {
     Apply(Arc<Changes>, Range<usize>),
     Rules(Arc<Rules>),
     Certificates(Arc<Certificates>),
-    Accept,
+    Accept(Vec<Listener>),
     /// With `replaced`, another engine has the listeners too.
     Drain {
         replaced: bool,
@@ -74,14 +74,13 @@ pub struct Reactor {
 impl Reactor {
     pub fn new(
         http: Http<Mapping>,
-        listeners: Vec<Listener>,
         bell: Arc<Bell>,
         orders: Receiver<Order>,
         receipts: Sender<Receipt>,
     ) -> Self {
         Self {
             http,
-            listeners,
+            listeners: Vec::new(),
             bell,
             orders,
             receipts,
@@ -157,8 +156,8 @@ impl Reactor {
                 self.http.set_certificates(Some(certificates));
                 None
             }
-            Order::Accept => {
-                self.started = true;
+            Order::Accept(listeners) => {
+                (self.listeners, self.started) = (listeners, true);
                 None
             }
             Order::Drain { replaced } => {
@@ -231,6 +230,8 @@ impl Reactor {
                 Some((listener.socket.accept().ok()?.0.into(), listener.secure))
             })
         };
-        self.listeners.drain(..).filter(|_| !self.replaced).flat_map(queued).collect()
+        // A successor takes the rest, but one that woke only this reactor might wait for the next.
+        let most = if self.replaced { 16 } else { usize::MAX };
+        self.listeners.drain(..).flat_map(|listener| queued(listener).take(most)).collect()
     }
 }

@@ -52,10 +52,17 @@ impl Supervised {
         }
     }
 
-    fn restart(&mut self) -> Result<()> {
+    /// A failure must not end the other child. It is tried again as if the child had died.
+    fn restart(&mut self) {
         self.stop();
-        (self.child, self.started, self.restarted) = (self.command.spawn()?, Instant::now(), true);
-        Ok(())
+        (self.started, self.restarted) = (Instant::now(), true);
+        match self.command.spawn() {
+            Ok(child) => self.child = child,
+            Err(cause) => {
+                tracing::error!("cannot start {}: {cause}", self.name);
+                let _ = signal_hook::low_level::raise(SIGCHLD);
+            }
+        }
     }
 
     fn revive(&mut self) -> Result<()> {
@@ -66,7 +73,8 @@ impl Supervised {
         }
         tracing::warn!("{} has ended ({status}); starting it again", self.name);
         std::thread::sleep(RESTART_EVERY.saturating_sub(self.started.elapsed()));
-        self.restart()
+        self.restart();
+        Ok(())
     }
 }
 
@@ -121,7 +129,7 @@ pub fn run(up: &UpCommand, given: &ArgMatches) -> Result<()> {
                 if let Some(successor) = successor.take_if(|_| engine.has_ended()) {
                     (engine, [_, control.command]) = (successor, commands(&program));
                     engine.restarted = true;
-                    control.restart()?;
+                    control.restart();
                     tracing::info!("upgraded to {}", program.display());
                 }
                 engine.revive().and_then(|()| control.revive())?;

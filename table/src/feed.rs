@@ -84,11 +84,14 @@ impl Changes {
     /// the stream was not taken to its end.
     pub fn read(stream: Vec<u8>, after: &str) -> (Self, Result<(), Error>) {
         let mut changes = Self { stream, offsets: Vec::new(), position: after.into() };
-        let outcome = changes.index();
+        let mut taken_bytes = 0;
+        let outcome = changes.index(&mut taken_bytes);
+        // So that a torn end is never passed on.
+        changes.stream.truncate(taken_bytes);
         (changes, outcome)
     }
 
-    fn index(&mut self) -> Result<(), Error> {
+    fn index(&mut self, taken_bytes: &mut usize) -> Result<(), Error> {
         let versioned = self.stream.strip_prefix(&MAGIC).and_then(|rest| rest.split_first_chunk());
         let (version, mut rest) =
             versioned.ok_or_else(|| Error::damaged("it is not a carom feed"))?;
@@ -97,7 +100,11 @@ impl Changes {
             return Err(Error::NewerVersion { what: "the feed", found, known: VERSION });
         }
         u32::try_from(self.stream.len()).map_err(|_| Error::damaged("it is over 4 GiB long"))?;
-        while !rest.is_empty() {
+        loop {
+            *taken_bytes = self.stream.len() - rest.len();
+            if rest.is_empty() {
+                return Ok(());
+            }
             let Some(commit) = take_frame(&mut rest)? else { continue };
             if commit.after != self.position {
                 return Err(Error::damaged(format!(
@@ -113,7 +120,6 @@ impl Changes {
             self.offsets.extend(offsets.collect::<Result<Vec<_>, _>>()?);
             self.position = commit.position.into();
         }
-        Ok(())
     }
 
     /// The position that these changes lead to.

@@ -132,8 +132,9 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
         total(site) == total(&embedded) && reports(site)[3..] == expected[3..]
     });
     reports(site).iter().zip(&expected).for_each(|(theirs, ours)| assert_eq!(theirs, ours));
-    let exported = |site: &Site| site.cli("data export c2").ok().lines().count();
-    assert_eq!(exported(site), exported(&embedded));
+    let report = site.api().get("links/c2/analytics");
+    let counted = report["total_clicks"].as_u64().unwrap() + report["bot_clicks"].as_u64().unwrap();
+    assert_eq!(site.cli("data export c2").ok().matches("click_on").count() as u64, counted);
     control
 }
 

@@ -66,6 +66,7 @@ fn deceptive_and_private_destinations_are_refused() {
         refused(&editor, &format!("http://{host}:81/"), "private");
     }
     refused(&editor, "http://%65xample.org/", "disguised");
+    refused(&editor, "http://xn--a.localhost/", "not valid");
     refused_on_every_way_in(&editor, "http://192.168.0.1/");
     admin.shorten("http://10.0.0.1/");
     for host in [
@@ -136,7 +137,7 @@ fn safe_browsing(listed: Arc<Mutex<Option<&'static str>>>) -> StandIn {
             .map(|(_, url)| url)
             .collect();
         let Some(host) = *listed.lock().unwrap() else { return (503, Vec::new()) };
-        if !head.contains("x-goog-api-key: secret") || urls.len() > 50 {
+        if !head.contains("x-goog-api-key: secret") || urls.len() > 50 || query.len() > 8000 {
             return (400, Vec::new());
         }
         let field =
@@ -154,6 +155,7 @@ fn safe_browsing_refuses_threats_and_a_rescan_finds_what_an_outage_let_in() {
     let flags = format!("--safe-browsing-key secret --safe-browsing-url {}", service.url);
     let (api, _servers) = site.both(&format!("{flags} --rescan-every-s 1"));
     refused(&api, "https://www.bad.example/x", "Safe Browsing");
+    refused(&api, &format!("https://bad.example/{}", "%20".repeat(2600)), "Safe Browsing");
     refused_on_every_way_in(&api, "https://bad.example/y");
     let many: Vec<_> = (0..120).map(|at| json!({"url": format!("https://{}.example/{at}", if at == 77 { "bad" } else { "good" })})).collect();
     assert_eq!(api.expect(200, "POST bulk", json!({"links": many}))["failed"], 1);

@@ -17,18 +17,25 @@ fn the_webhook_hears_of_every_change_though_it_or_control_was_down() {
     let last =
         || webhook.asked().last().map(|asked| serde_json::from_str::<Value>(&asked.body).unwrap());
     let control = site.control(&flags);
-    site.api().aliases(201, &["a", "b"]);
+    site.cli("domains set * --ignore-case").ok();
+    eventually("the first call", || {
+        site.api().shorten("https://example.org/").len() == 7 && last().is_some()
+    });
+    site.api().aliases(201, &["Aa", "b"]);
     eventually("the creates", || {
         last().is_some_and(|call| call.to_string().contains("go.example/b"))
     });
     is_down.store(true, Relaxed);
-    site.cli("links block a").ok();
+    site.cli("links block Aa").ok();
     eventually("a failure", || control.log().contains("purge webhook has failed"));
     drop(control);
     is_down.store(false, Relaxed);
     let _control = site.control(&flags);
     eventually("the block", || {
-        last() == Some(json!({"urls": ["https://go.example/a"], "everything": false}))
+        last()
+            == Some(
+                json!({"urls": ["https://go.example/Aa", "https://go.example/aa"], "everything": false}),
+            )
     });
     site.cli("abuse takedown example.org").ok();
     eventually("the takedown", || last() == Some(json!({"urls": [], "everything": true})));

@@ -130,3 +130,23 @@ fn after_a_restore_no_code_comes_twice_and_engines_converge() {
     }
     mint();
 }
+
+#[test]
+fn a_saved_snapshot_that_turns_out_damaged_is_replaced() {
+    let site = Site::new();
+    let (api, _control) = (site.api(), site.control(""));
+    api.alias(201, "a");
+    drop(site.follower(""));
+    let path = site.path("carom-data/engine/00000002.snapshot");
+    let mut bytes = std::fs::read(&path).unwrap();
+    let at = bytes.windows(7).position(|text| text == b"example").unwrap();
+    bytes[at] = b'E';
+    std::fs::write(path, bytes).unwrap();
+    let _engine = site.follower("--stale-after-s 2");
+    site.write(
+        "rows",
+        (0..2000).map(|at| format!("c{at}\t/{}\n", "x".repeat(2000))).collect::<String>(),
+    );
+    site.cli("import rows").ok();
+    eventually("a sound table", || site.visit("/a") == "302 https://example.org/a");
+}

@@ -150,6 +150,20 @@ fn floods_and_faults_end_the_connection_with_their_code() {
 }
 
 #[test]
+fn many_requests_with_bodies_are_no_flood() {
+    let (site, _engine) = start();
+    let mut client = Client::new(&site, &[]);
+    for stream in (1..2000).step_by(2) {
+        assert_eq!(
+            client
+                .send(&[frame(HEADERS, 4, stream, &fields("/a")), frame(DATA, 1, stream, b"x")])
+                .status(),
+            "302"
+        );
+    }
+}
+
+#[test]
 fn a_drain_warns_first_and_answers_what_is_under_way() {
     let (site, engine) = start();
     let mut client = Client::new(&site, &[]);

@@ -1,6 +1,8 @@
 //! Replacing a running engine.
 
-use crate::harness::{ADMIN, API, Authority, DRIVERS, Done, SECURE, Site, VISITORS, eventually};
+use crate::harness::{
+    ADMIN, API, Authority, DRIVERS, Done, Ran, SECURE, Site, VISITORS, eventually,
+};
 use carom_load::{Generator, Mode, Plan, Synthetic};
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
@@ -91,6 +93,8 @@ fn a_successor_that_fails_leaves_the_engine_serving_and_saving() {
     let (api, [control, engine]) = site.both("");
     site.cli(&format!("engine --control http://{} --take-over --cores 5000", site.address(API)))
         .fails(1, "--cores is 5000");
+    Ran::of(site.follower_command("--take-over").env("CAROM_API_KEY", "wrong"))
+        .fails(1, "the running engine stays");
     api.alias(201, "after");
     eventually("the changes to be saved", || site.metric(ADMIN, "carom_compactions_total") > 0.0);
     site.run("engine --control 127.0.0.1:1").fails(1, "another engine is using");

@@ -85,7 +85,19 @@ impl Screen {
 
     /// All checks that need no other system.
     pub fn check(&self, caller: &Caller, destination: &str) -> Result<(), Error> {
-        let Some(url) = web_url(destination) else { return Ok(()) };
+        let Some(url) = web_url(destination) else {
+            // No check can read it, and some clients would follow it all the same.
+            let is_web = ["http:", "https:"].iter().any(|scheme| {
+                destination
+                    .get(..scheme.len())
+                    .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+            });
+            return if is_web {
+                Err(Error::Refused("the destination's host is not valid".into()))
+            } else {
+                Ok(())
+            };
+        };
         let why = if !url.username().is_empty() || url.password().is_some() {
             "holds a user name or a password, which can pass for its host"
         } else if hosts::is_look_alike(&url) {
@@ -104,20 +116,35 @@ impl Screen {
         Err(Error::Refused(format!("the destination {why}")))
     }
 
-    /// Blocks while it asks Safe Browsing. Gives those of `destinations` that are threats.
+    /// Blocks while it asks Safe Browsing. Gives those of `destinations` that are known to be
+    /// threats, and heeds the policy for when it is down.
     pub fn threats<'a>(
         &self,
         destinations: impl Iterator<Item = &'a str>,
     ) -> Result<Threats, Error> {
-        let Some(service) = &self.settings.safe_browsing else { return Ok(Threats::default()) };
+        match self.ask(destinations) {
+            (_, Err(cause))
+                if self.settings.safe_browsing.as_ref().is_some_and(|service| service.required) =>
+            {
+                Err(cause)
+            }
+            (threats, _) => Ok(threats),
+        }
+    }
+
+    /// What it has found holds even if it could not ask about all.
+    fn ask<'a>(&self, destinations: impl Iterator<Item = &'a str>) -> (Threats, Result<(), Error>) {
+        let Some(service) = &self.settings.safe_browsing else {
+            return (Threats::default(), Ok(()));
+        };
         let urls: Vec<_> = destinations
             .filter(|url| web_url(url).is_some_and(|url| !hosts::is_private(&url)))
             .collect();
-        match self.safe_browsing.threats(service, &self.agent, &urls) {
-            Ok(threats) => Ok(Threats(threats.into_iter().map(Into::into).collect())),
-            Err(cause) if service.required => Err(Error::Unavailable(cause)),
-            Err(_) => Ok(Threats::default()),
-        }
+        let (threats, outcome) = self.safe_browsing.threats(service, &self.agent, &urls);
+        (
+            Threats(threats.into_iter().map(Into::into).collect()),
+            outcome.map_err(Error::Unavailable),
+        )
     }
 }
 

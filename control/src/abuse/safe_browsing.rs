@@ -10,8 +10,8 @@ use std::{
 use url::Url;
 
 const URLS_PER_CALL_MAX: usize = 50;
-/// They travel in the request's target, which servers bound.
-const URL_BYTES_PER_CALL_MAX: usize = 4000;
+/// They travel in the request's target, which servers bound, and encoding can triple them.
+const URL_BYTES_PER_CALL_MAX: usize = 2600;
 const REMEMBERED_MAX: usize = 100_000;
 const TIMEOUT: Duration = Duration::from_secs(2);
 /// After a failure, creates do not each wait for the timeout.
@@ -45,6 +45,12 @@ struct Seconds {
     seconds: u64,
 }
 
+/// Padding must not make a URL too long to ask about. Threats are listed by prefix, mostly.
+fn as_sent(url: &str) -> &str {
+    let url = url.split('#').next().unwrap_or(url);
+    &url[..url.floor_char_boundary(URL_BYTES_PER_CALL_MAX)]
+}
+
 #[derive(Default)]
 pub struct Client {
     /// Whether each URL is a threat, and until when that holds. The protocol demands this cache.
@@ -53,35 +59,38 @@ pub struct Client {
 }
 
 impl Client {
-    /// Those of `urls` that are threats.
+    /// Those of `urls` that are known to be threats, and whether all could be asked about.
     pub fn threats<'a>(
         &self,
         service: &SafeBrowsing,
         agent: &ureq::Agent,
         urls: &[&'a str],
-    ) -> Result<Vec<&'a str>, String> {
-        let (mut threats, mut unknown) = (Vec::new(), Vec::<&str>::new());
+    ) -> (Vec<&'a str>, Result<(), String>) {
+        let (mut threats, mut calls, mut bytes) = (Vec::new(), Vec::<Vec<&str>>::new(), 0);
         for &url in urls {
-            match self
+            if let Some((is_threat, _)) = self
                 .verdicts
                 .lock()
                 .expect("no holder panics")
                 .get(url)
                 .filter(|(_, until)| Instant::now() < *until)
             {
-                Some((is_threat, _)) => threats.extend(is_threat.then_some(url)),
-                None => unknown.push(url),
+                threats.extend(is_threat.then_some(url));
+                continue;
             }
-            if unknown.len() == URLS_PER_CALL_MAX
-                || unknown.iter().map(|url| url.len()).sum::<usize>() >= URL_BYTES_PER_CALL_MAX
+            bytes += as_sent(url).len();
+            match calls
+                .last_mut()
+                .filter(|call| call.len() < URLS_PER_CALL_MAX && bytes <= URL_BYTES_PER_CALL_MAX)
             {
-                threats.extend(self.ask(service, agent, &std::mem::take(&mut unknown))?);
+                Some(call) => call.push(url),
+                None => bytes = as_sent(calls.push_mut(vec![url])[0]).len(),
             }
         }
-        if !unknown.is_empty() {
-            threats.extend(self.ask(service, agent, &unknown)?);
-        }
-        Ok(threats)
+        let outcome = calls
+            .iter()
+            .try_for_each(|call| self.ask(service, agent, call).map(|found| threats.extend(found)));
+        (threats, outcome)
     }
 
     fn ask<'a>(
@@ -146,15 +155,17 @@ impl Client {
         let request = agent
             .get(format!("{}/v5/urls:search", service.url))
             .header("X-Goog-Api-Key", &service.key)
-            .query_pairs(urls.iter().map(|&url| ("urls", url)));
-        let body =
-            crate::outbound::body(request.config().timeout_global(Some(TIMEOUT)).build().call());
+            .query_pairs(urls.iter().map(|&url| ("urls", as_sent(url))));
+        let answer = request.config().timeout_global(Some(TIMEOUT)).build().call();
+        // One caller's odd URL must not switch the check off for everyone.
+        let is_down = !answer.as_ref().is_ok_and(|answer| answer.status() == 400);
+        let body = crate::outbound::body(answer);
         body.and_then(|body| Response::decode(&body[..]).map_err(|cause| cause.to_string()))
             .map_err(|cause| {
                 let cause = format!("Safe Browsing cannot be asked: {cause}");
                 tracing::warn!("{cause}");
                 *self.failure.lock().expect("no holder panics") =
-                    Some((cause.clone(), Instant::now()));
+                    is_down.then(|| (cause.clone(), Instant::now()));
                 cause
             })
     }

@@ -27,6 +27,9 @@ const FIELDS: [[&str; 2]; 10] = [
 const REQUIRED_FIELDS: usize = 6;
 const FROM_CACHE: [&str; 3] = ["hit", "stale", "updating"];
 
+/// No key holds this byte.
+const NO_LINK: &[u8] = &[0];
+
 type Line = [Option<String>; FIELDS.len()];
 
 fn cloudflare(line: &str) -> Result<Line, String> {
@@ -65,13 +68,15 @@ fn time_ms(text: &str) -> Option<u64> {
     }
 }
 
-/// The batch is named by the log's content, so sending it again counts nothing.
+/// The batch is named by the log's content, so sending it again counts nothing. Its first
+/// key is that of no link.
 pub fn batch(log: &str, db: &Db, salts: &[u8]) -> Result<Batch, Error> {
     let content = sha256(log);
     let mut batch = Batch {
         shipper: u64::from_le_bytes(content.as_chunks().0[0]),
         number: 1,
         weight: 1,
+        keys: vec![NO_LINK.into()],
         ..Batch::default()
     };
     let (mut names, mut keys, mut texts) = (None, HashMap::new(), HashMap::new());
@@ -122,7 +127,8 @@ pub fn batch(log: &str, db: &Db, salts: &[u8]) -> Result<Batch, Error> {
                 *new.insert(found.map(|_| batch.keys.len() as u32 - 1))
             }
         };
-        let Some(key) = key else { continue };
+        // One with no link keeps its place, by which ClickHouse knows each click.
+        let key = key.unwrap_or(0);
         // A past day's salt is destroyed, so its visitors are told apart only within one log.
         let salt = salts
             .as_chunks::<24>()

@@ -108,10 +108,10 @@ impl Analytics {
         Ok(db.execute("DELETE FROM salts WHERE day < ?", [today]).map(drop)?)
     }
 
-    /// The raw events of the links with these ids, which are sorted.
+    /// The raw events of these links, which are sorted.
     pub fn each_event(
         &self,
-        links: &[i64],
+        links: &[LinkId],
         visit: impl FnMut(raw::Row) -> Result<(), Error>,
     ) -> Result<(), Error> {
         raw::write_staged(&self.writer().db, &self.events, u64::MAX)?;

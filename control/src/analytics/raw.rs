@@ -185,14 +185,17 @@ pub fn remove_before(directory: &Path, first_kept_day: u64) -> Result<(), Error>
 
 pub fn each_of(
     directory: &Path,
-    links: &[i64],
+    links: &[LinkId],
     mut visit: impl FnMut(Row) -> Result<(), Error>,
 ) -> Result<(), Error> {
+    // An event from before its link was made is that of another, whose id a restore has freed.
+    let is_wanted = |row: &Row| {
+        links
+            .binary_search_by_key(&row.numbers[0], |link| link.id)
+            .is_ok_and(|at| row.numbers[1] as u64 >= links[at].created_at_ms)
+    };
     for (_, path) in files(directory)? {
-        read(&path)?
-            .into_iter()
-            .filter(|row| links.binary_search(&row.numbers[0]).is_ok())
-            .try_for_each(&mut visit)?;
+        read(&path)?.into_iter().filter(is_wanted).try_for_each(&mut visit)?;
     }
     Ok(())
 }

@@ -65,7 +65,7 @@ impl Sink {
         add_totals(links: &mut [Stored]) -> ();
         top_links(first_day: u64, take: impl FnMut(LinkId, u64) -> Result<bool, Error>) -> ();
         top_misses(limit: u32) -> Vec<(String, u64)>;
-        each_event(links: &[i64], visit: impl FnMut(Row) -> Result<(), Error>) -> ();
+        each_event(links: &[LinkId], visit: impl FnMut(Row) -> Result<(), Error>) -> ();
         erase(links: &[i64]) -> ();
         upkeep(now_ms: u64, raw_days: u64, rollup_days: u64) -> ();
     }

@@ -77,7 +77,7 @@ pub async fn cdn_log(
         let salts = app.analytics.salts(&app.store)?;
         let batch =
             app.store.read_here(|db| cdn::batch(&String::from_utf8_lossy(&log), db, &salts))?;
-        let clicks = batch.clicks.len();
+        let clicks = batch.clicks.iter().filter(|click| click.key != 0).count();
         app.analytics
             .ingest(&[batch], &app.store, app.config.raw_click_days > 0)
             .map(|()| Json(FromCache { clicks }))

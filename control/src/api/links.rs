@@ -9,6 +9,7 @@ use super::{
 use crate::{
     Error, abuse,
     access::Caller,
+    analytics::Sink,
     error::Problem,
     links::{
         self,
@@ -63,7 +64,10 @@ pub async fn create(
         Ok(match drafts.create(app, tx, &caller, |outcome| outcome)?.remove(0)? {
             Created::New(stored) => (StatusCode::CREATED, to_json(&LinkView::new(app, stored))),
             Created::Reused(mut stored) => {
-                let _ = app.analytics.add_totals(std::slice::from_mut(&mut stored));
+                // This is inside the transaction, which must not wait for another system.
+                if let Sink::Embedded(embedded) = &app.analytics {
+                    embedded.add_totals(std::slice::from_mut(&mut stored))?;
+                }
                 (StatusCode::OK, to_json(&LinkView::new(app, stored)))
             }
         })

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     Error,
     access::Caller,
+    analytics::LinkId,
     links,
     store::{Db, Filter, Role, Stored, blocking},
 };
@@ -60,13 +61,13 @@ pub async fn export(
     let mut links = app.store.read(move |db| subject.links(db, &caller, &which)).await?;
     blocking(move || {
         app.analytics.add_totals(&mut links)?;
-        let (mut lines, ids) = (Vec::new(), links.iter().map(|stored| stored.id).collect::<Vec<_>>());
+        let (mut lines, ids) = (Vec::new(), links.iter().map(LinkId::from).collect::<Vec<_>>());
         links.iter().for_each(|stored| Format::Jsonl.write(&stored.link, &mut lines));
         let mut file = std::io::BufWriter::new(tempfile::tempfile_in(app.scratch())?);
         file.write_all(&lines)?;
         app.analytics.each_event(&ids, |row| {
             let ([id, at_ms, weight, visitor], texts) = (row.numbers, row.values.each_ref().map(|value| value.as_utf8().unwrap_or_default()));
-            let link = links[ids.partition_point(|&other| other < id)].link.key.to_string();
+            let link = links[ids.partition_point(|other| other.id < id)].link.key.to_string();
             let click = json!({"click_on": link, "at": format_ms(at_ms as u64), "weight": weight, "visitor": visitor, "bot": row.bot,
                 "country": texts[0], "city": texts[1], "referrer": texts[2], "browser": texts[3], "os": texts[4], "device": texts[5]});
             Ok(writeln!(file, "{click}")?)

@@ -39,14 +39,26 @@ async fn catch_up(app: &Arc<App>, webhook: &str) -> Result<(), Error> {
             for entry in read?.0 {
                 let mut records = &entry.records[..];
                 for key in std::iter::from_fn(|| Record::take(&mut records))
-                    .map(|record| Key::from_bytes(record.key).unfolded().0)
+                    .map(|record| Key::from_bytes(record.key))
                 {
                     // Nobody can list the URLs that a rule or a takedown bears on.
                     if key.is_pattern() || key.is_fallback() {
-                        everything = true
-                    } else {
-                        _ = urls.insert(short_url(app, &key))
+                        everything = true;
+                        continue;
                     }
+                    let (lower, ignores_case) = key.clone().unfolded();
+                    let as_written = if ignores_case {
+                        app.store.read(move |db| db.link(&key)).await?
+                    } else {
+                        None
+                    };
+                    urls.extend(
+                        as_written
+                            .iter()
+                            .map(|stored| &stored.link.key)
+                            .chain([&lower])
+                            .map(|key| short_url(app, key)),
+                    );
                 }
                 reached = entry.position;
             }

@@ -82,7 +82,12 @@ impl Db {
 
     /// Starts the feed afresh, so that every engine takes a snapshot.
     pub(super) fn begin_epoch(&self, sequence: u64) -> Result<(), Error> {
-        self.run("DELETE FROM feed", &[])?;
+        // In steps, each within the timeout.
+        while self.run(
+            self.either("DELETE FROM feed", "DELETE FROM feed ORDER BY sequence LIMIT 20000"),
+            &[],
+        )? > 0
+        {}
         let epoch = u32::from_le_bytes(crate::random());
         self.run(
             "INSERT INTO feed VALUES (?, ?, ?, x'')",

@@ -67,9 +67,11 @@ impl Server {
 
     /// It connects when it is first used.
     pub(super) fn db(&self, duty: Duty) -> Db {
-        let timeout = Some(Duration::from_secs([30, 10, 86_400][duty as usize]));
+        let timeout = Some(Duration::from_secs([30, 10, 3600][duty as usize]));
         let mut init = vec!["SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"];
-        init.extend((duty == Duty::Writing).then_some(WRITER_SETTINGS));
+        init.extend(
+            [None, Some(WRITER_SETTINGS), Some("SET SESSION wait_timeout = 120")][duty as usize],
+        );
         let options = OptsBuilder::from_opts(self.0.clone())
             .read_timeout(timeout)
             .write_timeout(timeout)

@@ -12,19 +12,21 @@ impl Db {
         self.run("UPDATE carom SET server_id = ?", params![self.server_id()?]).map(drop)
     }
 
-    /// Begins a transaction for writing. After a new connection, it first treats another server, or
+    /// Begins a transaction for writing. It first treats another server, or
     /// a feed that ends before `seen`, as a restore: no code is issued twice, and engines start afresh.
     pub(super) fn begin_after(&self, seen: Position) -> Result<(), Error> {
         self.begin(true)?;
-        if !self.mysql().is_some_and(|mut mysql| std::mem::take(&mut mysql.reconnected)) {
+        let Some(reconnected) =
+            self.mysql().map(|mut mysql| std::mem::take(&mut mysql.reconnected))
+        else {
             return Ok(());
-        }
-        let (head, is_same_server) = (
-            self.head()?,
-            self.only("SELECT server_id FROM carom", |row| row.get::<u64>(0))?
-                == self.server_id()?,
-        );
-        if is_same_server && (head.epoch != seen.epoch || head.sequence >= seen.sequence) {
+        };
+        let is_same_server = !reconnected
+            || self.only("SELECT server_id FROM carom", |row| row.get::<u64>(0))?
+                == self.server_id()?;
+        // A new epoch goes on counting, so the sequence never falls by itself.
+        let head = self.head()?;
+        if is_same_server && head.sequence >= seen.sequence {
             return Ok(());
         }
         let mark = self.mark()?;

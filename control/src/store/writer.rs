@@ -115,7 +115,10 @@ fn commit_group(
 /// Publishes what other controls have written.
 fn refresh(db: &Db, head: &watch::Sender<Position>) -> Result<(), Error> {
     let mut position = db.transaction(false, || db.head())?;
-    if db.mysql().is_some_and(|mysql| mysql.reconnected) {
+    if db
+        .mysql()
+        .is_some_and(|mysql| mysql.reconnected || position.sequence < head.borrow().sequence)
+    {
         position = db.end(db.begin_after(*head.borrow()).and_then(|()| db.head()))?;
     }
     publish(head, position);

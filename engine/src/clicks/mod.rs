@@ -194,7 +194,8 @@ impl Collector {
 }
 
 fn send(mut remote: Remote, spool: &Spool, state: &State) {
-    let (started, mut salts_due, mut complained) = (Instant::now(), Instant::now(), false);
+    let (started, mut complained) = (Instant::now(), false);
+    let (mut salts_due, mut listing_due) = (started, started);
     loop {
         let mut step = || {
             if Instant::now() >= salts_due {
@@ -202,8 +203,13 @@ fn send(mut remote: Remote, spool: &Spool, state: &State) {
                 state.salts.lock().expect("no holder panics").learn(&salts);
                 salts_due = Instant::now() + SALTS_EVERY;
             }
-            // Short at first: an engine that this one has replaced leaves its last batches here.
-            let (files, frames) = spool.oldest(started.elapsed().clamp(RETRY, SALTS_EVERY));
+            if Instant::now() >= listing_due {
+                spool.list_again();
+                // Often at first: an engine that this one has replaced leaves its last batches here.
+                listing_due = Instant::now() + started.elapsed().clamp(RETRY, SALTS_EVERY);
+            }
+            let (files, frames) =
+                spool.oldest(listing_due.min(salts_due).saturating_duration_since(Instant::now()));
             if !frames.is_empty() {
                 remote.send_clicks(&frames)?;
             }

@@ -74,9 +74,7 @@ impl Spool {
         // During an upgrade two engines write here, so numbers follow the clock and files appear whole.
         let now_us = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         let number = files.queue.back().map_or(0, |(last, _)| last + 1).max(now_us);
-        let mut file = tempfile::Builder::new()
-            .suffix(".partial")
-            .tempfile_in(self.directory.with_file_name(""))?;
+        let mut file = tempfile::Builder::new().tempfile_in(&self.directory)?;
         file.write_all(frame)?;
         file.persist_noclobber(self.path(number))?;
         files.push(number, frame.len() as u64);
@@ -84,20 +82,50 @@ impl Spool {
         Ok(())
     }
 
+    /// Takes in what another engine has left, and clears away what a killed one had half written.
+    pub fn list_again(&self) {
+        let mut files = self.files();
+        *files = Files::list(&self.directory);
+        for entry in fs::read_dir(&self.directory)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.path().extension().is_none())
+        {
+            let age = entry
+                .metadata()
+                .and_then(|found| found.modified())
+                .ok()
+                .and_then(|at| at.elapsed().ok());
+            let _ =
+                age.is_some_and(|age| age.as_secs() > 60).then(|| fs::remove_file(entry.path()));
+        }
+    }
+
     /// Waits for a batch. Gives how many files it read, and the frames of the sound ones.
     pub fn oldest(&self, patience: Duration) -> (usize, Vec<u8>) {
-        let (mut files, waited) = self
+        let (files, _) = self
             .changed
             .wait_timeout_while(self.files(), patience, |files| files.queue.is_empty())
             .expect("no holder panics");
-        if waited.timed_out() {
-            *files = Files::list(&self.directory);
-        }
+
         let numbers: Vec<_> = files.queue.iter().take(1000).map(|(number, _)| *number).collect();
         drop(files);
         let (mut read, mut frames) = (0, Vec::new());
         while let Some(&number) = numbers.get(read).filter(|_| frames.len() < SENT_BYTES_MAX) {
-            let frame = fs::read(self.path(number)).unwrap_or_default();
+            let frame = match fs::read(self.path(number)) {
+                // That passes, so the batch stays for the next try.
+                Err(error)
+                    if matches!(
+                        error.raw_os_error(),
+                        Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM)
+                    ) =>
+                {
+                    std::thread::sleep(Duration::from_millis(250));
+                    break;
+                }
+                read => read.unwrap_or_default(),
+            };
             match Batch::take_frame(&mut &frame[..]) {
                 Ok(_) => frames.extend(frame),
                 // The other engine has sent it.

@@ -92,7 +92,6 @@ impl Uring {
     }
 
     pub fn run(mut self: Box<Self>, reactor: &mut Reactor) -> io::Result<()> {
-        self.accepts.resize(reactor.listeners.len(), Multishot::Off);
         self.watch_bell(reactor)?;
         loop {
             reactor.begin_turn();
@@ -234,6 +233,9 @@ impl Uring {
 
     #[inline(always)]
     fn tend_listeners(&mut self, reactor: &mut Reactor) -> io::Result<()> {
+        if self.accepts.len() < reactor.listeners.len() {
+            self.accepts.resize(reactor.listeners.len(), Multishot::Off);
+        }
         for at in 0..reactor.listeners.len() {
             if self.accepts[at] == Multishot::Off && reactor.accepting() {
                 let accept = opcode::AcceptMulti::new(Fd(reactor.listeners[at].socket.as_raw_fd()))

@@ -111,7 +111,11 @@ impl Follower {
         loop {
             // Until it is connected, it asks for an answer at once.
             let wait = if self.connected.load(Relaxed) { self.wait } else { Duration::ZERO };
-            match remote.poll(&self.replica.position(), wait, cores.sum(CoreCounters::requests))? {
+            match remote.poll(
+                &self.replica.position_to_follow(),
+                wait,
+                cores.sum(CoreCounters::requests),
+            )? {
                 Polled::Frames { stream, more } => {
                     self.replica.apply(stream, cores)?;
                     if !more {

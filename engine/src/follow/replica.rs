@@ -31,6 +31,8 @@ struct State {
     unsaved: bool,
     /// The cores still serve the table from before a download, until this one has caught up.
     hidden: bool,
+    /// A compaction has found the snapshot damaged, and only a download mends that.
+    damaged: bool,
     applied: u64,
     compactions: u64,
 }
@@ -104,6 +106,7 @@ impl Replica {
             journal,
             unsaved: false,
             hidden: false,
+            damaged: false,
             applied: 0,
             compactions: 0,
         };
@@ -133,6 +136,12 @@ impl Replica {
         self.state().position().into()
     }
 
+    /// Empty if a new snapshot is needed.
+    pub fn position_to_follow(&self) -> String {
+        let state = self.state();
+        if state.damaged { String::new() } else { state.position().into() }
+    }
+
     /// Returns once every core has the changes in `stream`.
     pub fn apply(&self, stream: Vec<u8>, cores: &Cores) -> Result<(), Error> {
         if self.state().overlay_bytes > self.overlay_bytes_max {
@@ -145,6 +154,11 @@ impl Replica {
             drop(self.rebuilding.lock());
         }
         let mut state = self.state();
+        if state.overlay_bytes > 2 * self.overlay_bytes_max
+            && stream.len() > carom_table::feed::HEADER_BYTES
+        {
+            return Err(Error::Setup("too many changes wait for a compaction".into()));
+        }
         let (changes, outcome) = Changes::read(stream, state.position());
         outcome.doing("control's feed")?;
         if changes.frames().is_empty() {
@@ -191,7 +205,7 @@ impl Replica {
         tracing::info!(links = snapshot.links(), "took a snapshot");
         let mut state = self.state();
         state.journal.close();
-        (state.unsaved, state.hidden) = (false, true);
+        (state.unsaved, state.damaged, state.hidden) = (false, false, true);
         state.rebase(snapshot, Vec::new());
         self.grown.notify_all();
         Ok(())
@@ -241,6 +255,8 @@ impl Replica {
             };
             if let Err(error) = self.compact(cores) {
                 drop(writing);
+                self.state().damaged =
+                    matches!(error, Error::Table { cause: carom_table::Error::Damaged(_), .. });
                 tracing::error!("cannot compact into {error}");
                 std::thread::sleep(COMPACTION_RETRY);
             }

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use std::{
     collections::BTreeSet,
     sync::{
-        Mutex,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -23,8 +23,11 @@ use std::{
 const REST: Duration = Duration::from_secs(1);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(600);
-/// A list of links can be long.
-const SETTINGS: [(&str, &str); 3] = [
+/// Each call holds one of the threads that the store needs too.
+const CALLS_MAX: usize = 24;
+/// A list of links can be long, and a log can span many days.
+const SETTINGS: [(&str, &str); 4] = [
+    ("max_partitions_per_insert_block", "0"),
     ("max_query_size", "100000000"),
     ("max_ast_elements", "10000000"),
     ("output_format_json_quote_64bit_integers", "0"),
@@ -37,6 +40,8 @@ pub struct ClickHouse {
     agent: ureq::Agent,
     pub agents: Mutex<Agents>,
     has_tables: AtomicBool,
+    /// Each call under way holds a clone.
+    calls: Arc<()>,
     failure: Mutex<Option<(Error, Instant)>>,
 }
 
@@ -47,6 +52,18 @@ fn list(ids: impl IntoIterator<Item = i64>) -> String {
         .map(i64::to_string)
         .collect::<Vec<_>>()
         .join(",")
+}
+
+/// Leaves out the earlier links that had these ids.
+fn exactly(links: &[LinkId]) -> String {
+    format!(
+        "(link, created) IN [{}]",
+        links
+            .iter()
+            .map(|link| format!("({}, {})", link.id, link.created_at_ms))
+            .collect::<Vec<_>>()
+            .join(",")
+    )
 }
 
 impl ClickHouse {
@@ -74,8 +91,8 @@ impl ClickHouse {
         let mut url =
             url::Url::parse(&given.origin().ascii_serialization()).expect("a web URL's origin");
         url.query_pairs_mut().extend_pairs(SETTINGS).extend_pairs(database);
-        let (agents, has_tables, failure) = Default::default();
-        Ok(Self { url, authorization, agent, agents, has_tables, failure })
+        let (agents, has_tables, calls, failure) = Default::default();
+        Ok(Self { url, authorization, agent, agents, has_tables, calls, failure })
     }
 
     fn call(&self, sql: &str, timeout: Duration) -> Result<Vec<u8>, Error> {
@@ -87,6 +104,10 @@ impl ClickHouse {
             .filter(|(_, at)| at.elapsed() < REST)
         {
             return Err(error);
+        }
+        let calls = self.calls.clone();
+        if Arc::strong_count(&calls) > CALLS_MAX {
+            return Err(Error::Unavailable("ClickHouse has too many calls under way".into()));
         }
         let send = |sql: &str, timeout| {
             let request =
@@ -155,24 +176,28 @@ impl ClickHouse {
              FROM clicks_v1 WHERE {touched} AND NOT bot GROUP BY link, created, day"
         ))?;
         // An erasure that began after this check removes these rows by itself.
-        self.erase(&store.read_here(|db| {
-            let epoch = db.head()?.epoch;
-            let doubtful: BTreeSet<LinkId> = messages
+        let gone = store.read_here(|db| {
+            let (epoch, mut gone) = (db.head()?.epoch, Vec::new());
+            for link in messages
                 .iter()
                 .filter(|message| message.epoch != epoch)
                 .filter_map(|message| message.link)
-                .collect();
-            let if_gone = |link: LinkId| {
-                Ok(db
+                .collect::<BTreeSet<_>>()
+            {
+                let lives = db
                     .link_by_id(link.id)?
-                    .filter(|stored| stored.is_deleted())
-                    .map(|stored| stored.id))
-            };
-            doubtful
-                .into_iter()
-                .filter_map(|link| if_gone(link).transpose())
-                .collect::<Result<Vec<_>, Error>>()
-        })?)
+                    .is_some_and(|stored| !stored.is_deleted() && link == (&stored).into());
+                gone.extend((!lives).then_some(link));
+            }
+            Ok(gone)
+        })?;
+        if gone.is_empty() { Ok(()) } else { self.delete_clicks(&exactly(&gone)) }
+    }
+
+    fn delete_clicks(&self, condition: &str) -> Result<(), Error> {
+        ["clicks_v1", "minutes_v1", "visitors_v1"]
+            .iter()
+            .try_for_each(|table| self.delete(table, condition))
     }
 
     /// Deleting rewrites files, so it looks first.
@@ -189,11 +214,7 @@ impl ClickHouse {
     }
 
     pub fn erase(&self, links: &[i64]) -> Result<(), Error> {
-        let tables: &[_] =
-            if links.is_empty() { &[] } else { &["clicks_v1", "minutes_v1", "visitors_v1"] };
-        tables.iter().try_for_each(|table| {
-            self.delete(table, &format!("link IN ({})", list(links.iter().copied())))
-        })
+        self.delete_clicks(&format!("link IN ({})", list(links.iter().copied())))
     }
 
     pub fn upkeep(&self, now_ms: u64, raw_days: u64, rollup_days: u64) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! Reading clicks back from ClickHouse.
 
-use super::{ClickHouse, list};
+use super::{ClickHouse, exactly, list};
 use crate::{
     Error,
     analytics::{
@@ -104,15 +104,15 @@ impl ClickHouse {
 
     pub fn each_event(
         &self,
-        links: &[i64],
+        links: &[LinkId],
         mut visit: impl FnMut(Row) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let pages = (0..).step_by(PAGE_ROWS).take_while(|_| !links.is_empty());
         for offset in pages {
             let page = self.rows::<([i64; 4], u8, [String; 6])>(&format!(
                 "SELECT [link, toInt64(at_ms), weight, visitor], bot, [country, city, referrer, browser, os, device] FROM clicks_v1 FINAL
-                 WHERE link IN ({}) ORDER BY link, created, at_ms, shipper, batch, place LIMIT {PAGE_ROWS} OFFSET {offset}",
-                list(links.iter().copied())
+                 WHERE {} ORDER BY link, created, at_ms, shipper, batch, place LIMIT {PAGE_ROWS} OFFSET {offset}",
+                exactly(links)
             ))?;
             let is_last = page.len() < PAGE_ROWS;
             page.into_iter().try_for_each(|(numbers, bot, values)| {

@@ -90,13 +90,21 @@ impl Session {
             _ => self.read_control(&frame, out).map(|()| None)?,
         };
         if let Some(stream) = request {
+            // It earns one, such as the empty frame that ends its body.
+            self.control_frames.0 = self.control_frames.0.saturating_sub(1);
             return Ok(Step::Request(stream));
         }
         if steady_ms >= self.control_frames.1 + CONTROL_FRAMES_WINDOW_MS {
             self.control_frames = (0, steady_ms);
         }
-        // A busy client sends these at the pace of our answers, and they cost no reply.
-        self.control_frames.0 += u32::from(frame.kind != frame::WINDOW_UPDATE);
+        self.control_frames.0 += match frame.kind {
+            // A busy client sends these at the pace of our answers, and they cost no reply.
+            frame::WINDOW_UPDATE => 0,
+            frame::DATA => u32::from(frame.payload.len() < 1024),
+            // More than its request has earned, or opening and resetting would be free.
+            frame::RESET => 2,
+            _ => 1,
+        };
         if self.control_frames.0 > CONTROL_FRAMES_MAX {
             Err(Fault::Excessive)
         } else {
