@@ -144,3 +144,17 @@ fn two_controls_share_keys_idempotency_and_rate_limits() {
     one.cli(&format!("keys revoke {}", key["id"].as_str().unwrap())).ok();
     eventually("the other to refuse the key", || ann[1].send("GET domains", "").status == 401);
 }
+
+#[test]
+fn the_first_version_of_its_tables_opens_whole() {
+    let site = Site::new();
+    let (mariadb, _server) = site.mariadb("mysql", 1);
+    let database = mariadb.database();
+    mariadb.sql(&format!("USE {database}; {}", include_str!("../fixtures/v2/mysql.sql"))).ok();
+    let _servers = site.both(&format!("--store {}", mariadb.url(&database)));
+    assert_eq!(
+        ["/plain", "/FOLDED", "/old/x", "/down"].map(|target| site.visit(target)),
+        ["302 /1", "307 /2", "301 /new/x", "451"]
+    );
+    assert_eq!(site.api().get("reports")["reports"][0]["reason"], "spam");
+}

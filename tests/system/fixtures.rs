@@ -1,4 +1,4 @@
-//! What version 1 of each format looks like on disk. These files never change: a later release has
+//! What each version of each format looks like on disk. These files never change: a later release has
 //! to read them as they are.
 
 use crate::harness::{ADMIN, Ran, Site, eventually};
@@ -9,11 +9,11 @@ const TARGETS: [&str; 7] =
 const ANSWERS: [&str; 7] =
     ["302 /1", "307 /2", "301 /3?b=2&a=1", "301 /new/x", "410", "410", "302 https://example.org/"];
 
-fn with_fixtures() -> Site {
+fn with_fixtures(version: &str) -> Site {
     let site = Site::new();
     Ran::of(
         Command::new("cp")
-            .args(["-r", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1/.")])
+            .args(["-r", &format!("{}/tests/fixtures/{version}/.", env!("CARGO_MANIFEST_DIR"))])
             .arg(site.path("")),
     )
     .ok();
@@ -27,21 +27,21 @@ fn serves_all(site: &Site) {
 
 #[test]
 fn a_snapshot() {
-    let site = with_fixtures();
+    let site = with_fixtures("v1");
     let _engine = site.engine("--snapshot links.snapshot --data alone");
     serves_all(&site);
 }
 
 #[test]
 fn an_engines_directory_with_its_journal_of_the_feed() {
-    let site = with_fixtures();
+    let site = with_fixtures("v1");
     let _engine = site.follower("--data data");
     serves_all(&site);
 }
 
 #[test]
 fn controls_databases_its_raw_events_and_a_spool() {
-    let site = with_fixtures();
+    let site = with_fixtures("v1");
     let _control = site.control("--data data");
     let fresh = site.follower("--data fresh");
     serves_all(&site);
@@ -58,9 +58,35 @@ fn controls_databases_its_raw_events_and_a_spool() {
 
 #[test]
 fn a_backup() {
-    let site = with_fixtures();
+    let site = with_fixtures("v1");
     let _control = site.control("");
     site.cli("restore links.backup").ok();
     let _engine = site.follower("");
     serves_all(&site);
+}
+
+#[test]
+fn a_store_with_a_takedown_and_a_report() {
+    let site = with_fixtures("v2");
+    let (_control, _engine) = (site.control("--data data"), site.follower(""));
+    serves_all(&site);
+    assert_eq!(
+        (site.visit("/down"), &site.api().get("reports")["reports"][0]["reason"]),
+        ("451".into(), &"spam".into())
+    );
+}
+
+#[test]
+fn an_engines_index_and_certificates() {
+    let site = with_fixtures("v2");
+    let modified =
+        || site.path("data/engine/00000002.index").metadata().unwrap().modified().unwrap();
+    let (before, _engine) =
+        (modified(), site.follower("--data data --cores 1 --memory 8M --tls-listen 127.0.0.1:0"));
+    serves_all(&site);
+    assert_eq!((site.visit("/down"), modified()), ("451".into(), before));
+    assert_eq!(
+        site.visitor().get("/.well-known/acme-challenge/token").body,
+        "token.the-thumbprint"
+    );
 }

@@ -85,10 +85,18 @@ pub fn beyond_memory(lab: &Lab, results: &mut Results) -> Result<()> {
 
     let (following, _) =
         Deployment::start(lab, "compacting", lab.links / 10, &["--memory", "32M"])?;
+    // On so small a budget, changes wait for compactions, and the import does not wait for them.
+    let imported = Instant::now();
+    while metric(following.admin, "carom_changes_applied_total")? < (lab.links / 10) as f64 {
+        ensure!(imported.elapsed().as_secs() < 120, "the engine does not catch up");
+        std::thread::sleep(lab.round);
+    }
+    let late = imported.elapsed();
     sound(following.engine.generator(uniform)?.run(lab.round * lab.rounds as u32)?)?;
     let title = format!(
-        "The same under --memory 32M, after an import with {} compactions",
-        metric(following.admin, "carom_compactions_total")?
+        "The same under --memory 32M, after an import with {} compactions that ended {} s later",
+        metric(following.admin, "carom_compactions_total")?,
+        late.as_secs()
     );
     results.figure(&title, following.engine.process.status_bytes("VmHWM:")? / MIB);
     Ok(())

@@ -28,18 +28,19 @@ pub fn slow_clients_and_twice_the_rate(lab: &Lab, results: &mut Results) -> Resu
     for (title, mode) in
         [("keep-alive", Mode::KeepAlive), ("a connection per request", Mode::ConnectionPerRequest)]
     {
-        let plan = Plan { mode, ..Plan::default() };
-        let mut closed = carom.generator(plan)?;
-        let top_rate = sound(closed.run(lab.round * 8)?)?.per_second();
-        let mut open =
-            carom.generator(Plan { rate: Some(2.0 * top_rate), connections: 1024, ..plan })?;
-        open.run(lab.round * 2)?;
-        let share = |_| {
-            Ok(sound(open.run(lab.round * 2)?)?.per_second()
-                / sound(closed.run(lab.round * 4)?)?.per_second())
-        };
-        let shares = (0..lab.rounds.div_ceil(3)).map(share).collect::<Result<Vec<_>>>()?;
-        results.figure(&format!("On a quarter of a core, {title}: right answers at twice the top rate of {top_rate:.0}, as a share of it"), Spread::of(shares));
+        for connections in [64, 1024] {
+            let plan = Plan { mode, connections, ..Plan::default() };
+            let mut closed = carom.generator(plan)?;
+            let top_rate = sound(closed.run(lab.round * 5)?)?.per_second();
+            let mut open = carom.generator(Plan { rate: Some(2.0 * top_rate), ..plan })?;
+            open.run(lab.round)?;
+            let share = |_| {
+                Ok(sound(open.run(lab.round * 5)?)?.per_second()
+                    / sound(closed.run(lab.round * 5)?)?.per_second())
+            };
+            let shares = (0..lab.rounds.div_ceil(5)).map(share).collect::<Result<Vec<_>>>()?;
+            results.figure(&format!("On a quarter of a core, {title}, {connections} clients: right answers at twice the top rate of {top_rate:.0}, as a share of it"), Spread::of(shares));
+        }
     }
     Ok(())
 }

@@ -101,3 +101,11 @@ impl Message {
         Some(Self { key: Vec::new(), link, epoch: epoch.parse().ok()?, rows: rows.into() })
     }
 }
+
+#[test]
+fn version_1_of_a_record_stays_readable() {
+    let value = b"carom_clicks_v1\t7\t1\t2\n1\t2\t3\t4\t5\t0\t1\t9\t0\tDE\t(unknown)\t(direct)\tFirefox\tLinux\tDesktop\n";
+    let message = Message::decode(value).unwrap();
+    assert_eq!((message.epoch, message.link), (7, Some(LinkId { id: 1, created_at_ms: 2 })));
+    assert_eq!(message.encode(), value);
+}
