@@ -23,6 +23,8 @@ pub struct Config {
     pub source: Source,
     /// Every CPU that the process may use, if `None`.
     pub cores: Option<usize>,
+    /// A connection goes to the reactor on the CPU that took its first packet.
+    pub steer: bool,
     /// io_uring with a fallback to epoll, if `None`.
     pub io: Option<Io>,
     /// Read the table from disk, and hold no more than this.

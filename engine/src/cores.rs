@@ -35,6 +35,7 @@ struct Core {
 
 pub struct Cores {
     pub io: Io,
+    cpus: Vec<usize>,
     cores: Mutex<Vec<Core>>,
     counters: Vec<Arc<CoreCounters>>,
     serving: Mutex<Arc<Snapshot<Mapping>>>,
@@ -69,6 +70,7 @@ impl Cores {
         let serving = Mutex::new(table.snapshot().clone());
         let cores = Self {
             io: io.unwrap_or(Io::Uring),
+            cpus: cpus.into(),
             cores: Mutex::new(cores),
             counters,
             serving,
@@ -132,8 +134,12 @@ impl Cores {
         self.order_all(|| Order::Certificates(certificates.clone()));
     }
 
-    pub fn start_accepting(&self, listeners: &[Vec<Listener>]) {
-        let mut shares = (0..).map(|reactor| listen::share(listeners, reactor, self.count()));
+    pub fn start_accepting(&self, listeners: &[Vec<Listener>], steer: bool) {
+        let mut shares = self.cpus.iter().enumerate().map(|(reactor, &cpu)| {
+            let share = listen::share(listeners, reactor, self.count());
+            share.iter().for_each(|listener| listener.prefer(steer.then_some(cpu)));
+            share
+        });
         self.order_all(|| Order::Accept(shares.next().unwrap_or_default()));
     }
 

@@ -75,7 +75,7 @@ impl Engine {
         };
         let mut urls: Vec<_> = listeners[1..].iter().map(Listener::url).collect();
         urls.dedup();
-        engine.cores.start_accepting(&groups);
+        engine.cores.start_accepting(&groups, engine.config.steer);
         on_admin(listeners[0].address);
         let (cores, io) = (engine.cores.count(), engine.cores.io.name());
         tracing::info!(cores, %io, admin = %listeners[0].address, "redirecting on {}", urls.join(" "));

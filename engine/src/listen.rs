@@ -46,6 +46,16 @@ impl Listener {
         format!("http{}://{}", if self.secure { "s" } else { "" }, self.address)
     }
 
+    /// Among the sockets of its address, this one gets the connections that arrive on `cpu`.
+    pub(crate) fn prefer(&self, cpu: Option<usize>) {
+        // The kernel reads -1 as no preference, which clears a predecessor's.
+        if let Err(cause) = SockRef::from(&*self.socket).set_cpu_affinity(cpu.unwrap_or(usize::MAX))
+            && cpu.is_some()
+        {
+            tracing::warn!("cannot steer the connections of {}: {cause}", self.address);
+        }
+    }
+
     /// One more socket on the same address, if this one allows that.
     fn sibling(&self) -> io::Result<Self> {
         let only_v6 = self.address.is_ipv6() && SockRef::from(&*self.socket).only_v6()?;

@@ -24,6 +24,9 @@ pub struct Engine {
     /// Run on the first N CPUs that the process may use [default: all]
     #[arg(long, env = "CAROM_CORES", value_name = "N", value_parser = value_parser!(u16).range(1..))]
     pub cores: Option<u16>,
+    /// Give a connection to the core that took its packet; needs a network queue for each core
+    #[arg(long, env = "CAROM_STEER", value_parser = BoolishValueParser::new())]
+    pub steer: bool,
     /// The I/O driver [default: uring, or epoll where that is refused]
     #[arg(long, env = "CAROM_IO", value_parser = named(&[("uring", Io::Uring), ("epoll", Io::Epoll)]))]
     pub io: Option<Io>,

@@ -71,6 +71,7 @@ pub fn run(
         take_over,
         source,
         cores: engine.cores.map(Into::into),
+        steer: engine.steer,
         io: engine.io,
         memory_bytes: engine.memory,
         access_log: engine.access_log,

@@ -94,9 +94,15 @@ fn blocklists_of_every_shape_apply_reload_and_block_what_exists() {
         "hosts",
         "# hosts\r\n127.0.0.1 localhost\r\n0.0.0.0 one.example Two.example # two\r\n",
     );
-    site.write("plain", "three.example\nhttps://shared.example/bad%20page\n<junk>\n");
-    site.write("phish.csv", "phish_id,url,phish_detail_url\n1,\"http://shared.example/a,b?x=1\",http://www.phishtank.com/1\n");
-    site.write("phish.json", r#"[{"phish_id": 2, "url": "http://four.example/login"}]"#);
+    site.write(
+        "plain",
+        "# domain, url\nthree.example\n<junk>\nhttps://shared.example/bad%20page\n",
+    );
+    site.write("phish.csv", "A title\r\rphish_id,url,phish_detail_url\n1,\"http://shared.example/a,b?x=1\",http://www.phishtank.com/1\n");
+    site.write(
+        "phish.json",
+        "// a comment\n[{\"phish_id\": 2, \"url\": \"http://four.example/login\"}]",
+    );
     let (api, [control, _engine]) = site.both("--blocklist hosts,plain,phish.csv,phish.json");
     for url in [
         "one.example",
@@ -122,6 +128,9 @@ fn blocklists_of_every_shape_apply_reload_and_block_what_exists() {
     refused(&api, "https://four.example/login", "blocklist");
     site.cli("control --data other --api 127.0.0.1:0 --blocklist absent")
         .fails(1, "absent (--blocklist)");
+    site.write("page", "<html>\n<p>Try again later\n");
+    site.cli("control --data other --api 127.0.0.1:0 --blocklist page")
+        .fails(1, "no URL; line 1 has");
 }
 
 /// `urls.search` of Safe Browsing 5. It lists one host, or is down.

@@ -80,4 +80,6 @@ fn a_logs_answers_from_the_cache_count_once() {
     assert_eq!(found, [2, 1, 1, 1]);
     site.write("bad", line(("GET", "/a", "hit")) + "\n{}");
     site.cli("cdn-logs bad").fails(1, "bad: line 2: it lacks the field EdgeStartTimestamp");
+    site.write("bad", format!("#Fields: {names}\r{}", row.replace("\t301\t", "\tn/a\t")));
+    site.cli("cdn-logs bad").fails(1, "bad: line 2: \"n/a\" is not a status");
 }

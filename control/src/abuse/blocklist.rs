@@ -8,6 +8,9 @@ use url::{Host, Url};
 /// What every hosts file maps, and nobody means to block.
 const HOSTS_FILE_OWN: [&str; 4] = ["localhost", "localhost.localdomain", "local", "broadcasthost"];
 
+/// Titles and comments that may stand before a table's header or a JSON array.
+const PREAMBLE_LINES_MAX: u64 = 20;
+
 #[derive(Default)]
 pub struct Blocklist {
     /// Each stands for its subdomains too.
@@ -48,6 +51,11 @@ impl Blocklist {
         let entries = entries(text).map_err(|cause| failed(&cause))?;
         let bad: Vec<_> = entries.iter().filter(|(_, entry)| self.add(entry).is_none()).collect();
         if let Some((place, entry)) = bad.first() {
+            if bad.len() == entries.len() {
+                return Err(failed(&format_args!(
+                    "it lists no domain and no URL; line {place} has {entry:.100?}"
+                )));
+            }
             tracing::warn!(
                 "{}, line {place}: {entry:.100?} is no domain and no URL; {} such are left out",
                 path.display(),
@@ -82,35 +90,43 @@ fn entries(text: &str) -> Result<Vec<(u64, String)>, Box<dyn std::error::Error>>
     struct Phish {
         url: String,
     }
-    let first_line = text.trim_start().lines().next().unwrap_or_default();
-    if first_line.starts_with('[') && !first_line.starts_with("[Adblock") {
-        return Ok((1..)
-            .zip(serde_json::from_str::<Vec<Phish>>(text)?)
-            .map(|(place, phish)| (place, phish.url))
-            .collect());
-    }
-    for delimiter in [b',', b';', b'\t'] {
-        let Some(column) = first_line
-            .split(char::from(delimiter))
-            .position(|name| name.trim_matches(['"', ' ']).eq_ignore_ascii_case("url"))
-        else {
-            continue;
-        };
-        let rows = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .flexible(true)
-            .from_reader(text.as_bytes())
-            .into_records();
-        let cell = |row: csv::StringRecord| {
-            (
-                row.position().map_or(0, csv::Position::line),
-                row.get(column).unwrap_or_default().trim().to_owned(),
-            )
-        };
-        return Ok(rows.map(|row| row.map(cell)).collect::<Result<_, _>>()?);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut rest = text.as_str();
+    for skipped in 0..PREAMBLE_LINES_MAX {
+        let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+        if line
+            .trim_start()
+            .strip_prefix('[')
+            .is_some_and(|inside| inside.trim().is_empty() || inside.trim().starts_with(['{', ']']))
+        {
+            let list: Vec<Phish> = serde_json::from_str(rest.trim_end_matches(['`', '\n']))?;
+            return Ok((1..).zip(list).map(|(place, phish)| (place, phish.url)).collect());
+        }
+        for delimiter in [b',', b';', b'\t'] {
+            let is_url = |name: &str| name.trim_matches(['"', ' ']).eq_ignore_ascii_case("url");
+            let Some(column) = line.split(char::from(delimiter)).position(is_url) else { continue };
+            let rows = csv::ReaderBuilder::new()
+                .delimiter(delimiter)
+                .flexible(true)
+                .from_reader(rest.as_bytes())
+                .into_records();
+            let cell = |row: csv::StringRecord| {
+                (
+                    skipped + row.position().map_or(0, csv::Position::line),
+                    row.get(column).unwrap_or_default().trim().to_owned(),
+                )
+            };
+            // A comment of a plain list can name a URL too.
+            if !line.starts_with('#')
+                || after.lines().next().is_some_and(|row| row.contains(char::from(delimiter)))
+            {
+                return Ok(rows.map(|row| row.map(cell)).collect::<Result<_, _>>()?);
+            }
+        }
+        rest = after;
     }
     let mut entries = Vec::new();
-    for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
+    for (number, line) in (1..).zip(text.lines()) {
         let words: Vec<_> =
             line.split_whitespace().take_while(|word| !word.starts_with(['#', '!', '['])).collect();
         let is_hosts_line = words.len() > 1

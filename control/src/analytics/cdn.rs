@@ -81,7 +81,7 @@ pub fn batch(log: &str, db: &Db, salts: &[u8]) -> Result<Batch, Error> {
     };
     let (mut names, mut keys, mut texts) = (None, HashMap::new(), HashMap::new());
     for (number, line) in (1..)
-        .zip(log.trim_start_matches('\u{feff}').lines())
+        .zip(log.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')))
         .filter(|(_, line)| !line.trim().is_empty())
     {
         let refuse = |why: String| Error::Refused(format!("line {number}: {why}"));
@@ -99,10 +99,14 @@ pub fn batch(log: &str, db: &Db, salts: &[u8]) -> Result<Batch, Error> {
             )));
         }
         let [time, method, status, cache, host, target, address, agent, referrer, country] =
-            fields.map(Option::unwrap_or_default);
+            fields.map(|field| field.unwrap_or_default().trim().to_owned());
+        let status: u16 = status
+            .trim_end_matches(".0")
+            .parse()
+            .map_err(|_| refuse(format!("{status:.40?} is not a status")))?;
         let at_ms = time_ms(&time).ok_or_else(|| refuse(format!("{time:.40?} is not a time")))?;
         if method != "GET"
-            || !matches!(&*status, "301" | "302" | "303" | "307" | "308")
+            || !matches!(status, 301..=303 | 307 | 308)
             || !FROM_CACHE.contains(&&*cache.to_lowercase())
         {
             continue;
