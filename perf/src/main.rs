@@ -45,17 +45,17 @@ pub struct Args {
 fn main() -> Result<()> {
     let args = Args::parse();
     let lab = lab::Lab::new(&args)?;
-    let mut results = results::Results::new(&lab);
+    let mut results = results::Results::new(&lab, &args.output)?;
     if let Some(baseline) = &args.compare {
         let verdict = scenarios::with_baseline(&lab, baseline, &mut results);
-        return results.save(&args.output).and(verdict);
+        return results.save().and(verdict);
     }
     for (name, scenario) in scenarios::ALL {
         if (args.scenarios.is_empty() && (name != "soak" || args.quick))
             || args.scenarios.iter().any(|chosen| chosen == name)
         {
             scenario(&lab, &mut results)?;
-            results.save(&args.output)?;
+            results.save()?;
         }
     }
     Ok(())

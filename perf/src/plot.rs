@@ -1,7 +1,10 @@
-//! Line plots as SVG.
+//! Plots as SVG.
 
 use anyhow::Result;
-use plotters::prelude::*;
+use plotters::{
+    prelude::*,
+    style::text_anchor::{HPos, Pos, VPos},
+};
 use serde::Serialize;
 use std::path::Path;
 
@@ -24,6 +27,27 @@ pub struct Plot {
     pub xs: Vec<String>,
     /// A line may end early.
     pub lines: Vec<(String, Vec<f64>)>,
+}
+
+/// One panel for each load, with a bar for each server. Each panel has its own scale.
+pub fn bars(path: &Path, title: &str, panels: &[(&str, Vec<(String, f64)>)]) -> Result<()> {
+    const NAMES_WIDTH: i32 = 120;
+    const LONGEST: f64 = 180.0;
+    let area = SVGBackend::new(path, (720, 370)).into_drawing_area();
+    area.fill(&WHITE)?;
+    let text = |size, side| TextStyle::from(("sans-serif", size)).pos(Pos::new(side, VPos::Center));
+    let below = area.margin(10, 0, 0, 0).titled(title, ("sans-serif", 20))?;
+    for (panel, (load, bars)) in below.split_evenly((2, 2)).iter().zip(panels) {
+        panel.draw_text(load, &text(18, HPos::Left), (NAMES_WIDTH, 22))?;
+        let most = bars.iter().map(|bar| bar.1).fold(0.0, f64::max);
+        for (((name, value), colour), y) in bars.iter().zip(COLOURS).zip((48..).step_by(23)) {
+            let end = NAMES_WIDTH + (value / most * LONGEST).ceil() as i32;
+            panel.draw_text(name, &text(15, HPos::Right), (NAMES_WIDTH - 8, y))?;
+            panel.draw(&Rectangle::new([(NAMES_WIDTH, y - 8), (end, y + 8)], colour.filled()))?;
+            panel.draw_text(&format!("{value:.1}"), &text(15, HPos::Left), (end + 6, y))?;
+        }
+    }
+    Ok(area.present()?)
 }
 
 impl Plot {

@@ -3,7 +3,12 @@
 use crate::{lab::Lab, plot::Plot, rounds::Series};
 use anyhow::Result;
 use serde::Serialize;
-use std::{fmt, fmt::Write, fs, path::Path};
+use std::{
+    fmt,
+    fmt::Write,
+    fs,
+    path::{Path, PathBuf},
+};
 
 /// A median with its quartiles.
 #[derive(Clone, Copy, Serialize)]
@@ -60,10 +65,13 @@ pub struct Results {
     plots: Vec<Plot>,
     #[serde(skip)]
     text: String,
+    #[serde(skip)]
+    pub directory: PathBuf,
 }
 
 impl Results {
-    pub fn new(lab: &Lab) -> Self {
+    pub fn new(lab: &Lab, directory: &Path) -> Result<Self> {
+        fs::create_dir_all(directory)?;
         let read = |path| fs::read_to_string(path).unwrap_or_default();
         let cpus = read("/proc/cpuinfo");
         let model = cpus
@@ -84,10 +92,11 @@ impl Results {
             figures: Vec::new(),
             plots: Vec::new(),
             text: String::new(),
+            directory: directory.into(),
         };
         results
             .say(&format!("{machine}. Medians, with quartiles. * marks a saturated generator.\n"));
-        results
+        Ok(results)
     }
 
     fn say(&mut self, text: &str) {
@@ -137,8 +146,8 @@ impl Results {
         self.plots.push(plot);
     }
 
-    pub fn save(&self, directory: &Path) -> Result<()> {
-        fs::create_dir_all(directory)?;
+    pub fn save(&self) -> Result<()> {
+        let directory = &self.directory;
         self.plots.iter().try_for_each(|plot| plot.draw(directory))?;
         fs::write(directory.join("results.json"), serde_json::to_string_pretty(self)?)?;
         Ok(fs::write(directory.join("results.md"), &self.text)?)

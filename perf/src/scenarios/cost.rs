@@ -1,6 +1,6 @@
 //! Server CPU per request.
 
-use crate::{lab::Lab, peers, plot::Plot, results::Results, rounds};
+use crate::{lab::Lab, peers, plot, results::Results, rounds};
 use anyhow::Result;
 use carom_load::{Mode, Plan};
 
@@ -25,26 +25,22 @@ pub fn beside_peers(lab: &Lab, results: &mut Results) -> Result<()> {
         peers::runtime(lab, "glommio")?,
     ];
     servers[..3].iter().try_for_each(peers::Server::check_every_link)?;
-    let mut lines = vec![(String::new(), Vec::new()); 5];
+    let mut panels = Vec::new();
     for (title, plan) in plans() {
         let floor = peers::floor(lab, plan)?;
         let rows = results.compare(
             title,
             &rounds::run(lab, &rounds::alike([&floor].into_iter().chain(&servers), plan))?,
         );
-        for ((name, costs), row) in lines.iter_mut().zip(rows) {
-            name.clone_from(&row.server);
-            costs.insert(0, row.cpu_us.median);
-        }
+        panels.push((
+            title,
+            rows.iter().take(5).map(|row| (row.server.clone(), row.cpu_us.median)).collect(),
+        ));
     }
-    let xs = plans().map(|(title, _)| title.to_owned()).into_iter().rev().collect();
-    results.plot(Plot {
-        file: "cost.svg",
-        title: "Server CPU per request (lower is better)".into(),
-        x_label: "",
-        y_label: "µs",
-        xs,
-        lines,
-    });
-    Ok(())
+    panels.rotate_left(2);
+    plot::bars(
+        &results.directory.join("cost.svg"),
+        "Server CPU per request, in µs (lower is better)",
+        &panels,
+    )
 }
