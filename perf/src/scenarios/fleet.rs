@@ -81,6 +81,8 @@ pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
             ),
             format!("median {median}, p99 {p99}, most {most}"),
         );
+        // The next write waits for the followers that have left, and is not counted.
+        write(1, Pace::PerSecond(100.0))?;
         results.figure(
             &format!("{name}: durable creates a second from 64 clients"),
             format!("{:.0}", write(64, Pace::Flat)?.per_second()),
