@@ -118,6 +118,7 @@ impl Drafts {
         };
         let mut codes =
             app.minter.mint(drafts.iter().filter(|draft| needs_code(draft)).count()).await;
+        app.store.expect_codes(codes.as_deref().unwrap_or_default());
         let with_code = |draft| {
             let code = needs_code(&draft).then(|| {
                 codes

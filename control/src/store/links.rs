@@ -93,15 +93,6 @@ impl Db {
         self.first(select!("WHERE id = ?"), params![id], Stored::of)
     }
 
-    pub fn has_stem_of(&self, key: &Key) -> Result<bool, Error> {
-        let (stem, mut found) = (key.stem(), false);
-        self.each_sent("SELECT 1 FROM links WHERE stem = ? LIMIT 1", params![stem], |_| {
-            found = true;
-            Ok(())
-        })?;
-        Ok(found || self.mysql().is_some_and(|mysql| mysql.group.stems.contains(&stem)))
-    }
-
     pub fn has_links(&self) -> Result<bool, Error> {
         Ok(self.first("SELECT 1 FROM links LIMIT 1", &[], |_| Ok(()))?.is_some())
     }
@@ -245,6 +236,7 @@ impl Tx<'_> {
             link.created_at_ms,
             stored.updated_at_ms,
         ];
+        self.mysql().into_iter().for_each(|mut mysql| _ = mysql.group.absent_stems.remove(&stem));
         // `OR FAIL` spares SQLite a journal for each statement; the savepoint undoes a failure.
         if is_new {
             self.insert("INSERT OR FAIL INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;

@@ -18,6 +18,7 @@ mod promotion;
 mod schema;
 mod settings;
 mod snapshot;
+mod stems;
 mod upkeep;
 mod writer;
 

@@ -6,6 +6,7 @@
 use super::{
     db::{Backend, Db, Row},
     param::Params,
+    stems::Expected,
 };
 use crate::Error;
 use carom_loader::DomainSettings;
@@ -35,7 +36,10 @@ pub enum Duty {
 }
 
 #[derive(Clone)]
-pub struct Server(Opts);
+pub struct Server {
+    options: Opts,
+    pub(super) expected: Expected,
+}
 
 impl Server {
     /// `?ssl=true` demands TLS, and `&ssl_ca=FILE` names whom to trust.
@@ -57,12 +61,9 @@ impl Server {
             .ssl_opts(tls)
             .prefer_socket(false)
             .tcp_connect_timeout(Some(CONNECT_TIMEOUT));
-        Ok(Self(
-            options
-                .stmt_cache_size(64)
-                .additional_capabilities(CapabilityFlags::CLIENT_FOUND_ROWS)
-                .into(),
-        ))
+        let options =
+            options.stmt_cache_size(64).additional_capabilities(CapabilityFlags::CLIENT_FOUND_ROWS);
+        Ok(Self { options: options.into(), expected: Expected::default() })
     }
 
     /// It connects when it is first used.
@@ -72,7 +73,7 @@ impl Server {
         init.extend(
             [None, Some(WRITER_SETTINGS), Some("SET SESSION wait_timeout = 120")][duty as usize],
         );
-        let options = OptsBuilder::from_opts(self.0.clone())
+        let options = OptsBuilder::from_opts(self.options.clone())
             .read_timeout(timeout)
             .write_timeout(timeout)
             .init(init)
@@ -98,6 +99,8 @@ pub struct Group {
     undo: Undo,
     /// Of the links among the deferred rows, and perhaps of some that were undone.
     pub stems: HashSet<Vec<u8>>,
+    /// No link has these.
+    pub absent_stems: HashSet<Vec<u8>>,
     pub last_link_id: Option<i64>,
     /// Every domain, once one has been asked for.
     pub domains: Option<HashMap<String, DomainSettings>>,
@@ -179,7 +182,8 @@ impl Mysql {
             (_, Some(error)) if self.connection.is_none() => return Err(error),
             (Undo::ByDropping(first), Some(_)) => self.group.deferred.truncate(first),
             (Undo::BySavepoint, Some(_)) => {
-                (self.group.deferred, self.group.domains) = Default::default();
+                (self.group.deferred, self.group.domains, self.group.absent_stems) =
+                    Default::default();
                 self.command("ROLLBACK TO SAVEPOINT one")?;
             }
             _ => {}
