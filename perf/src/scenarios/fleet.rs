@@ -1,6 +1,6 @@
 //! Control on MariaDB and on SQLite: its rate of creates, and the lag of 100 followers.
 
-use super::writes::{KEY, start_control};
+use super::writes::{KEY, agent, fetch, start_control};
 use crate::{
     lab::{self, Lab},
     process::{Process, free_address},
@@ -49,7 +49,7 @@ pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
         let write =
             |clients, pace| sound(Writes { api: &api, key: KEY, clients, pace }.during(span).1);
         let (start, done) = (
-            Snapshot::open(get(&agent(), &format!("{api}/api/v1/snapshot"))?)?
+            Snapshot::open(fetch(&agent(), &format!("{api}/api/v1/snapshot"))?)?
                 .position()
                 .to_owned(),
             AtomicBool::new(false),
@@ -91,26 +91,13 @@ pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
     lab::pin(&[lab.client_cpu])
 }
 
-fn agent() -> ureq::Agent {
-    ureq::Agent::config_builder().proxy(None).build().new_agent()
-}
-
-fn get(agent: &ureq::Agent, url: &str) -> Result<Vec<u8>> {
-    Ok(agent
-        .get(url)
-        .header("Authorization", format!("Bearer {KEY}"))
-        .call()?
-        .body_mut()
-        .read_to_vec()?)
-}
-
 /// Polls and checks frames as an engine does, and holds no table. Each lag is counted from the
 /// commit before those that have just come, so it is no less than that of the oldest of them.
 fn follow(api: &str, number: usize, start: String, done: &AtomicBool) -> Result<Vec<u64>> {
     let (agent, mut position, mut lags) = (agent(), start.clone(), Vec::new());
     while !done.load(Relaxed) {
         let (changes, outcome) = Changes::read(
-            get(
+            fetch(
                 &agent,
                 &format!("{api}/api/v1/feed?after={position}&engine={number}&wait_ms=200"),
             )?,

@@ -36,13 +36,17 @@ pub fn start_control(lab: &Lab, name: &str, api: SocketAddr, flags: &[&str]) -> 
     get(&format!("http://{api}/readyz")).map(|_| control)
 }
 
+pub fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().proxy(None).build().new_agent()
+}
+
+pub fn fetch(agent: &ureq::Agent, url: &str) -> Result<Vec<u8>> {
+    let request = agent.get(url).header("Authorization", format!("Bearer {KEY}"));
+    Ok(request.call()?.body_mut().read_to_vec()?)
+}
+
 pub fn get(url: &str) -> Result<String> {
-    let request = ureq::get(url)
-        .config()
-        .proxy(None)
-        .build()
-        .header("Authorization", format!("Bearer {KEY}"));
-    Ok(request.call()?.body_mut().read_to_string()?)
+    Ok(String::from_utf8(fetch(&agent(), url)?)?)
 }
 
 pub fn metric(server: SocketAddr, start: &str) -> Result<f64> {
