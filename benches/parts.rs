@@ -1,6 +1,6 @@
 //! Criterion benchmarks of lookup, parsing and building: `cargo bench`.
 
-use carom_engine::{Limits, http::Http};
+use carom_engine::{Limits, server::Http};
 use carom_load::{Generator, Links, Plan, Synthetic};
 use carom_loader::{Input, Observer, Options, Problem};
 use carom_table::{Lookups, Mapping, Snapshot, Table, Target};

@@ -5,11 +5,11 @@ use crate::{
     budget::Budget,
     driver::{Driver, Io},
     error::{Doing, Error},
-    http::Http,
     limits::{CHANGES_PER_TURN_MAX, DESCRIPTORS_RESERVED, Limits},
     listen,
     metrics::{CoreCounters, Exposition},
     reactor::{Bell, Order, Reactor, Receipt},
+    server::Http,
 };
 use carom_table::{Cache, Mapping, Rules, Snapshot, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender, bounded};

@@ -10,10 +10,11 @@ use crate::{
     cores::{self, Cores},
     directory::Directory,
     error::{Doing, Error},
-    follow::{Follower, Remote, Replica},
     handover::{self, Predecessor},
     listen,
     metrics::Exposition,
+    remote::Remote,
+    replica::{Follower, Replica},
     standalone::{self, Standalone},
 };
 use std::{

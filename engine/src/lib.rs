@@ -6,22 +6,27 @@ mod admin;
 mod budget;
 mod certificates;
 mod clicks;
+mod clock;
 mod config;
 mod cores;
 mod directory;
 mod driver;
 mod engine;
 mod error;
-mod follow;
 mod front;
 mod handover;
-pub mod http;
 mod limits;
 mod listen;
 mod metrics;
+pub mod protocol;
 mod reactor;
-mod relay;
+mod remote;
+mod replica;
+mod respond;
+mod rings;
+pub mod server;
 mod standalone;
+mod transport;
 
 pub use clicks::Clicks;
 pub use config::{Config, Source};
@@ -30,10 +35,10 @@ pub use engine::Engine;
 pub use front::Front;
 pub use listen::Listener;
 
-use certificates::Certificates;
 pub use error::Error;
-pub use follow::{Control, Seed};
 pub use limits::Limits;
+pub use remote::{Control, Seed};
+use transport::certificates::Certificates;
 
 /// Starts a named thread that lives on by itself.
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {

@@ -2,8 +2,8 @@
 
 use crate::{
     Certificates, Listener,
-    http::{Http, Now, TurnedAway},
     limits::{DRAIN_IDLE_MS, DRAIN_MS_MAX, HANDOVER_IDLE_MS, TICK_MS},
+    server::{Http, Now, TurnedAway},
 };
 use carom_table::{Cache, Mapping, Rules, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender};

@@ -3,7 +3,7 @@
 
 use carom_engine::{
     Limits,
-    http::{Http, Now, Wants},
+    server::{Http, Now, Wants},
 };
 use carom_table::{Key, Record, Snapshot, Status, Table, snapshot::Builder};
 use std::{

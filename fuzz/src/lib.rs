@@ -2,7 +2,7 @@
 
 use carom_engine::{
     Front, Limits,
-    http::{Http, Wants},
+    server::{Http, Wants},
 };
 use carom_table::{Lookups, Snapshot, Table, Target};
 use std::sync::{Arc, LazyLock};

@@ -1,7 +1,7 @@
 //! HTTP/2's frames and HPACK.
 #![no_main]
 
-use carom_engine::http::h2::{Fields, Session, Step};
+use carom_engine::protocol::http2::{Fields, Session, Step};
 
 libfuzzer_sys::fuzz_target!(|frames: &[u8]| {
     let (mut out, mut fields) = (Vec::new(), Fields::default());

@@ -1,9 +1,7 @@
 //! From the rings' raw records to a batch, in which no address is left.
 
-use super::{
-    recorder::tag,
-    visitors::{Salts, Visitors},
-};
+use super::visitors::{Salts, Visitors};
+use crate::rings::clicks::tag;
 use carom_table::clicks::{Batch, Click};
 use hashbrown::HashMap;
 

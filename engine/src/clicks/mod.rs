@@ -2,17 +2,15 @@
 //! → `spool` (disk) → control. A redirect never waits for any of it; what is dropped is counted.
 
 mod batcher;
-mod recorder;
 mod spool;
 mod visitors;
-
-pub use recorder::{Noted, Recorder};
 
 use crate::{
     Config,
     error::{Doing, Error},
-    follow::Remote,
     metrics::Exposition,
+    remote::Remote,
+    rings::clicks::Recorder,
 };
 use batcher::Batcher;
 use carom_table::{Key, clicks::Batch};

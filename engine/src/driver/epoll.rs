@@ -1,7 +1,7 @@
 //! The epoll driver, for where io_uring is refused.
 
 use super::readers::Readers;
-use crate::{http::Wants, reactor::Reactor};
+use crate::{reactor::Reactor, server::Wants};
 use rustix::{
     buffer::spare_capacity,
     event::{

@@ -1,6 +1,6 @@
 //! Threads that read from disk for the epoll driver, since epoll cannot wait for a file.
 
-use crate::{http::Read, reactor::Bell};
+use crate::{reactor::Bell, server::Read};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::{os::unix::fs::FileExt, sync::Arc};
 

@@ -3,8 +3,8 @@
 
 use super::buffer_ring::{self, BufferRing};
 use crate::{
-    http::{Read, Wants},
     reactor::Reactor,
+    server::{Read, Wants},
 };
 use io_uring::{
     IoUring, cqueue, opcode,

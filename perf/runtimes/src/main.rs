@@ -4,7 +4,7 @@
 
 use carom_engine::{
     Limits,
-    http::{Http, Now, Wants},
+    server::{Http, Now, Wants},
 };
 use carom_table::{Mapping, Snapshot, Table};
 use std::{cell::RefCell, error::Error, io, rc::Rc, sync::Arc};

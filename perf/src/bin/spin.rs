@@ -5,7 +5,7 @@
 
 use carom_engine::{
     Limits,
-    http::{Http, Now},
+    server::{Http, Now},
 };
 use carom_load::{Generator, Plan, Synthetic};
 use carom_table::{Mapping, Snapshot, Table};

@@ -1,19 +1,23 @@
 //! From a request to its answer: the limits, the lookup, and what is noted of it.
 
-use super::{
-    answer::{self, Answer, Answered, HTML, Refusal},
-    clock::Clock,
-    guard::{Client, Guard},
-    head::{Method, Persistence},
-    pages,
-};
+pub mod guard;
+mod pages;
+
 use crate::{
     Certificates, Front, Limits,
     access_log::AccessLog,
-    clicks::{Noted, Recorder},
     metrics::CoreCounters,
+    rings::clicks::{Noted, Recorder},
+};
+use crate::{
+    clock::Clock,
+    protocol::http1::{
+        head::{Method, Persistence},
+        response::{self as answer, Answer, Answered, HTML, Refusal},
+    },
 };
 use carom_table::{Fallback, Lookups, Occasion, Record, Stall, Status, Table, Target, Ticket};
+use guard::{Client, Guard};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Default)]

@@ -6,7 +6,7 @@
 mod frame;
 mod hpack;
 mod huffman;
-pub(super) mod request;
+pub(crate) mod request;
 mod streams;
 
 pub use frame::Fault;

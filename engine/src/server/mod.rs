@@ -3,41 +3,31 @@
 //! A driver's turn: [`Http::set_time`]; [`Http::receive`], [`Http::sent`] and the like for all that
 //! happened; [`Http::answer`]; then [`Http::next_changed`] for each socket that needs attention.
 
-mod answer;
-mod chunked;
-mod clock;
+mod batch;
 mod connection;
 mod disk;
-mod guard;
-pub mod h2;
-mod head;
-mod pages;
 mod pool;
-mod proxy;
-mod reply;
-mod tls;
-mod turn;
 mod wire;
 
-pub use clock::Now;
+pub use crate::clock::Now;
 pub use connection::Wants;
 pub use disk::Read;
 
+use crate::protocol::http1::response::Refusal;
+use crate::respond::guard::Client;
+use crate::transport::tls::Tls;
 use crate::{
     Certificates, Front,
     access_log::AccessLog,
-    clicks::Recorder,
     limits::{BACKLOG_BYTES_MAX, HANDSHAKES_QUEUED_MAX, Limits},
     metrics::CoreCounters,
+    rings::clicks::Recorder,
 };
-use answer::Refusal;
+use batch::Turn;
 use carom_table::Table;
 use connection::{Connection, Phase, Waiting};
-use guard::Client;
 use pool::Pool;
 use std::{collections::VecDeque, net::IpAddr, sync::Arc};
-use tls::Tls;
-use turn::Turn;
 use wire::Wire;
 
 /// Up to this size a partial head is parsed again on every arrival; beyond it, once a line.

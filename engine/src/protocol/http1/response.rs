@@ -1,9 +1,7 @@
 //! Choosing an answer and writing its bytes.
 
-use super::{
-    clock::Clock,
-    head::{Method, Persistence},
-};
+use super::head::{Method, Persistence};
+use crate::clock::Clock;
 use crate::metrics::{self, STATUS_CODES};
 use carom_table::{Record, Rules, Status};
 

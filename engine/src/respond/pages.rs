@@ -1,8 +1,8 @@
 //! The engine's own answers: a link's preview, ACME's challenge, and the way over to HTTPS.
 
-use super::{
-    answer::{self, Answer, Answered, HTML, Refusal},
+use crate::protocol::http1::{
     head::Method,
+    response::{self as answer, Answer, Answered, HTML, Refusal},
 };
 use crate::{Certificates, Front};
 use carom_table::{Lookups, Record, Status, Table, Target, Ticket};
@@ -76,7 +76,7 @@ impl Preview {
         let Target { host, path, query } = lookups.target(asked);
         let [host, path, query] = [host, &path[..path.len() - 1], query].map(<[u8]>::to_vec);
         let ticket = lookups.ask(table, Target { host: &host, path: &path, query: &query });
-        let Some(found) = super::reply::found(lookups.take(table, ticket))? else {
+        let Some(found) = super::found(lookups.take(table, ticket))? else {
             return Ok(None);
         };
         let destination = answer::decide(found, &table.rules, Method::Get, unix_ms).map(|record| {

@@ -1,14 +1,15 @@
 //! What can stand between a socket and its requests: a PROXY header, TLS, and HTTP/2's frames.
 //! A plain connection has no `Wire`, and passes none of this.
 
-use super::{
-    Http,
-    connection::Phase,
-    h2::{Fault, Session},
-    proxy::{self, Header},
-    tls::{Input, Tls},
-};
+use super::{Http, connection::Phase};
 use crate::limits::{HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_PER_TURN_MAX, WIRE_BYTES_MAX};
+use crate::{
+    protocol::http2::{Fault, Session},
+    transport::{
+        proxy::{self, Header},
+        tls::{Input, Tls},
+    },
+};
 
 #[derive(Default)]
 pub struct Wire {

@@ -1,11 +1,12 @@
 //! The admin port: health, readiness, metrics, loading and the relay. A thread a connection, far
 //! from the cores.
 
+mod relay;
+
 use crate::{
     Error,
     cores::Cores,
     engine::{Engine, Supply},
-    relay,
     standalone::Standalone,
 };
 use rustix::event::{PollFd, PollFlags, poll};

@@ -1,9 +1,9 @@
 //! From a stream's fields to a request, under the rules of RFC 9113, section 8.
 
 use super::Fields;
-use crate::http::{
-    answer::Refusal,
+use crate::protocol::http1::{
     head::{self, Framing, Head, Method, Persistence},
+    response::Refusal,
 };
 
 /// The fields that mean something only to one HTTP/1 connection.

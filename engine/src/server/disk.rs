@@ -1,13 +1,12 @@
 //! Requests that wait for a read from disk. Each holds up the later ones of its connection, and
 //! no other connection's.
 
-use super::{
-    Http,
-    answer::Refusal,
-    connection::Connection,
-    reply::{Replier, Request},
-};
+use super::{Http, connection::Connection};
 use crate::limits::{READS_IN_FLIGHT_MAX, READS_WAITING_MAX};
+use crate::{
+    protocol::http1::response::Refusal,
+    respond::{Replier, Request},
+};
 use carom_table::{Target, snapshot::Block};
 use hashbrown::HashMap;
 use std::{collections::VecDeque, fs::File};

@@ -2,13 +2,8 @@
 //!
 //! The next poll names the position reached, and so tells control that every core has it.
 
-mod journal;
-mod remote;
-mod replica;
-
-pub use remote::{Control, Polled, Remote, Seed};
-pub use replica::Replica;
-
+use super::Replica;
+use crate::remote::{Polled, Remote};
 use crate::{
     Error,
     cores::Cores,

@@ -1,7 +1,8 @@
 //! One connection's state, and what follows from it for its socket and its deadline.
 
-use super::{chunked::Chunked, guard::Client, wire::Wire};
+use super::wire::Wire;
 use crate::limits::{BACKLOG_BYTES_MAX, LINGER_MS, Limits, REQUESTS_PER_TURN_MAX};
+use crate::{protocol::http1::chunked::Chunked, respond::guard::Client};
 
 #[derive(Default)]
 pub enum Phase {

@@ -6,7 +6,8 @@ use crate::{
     Error,
     admin::{Answer, Body, Request},
     error::Doing,
-    follow::{Follower, Polled},
+    remote::Polled,
+    replica::Follower,
 };
 use carom_table::feed;
 use std::{io::Read, time::Duration};

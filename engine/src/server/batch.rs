@@ -1,17 +1,20 @@
 //! The requests of one turn: parsed as they arrive, then looked up and answered together.
 
 use super::{
-    answer::Refusal,
-    chunked::{Chunked, Progress},
     connection::{Connection, Phase},
     disk::Disk,
-    guard::Client,
-    h2::{self, Step},
-    head::{self, Framing, Head, Method, Persistence},
     pool::Pool,
-    reply::{Replier, Request, Sender},
     wire::Wire,
 };
+use crate::protocol::{
+    http1::{
+        chunked::{Chunked, Progress},
+        head::{self, Framing, Head, Method, Persistence},
+        response::Refusal,
+    },
+    http2::{self as h2, Step},
+};
+use crate::respond::{Replier, Request, Sender, guard::Client};
 use crate::{
     limits::{BODY_BYTES_MAX, Limits},
     metrics::CoreCounters,

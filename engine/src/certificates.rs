@@ -1,7 +1,7 @@
 //! Keeping the certificates current: the operator's files, and those that control has obtained.
 
-use super::{Certificates, parse};
-use crate::{Error, cores::Cores, error::Doing, follow::Remote};
+use crate::transport::certificates::{Certificates, parse};
+use crate::{Error, cores::Cores, error::Doing, remote::Remote};
 use rustls::{server::ProducesTickets, sign::CertifiedKey};
 use serde::Deserialize;
 use std::{

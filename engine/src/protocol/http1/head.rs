@@ -1,6 +1,6 @@
 //! A request's head: httparse's syntax, then RFC 9112's rules on framing, Host and the target.
 
-use super::answer::Refusal;
+use super::response::Refusal;
 use crate::limits::HEADERS_MAX;
 use carom_table::Target;
 use std::mem::MaybeUninit;

@@ -1,6 +1,10 @@
 //! The engine's copy of control's links: on disk, in the cores, and compacted as it grows.
 
-use super::journal::Journal;
+mod follower;
+mod journal;
+
+pub use follower::Follower;
+
 use crate::{
     cores::Cores,
     directory::{Directory, SNAPSHOT},
@@ -8,6 +12,7 @@ use crate::{
     metrics::Exposition,
 };
 use carom_table::{Mapping, Snapshot, Table, feed::Changes, snapshot::Builder};
+use journal::Journal;
 use std::{
     io::Read,
     sync::{Arc, Condvar, Mutex, MutexGuard},

@@ -1,9 +1,5 @@
 //! The certificates in force, chosen by the name that a client asks for.
 
-mod keeper;
-
-pub use keeper::Keeper;
-
 use hashbrown::HashMap;
 use rustls::{
     ServerConfig,
@@ -50,7 +46,7 @@ impl ResolvesServerCert for Names {
 
 impl Certificates {
     /// Where two have one name, the earlier wins. Sessions resume as long as `tickets` is the same.
-    fn new(
+    pub fn new(
         keys: impl Iterator<Item = Arc<CertifiedKey>>,
         acme_thumbprint: Option<String>,
         tickets: Arc<dyn ProducesTickets>,
@@ -85,7 +81,7 @@ impl Certificates {
     }
 }
 
-fn parse(chain: &[u8], key: &[u8]) -> Result<Arc<CertifiedKey>, String> {
+pub fn parse(chain: &[u8], key: &[u8]) -> Result<Arc<CertifiedKey>, String> {
     let chain = CertificateDer::pem_slice_iter(chain)
         .collect::<Result<Vec<_>, _>>()
         .ok()

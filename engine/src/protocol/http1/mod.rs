@@ -1,0 +1,3 @@
+pub mod chunked;
+pub mod head;
+pub mod response;

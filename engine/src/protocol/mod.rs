@@ -1,0 +1,2 @@
+pub mod http1;
+pub mod http2;

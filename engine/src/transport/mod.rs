@@ -1,0 +1,3 @@
+pub mod certificates;
+pub mod proxy;
+pub mod tls;
