@@ -1,6 +1,6 @@
 //! Criterion benchmarks of lookup, parsing and building: `cargo bench`.
 
-use carom_engine::{Limits, server::Http};
+use carom_engine::{Limits, server::Server};
 use carom_load::{Generator, Links, Plan, Synthetic};
 use carom_loader::{Input, Observer, Options, Problem};
 use carom_table::{Lookups, Mapping, Snapshot, Table, Target};
@@ -68,14 +68,16 @@ fn parse_and_answer(criterion: &mut Criterion, table: &Table<Mapping>, links: Ar
             Generator::new(([127, 0, 0, 1], 0).into(), "go.example", links.clone(), plan).unwrap();
         let mut requests = Vec::new();
         (0..BATCH).for_each(|_| _ = generator.next_request(&mut requests));
-        let mut http = Http::new(table.clone(), Limits::default());
-        let id = http.open().unwrap();
+        let mut server = Server::new(table.clone(), Limits::default());
+        let id = server.open().unwrap();
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
-                http.receive(id, black_box(&requests));
-                http.answer();
-                http.sent(id, black_box(http.output(id)).len());
-                while http.next_changed().is_some() {}
+                server.receive(id, black_box(&requests));
+                server.answer();
+                let output = server.take_output(id).unwrap();
+                let bytes = black_box(output.unsent()).len();
+                assert!(server.sent(id, output, bytes).is_none());
+                while server.next_changed().is_some() {}
             });
         });
     }

@@ -2,7 +2,7 @@
 
 use crate::{args::files::LinkFiles, progress::Progress};
 use anyhow::{Result, ensure};
-use carom_engine::server::Now;
+use carom_engine::Now;
 use carom_load::{Links, Synthetic};
 use carom_loader::{Checker, Probe};
 

@@ -1,6 +1,6 @@
 //! How `--memory` is shared out.
 
-use crate::Error;
+use crate::error::Error;
 use carom_table::Cache;
 
 /// A reactor's receive buffers, and its ring of clicks.

@@ -1,4 +1,4 @@
-//! The time, as the core is told it once a turn.
+//! The time, as the server is told it once in each iteration of the event loop.
 
 use std::{
     io::Write,
@@ -24,33 +24,26 @@ impl Now {
     }
 }
 
-const ENDING: &[u8] = b"\r\nCache-Control: private, no-store\r\nContent-Length: 0\r\nDate: Thu, 01 Jan 1970 00:00:00 GMT\r\n\r\n";
-const DATE: std::ops::Range<usize> = ENDING.len() - 33..ENDING.len() - 4;
+/// The value of the `Date` header.
+pub type Date = [u8; 29];
 
 pub struct Clock {
     pub now: Now,
-    /// All that follows `Location` in most answers, so that one copy writes it.
-    pub usual_ending: [u8; ENDING.len()],
+    pub date: Date,
 }
 
 impl Default for Clock {
     fn default() -> Self {
-        Self { now: Now::default(), usual_ending: std::array::from_fn(|at| ENDING[at]) }
+        Self { now: Now::default(), date: *b"Thu, 01 Jan 1970 00:00:00 GMT" }
     }
 }
 
 impl Clock {
-    /// The value of `Date`.
-    #[inline(always)]
-    pub fn date(&self) -> &[u8] {
-        &self.usual_ending[DATE]
-    }
-
     #[inline]
     pub fn set(&mut self, now: Now) {
         if now.unix_ms / 1000 != self.now.unix_ms / 1000 {
             let date = httpdate::HttpDate::from(UNIX_EPOCH + Duration::from_millis(now.unix_ms));
-            write!(&mut self.usual_ending[DATE], "{date}").expect("an HTTP date is 29 bytes long");
+            write!(&mut self.date[..], "{date}").expect("an HTTP date is 29 bytes long");
         }
         self.now = now;
     }

@@ -1,6 +1,9 @@
 //! An engine's settings.
 
-use crate::{Clicks, Control, Front, Io, Limits, Listener};
+use crate::{
+    clicks::Clicks, driver::Io, front::Front, limits::Limits, listen::Listener, placement::Pin,
+    remote::Control,
+};
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 /// Where the links come from.
@@ -23,6 +26,7 @@ pub struct Config {
     pub source: Source,
     /// Every CPU that the process may use, if `None`.
     pub cores: Option<usize>,
+    pub pin: Pin,
     /// A connection goes to the reactor on the CPU that took its first packet.
     pub steer: bool,
     /// io_uring with a fallback to epoll, if `None`.

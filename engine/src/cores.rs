@@ -1,30 +1,34 @@
 //! The reactor threads, seen from outside: starting them and giving them orders.
 
 use crate::{
-    Certificates, Config, Listener,
     budget::Budget,
     driver::{Driver, Io},
     error::{Doing, Error},
-    limits::{CHANGES_PER_TURN_MAX, DESCRIPTORS_RESERVED, Limits},
-    listen,
+    limits::{CHANGES_PER_ITERATION_MAX, DESCRIPTORS_RESERVED, Limits},
+    listen::{self, Listener},
     metrics::{CoreCounters, Exposition},
     reactor::{Bell, Order, Reactor, Receipt},
-    server::Http,
+    server::Server,
+    threads,
+    transport::acceptor::Credentials,
 };
 use carom_table::{Cache, Mapping, Rules, Snapshot, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use rustix::{
     process::{Resource, getrlimit, setrlimit},
-    thread::{CpuSet, sched_getaffinity, sched_setaffinity},
+    thread::{CpuSet, sched_setaffinity},
 };
 use std::{
     io,
     sync::{
-        Arc, Mutex, Weak,
+        Arc, Mutex,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     thread::JoinHandle,
 };
+
+/// A table of this size is read before the engine starts, which takes a moment at most.
+const WARM_AT_ONCE_BYTES_MAX: u64 = 4 << 20;
 
 struct Core {
     orders: Sender<Order>,
@@ -33,51 +37,84 @@ struct Core {
     thread: Option<JoinHandle<()>>,
 }
 
+/// The reactors that are wanted.
+pub struct Reactors<'a> {
+    /// For each, the CPU that it is pinned to.
+    pub cpus: &'a [Option<usize>],
+    pub io: Option<Io>,
+    /// Of all together.
+    pub limits: Limits,
+    /// How many addresses they listen on.
+    pub addresses: usize,
+    pub budget: Option<Budget>,
+}
+
 pub struct Cores {
     pub io: Io,
-    cpus: Vec<usize>,
+    cpus: Vec<Option<usize>>,
     cores: Mutex<Vec<Core>>,
     counters: Vec<Arc<CoreCounters>>,
     serving: Mutex<Arc<Snapshot<Mapping>>>,
+    /// Has a second holder while the first table is being read into memory.
+    warming: Arc<()>,
     budget: Option<Budget>,
     /// On each core.
     cache_bytes: AtomicUsize,
 }
 
 impl Cores {
-    /// `equip` completes each reactor's HTTP core. None accepts before [`Cores::start_accepting`].
+    /// `equip` completes each reactor's server. None accepts before [`Cores::start_accepting`].
     pub fn start(
-        config: &Config,
-        cpus: &[usize],
-        budget: Option<Budget>,
+        reactors: &Reactors<'_>,
         table: &Table<Mapping>,
-        equip: impl Fn(&mut Http<Mapping>),
+        equip: impl Fn(&mut Server<Mapping>),
     ) -> Result<Self, Error> {
-        let limits = share_limits(config, cpus.len());
-        let (mut cores, mut counters, mut io) = (Vec::new(), Vec::new(), config.io);
-        for &cpu in cpus {
-            let mut http = Http::new(table.clone(), limits);
-            equip(&mut http);
-            counters.push(http.counters().clone());
-            let (core, used) = spawn(cpu, http, io).doing("start a reactor")?;
+        let limits = share_limits(reactors);
+        let mut cores = Vec::new();
+        let mut counters = Vec::new();
+        let mut io = reactors.io;
+        for (number, &cpu) in reactors.cpus.iter().enumerate() {
+            let mut server = Server::new(table.clone(), limits);
+            equip(&mut server);
+            counters.push(server.counters().clone());
+            let (core, used) = spawn(number, cpu, server, io).doing("start a reactor")?;
             // After one refusal the others need not try, nor log it again.
-            io = if used == Io::Epoll { Some(used) } else { config.io };
+            io = if used == Io::Epoll { Some(used) } else { reactors.io };
             cores.push(core);
         }
-        if budget.is_none() {
-            warm(table.snapshot());
-        }
-        let serving = Mutex::new(table.snapshot().clone());
         let cores = Self {
             io: io.unwrap_or(Io::Uring),
-            cpus: cpus.into(),
+            cpus: reactors.cpus.into(),
             cores: Mutex::new(cores),
             counters,
-            serving,
-            budget,
+            serving: Mutex::new(table.snapshot().clone()),
+            warming: Arc::default(),
+            budget: reactors.budget,
             cache_bytes: 0.into(),
         };
+        if reactors.budget.is_none() {
+            cores.warm(table.snapshot());
+        }
         cores.make_room(table.snapshot()).map(|()| cores)
+    }
+
+    /// Reads a saved table into memory. Later tables need none of this, since they are read whole
+    /// before they are served.
+    fn warm(&self, snapshot: &Arc<Snapshot<Mapping>>) {
+        if snapshot.file_bytes() <= WARM_AT_ONCE_BYTES_MAX {
+            return snapshot.backing().warm(|| true);
+        }
+        let (snapshot, warming) = (snapshot.clone(), self.warming.clone());
+        threads::spawn("warmer", move || {
+            let is_still_served = || Arc::strong_count(&snapshot) > 1;
+            snapshot.backing().warm(is_still_served);
+            drop(warming);
+        });
+    }
+
+    /// Until then a request may hold up its reactor for a read from disk.
+    pub fn is_warm(&self) -> bool {
+        Arc::strong_count(&self.warming) == 1
     }
 
     /// Under a budget, sizes the caches so that the index of `next` fits beside the one in use.
@@ -118,9 +155,9 @@ impl Cores {
     /// Returns once every core has applied all of `changes`.
     pub fn apply(&self, changes: &Arc<Changes>) {
         let all = changes.all();
-        for first in all.clone().step_by(CHANGES_PER_TURN_MAX) {
+        for first in all.clone().step_by(CHANGES_PER_ITERATION_MAX) {
             self.order_all(|| {
-                Order::Apply(changes.clone(), first..all.end.min(first + CHANGES_PER_TURN_MAX))
+                Order::Apply(changes.clone(), first..all.end.min(first + CHANGES_PER_ITERATION_MAX))
             });
         }
     }
@@ -130,14 +167,14 @@ impl Cores {
         self.order_all(|| Order::Rules(rules.clone()));
     }
 
-    pub fn set_certificates(&self, certificates: &Arc<Certificates>) {
-        self.order_all(|| Order::Certificates(certificates.clone()));
+    pub fn set_credentials(&self, credentials: &Credentials) {
+        self.order_all(|| Order::Credentials(credentials.clone()));
     }
 
     pub fn start_accepting(&self, listeners: &[Vec<Listener>], steer: bool) {
         let mut shares = self.cpus.iter().enumerate().map(|(reactor, &cpu)| {
             let share = listen::share(listeners, reactor, self.count());
-            share.iter().for_each(|listener| listener.prefer(steer.then_some(cpu)));
+            share.iter().for_each(|listener| listener.prefer(cpu.filter(|_| steer)));
             share
         });
         self.order_all(|| Order::Accept(shares.next().unwrap_or_default()));
@@ -193,22 +230,21 @@ impl Cores {
     }
 }
 
-/// A restart answers at once and faults the table in behind the first requests.
-fn warm(snapshot: &Arc<Snapshot<Mapping>>) {
-    let (snapshot, watched) = (snapshot.clone(), Arc::downgrade(snapshot));
-    crate::spawn("warmer", move || snapshot.backing().warm(|| Weak::strong_count(&watched) > 1));
-}
-
-fn spawn(cpu: usize, http: Http<Mapping>, io: Option<Io>) -> io::Result<(Core, Io)> {
+fn spawn(
+    number: usize,
+    cpu: Option<usize>,
+    server: Server<Mapping>,
+    io: Option<Io>,
+) -> io::Result<(Core, Io)> {
     let bell = Arc::new(Bell::new()?);
-    let ((orders, their_orders), (their_receipts, receipts)) = (bounded(1), bounded(1));
-    let mut reactor = Reactor::new(http, bell.clone(), their_orders, their_receipts);
+    let (orders, their_orders) = bounded(1);
+    let (their_receipts, receipts) = bounded(1);
+    let mut reactor = Reactor::new(server, bell.clone(), their_orders, their_receipts);
     let (report, started) = bounded(1);
-    let thread = std::thread::Builder::new().name(format!("reactor-{cpu}")).spawn(move || {
-        let mut only = CpuSet::new();
-        only.set(cpu);
-        if let Err(cause) = sched_setaffinity(None, &only) {
-            tracing::warn!("cannot pin a reactor to CPU {cpu}: {cause}");
+    let name = format!("reactor-{}", cpu.unwrap_or(number));
+    let thread = std::thread::Builder::new().name(name).spawn(move || {
+        if let Some(cpu) = cpu {
+            pin_to(cpu);
         }
         let driver = match Driver::new(io) {
             Ok(driver) => driver,
@@ -217,7 +253,7 @@ fn spawn(cpu: usize, http: Http<Mapping>, io: Option<Io>) -> io::Result<(Core, I
         let _ = report.send(Ok(driver.io()));
         if let Err(cause) = driver.run(&mut reactor) {
             // Its listener would go on taking a share of the visitors and answer none.
-            tracing::error!("the reactor on CPU {cpu} has failed: {cause}");
+            tracing::error!("reactor {number} has failed: {cause}");
             std::process::abort();
         }
     })?;
@@ -225,33 +261,24 @@ fn spawn(cpu: usize, http: Http<Mapping>, io: Option<Io>) -> io::Result<(Core, I
     Ok((Core { orders, receipts, bell, thread: Some(thread) }, used))
 }
 
-pub fn choose_cpus(wanted: Option<usize>) -> Result<Vec<usize>, Error> {
-    let allowed =
-        sched_getaffinity(None).map_err(io::Error::from).doing("read the CPU affinity")?;
-    // Unlike the affinity, this heeds a container's CPU quota.
-    let wanted =
-        wanted.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-    let cpus: Vec<_> =
-        (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).take(wanted).collect();
-    if cpus.len() < wanted {
-        return Err(Error::Setup(format!(
-            "--cores is {wanted}, but this process may run on only {} CPUs",
-            cpus.len()
-        )));
+fn pin_to(cpu: usize) {
+    let mut only = CpuSet::new();
+    only.set(cpu);
+    if let Err(cause) = sched_setaffinity(None, &only) {
+        tracing::warn!("cannot pin a reactor to CPU {cpu}: {cause}");
     }
-    Ok(cpus)
 }
 
 /// Raises the process's limits as far as it may, and gives one reactor's share of connections.
-fn share_limits(config: &Config, reactors: usize) -> Limits {
+fn share_limits(reactors: &Reactors<'_>) -> Limits {
     for resource in [Resource::Nofile, Resource::Memlock] {
         let mut limit = getrlimit(resource);
         limit.current = limit.maximum;
         let _ = setrlimit(resource, limit);
     }
-    let own = DESCRIPTORS_RESERVED
-        + (reactors * (2 + config.listen.len() + config.tls_listen.len())) as u64;
+    let count = reactors.cpus.len();
+    let own = DESCRIPTORS_RESERVED + (count * (2 + reactors.addresses)) as u64;
     let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(own);
-    let connections = config.limits.connections_max.min(descriptors as usize);
-    Limits { connections_max: connections.div_ceil(reactors).max(1), ..config.limits }
+    let connections = reactors.limits.connections_max.min(descriptors as usize);
+    Limits { connections_max: connections.div_ceil(count).max(1), ..reactors.limits }
 }

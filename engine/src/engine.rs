@@ -1,21 +1,23 @@
 //! Putting an engine together, and taking it out of service.
 
 use crate::{
-    Config, Listener, Source,
-    access_log::Scribe,
+    access_log::AccessLog,
     admin,
     budget::Budget,
-    certificates::Keeper,
     clicks::Shipper,
-    cores::{self, Cores},
+    config::{Config, Source},
+    cores::{Cores, Reactors},
+    credentials::Reloader,
     directory::Directory,
     error::{Doing, Error},
-    handover::{self, Predecessor},
-    listen,
-    metrics::Exposition,
+    handover::{self, Bequest, Predecessor},
+    listen::{self, Listener},
+    placement::{Pin, Placement},
     remote::Remote,
     replica::{Follower, Replica},
+    service::{Service, Supply},
     standalone::{self, Standalone},
+    threads,
 };
 use std::{
     net::{SocketAddr, TcpListener},
@@ -32,24 +34,16 @@ const CATCH_UP_MAX: Duration = Duration::from_secs(600);
 /// The same, once every control has failed it.
 const RECONNECT_MAX: Duration = Duration::from_secs(3);
 
-pub(crate) enum Supply {
-    Standalone(Standalone),
-    Following(Arc<Follower>),
-}
-
 /// A running engine.
 pub struct Engine {
-    pub(crate) config: Config,
-    pub(crate) cores: Arc<Cores>,
-    pub(crate) supply: Supply,
-    /// A successor has the sockets.
-    pub(crate) replaced: AtomicBool,
-    draining: AtomicBool,
+    config: Config,
+    service: Arc<Service>,
+    placement: Placement,
     directory: Arc<Directory>,
     /// The admin port's comes first. Emptied for a drain, so that the reactors' are the last.
     listeners: Mutex<Vec<Listener>>,
-    shipper: Option<Shipper>,
-    scribe: Option<Arc<Scribe>>,
+    reloader: Option<Arc<Reloader>>,
+    access_log: Option<Arc<AccessLog>>,
 }
 
 impl Engine {
@@ -61,85 +55,122 @@ impl Engine {
         on_replaced: impl FnOnce() + Send + 'static,
     ) -> Result<Arc<Self>, Error> {
         let taken = if config.take_over { Predecessor::take_over(&config.data)? } else { None };
-        let (predecessor, mut inherited) = taken
-            .map_or((None, std::mem::take(&mut config.activated)), |(from, sockets)| {
-                (Some(from), sockets)
-            });
-        let engine = Arc::new(Self::assemble(config, &mut inherited)?);
-        predecessor.iter().try_for_each(|predecessor| engine.catch_up_with(predecessor))?;
-        // Only now: a new socket takes its share of the connections from the moment that it listens.
-        let groups = listen::open(&engine.config, inherited, engine.cores.count())?;
-        let listeners = {
-            let mut listeners = engine.listeners.lock().expect("no holder panics");
-            listeners.extend(groups.concat());
-            listeners.clone()
+        let (predecessor, mut bequest) = match taken {
+            Some((predecessor, bequest)) => (Some(predecessor), bequest),
+            None => {
+                let listeners = std::mem::take(&mut config.activated);
+                (None, Bequest { listeners, ..Bequest::default() })
+            }
         };
-        let mut urls: Vec<_> = listeners[1..].iter().map(Listener::url).collect();
-        urls.dedup();
-        engine.cores.start_accepting(&groups, engine.config.steer);
-        on_admin(listeners[0].address);
-        let (cores, io) = (engine.cores.count(), engine.cores.io.name());
-        tracing::info!(cores, %io, admin = %listeners[0].address, "redirecting on {}", urls.join(" "));
-        let (served, admin) = (engine.clone(), listeners[0].socket.clone());
-        crate::spawn("admin", move || admin::serve(&admin, &served));
+        let engine = Arc::new(Self::assemble(config, &mut bequest)?);
+        if predecessor.is_some() {
+            engine.catch_up(bequest.is_following)?;
+        }
+        let admin = engine.listen(bequest.listeners)?;
+        on_admin(admin.address);
+        let service = engine.service.clone();
+        threads::spawn("admin", move || admin::serve(&admin.socket, &service));
         match handover::listen(&engine.config.data) {
             Ok(callers) => {
                 let engine = engine.clone();
-                crate::spawn("handover", move || engine.await_successor(callers, on_replaced));
+                threads::spawn("handover", move || engine.await_successor(callers, on_replaced));
             }
             Err(cause) => tracing::warn!("no other engine will be able to take over: {cause}"),
         }
-        predecessor.into_iter().for_each(Predecessor::dismiss);
+        if let Some(predecessor) = predecessor {
+            predecessor.dismiss();
+        }
         Ok(engine)
     }
 
-    /// Until then the predecessor may know of links and takedowns that this engine does not.
-    fn catch_up_with(&self, predecessor: &Predecessor) -> Result<(), Error> {
-        let Supply::Following(follower) = &self.supply else { return Ok(()) };
-        let start = Instant::now();
-        // With control down, what the predecessor has saved is all that it has.
-        while !(follower.is_connected() || (follower.is_ready() && !predecessor.is_following)) {
-            if start.elapsed() > if follower.is_ready() { RECONNECT_MAX } else { CATCH_UP_MAX } {
-                return Err(Error::Control(
-                    "cannot follow control; the running engine stays".into(),
-                ));
+    /// Waits until this engine answers as well as its predecessor, which may know of links and
+    /// takedowns that this one does not, and has its table in memory.
+    fn catch_up(&self, predecessor_is_following: bool) -> Result<(), Error> {
+        let pause = || std::thread::sleep(Duration::from_millis(2));
+        if let Some(follower) = self.service.follower() {
+            let start = Instant::now();
+            // With control down, what the predecessor has saved is all that it has.
+            while !(follower.is_connected() || (follower.is_ready() && !predecessor_is_following)) {
+                if start.elapsed() > if follower.is_ready() { RECONNECT_MAX } else { CATCH_UP_MAX }
+                {
+                    return Err(Error::Control(
+                        "cannot follow control; the running engine stays".into(),
+                    ));
+                }
+                pause();
             }
-            std::thread::sleep(Duration::from_millis(2));
+        }
+        while !self.service.cores.is_warm() {
+            pause();
         }
         Ok(())
     }
 
-    fn assemble(mut config: Config, inherited: &mut Vec<Listener>) -> Result<Self, Error> {
-        config.secrets.retain(|secret| !secret.is_empty());
-        let cpus = cores::choose_cpus(config.cores)?;
-        let budget = config.memory_bytes.map(|bytes| Budget::new(bytes, cpus.len()));
+    /// Has the reactors accept visitors, and gives the admin port's socket. It comes last, since a
+    /// new socket takes its share of the connections from the moment that it listens.
+    fn listen(&self, inherited: Vec<Listener>) -> Result<Listener, Error> {
+        let cores = &self.service.cores;
+        let groups = listen::open(&self.config, inherited, cores.count())?;
+        let mut listeners = self.listeners.lock().expect("no holder panics");
+        listeners.extend(groups.concat());
+        cores.start_accepting(&groups, self.config.steer);
+        let admin = listeners[0].clone();
+        let mut urls: Vec<_> = listeners[1..].iter().map(Listener::url).collect();
+        urls.dedup();
+        tracing::info!(
+            cores = cores.count(),
+            pinned = self.placement.cpus[0].is_some(),
+            io = %cores.io.name(),
+            admin = %admin.address,
+            "redirecting on {}",
+            urls.join(" ")
+        );
+        Ok(admin)
+    }
+
+    fn assemble(config: Config, bequest: &mut Bequest) -> Result<Self, Error> {
+        let pin = if config.steer { Pin::Always } else { config.pin };
+        let placement = Placement::choose(config.cores, pin)?;
+        let budget = config.memory_bytes.map(|bytes| Budget::new(bytes, placement.cpus.len()));
         let directory = Arc::new(Directory::open(&config.data, budget)?);
-        let admin = match inherited.iter().position(|listener| listener.is_on(config.admin)) {
-            Some(at) => inherited.remove(at),
-            None => TcpListener::bind(config.admin)
-                .and_then(|socket| Listener::new(socket, false, false))
-                .doing(format_args!("listen on {} (--admin)", config.admin))?,
-        };
+        let admin = admin_listener(config.admin, &mut bequest.listeners)?;
         let remote = match &config.source {
             Source::Control(control) => Some(Remote::new(control.clone(), own_name(admin.address))),
             Source::Snapshot(_) => None,
         };
-        let secure = !config.tls_listen.is_empty()
-            || inherited.iter().any(|listener| listener.secure && listener.activated);
-        let keeper =
-            secure.then(|| Keeper::open(config.certificates.clone(), &config.data)).transpose()?;
-        let shipper = Shipper::start(&config, remote.clone())?;
-        let scribe = config.access_log.as_deref().map(Scribe::start).transpose()?;
+        let has_tls = !config.tls_listen.is_empty()
+            || bequest.listeners.iter().any(|listener| listener.secure && listener.activated);
+        let open_reloader = || {
+            let keyring = std::mem::take(&mut bequest.keyring);
+            Reloader::open(config.certificates.clone(), &config.data, keyring).map(Arc::new)
+        };
+        let reloader = has_tls.then(open_reloader).transpose()?;
+        let shipper = Shipper::start(
+            &config.clicks,
+            &config.front,
+            &config.data,
+            budget.is_some(),
+            remote.clone(),
+        )?;
+        let access_log = config.access_log.as_deref().map(AccessLog::start).transpose()?;
 
+        let reactors = Reactors {
+            cpus: &placement.cpus,
+            io: config.io,
+            limits: config.limits,
+            addresses: config.listen.len() + config.tls_listen.len(),
+            budget,
+        };
         let start_cores = |table: &_, table_known| {
-            let certificates = keeper.as_ref().map(Keeper::current);
-            let cores = Cores::start(&config, &cpus, budget, table, |http| {
-                http.set_table_known(table_known);
-                http.set_front(config.front.clone());
-                http.set_certificates(certificates.clone());
-                http.record(
+            let cores = Cores::start(&reactors, table, |server| {
+                server.set_table_known(table_known);
+                server.set_front(config.front.clone());
+                if let Some(reloader) = &reloader {
+                    server.set_credentials(&reloader.credentials());
+                }
+                server.record(
                     shipper.as_ref().and_then(Shipper::recorder),
-                    scribe.as_deref().map(Scribe::for_reactor),
+                    access_log.as_deref().map(AccessLog::recorder),
                 );
             });
             cores.map(Arc::new)
@@ -149,30 +180,29 @@ impl Engine {
                 let (standalone, table) = Standalone::open(directory.clone(), path)?;
                 (start_cores(&table, true)?, Supply::Standalone(standalone))
             }
-            (_, remote) => {
+            (Source::Control(_), remote) => {
                 standalone::forget_source(&directory);
                 let replica = Replica::open(directory.clone())?;
                 let cores = start_cores(&replica.table(), !replica.position().is_empty())?;
                 let remote = remote.expect("made for this source");
-                (
-                    cores.clone(),
-                    Supply::Following(Follower::start(replica, remote, config.stale_after, cores)),
-                )
+                let follower = Follower::start(replica, remote, config.stale_after, cores.clone());
+                (cores, Supply::Following(follower))
             }
         };
-        keeper.into_iter().for_each(|keeper| keeper.start(remote.clone(), &cores));
-        let (replaced, draining) = Default::default();
-        Ok(Self {
-            config,
+        if let Some(reloader) = &reloader {
+            reloader.start(remote, &cores);
+        }
+        let service = Arc::new(Service {
             cores,
             supply,
-            replaced,
-            draining,
-            directory,
-            listeners: Mutex::new(vec![admin]),
             shipper,
-            scribe,
-        })
+            secrets: config.secrets.iter().filter(|secret| !secret.is_empty()).cloned().collect(),
+            stale_after: config.stale_after,
+            replaced: AtomicBool::new(false),
+            draining: AtomicBool::new(false),
+        });
+        let listeners = Mutex::new(vec![admin]);
+        Ok(Self { config, service, placement, directory, listeners, reloader, access_log })
     }
 
     fn await_successor(&self, mut callers: UnixListener, on_replaced: impl FnOnce()) {
@@ -181,23 +211,21 @@ impl Engine {
                 std::thread::sleep(Duration::from_millis(100));
                 continue;
             };
-            if !handover::is_trusted(&stream) || self.draining.load(Relaxed) {
+            if !handover::is_trusted(&stream) || self.service.draining.load(Relaxed) {
                 tracing::warn!(
                     "refused a takeover: this engine is draining, or the caller is another user"
                 );
                 continue;
             }
-            let listeners = self.listeners.lock().expect("no holder panics").clone();
-            let is_following =
-                matches!(&self.supply, Supply::Following(follower) if follower.is_connected());
-            if self
-                .directory
-                .lend()
-                .and_then(|()| handover::pass(&stream, is_following, listeners))
-                .is_ok()
-            {
+            let bequest = Bequest {
+                listeners: self.listeners.lock().expect("no holder panics").clone(),
+                is_following: self.service.follower().is_some_and(Follower::is_connected),
+                keyring: self.reloader.as_deref().map(Reloader::keyring).unwrap_or_default(),
+            };
+            self.placement.release();
+            if self.directory.lend().and_then(|()| handover::pass(&stream, bequest)).is_ok() {
                 tracing::info!("a new engine has taken over");
-                self.replaced.store(true, Relaxed);
+                self.service.replaced.store(true, Relaxed);
                 return on_replaced();
             }
             tracing::error!("the new engine has ended before it was ready; this one goes on");
@@ -205,58 +233,40 @@ impl Engine {
                 Ok(anew) => callers = anew,
                 Err(cause) => tracing::error!("cannot take the directory back: {cause}"),
             }
-            if let Supply::Following(follower) = &self.supply {
+            self.placement.reclaim();
+            if let Some(follower) = self.service.follower() {
                 follower.replica.rewrite();
             }
         }
     }
 
-    pub(crate) fn unready_because(&self) -> Option<&'static str> {
-        match &self.supply {
-            _ if self.draining.load(Relaxed) => Some("draining"),
-            Supply::Following(follower) if !follower.is_ready() => {
-                Some("not yet caught up with control")
-            }
-            Supply::Following(follower)
-                if self.config.stale_after.is_some_and(|limit| follower.staleness() > limit) =>
-            {
-                Some("cut off from control for too long")
-            }
-            _ => None,
-        }
-    }
-
-    pub(crate) fn metrics(&self) -> String {
-        let mut metrics = Exposition::default();
-        self.cores.expose(&mut metrics);
-        if let Supply::Following(follower) = &self.supply {
-            follower.expose(&mut metrics);
-        }
-        if let Some(shipper) = &self.shipper {
-            shipper.expose(&mut metrics, self.cores.sum(|core| core.clicks_dropped.get()));
-        }
-        metrics.single(
-            "ready",
-            "Whether /readyz answers 200.",
-            u8::from(self.unready_because().is_none()),
-        );
-        metrics.0
-    }
-
     /// Fails readiness, stops accepting, and returns when the open connections are done.
     pub fn drain(&self) {
-        let replaced = self.replaced.load(Relaxed);
+        let replaced = self.service.replaced.load(Relaxed);
         if !replaced {
-            self.draining.store(true, Relaxed);
+            self.service.draining.store(true, Relaxed);
             std::thread::sleep(self.config.drain_delay);
         }
         self.listeners.lock().expect("no holder panics").clear();
-        self.cores.drain(replaced);
-        self.shipper.iter().for_each(Shipper::stop);
-        self.scribe.iter().for_each(|scribe| drop(scribe.write()));
-        if let Supply::Following(follower) = &self.supply {
+        self.service.cores.drain(replaced);
+        if let Some(shipper) = &self.service.shipper {
+            shipper.stop();
+        }
+        if let Some(log) = &self.access_log {
+            let _ = log.write();
+        }
+        if let Some(follower) = self.service.follower() {
             follower.replica.sync();
         }
+    }
+}
+
+fn admin_listener(address: SocketAddr, inherited: &mut Vec<Listener>) -> Result<Listener, Error> {
+    match inherited.iter().position(|listener| listener.is_on(address)) {
+        Some(at) => Ok(inherited.remove(at)),
+        None => TcpListener::bind(address)
+            .and_then(|socket| Listener::new(socket, false, false))
+            .doing(format_args!("listen on {address} (--admin)")),
     }
 }
 

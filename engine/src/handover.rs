@@ -1,10 +1,16 @@
 //! An upgrade: the running engine passes its sockets and lends its directory to a new process.
 //!
 //! Over a Unix socket in the directory, the old engine sends a version, whether it follows a
-//! control just now, a byte with each descriptor, and an end mark. It serves on until the new one answers that it is ready. If that
-//! one hangs up instead, the old takes its directory back, and nothing has happened.
+//! control just now, a byte with each descriptor, and an end mark. With the mark comes a pipe that
+//! holds its ticket keys, which engines without such keys neither send nor read. It serves on
+//! until the new one answers that it is ready. If that one hangs up instead, the old takes its
+//! directory back, and nothing has happened.
 
-use crate::{Error, Listener, error::Doing};
+use crate::{
+    error::{Doing, Error},
+    listen::Listener,
+};
+use carom_table::tickets::Keyring;
 use rustix::net::{
     self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
@@ -14,7 +20,7 @@ use std::{
     io::{self, IoSlice, IoSliceMut, Read, Write},
     mem::MaybeUninit,
     os::{
-        fd::{AsFd, AsRawFd},
+        fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd},
         unix::net::{UnixListener, UnixStream},
     },
     path::{Path, PathBuf},
@@ -32,59 +38,50 @@ fn in_directory<T>(data: &Path, use_it: impl FnOnce(PathBuf) -> io::Result<T>) -
     use_it(format!("/proc/self/fd/{}/handover", directory.as_raw_fd()).into())
 }
 
-/// The engine that is being replaced.
-pub struct Predecessor {
-    stream: UnixStream,
+/// What an engine leaves to its successor.
+#[derive(Default)]
+pub struct Bequest {
+    /// The first is the admin port's.
+    pub listeners: Vec<Listener>,
     pub is_following: bool,
+    pub keyring: Keyring,
 }
 
+/// The engine that is being replaced.
+pub struct Predecessor(UnixStream);
+
 impl Predecessor {
-    /// `None` if no engine is running in `data`. The first listener is the admin port's.
-    pub fn take_over(data: &Path) -> Result<Option<(Self, Vec<Listener>)>, Error> {
+    /// `None` if no engine is running in `data`.
+    pub fn take_over(data: &Path) -> Result<Option<(Self, Bequest)>, Error> {
         let Ok(stream) = in_directory(data, UnixStream::connect) else { return Ok(None) };
-        let (is_following, listeners) = receive(&stream)
+        let bequest = receive(&stream)
             .doing(format_args!("take over from the engine in {}", data.display()))?;
-        Ok(Some((Self { stream, is_following }, listeners)))
+        Ok(Some((Self(stream), bequest)))
     }
 
     pub fn dismiss(mut self) {
-        let _ = self.stream.write_all(&[READY]);
+        let _ = self.0.write_all(&[READY]);
     }
 }
 
-fn receive(stream: &UnixStream) -> io::Result<(bool, Vec<Listener>)> {
-    let next = || {
-        let (mut byte, mut space) =
-            ([0], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
-        let mut extra = RecvAncillaryBuffer::new(&mut space);
-        if net::recvmsg(
-            stream,
-            &mut [IoSliceMut::new(&mut byte)],
-            &mut extra,
-            RecvFlags::CMSG_CLOEXEC,
-        )?
-        .bytes
-            == 0
-        {
-            return Err(io::Error::other("it has refused, or has ended; its log says why"));
-        }
-        let fd = extra.drain().find_map(|message| {
-            if let RecvAncillaryMessage::ScmRights(mut fds) = message { fds.next() } else { None }
-        });
-        Ok((byte[0], fd))
-    };
-    if next()?.0 != VERSION {
+fn receive(stream: &UnixStream) -> io::Result<Bequest> {
+    if receive_byte(stream)?.0 != VERSION {
         return Err(io::Error::other("it is of a newer version; stop it instead"));
     }
-    let (is_following, mut listeners) = (next()?.0 != 0, Vec::new());
+    let mut bequest = Bequest { is_following: receive_byte(stream)?.0 != 0, ..Bequest::default() };
     loop {
-        match next()? {
-            (END, _) => return Ok((is_following, listeners)),
-            (flags, Some(fd)) => listeners.push(Listener::new(
-                fd.into(),
-                flags & SECURE != 0,
-                flags & ACTIVATED != 0,
-            )?),
+        match receive_byte(stream)? {
+            (END, None) => return Ok(bequest),
+            (END, Some(pipe)) => {
+                let mut keys = Vec::new();
+                File::from(pipe).read_to_end(&mut keys)?;
+                bequest.keyring = Keyring::decode(&keys).unwrap_or_default();
+                return Ok(bequest);
+            }
+            (flags, Some(socket)) => {
+                let (secure, activated) = (flags & SECURE != 0, flags & ACTIVATED != 0);
+                bequest.listeners.push(Listener::new(socket.into(), secure, activated)?);
+            }
             (_, None) => {
                 return Err(io::Error::other(
                     "a socket did not arrive; raise the limit on open files",
@@ -92,6 +89,21 @@ fn receive(stream: &UnixStream) -> io::Result<(bool, Vec<Listener>)> {
             }
         }
     }
+}
+
+fn receive_byte(stream: &UnixStream) -> io::Result<(u8, Option<OwnedFd>)> {
+    let mut byte = [0];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut extra = RecvAncillaryBuffer::new(&mut space);
+    let buffers = &mut [IoSliceMut::new(&mut byte)];
+    if net::recvmsg(stream, buffers, &mut extra, RecvFlags::CMSG_CLOEXEC)?.bytes == 0 {
+        return Err(io::Error::other("it has refused, or has ended; its log says why"));
+    }
+    let fd = extra.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(mut fds) => fds.next(),
+        _ => None,
+    });
+    Ok((byte[0], fd))
 }
 
 /// Where a successor calls.
@@ -108,21 +120,26 @@ pub fn is_trusted(stream: &UnixStream) -> bool {
 }
 
 /// Returns once the successor is ready, and fails if it ends first.
-pub fn pass(
-    mut stream: &UnixStream,
-    is_following: bool,
-    listeners: Vec<Listener>,
-) -> io::Result<()> {
-    stream.write_all(&[VERSION, is_following.into()])?;
-    for listener in listeners {
+pub fn pass(mut stream: &UnixStream, bequest: Bequest) -> io::Result<()> {
+    stream.write_all(&[VERSION, bequest.is_following.into()])?;
+    for listener in bequest.listeners {
         let flags =
             (u8::from(listener.secure) * SECURE) | (u8::from(listener.activated) * ACTIVATED);
-        let (fds, mut space) =
-            ([listener.socket.as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
-        let mut extra = SendAncillaryBuffer::new(&mut space);
-        extra.push(SendAncillaryMessage::ScmRights(&fds));
-        net::sendmsg(stream, &[IoSlice::new(&[flags])], &mut extra, SendFlags::NOSIGNAL)?;
+        send_byte(stream, flags, listener.socket.as_fd())?;
     }
-    stream.write_all(&[END])?;
+    // A full keyring is smaller than the page that every pipe holds, so this write cannot block.
+    let (keys, mut writer) = io::pipe()?;
+    writer.write_all(&bequest.keyring.encode())?;
+    drop(writer);
+    send_byte(stream, END, keys.as_fd())?;
     stream.read_exact(&mut [READY])
+}
+
+fn send_byte(stream: &UnixStream, byte: u8, fd: BorrowedFd<'_>) -> io::Result<()> {
+    let fds = [fd];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut extra = SendAncillaryBuffer::new(&mut space);
+    extra.push(SendAncillaryMessage::ScmRights(&fds));
+    net::sendmsg(stream, &[IoSlice::new(&[byte])], &mut extra, SendFlags::NOSIGNAL)?;
+    Ok(())
 }

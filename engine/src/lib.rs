@@ -1,49 +1,61 @@
-//! Answers visitors. A request's way: `driver` (socket) → `http` (parse) → `carom_table`
-//! (lookup) → `http::answer` → `driver`.
+//! Answers visitors. This crate is a part of the `carom` binary and not a library: what it exports
+//! may change in any release.
+//!
+//! A request's way is `driver` (socket) → `transport` (PROXY, TLS) → `protocol` (HTTP) → `respond`
+//! (limits, lookup, pages), and back. The modules are listed in layers, and each imports only
+//! from those above it, which `tests/layers.rs` checks.
 
-mod access_log;
-mod admin;
-mod budget;
-mod certificates;
-mod clicks;
 mod clock;
-mod config;
-mod cores;
-mod directory;
-mod driver;
-mod engine;
 mod error;
 mod front;
-mod handover;
 mod limits;
-mod listen;
+pub mod message;
+mod threads;
+
 mod metrics;
 pub mod protocol;
-mod reactor;
-mod remote;
-mod replica;
-mod respond;
 mod rings;
-pub mod server;
-mod standalone;
 mod transport;
 
+mod respond;
+
+pub mod server;
+
+mod budget;
+mod listen;
+mod placement;
+mod remote;
+
+mod reactor;
+
+mod driver;
+
+mod cores;
+mod directory;
+
+mod access_log;
+mod clicks;
+mod credentials;
+mod handover;
+mod replica;
+mod standalone;
+
+mod config;
+mod service;
+
+mod admin;
+
+mod engine;
+
 pub use clicks::Clicks;
+pub use clock::Now;
 pub use config::{Config, Source};
 pub use driver::Io;
 pub use engine::Engine;
-pub use front::Front;
-pub use listen::Listener;
-
 pub use error::Error;
+pub use front::Front;
 pub use limits::Limits;
+pub use listen::Listener;
+pub use placement::Pin;
 pub use remote::{Control, Seed};
-use transport::certificates::Certificates;
-
-/// Starts a named thread that lives on by itself.
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new()
-        .name(name.into())
-        .spawn(work)
-        .expect("the system can start a thread");
-}
+pub use transport::hello;

@@ -8,6 +8,8 @@ pub struct Limits {
     pub connections_max: usize,
     /// Between requests.
     pub idle_timeout_ms: u64,
+    /// The same for a browser that has asked once.
+    pub browser_idle_timeout_ms: u64,
     /// To send a whole request, or to take any more of an answer.
     pub request_timeout_ms: u64,
     /// The last three hold on each reactor, and 0 is no limit.
@@ -24,6 +26,7 @@ impl Default for Limits {
             head_bytes_max: 16 << 10,
             connections_max: 1_000_000,
             idle_timeout_ms: 60_000,
+            browser_idle_timeout_ms: 5000,
             request_timeout_ms: 10_000,
             client_connections_max: 1024,
             client_misses_max: 1200,
@@ -33,22 +36,33 @@ impl Default for Limits {
 }
 
 pub const HEADERS_MAX: usize = 128;
-/// What one connection may ask before the others have had their turn.
-pub const REQUESTS_PER_TURN_MAX: u16 = 64;
+/// What one connection may ask before the others have been answered too.
+pub const REQUESTS_PER_BATCH_MAX: u16 = 64;
 /// Unread requests at which a connection's socket is left alone.
 pub const BACKLOG_BYTES_MAX: usize = 32 << 10;
-/// A longer body is not read through: the request is answered and the connection closed.
+/// A longer body is not read through: the request is answered, and its connection is closed or
+/// its stream reset.
 pub const BODY_BYTES_MAX: u64 = 1 << 20;
 /// Of HTTP/2, open at once on one connection.
 pub const STREAMS_MAX: usize = 128;
+/// The distinct bodies that one connection's streams may hold while they wait for a window.
+pub const UNSENT_BYTES_MAX: usize = 64 << 10;
 /// Resets, pings and other frames that bring nothing, beyond one for each request.
 pub const CONTROL_FRAMES_MAX: u32 = 500;
 pub const CONTROL_FRAMES_WINDOW_MS: u64 = 10_000;
 /// What a TLS connection may hold of input that is not yet a whole record or message.
 pub const WIRE_BYTES_MAX: usize = 96 << 10;
-pub const HANDSHAKES_PER_TURN_MAX: usize = 4;
+/// An iteration makes one key exchange, and one more for this many requests in the last batch.
+/// Those requests take about as long, so neither kind of work can starve the other.
+pub const REQUESTS_PER_HANDSHAKE: usize = 32;
+pub const HANDSHAKES_PER_ITERATION_MAX: usize = 4;
 pub const HANDSHAKES_QUEUED_MAX: usize = 8192;
 pub const HANDSHAKE_WAIT_MS_MAX: u64 = 2000;
+pub const TIMEOUTS_PER_ITERATION_MAX: usize = 16;
+/// How many idle connections are closed when the process has run out of descriptors, and how long
+/// accepting then rests for them to go.
+pub const EVICTIONS_FOR_DESCRIPTORS: usize = 32;
+pub const EVICTION_WAIT_MS: u64 = 4;
 pub const READS_IN_FLIGHT_MAX: usize = 64;
 /// With this many keys waiting for the disk, a request for another gets 503.
 pub const READS_WAITING_MAX: usize = 4096;
@@ -60,9 +74,10 @@ pub const DRAIN_IDLE_MS: u64 = 500;
 /// The same after an upgrade, which nobody waits for.
 pub const HANDOVER_IDLE_MS: u64 = 5000;
 pub const DRAIN_MS_MAX: u64 = 10_000;
-/// How often deadlines are checked, and accepting is retried, while there is anything to check.
+/// How late a reactor with nothing else to do may notice a deadline, and how often it retries
+/// accepting after a failure.
 pub const TICK_MS: u64 = 250;
-/// The changes that a reactor applies between two turns.
-pub const CHANGES_PER_TURN_MAX: usize = 256;
+/// The changes that a reactor applies between two iterations.
+pub const CHANGES_PER_ITERATION_MAX: usize = 256;
 /// Kept free of visitors, for snapshots, the feed and the admin port.
 pub const DESCRIPTORS_RESERVED: u64 = 32;

@@ -1,5 +1,6 @@
 //! Per-core counters and their Prometheus text.
 
+use crate::message::Status;
 use std::{
     fmt::{Display, Write},
     sync::{
@@ -47,26 +48,23 @@ impl Histogram {
     }
 }
 
-/// Every status that a reactor answers with.
-pub const STATUS_CODES: [u16; 17] =
-    [302, 301, 303, 307, 308, 410, 451, 404, 405, 400, 408, 414, 431, 503, 505, 429, 200];
-
-pub const OK: usize = STATUS_CODES.len() - 1;
-
 /// Aligned so that no two cores write to one cache line.
 #[derive(Default)]
 #[repr(align(128))]
 pub struct CoreCounters {
-    pub answers: [Counter; STATUS_CODES.len()],
+    responses: [Counter; Status::ALL.len()],
     pub connections: Counter,
     pub accepted: Counter,
     pub refused: Counter,
+    pub evicted: Counter,
     pub accept_errors: Counter,
     pub timeouts: Counter,
     pub longest_order_us: Counter,
     pub clicks_dropped: Counter,
     pub log_lines_dropped: Counter,
     pub handshakes: Counter,
+    pub resumptions: Counter,
+    pub second_hellos: Counter,
     pub tls_errors: Counter,
     pub shed: Counter,
     pub disk_reads: Counter,
@@ -75,8 +73,13 @@ pub struct CoreCounters {
 }
 
 impl CoreCounters {
+    #[inline(always)]
+    pub fn count_response(&self, status: Status) {
+        self.responses[status as usize].add(1);
+    }
+
     pub fn requests(&self) -> u64 {
-        self.answers.iter().map(Counter::get).sum()
+        self.responses.iter().map(Counter::get).sum()
     }
 }
 
@@ -105,7 +108,7 @@ impl Exposition {
         const NAME: &str = "carom_request_seconds";
         let _ = writeln!(
             self.0,
-            "# HELP {NAME} From reading a request to sending its answer, in a sample of turns.\n# TYPE {NAME} histogram"
+            "# HELP {NAME} From reading a request to sending its answer, in a sample of batches.\n# TYPE {NAME} histogram"
         );
         let bounds = BOUNDS_US
             .map(|bound_us| (bound_us as f64 / 1e6).to_string())
@@ -122,11 +125,9 @@ impl Exposition {
 
     pub fn cores(&mut self, cores: &[Arc<CoreCounters>]) {
         self.latency(cores);
-        let by_status = STATUS_CODES.iter().enumerate().map(|(at, code)| {
-            (
-                format!("{{status=\"{code}\"}}"),
-                cores.iter().map(|core| core.answers[at].get()).sum::<u64>(),
-            )
+        let by_status = Status::ALL.map(|status| {
+            let count: u64 = cores.iter().map(|core| core.responses[status as usize].get()).sum();
+            (format!("{{status=\"{}\"}}", status.code()), count)
         });
         self.family("requests_total", "Answers to visitors.", by_status);
         let mut by_core = |name, help, read: fn(&CoreCounters) -> u64| {
@@ -142,6 +143,9 @@ impl Exposition {
         by_core("connections_refused_total", "Connections over the limit.", |core| {
             core.refused.get()
         });
+        by_core("connections_evicted_total", "Idle connections closed to make room.", |core| {
+            core.evicted.get()
+        });
         by_core("accept_errors_total", "Failures to accept, as for lack of descriptors.", |core| {
             core.accept_errors.get()
         });
@@ -152,6 +156,12 @@ impl Exposition {
         );
         by_core("tls_handshakes_total", "TLS handshakes that were completed.", |core| {
             core.handshakes.get()
+        });
+        by_core("tls_resumptions_total", "Those that resumed a session.", |core| {
+            core.resumptions.get()
+        });
+        by_core("tls_second_hellos_total", "Full handshakes that took two hellos.", |core| {
+            core.second_hellos.get()
         });
         by_core("tls_errors_total", "Connections that ended with a TLS alert.", |core| {
             core.tls_errors.get()

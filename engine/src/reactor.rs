@@ -1,9 +1,14 @@
-//! What both drivers share: the HTTP core, orders from other threads, and when to wake.
+//! What both drivers share: the server, orders from other threads, and when to wake.
 
 use crate::{
-    Certificates, Listener,
-    limits::{DRAIN_IDLE_MS, DRAIN_MS_MAX, HANDOVER_IDLE_MS, TICK_MS},
-    server::{Http, Now, TurnedAway},
+    clock::Now,
+    limits::{
+        DRAIN_IDLE_MS, DRAIN_MS_MAX, EVICTION_WAIT_MS, EVICTIONS_FOR_DESCRIPTORS, HANDOVER_IDLE_MS,
+        TICK_MS,
+    },
+    listen::Listener,
+    server::{Server, TurnedAway},
+    transport::acceptor::Credentials,
 };
 use carom_table::{Cache, Mapping, Rules, Table, feed::Changes};
 use crossbeam_channel::{Receiver, Sender};
@@ -25,7 +30,7 @@ pub enum Order {
     Cache(Cache),
     Apply(Arc<Changes>, Range<usize>),
     Rules(Arc<Rules>),
-    Certificates(Arc<Certificates>),
+    Credentials(Credentials),
     Accept(Vec<Listener>),
     /// With `replaced`, another engine has the listeners too.
     Drain {
@@ -33,8 +38,8 @@ pub enum Order {
     },
 }
 
-/// Reading the precise clock for every turn would show in the cost of a request.
-const TIMED_ONE_TURN_IN: u32 = 16;
+/// Reading the precise clock for every iteration would show in the cost of a request.
+const TIMED_ONE_ITERATION_IN: u32 = 16;
 
 /// Says that an order is carried out. What it has replaced rides along, to be freed off the reactor.
 pub type Receipt = Option<Box<dyn Send>>;
@@ -55,7 +60,7 @@ impl Bell {
 }
 
 pub struct Reactor {
-    pub http: Http<Mapping>,
+    pub server: Server<Mapping>,
     pub listeners: Vec<Listener>,
     pub bell: Arc<Bell>,
     orders: Receiver<Order>,
@@ -63,64 +68,58 @@ pub struct Reactor {
     drain_deadline_ms: Option<u64>,
     /// Accepting has failed, and rests until then.
     accept_again_ms: Option<u64>,
-    last_tick_ms: u64,
     started: bool,
     replaced: bool,
-    turns: u32,
-    /// When this turn began, and the count of answers then.
+    iterations: u32,
+    /// When this iteration began, and the count of answers then.
     timed: Option<(Instant, u64)>,
 }
 
 impl Reactor {
     pub fn new(
-        http: Http<Mapping>,
+        server: Server<Mapping>,
         bell: Arc<Bell>,
         orders: Receiver<Order>,
         receipts: Sender<Receipt>,
     ) -> Self {
         Self {
-            http,
+            server,
             listeners: Vec::new(),
             bell,
             orders,
             receipts,
             drain_deadline_ms: None,
             accept_again_ms: None,
-            last_tick_ms: 0,
             started: false,
             replaced: false,
-            turns: 0,
+            iterations: 0,
             timed: None,
         }
     }
 
     #[inline]
-    pub fn begin_turn(&mut self) {
-        self.http.set_time(Now::read());
-        self.turns = self.turns.wrapping_add(1);
-        if self.turns.is_multiple_of(TIMED_ONE_TURN_IN) {
-            self.timed = Some((Instant::now(), self.http.counters().requests()));
+    pub fn begin_iteration(&mut self) {
+        self.server.set_time(Now::read());
+        self.iterations = self.iterations.wrapping_add(1);
+        if self.iterations.is_multiple_of(TIMED_ONE_ITERATION_IN) {
+            self.timed = Some((Instant::now(), self.server.counters().requests()));
         }
     }
 
     #[inline]
-    pub fn end_turn(&mut self) {
+    pub fn end_iteration(&mut self) {
         if let Some((start, before)) = self.timed.take() {
-            let counters = self.http.counters();
+            let counters = self.server.counters();
             counters.latency.record(start.elapsed(), counters.requests() - before);
         }
     }
 
-    /// Ends a turn's input: checks deadlines if it is time, answers, and takes one order if `rung`.
+    /// Ends an iteration's input: answers, and takes one order if the bell has `rung`.
     #[inline]
     pub fn answer(&mut self, rung: bool) {
-        let now_ms = self.http.now().steady_ms;
-        if now_ms >= self.last_tick_ms + TICK_MS {
-            self.last_tick_ms = now_ms;
-            self.accept_again_ms.take_if(|at_ms| *at_ms <= now_ms);
-            self.http.expire();
-        }
-        self.http.answer();
+        let now_ms = self.server.now().steady_ms;
+        self.accept_again_ms.take_if(|at_ms| *at_ms <= now_ms);
+        self.server.answer();
         if rung {
             self.take_order();
         }
@@ -136,24 +135,24 @@ impl Reactor {
         let start_us = cpu_us();
         let receipt: Receipt = match order {
             Order::Cache(cache) => {
-                Some(Box::new(std::mem::replace(&mut self.http.table_mut().cache, cache)))
+                Some(Box::new(std::mem::replace(&mut self.server.table_mut().cache, cache)))
             }
             Order::Replace { mut table, same_links } => {
-                table.succeed(self.http.table_mut(), same_links);
-                std::mem::swap(self.http.table_mut(), &mut table);
-                self.http.set_table_known(true);
+                table.succeed(self.server.table_mut(), same_links);
+                std::mem::swap(self.server.table_mut(), &mut table);
+                self.server.set_table_known(true);
                 Some(table)
             }
             Order::Apply(changes, records) => {
-                self.http.table_mut().apply(&changes, records);
+                self.server.table_mut().apply(&changes, records);
                 None
             }
             Order::Rules(rules) => {
-                self.http.table_mut().rules = rules;
+                self.server.table_mut().rules = rules;
                 None
             }
-            Order::Certificates(certificates) => {
-                self.http.set_certificates(Some(certificates));
+            Order::Credentials(credentials) => {
+                self.server.set_credentials(&credentials);
                 None
             }
             Order::Accept(listeners) => {
@@ -162,21 +161,23 @@ impl Reactor {
             }
             Order::Drain { replaced } => {
                 self.replaced = replaced;
-                self.drain_deadline_ms = Some(self.http.now().steady_ms + DRAIN_MS_MAX);
-                self.http.drain(if replaced { HANDOVER_IDLE_MS } else { DRAIN_IDLE_MS });
+                self.drain_deadline_ms = Some(self.server.now().steady_ms + DRAIN_MS_MAX);
+                self.server.drain(if replaced { HANDOVER_IDLE_MS } else { DRAIN_IDLE_MS });
                 None
             }
         };
         let _ = self.receipts.send(receipt);
-        let longest = &self.http.counters().longest_order_us;
+        let longest = &self.server.counters().longest_order_us;
         longest.set(longest.get().max(cpu_us() - start_us));
     }
 
-    /// When the driver has to turn even if nothing happens. An idle engine never has to.
+    /// When the driver has to wake even if nothing happens. An idle engine never has to.
     #[inline]
     pub fn wake_at_ms(&self) -> Option<u64> {
-        let due = [self.http.earliest_deadline_ms(), self.accept_again_ms, self.drain_deadline_ms];
-        due.into_iter().flatten().min().map(|at_ms| at_ms.max(self.last_tick_ms + TICK_MS))
+        // Rounded up, so that deadlines that are close together take one wake-up.
+        let deadline_ms = self.server.earliest_deadline_ms();
+        let tick_ms = deadline_ms.and_then(|at_ms| at_ms.checked_next_multiple_of(TICK_MS));
+        [tick_ms, self.accept_again_ms, self.drain_deadline_ms].into_iter().flatten().min()
     }
 
     pub fn draining(&self) -> bool {
@@ -189,16 +190,16 @@ impl Reactor {
 
     pub fn finished(&self) -> bool {
         self.drain_deadline_ms.is_some_and(|at_ms| {
-            (self.http.open_count() == 0 && self.listeners.is_empty())
-                || self.http.now().steady_ms >= at_ms
+            (self.server.open_count() == 0 && self.listeners.is_empty())
+                || self.server.now().steady_ms >= at_ms
         })
     }
 
-    /// Gives a new socket its number, or turns it away.
+    /// Gives a new socket its number, or iterations it away.
     pub fn admit(&mut self, socket: impl AsFd, secure: bool) -> Option<usize> {
         let peer =
             || Some(SocketAddr::try_from(rustix::net::getpeername(&socket).ok()??).ok()?.ip());
-        let refusal: &[u8] = match self.http.accept(secure, peer) {
+        let refusal: &[u8] = match self.server.accept(secure, peer) {
             Ok(id) => return Some(id),
             // An answer would take the handshake that is being spared.
             Err(_) if secure => return None,
@@ -213,13 +214,16 @@ impl Reactor {
 
     /// Out of descriptors or memory, the listener stays ready, and trying again at once would spin.
     pub fn accept_failed(&mut self, errno: i32) {
-        if matches!(
-            errno,
-            libc::EMFILE | libc::ENFILE | libc::ENOBUFS | libc::ENOMEM | libc::EPERM | libc::EINVAL
-        ) {
-            self.http.counters().accept_errors.add(1);
-            self.accept_again_ms = Some(self.http.now().steady_ms + TICK_MS);
-        }
+        let evicted = match errno {
+            libc::EMFILE | libc::ENFILE => {
+                (0..EVICTIONS_FOR_DESCRIPTORS).take_while(|_| self.server.evict()).count()
+            }
+            libc::ENOBUFS | libc::ENOMEM | libc::EPERM | libc::EINVAL => 0,
+            _ => return,
+        };
+        self.server.counters().accept_errors.add(1);
+        let rest_ms = if evicted > 0 { EVICTION_WAIT_MS } else { TICK_MS };
+        self.accept_again_ms = Some(self.server.now().steady_ms + rest_ms);
     }
 
     /// Closes the listeners. Gives the queued connections that this would reset, and whether each

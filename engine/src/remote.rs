@@ -1,6 +1,7 @@
 //! Control, as an engine calls it.
 
-use crate::Error;
+use crate::error::Error;
+use carom_table::tickets::Keyring;
 use std::{io::Read, sync::Arc, time::Duration};
 use ureq::{Agent, Body, http::Response};
 
@@ -12,7 +13,7 @@ const STREAM_BYTES_MAX: u64 = 1 << 30;
 
 #[derive(Clone)]
 pub struct Control {
-    /// Tried in turn.
+    /// Tried one after another.
     pub urls: Vec<String>,
     /// Gives the key for a URL. Asked at every reconnection, since a key can be replaced.
     pub key: Arc<dyn Fn(&str) -> String + Send + Sync>,
@@ -53,7 +54,7 @@ impl Remote {
             .new_agent();
         let mut remote =
             Self { at: control.urls.len() - 1, control, authorization: String::new(), name, agent };
-        remote.turn_to_next();
+        remote.fail_over();
         remote
     }
 
@@ -74,7 +75,7 @@ impl Remote {
         self.control.urls[self.at].trim_end_matches('/')
     }
 
-    pub fn turn_to_next(&mut self) {
+    pub fn fail_over(&mut self) {
         self.at = (self.at + 1) % self.count();
         self.authorization = format!("Bearer {}", (self.control.key)(self.url()));
     }
@@ -122,6 +123,16 @@ impl Remote {
 
     pub fn salts(&self) -> Result<Vec<u8>, Error> {
         self.get("salts")
+    }
+
+    /// The keys of every control that answers, in the order of their URLs.
+    pub fn ticket_keys(&self) -> Vec<Keyring> {
+        let mut remote = Self { at: self.count() - 1, ..self.clone() };
+        let ask_next = |_| {
+            remote.fail_over();
+            Keyring::decode(&remote.get("ticket-keys").ok()?)
+        };
+        (0..self.count()).filter_map(ask_next).collect()
     }
 
     /// Empty if they still have this tag.

@@ -1,9 +1,9 @@
-//! The HTTP core, with bytes for sockets and a number for the time.
+//! The server, with bytes for sockets and a number for the time.
 #![allow(unsafe_code)]
 
 use carom_engine::{
-    Limits,
-    server::{Http, Now, Wants},
+    Limits, Now,
+    server::{Output, Server, Wants},
 };
 use carom_table::{Key, Record, Snapshot, Status, Table, snapshot::Builder};
 use std::{
@@ -63,8 +63,9 @@ static TABLE: LazyLock<Table<Vec<u8>>> = LazyLock::new(|| {
 
 /// One connection, with a driver that sends at once unless the client is `deaf`.
 struct Session {
-    http: Http<Vec<u8>>,
+    server: Server<Vec<u8>>,
     id: usize,
+    unsent: Option<Output>,
     heard: Vec<u8>,
     wants: Wants,
     deaf: bool,
@@ -72,44 +73,45 @@ struct Session {
 
 impl Session {
     fn new() -> Self {
-        let mut http =
-            Http::new(TABLE.clone(), Limits { head_bytes_max: 1024, ..Limits::default() });
-        http.set_time(Now { steady_ms: 0, unix_ms: START_MS });
-        let id = http.open().unwrap();
-        let mut session = Self { http, id, heard: Vec::new(), wants: Wants::Read, deaf: false };
-        session.turn();
+        let mut server =
+            Server::new(TABLE.clone(), Limits { head_bytes_max: 1024, ..Limits::default() });
+        server.set_time(Now { steady_ms: 0, unix_ms: START_MS });
+        let id = server.open().unwrap();
+        let mut session =
+            Self { server, unsent: None, id, heard: Vec::new(), wants: Wants::Read, deaf: false };
+        session.run();
         session
     }
 
-    fn turn(&mut self) {
+    fn run(&mut self) {
         loop {
-            self.http.answer();
-            while let Some((id, wants)) = self.http.next_changed() {
+            self.server.answer();
+            while let Some((id, wants)) = self.server.next_changed() {
                 self.wants = wants;
-                let output = self.http.output(id);
-                if !output.is_empty() && !self.deaf {
+                self.unsent = self.unsent.take().or_else(|| self.server.take_output(id));
+                if let Some(output) = self.unsent.take_if(|_| !self.deaf) {
                     // In two halves, since sends can be short.
-                    let bytes = output.len().div_ceil(2).max(output.len().min(100));
-                    self.heard.extend_from_slice(&output[..bytes]);
-                    self.http.sent(id, bytes);
+                    let unsent = output.unsent();
+                    let bytes = unsent.len().div_ceil(2).max(unsent.len().min(100));
+                    self.heard.extend_from_slice(&unsent[..bytes]);
+                    self.unsent = self.server.sent(id, output, bytes);
                 }
             }
-            if !self.http.has_backlog() {
+            if !self.server.has_backlog() {
                 break;
             }
         }
     }
 
     fn send(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
-        self.http.receive(self.id, bytes.as_ref());
-        self.turn();
+        self.server.receive(self.id, bytes.as_ref());
+        self.run();
         self
     }
 
     fn at(&mut self, steady_ms: u64) -> &mut Self {
-        self.http.set_time(Now { steady_ms, unix_ms: START_MS + steady_ms });
-        self.http.expire();
-        self.turn();
+        self.server.set_time(Now { steady_ms, unix_ms: START_MS + steady_ms });
+        self.run();
         self
     }
 
@@ -238,13 +240,13 @@ fn answers_the_same_however_the_bytes_are_split() {
         let mut heard = [bytes.len(), 1 + random.usize(..40)].map(|piece_bytes| {
             let mut session = Session::new();
             for piece in bytes.chunks(piece_bytes) {
-                session.http.receive(session.id, piece);
+                session.server.receive(session.id, piece);
                 if random.bool() {
-                    session.turn();
+                    session.run();
                 }
             }
-            session.http.end_input(session.id);
-            session.turn();
+            session.server.end_input(session.id);
+            session.run();
             assert_eq!(session.wants, Wants::Close, "seed {seed}");
             session.text()
         });
@@ -299,23 +301,39 @@ fn silent_idle_and_slow_clients_time_out() {
 }
 
 #[test]
+fn only_a_browser_that_has_asked_once_is_sent_away_early() {
+    let visit = "GET /a H|Sec-Fetch-Mode: navigate||";
+    for (requests, outline) in [
+        (visit.to_owned(), "302 end"),
+        (visit.repeat(2), "302 302"),
+        ("GET /a H|Sec-Fetch-Mode: cors||".into(), "302"),
+        ("GET /a H|Sec-Fetch-Mode: navigate|X-Forwarded-For: 192.0.2.1||".into(), "302"),
+        ("GET /a H|Via: 1.1 cache|Sec-Fetch-Mode: navigate||".into(), "302"),
+    ] {
+        let mut session = Session::new();
+        assert!(!session.send(wire(&requests)).at(4999).outline().contains("end"));
+        assert_eq!(session.at(5000).outline(), outline, "{requests}");
+    }
+}
+
+#[test]
 fn a_client_that_never_reads_is_paused_and_then_dropped() {
     let mut session = Session { deaf: true, ..Session::new() };
     assert_eq!(session.send(wire("GET /a H||").repeat(2000)).wants, Wants::Pause);
-    assert!(session.http.output(session.id).len() < 16 << 10);
+    assert!(session.unsent.as_ref().unwrap().unsent().len() < 16 << 10);
     assert_eq!(session.at(10_000).wants, Wants::Abort);
 }
 
 #[test]
 fn a_drain_answers_what_is_under_way() {
     let mut session = Session::new();
-    session.send("GET /a HT").http.drain(500);
+    session.send("GET /a HT").server.drain(500);
     assert_eq!(
         session.at(5000).send(wire("TP/1.1|Host: x||GET /moved H||")).outline(),
         "302 301 end"
     );
     let mut idle = Session::new();
-    idle.http.drain(500);
+    idle.server.drain(500);
     assert_eq!(idle.at(0).at(500).outline(), "end");
 }
 
@@ -341,7 +359,7 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting;
 
 #[test]
-fn a_warm_core_does_not_allocate() {
+fn a_warm_server_does_not_allocate() {
     let requests = wire("GET /a H||GET /no?b=1&a=2 H||GET /%6fn?a=1 H||GET /soon/ H||POST /a H|Content-Length: 1||x").repeat(4);
     let mut session = Session::new();
     let mut round = |at: usize| {

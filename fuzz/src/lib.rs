@@ -2,7 +2,7 @@
 
 use carom_engine::{
     Front, Limits,
-    server::{Http, Wants},
+    server::{Server, Wants},
 };
 use carom_table::{Lookups, Snapshot, Table, Target};
 use std::sync::{Arc, LazyLock};
@@ -29,29 +29,30 @@ pub fn look_up<B: AsRef<[u8]>>(table: &Table<B>, path: &[u8]) {
 
 /// Sends `bytes` in pieces of `step`, then ends the input. Gives all that was answered.
 pub fn converse(bytes: &[u8], step: usize, behind_proxy: bool) -> Vec<u8> {
-    let mut http = Http::new(table(), Limits { head_bytes_max: 700, ..Limits::default() });
-    http.set_front(Front {
+    let mut server = Server::new(table(), Limits { head_bytes_max: 700, ..Limits::default() });
+    server.set_front(Front {
         proxy_protocol: behind_proxy,
         trusted_proxies: vec!["::1/128".parse().unwrap()],
         ..Front::default()
     });
     let (id, mut heard, mut wants) =
-        (http.accept(false, || "::1".parse().ok()).unwrap(), Vec::new(), Wants::Read);
+        (server.accept(false, || "::1".parse().ok()).unwrap(), Vec::new(), Wants::Read);
     for piece in bytes.chunks(step).map(Some).chain([None]) {
         match piece {
-            Some(piece) => http.receive(id, piece),
-            None => http.end_input(id),
+            Some(piece) => server.receive(id, piece),
+            None => server.end_input(id),
         }
         loop {
-            http.answer();
-            while let Some(changed) = http.next_changed() {
+            server.answer();
+            while let Some(changed) = server.next_changed() {
                 wants = changed.1;
-                if let output @ [_, ..] = http.output(id) {
-                    heard.extend_from_slice(output);
-                    http.sent(id, output.len());
+                if let Some(output) = server.take_output(id) {
+                    let bytes = output.unsent().len();
+                    heard.extend_from_slice(output.unsent());
+                    assert!(server.sent(id, output, bytes).is_none());
                 }
             }
-            if !http.has_backlog() {
+            if !server.has_backlog() {
                 break;
             }
         }

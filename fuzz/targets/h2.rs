@@ -1,27 +1,34 @@
 //! HTTP/2's frames and HPACK.
 #![no_main]
 
-use carom_engine::protocol::http2::{Fields, Session, Step};
+use carom_engine::{
+    message::{Method, Response, Status},
+    protocol::http2::{Fields, Session, Step},
+};
+
+const HEAD_BYTES_MAX: usize = 1024;
 
 libfuzzer_sys::fuzz_target!(|frames: &[u8]| {
-    let (mut out, mut fields) = (Vec::new(), Fields::default());
     let bytes = [b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0", frames].concat();
-    let (mut session, mut input) = (Session::new(1024, &mut out), &bytes[..]);
+    let mut input = &bytes[..];
+    let mut out = Vec::new();
+    let mut fields = Fields::default();
+    let mut session = Session::new(HEAD_BYTES_MAX, &mut out);
     loop {
-        match session.read(&mut input, &mut fields, 0, &mut out) {
-            Ok(Step::Request(stream)) => {
-                assert!(
-                    fields.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>()
-                        <= 1024
-                );
-                session.streams.answer(
-                    stream,
-                    b"HTTP/1.1 404 Not Found\r\nA: b\r\n\r\nbody",
-                    &mut out,
-                );
-            }
-            Ok(Step::Continue) => {}
-            Ok(Step::NeedsInput) | Err(_) => return,
+        let mut asked = None;
+        let step = session.read(&mut input, &mut fields, 0, &mut out, |stream, request| {
+            let headers = request.map_or(&[][..], |request| request.headers);
+            assert!(
+                headers.iter().map(|header| header.value.len()).sum::<usize>() <= HEAD_BYTES_MAX
+            );
+            asked = Some(stream);
+        });
+        if let Some(stream) = asked {
+            let response = Response::refusal(Status::NotFound);
+            session.respond(stream, &response, Method::Get, &[b'-'; 29], &mut out);
+        }
+        if !matches!(step, Step::Continue) {
+            return;
         }
     }
 });

@@ -4,7 +4,7 @@ use super::{
     named,
     servers::{ADMIN_DEFAULT, address, http_url, network, size},
 };
-use carom_engine::{Clicks, Front, Io, Limits};
+use carom_engine::{Clicks, Front, Io, Limits, Pin};
 use clap::{Args, builder::BoolishValueParser, value_parser};
 use ipnet::IpNet;
 use std::{net::SocketAddr, path::PathBuf};
@@ -21,9 +21,12 @@ pub struct Engine {
     /// Where health, readiness, metrics and loading are served
     #[arg(long, env = "CAROM_ADMIN", default_value = ADMIN_DEFAULT, value_name = "ADDR", value_parser = address)]
     pub admin: SocketAddr,
-    /// Run on the first N CPUs that the process may use [default: all]
+    /// Run N reactors, on the first N CPUs that the process may use and no other engine has [default: all]
     #[arg(long, env = "CAROM_CORES", value_name = "N", value_parser = value_parser!(u16).range(1..))]
     pub cores: Option<u16>,
+    /// Whether each reactor is pinned to its CPU; auto pins where no other engine shares it
+    #[arg(long, env = "CAROM_PIN", default_value = "auto", value_parser = named(&[("auto", Pin::Auto), ("always", Pin::Always), ("never", Pin::Never)]))]
+    pub pin: Pin,
     /// Give a connection to the core that took its packet; needs a network queue for each core
     #[arg(long, env = "CAROM_STEER", value_parser = BoolishValueParser::new())]
     pub steer: bool,
@@ -103,7 +106,7 @@ pub struct Clients {
     /// One link's requests in a second on each core; 0 is no limit
     #[arg(long, env = "CAROM_LINK_REQUESTS_MAX", default_value_t = 0, value_name = "N")]
     link_requests_max: u32,
-    /// The most open connections; a lower limit on open files takes its place
+    /// The most open connections, after which the longest idle makes room; a lower limit on open files takes its place
     #[arg(long, env = "CAROM_CONNECTIONS_MAX", default_value_t = Limits::default().connections_max, value_name = "N")]
     connections_max: usize,
     /// The longest request head
@@ -112,6 +115,9 @@ pub struct Clients {
     /// How long a connection may be silent between requests
     #[arg(long, env = "CAROM_IDLE_TIMEOUT_MS", default_value_t = Limits::default().idle_timeout_ms as u32, value_name = "MS")]
     idle_timeout_ms: u32,
+    /// The same for a browser that has opened one link
+    #[arg(long, env = "CAROM_BROWSER_IDLE_TIMEOUT_MS", default_value_t = Limits::default().browser_idle_timeout_ms as u32, value_name = "MS")]
+    browser_idle_timeout_ms: u32,
     /// How long a client may take to send a request, or to read on in an answer
     #[arg(long, env = "CAROM_REQUEST_TIMEOUT_MS", default_value_t = Limits::default().request_timeout_ms as u32, value_name = "MS")]
     request_timeout_ms: u32,
@@ -173,6 +179,7 @@ impl Clients {
             head_bytes_max: self.head_bytes_max as usize,
             connections_max: self.connections_max,
             idle_timeout_ms: self.idle_timeout_ms.into(),
+            browser_idle_timeout_ms: self.browser_idle_timeout_ms.into(),
             request_timeout_ms: self.request_timeout_ms.into(),
             client_connections_max: self.client_connections_max,
             client_misses_max: self.client_misses_max,

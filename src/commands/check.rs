@@ -6,7 +6,7 @@ use crate::{
     progress::{self, counted},
 };
 use anyhow::{Context, Result, ensure};
-use carom_engine::server::Now;
+use carom_engine::Now;
 use carom_loader::{Checker, Observer, Probe, Problem, Refusal};
 use serde_json::json;
 use std::{sync::Mutex, time::Duration};

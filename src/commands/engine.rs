@@ -71,6 +71,7 @@ pub fn run(
         take_over,
         source,
         cores: engine.cores.map(Into::into),
+        pin: engine.pin,
         steer: engine.steer,
         io: engine.io,
         memory_bytes: engine.memory,

@@ -7,7 +7,7 @@ use crate::{
     progress::{self, Progress, counted},
 };
 use anyhow::{Context, Result, bail};
-use carom_engine::server::Now;
+use carom_engine::Now;
 use carom_loader::{
     DomainSettings,
     destination::Policy,

@@ -18,6 +18,7 @@ mod shapes;
 pub mod snapshot;
 mod spellings;
 mod table;
+pub mod tickets;
 mod varint;
 
 pub use cache::Cache;

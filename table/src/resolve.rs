@@ -112,8 +112,24 @@ impl Lookups {
         }))
     }
 
-    /// Writes the `Location` for the record that `take` has just given.
+    /// The `Location` for the record that `take` has just given. `scratch` takes it if it has to
+    /// be put together.
     #[inline(always)]
+    pub fn location<'a>(
+        &self,
+        ticket: Ticket,
+        record: &Record<'a>,
+        scratch: &'a mut Vec<u8>,
+    ) -> &'a [u8] {
+        if !key::is_marked(record.key) && !record.forward_query {
+            return record.destination;
+        }
+        scratch.clear();
+        self.write_location(ticket, record, scratch);
+        scratch
+    }
+
+    /// Appends the `Location` for the record that `take` has just given.
     pub fn write_location(&self, ticket: Ticket, record: &Record<'_>, out: &mut Vec<u8>) {
         let destination =
             if key::is_marked(record.key) { &self.matcher.location } else { record.destination };

@@ -108,8 +108,7 @@ fn made_up_clicks(codes: &[&str]) -> Batch {
         "IN",
         "BR",
     ];
-    let (now_ms, mut random) =
-        (carom_engine::server::Now::read().unix_ms, fastrand::Rng::with_seed(1));
+    let (now_ms, mut random) = (carom_engine::Now::read().unix_ms, fastrand::Rng::with_seed(1));
     let click = |_| {
         let mut skewed = |count: u64| random.u64(..count).min(random.u64(..count));
         let texts = [skewed(4), 4 + skewed(4), 8 + skewed(4), 5].map(|at| at as u32);

@@ -18,6 +18,7 @@ mod openapi;
 mod privacy;
 mod qr;
 mod session;
+mod tickets;
 mod trace;
 mod transfer;
 mod view;
@@ -37,6 +38,7 @@ pub struct Memory {
     running: idempotency::Running,
     snapshot: feed::LatestSnapshot,
     sessions: session::Sessions,
+    ticket_keys: tickets::TicketKeys,
     answers: health::Answers,
     creating: health::Histogram,
     pub propagation: health::Histogram,
@@ -76,6 +78,7 @@ pub fn router(app: Arc<App>) -> Router {
         .routes(routes!(abuse::takedowns))
         .routes(routes!(abuse::take_down, abuse::lift))
         .routes(routes!(certificates::read))
+        .routes(routes!(tickets::read))
         .routes(routes!(audit::list))
         .routes(routes!(backup::download, backup::restore))
         .routes(routes!(feed::changes))

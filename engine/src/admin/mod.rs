@@ -1,14 +1,16 @@
 //! The admin port: health, readiness, metrics, loading and the relay. A thread a connection, far
 //! from the cores.
 
+mod exchange;
 mod relay;
 
 use crate::{
-    Error,
     cores::Cores,
-    engine::{Engine, Supply},
+    error::Error,
+    service::{Service, Supply},
     standalone::Standalone,
 };
+use exchange::{Answer, Body, Request, read_head};
 use rustix::event::{PollFd, PollFlags, poll};
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
@@ -19,47 +21,14 @@ use std::{
 use subtle::ConstantTimeEq;
 
 const CLIENTS_MAX: usize = 1024;
-const HEAD_BYTES_MAX: u64 = 16 << 10;
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-pub struct Request {
-    pub method: String,
-    pub path: String,
-    pub query: String,
-    bearer: String,
-    body_bytes: u64,
-    expects_continue: bool,
-}
-
-pub enum Body {
-    Bytes(Vec<u8>),
-    File(std::fs::File),
-}
-
-pub struct Answer {
-    pub status: &'static str,
-    /// Whole header lines.
-    pub fields: &'static str,
-    pub body: Body,
-}
-
-impl Answer {
-    pub fn ok(body: Body) -> Self {
-        Self { status: "200 OK", fields: "", body }
-    }
-
-    pub fn text(status: &'static str, text: impl std::fmt::Display) -> Self {
-        let body = Body::Bytes(format!("{}\n", text.to_string().trim_end()).into());
-        Self { status, fields: "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n", body }
-    }
-}
-
 /// Returns when a successor has the port.
-pub fn serve(listener: &TcpListener, engine: &Arc<Engine>) {
+pub fn serve(listener: &TcpListener, service: &Arc<Service>) {
     let clients = Arc::new(());
     loop {
         let _ = poll(&mut [PollFd::new(listener, PollFlags::IN)], None);
-        if engine.replaced.load(Relaxed) {
+        if service.replaced.load(Relaxed) {
             return;
         }
         let stream = match listener.accept() {
@@ -71,16 +40,16 @@ pub fn serve(listener: &TcpListener, engine: &Arc<Engine>) {
             }
         };
         if Arc::strong_count(&clients) <= CLIENTS_MAX {
-            let (engine, counted) = (engine.clone(), clients.clone());
+            let (service, counted) = (service.clone(), clients.clone());
             let _ = std::thread::Builder::new().name("admin".into()).spawn(move || {
-                let _ = converse(&stream, &engine);
+                let _ = converse(&stream, &service);
                 drop(counted);
             });
         }
     }
 }
 
-fn converse(mut stream: &TcpStream, engine: &Engine) -> io::Result<()> {
+fn converse(mut stream: &TcpStream, service: &Service) -> io::Result<()> {
     stream.set_read_timeout(Some(TIMEOUT))?;
     stream.set_write_timeout(Some(TIMEOUT))?;
     stream.set_nodelay(true)?;
@@ -89,7 +58,7 @@ fn converse(mut stream: &TcpStream, engine: &Engine) -> io::Result<()> {
         let request = read_head(&mut reader)?;
         let answer = request.as_ref().map_or_else(
             || Answer::text("400 Bad Request", "that is not an HTTP request"),
-            |request| route(request, &mut reader, engine),
+            |request| route(request, &mut reader, service),
         );
         // Only a poll of the feed comes often enough to keep its connection.
         let goes_on = request
@@ -122,45 +91,20 @@ fn converse(mut stream: &TcpStream, engine: &Engine) -> io::Result<()> {
     io::copy(&mut reader.take(1 << 20), &mut io::sink()).map(drop)
 }
 
-fn read_head(reader: &mut impl BufRead) -> io::Result<Option<Request>> {
-    let (mut head, mut limited) = (Vec::new(), reader.take(HEAD_BYTES_MAX));
-    while limited.read_until(b'\n', &mut head)? > 2 {}
-    let mut headers = [httparse::EMPTY_HEADER; 64];
-    let mut request = httparse::Request::new(&mut headers);
-    if !request.parse(&head).is_ok_and(|status| status.is_complete()) {
-        return Ok(None);
-    }
-    let field = |name: &str| {
-        let header = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
-        header.and_then(|header| str::from_utf8(header.value).ok()).unwrap_or_default()
-    };
-    let target = request.path.unwrap_or_default();
-    let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    Ok(Some(Request {
-        method: request.method.unwrap_or_default().into(),
-        path: path.into(),
-        query: query.into(),
-        bearer: field("authorization").strip_prefix("Bearer ").unwrap_or_default().into(),
-        body_bytes: field("content-length").parse().unwrap_or(0),
-        expects_continue: !field("expect").is_empty(),
-    }))
-}
-
-fn route(request: &Request, reader: &mut BufReader<&TcpStream>, engine: &Engine) -> Answer {
+fn route(request: &Request, reader: &mut BufReader<&TcpStream>, service: &Service) -> Answer {
     let authorized = || {
-        engine
-            .config
+        service
             .secrets
             .iter()
             .any(|secret| secret.as_bytes().ct_eq(request.bearer.as_bytes()).into())
     };
-    match (request.method.as_str(), request.path.as_str(), &engine.supply) {
+    match (request.method.as_str(), request.path.as_str(), &service.supply) {
         ("GET" | "HEAD", "/healthz", _) => Answer::text("200 OK", "ok"),
-        ("GET" | "HEAD", "/readyz", _) => match engine.unready_because() {
+        ("GET" | "HEAD", "/readyz", _) => match service.unready_because() {
             None => Answer::text("200 OK", "ready"),
             Some(reason) => Answer::text("503 Service Unavailable", reason),
         },
-        ("GET" | "HEAD", "/metrics", _) => Answer::text("200 OK", engine.metrics()),
+        ("GET" | "HEAD", "/metrics", _) => Answer::text("200 OK", service.metrics()),
         (_, "/healthz" | "/readyz" | "/metrics", _) => Answer {
             fields: "Allow: GET, HEAD\r\n",
             ..Answer::text("405 Method Not Allowed", "use GET")
@@ -170,7 +114,7 @@ fn route(request: &Request, reader: &mut BufReader<&TcpStream>, engine: &Engine)
             ..Answer::text("401 Unauthorized", "this needs the engine's CAROM_API_KEY or its token")
         },
         ("PUT", "/snapshot", Supply::Standalone(standalone)) => {
-            load(request, reader, standalone, &engine.cores)
+            load(request, reader, standalone, &service.cores)
         }
         ("PUT", "/snapshot", _) => Answer::text(
             "409 Conflict",

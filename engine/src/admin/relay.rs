@@ -3,9 +3,8 @@
 //! The feed and the snapshot come from this engine's own copy. What that lacks is passed on.
 
 use crate::{
-    Error,
-    admin::{Answer, Body, Request},
-    error::Doing,
+    admin::exchange::{Answer, Body, Request},
+    error::{Doing, Error},
     remote::Polled,
     replica::Follower,
 };
@@ -25,7 +24,7 @@ pub fn route(request: &Request, body: &mut impl Read, follower: &Follower) -> An
             .snapshot_file()
             .map(|file| Answer::ok(Body::File(file)))
             .ok_or_else(cut_off),
-        ("GET", route @ ("salts" | "certificates")) => {
+        ("GET", route @ ("salts" | "certificates" | "ticket-keys")) => {
             follower.upstream().get(&format!("{route}?{}", request.query)).map(passed_on)
         }
         ("POST", "clicks") => {

@@ -1,4 +1,4 @@
-//! A click's way: `recorder` (on the reactor) → a ring → `batcher` (address to country and hash)
+//! A click's way: `rings::clicks` (on the reactor) → `batcher` (address to country and hash)
 //! → `spool` (disk) → control. A redirect never waits for any of it; what is dropped is counted.
 
 mod batcher;
@@ -6,11 +6,12 @@ mod spool;
 mod visitors;
 
 use crate::{
-    Config,
     error::{Doing, Error},
+    front::Front,
     metrics::Exposition,
     remote::Remote,
-    rings::clicks::Recorder,
+    rings::clicks::ClickRecorder,
+    threads,
 };
 use batcher::Batcher;
 use carom_table::{Key, clicks::Batch};
@@ -66,8 +67,13 @@ pub struct Shipper {
 
 impl Shipper {
     /// `None` if there is nowhere for clicks to go.
-    pub fn start(config: &Config, remote: Option<Remote>) -> Result<Option<Self>, Error> {
-        let Config { clicks, front, data, .. } = config;
+    pub fn start(
+        clicks: &Clicks,
+        front: &Front,
+        data: &Path,
+        saves_memory: bool,
+        remote: Option<Remote>,
+    ) -> Result<Option<Self>, Error> {
         let remote = remote.filter(|_| clicks.ship);
         if remote.is_none() && clicks.log.is_none() {
             return Ok(None);
@@ -83,7 +89,7 @@ impl Shipper {
         let (spool, state) = (spool.doing("open the spool of clicks")?, Arc::<State>::default());
         if let Some((remote, spool)) = remote.zip(spool.clone()) {
             let state = state.clone();
-            crate::spawn("click sender", move || send(remote, &spool, &state));
+            threads::spawn("click sender", move || send(remote, &spool, &state));
         }
         let (new_rings, rings) = crossbeam_channel::unbounded();
         let collector = Collector {
@@ -100,17 +106,17 @@ impl Shipper {
             state,
             spool,
             sample: clicks.sample,
-            ring_bytes: if config.memory_bytes.is_some() { SMALL_RING_BYTES } else { RING_BYTES },
+            ring_bytes: if saves_memory { SMALL_RING_BYTES } else { RING_BYTES },
             new_rings,
             thread: Mutex::new(Some(thread)),
         }))
     }
 
     /// For one reactor.
-    pub fn recorder(&self) -> Option<Recorder> {
+    pub fn recorder(&self) -> Option<ClickRecorder> {
         let (producer, consumer) = rtrb::RingBuffer::new(self.ring_bytes);
         self.new_rings.send(consumer).ok()?;
-        Some(Recorder::new(
+        Some(ClickRecorder::new(
             producer,
             self.thread.lock().ok()?.as_ref()?.thread().clone(),
             self.sample,
@@ -220,7 +226,7 @@ fn send(mut remote: Remote, spool: &Spool, state: &State) {
                 if spool.bytes() > 0 && !std::mem::replace(&mut complained, true) {
                     tracing::warn!("{error}; clicks wait in the spool");
                 }
-                remote.turn_to_next();
+                remote.fail_over();
                 std::thread::sleep(if complained { RETRY } else { RETRY / 5 });
             }
         }

@@ -1,7 +1,7 @@
 //! All that is ever done with a visitor's address.
 
 use super::Clicks;
-use crate::{Error, Front};
+use crate::{error::Error, front::Front};
 use carom_table::clicks::{self, DAY_MS};
 use maxminddb::{PathElement::Key, Reader};
 use std::{

@@ -1,7 +1,10 @@
 //! The epoll driver, for where io_uring is refused.
 
 use super::readers::Readers;
-use crate::{reactor::Reactor, server::Wants};
+use crate::{
+    reactor::Reactor,
+    server::{Output, Wants},
+};
 use rustix::{
     buffer::spare_capacity,
     event::{
@@ -14,7 +17,7 @@ use rustix::{
 use std::{io, os::fd::OwnedFd, time::Duration};
 
 const EVENTS_MAX: usize = 256;
-const ACCEPTS_PER_TURN_MAX: usize = 64;
+const ACCEPTS_PER_ITERATION_MAX: usize = 64;
 const RECEIVE_BYTES: usize = 16 << 10;
 /// An event's data is a connection's number, or one of these.
 const BELL: u64 = u64::MAX;
@@ -26,6 +29,8 @@ struct Socket {
     interest: Option<EventFlags>,
     /// The last send did not fit, and epoll has not yet said that there is room.
     full: bool,
+    /// What that send has left.
+    unsent: Option<Output>,
     shut_down: bool,
 }
 
@@ -52,7 +57,7 @@ impl Epoll {
         let mut events = Vec::<epoll::Event>::with_capacity(EVENTS_MAX);
         let mut readers = None::<Readers>;
         loop {
-            reactor.begin_turn();
+            reactor.begin_iteration();
             let mut rung = false;
             for event in events.drain(..) {
                 match event.data.u64() {
@@ -64,24 +69,27 @@ impl Epoll {
                 }
             }
             for (read, bytes) in readers.iter().flat_map(|readers| readers.done.try_iter()) {
-                reactor.http.read_done(read, bytes);
+                reactor.server.read_done(read, bytes);
             }
             reactor.answer(rung);
-            while let Some(read) = reactor.http.next_read() {
+            while let Some(read) = reactor.server.next_read() {
                 let _ =
                     readers.get_or_insert_with(|| Readers::start(&reactor.bell)).wanted.send(read);
             }
             self.tend_listeners(reactor)?;
-            while let Some((id, wants)) = reactor.http.next_changed() {
+            while let Some((id, wants)) = reactor.server.next_changed() {
                 self.tend_socket(reactor, id, wants);
             }
             if reactor.finished() {
                 return Ok(());
             }
-            reactor.end_turn();
-            let until = |at_ms: u64| at_ms.saturating_sub(reactor.http.now().steady_ms) + 1;
-            let wait_ms =
-                if reactor.http.has_backlog() { Some(0) } else { reactor.wake_at_ms().map(until) };
+            reactor.end_iteration();
+            let until = |at_ms: u64| at_ms.saturating_sub(reactor.server.now().steady_ms) + 1;
+            let wait_ms = if reactor.server.has_backlog() {
+                Some(0)
+            } else {
+                reactor.wake_at_ms().map(until)
+            };
             let timeout = wait_ms.and_then(|ms| Timespec::try_from(Duration::from_millis(ms)).ok());
             match epoll::wait(&self.epoll, spare_capacity(&mut events), timeout.as_ref()) {
                 Ok(_) | Err(Errno::INTR) => {}
@@ -91,7 +99,7 @@ impl Epoll {
     }
 
     fn accept(&mut self, reactor: &mut Reactor, listener: usize) {
-        for _ in 0..ACCEPTS_PER_TURN_MAX {
+        for _ in 0..ACCEPTS_PER_ITERATION_MAX {
             match net::accept_with(&reactor.listeners[listener].socket, SocketFlags::CLOEXEC) {
                 Ok(fd) => self.adopt(reactor, (fd, reactor.listeners[listener].secure)),
                 Err(errno) => return reactor.accept_failed(errno.raw_os_error()),
@@ -102,25 +110,26 @@ impl Epoll {
     fn adopt(&mut self, reactor: &mut Reactor, (fd, secure): (OwnedFd, bool)) {
         if let Some(id) = reactor.admit(&fd, secure) {
             self.sockets.resize_with(self.sockets.len().max(id + 1), || None);
-            self.sockets[id] = Some(Socket { fd, interest: None, full: false, shut_down: false });
+            self.sockets[id] =
+                Some(Socket { fd, interest: None, full: false, unsent: None, shut_down: false });
         }
     }
 
     fn ready(&mut self, reactor: &mut Reactor, id: usize, flags: EventFlags) {
-        let (Some(socket), http) = (&mut self.sockets[id], &mut reactor.http) else { return };
+        let (Some(socket), server) = (&mut self.sockets[id], &mut reactor.server) else { return };
         if flags.contains(EventFlags::OUT) {
             socket.full = false;
-            http.mark_changed(id);
+            server.mark_changed(id);
         }
         if flags.contains(EventFlags::IN) {
             match net::recv(&socket.fd, &mut self.buffer[..], RecvFlags::DONTWAIT) {
-                Ok((0, _)) => http.end_input(id),
-                Ok((bytes, _)) => http.receive(id, &self.buffer[..bytes]),
+                Ok((0, _)) => server.end_input(id),
+                Ok((bytes, _)) => server.receive(id, &self.buffer[..bytes]),
                 Err(Errno::AGAIN | Errno::INTR) => {}
-                Err(_) => http.abort(id),
+                Err(_) => server.abort(id),
             }
         } else if flags.intersects(EventFlags::ERR | EventFlags::HUP) {
-            http.abort(id);
+            server.abort(id);
         }
     }
 
@@ -147,25 +156,31 @@ impl Epoll {
     }
 
     fn tend_socket(&mut self, reactor: &mut Reactor, id: usize, wants: Wants) {
-        let (Some(socket), http) = (&mut self.sockets[id], &mut reactor.http) else { return };
+        let (Some(socket), server) = (&mut self.sockets[id], &mut reactor.server) else { return };
         if matches!(wants, Wants::Close | Wants::Abort) {
             if wants == Wants::Abort {
                 super::discard_on_close(&socket.fd);
             }
             self.sockets[id] = None;
-            return http.release(id);
+            return server.release(id);
         }
-        let output = http.output(id);
-        if !output.is_empty() && !socket.full {
-            let more = if wants == Wants::Finish { SendFlags::MORE } else { SendFlags::empty() };
-            match net::send(&socket.fd, output, SendFlags::DONTWAIT | SendFlags::NOSIGNAL | more) {
+        if !socket.full
+            && let Some(output) = socket.unsent.take().or_else(|| server.take_output(id))
+        {
+            let mut flags = SendFlags::DONTWAIT | SendFlags::NOSIGNAL;
+            flags.set(SendFlags::MORE, output.is_last());
+            match net::send(&socket.fd, output.unsent(), flags) {
                 Ok(bytes) => {
-                    socket.full = bytes < output.len();
-                    // That changes the connection, so it comes back here in this turn.
-                    return http.sent(id, bytes);
+                    socket.unsent = server.sent(id, output, bytes);
+                    socket.full = socket.unsent.is_some();
+                    // The send has changed the connection, so it comes back here in this iteration.
+                    return;
                 }
-                Err(Errno::AGAIN) => socket.full = true,
-                Err(_) => return http.abort(id),
+                Err(Errno::AGAIN) => {
+                    socket.unsent = Some(output);
+                    socket.full = true;
+                }
+                Err(_) => return server.abort(id),
             }
         }
         if wants == Wants::Linger && !std::mem::replace(&mut socket.shut_down, true) {
@@ -182,7 +197,7 @@ impl Epoll {
             Some(_) => Ok(()),
         };
         if told.is_err() {
-            http.abort(id);
+            server.abort(id);
         }
     }
 }

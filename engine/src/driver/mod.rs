@@ -1,4 +1,4 @@
-//! The two ways to move bytes between sockets and the HTTP core.
+//! The two ways to move bytes between sockets and the server.
 
 mod buffer_ring;
 mod epoll;

@@ -1,12 +1,12 @@
 //! Threads that read from disk for the epoll driver, since epoll cannot wait for a file.
 
-use crate::{reactor::Bell, server::Read};
+use crate::{reactor::Bell, server::Read, threads};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use std::{os::unix::fs::FileExt, sync::Arc};
 
 const THREADS: usize = 8;
 
-/// The HTTP core bounds the reads that are under way.
+/// The server bounds the reads that are under way.
 pub struct Readers {
     pub wanted: Sender<Read>,
     /// Each with its number of bytes.
@@ -18,7 +18,7 @@ impl Readers {
         let ((wanted, queue), (finished, done)) = (unbounded::<Read>(), unbounded());
         for _ in 0..THREADS {
             let (queue, finished, bell) = (queue.clone(), finished.clone(), bell.clone());
-            crate::spawn("reader", move || {
+            threads::spawn("reader", move || {
                 for mut read in queue {
                     let (file, offset, buffer) = read.parts();
                     let bytes = file.read_at(buffer, offset).unwrap_or(0);

@@ -1,10 +1,10 @@
-//! The io_uring driver: multishot accept and receive, and one system call a turn.
+//! The io_uring driver: multishot accept and receive, and one system call an iteration.
 #![allow(unsafe_code)]
 
 use super::buffer_ring::{self, BufferRing};
 use crate::{
     reactor::Reactor,
-    server::{Read, Wants},
+    server::{Output, Read, Wants},
 };
 use io_uring::{
     IoUring, cqueue, opcode,
@@ -45,13 +45,29 @@ enum Multishot {
     Cancelled,
 }
 
+#[derive(Default)]
+enum Sending {
+    #[default]
+    Idle,
+    /// The kernel may be reading it, so only its completion takes it out of here.
+    InFlight(ManuallyDrop<Output>),
+    /// A short send has left this.
+    Rest(Output),
+}
+
+impl Sending {
+    fn is_in_flight(&self) -> bool {
+        matches!(self, Self::InFlight(_))
+    }
+}
+
 /// Its number is not reused while an operation on it is in flight.
 #[derive(Default)]
 struct Socket {
     /// `None` once it is closed.
     fd: Option<OwnedFd>,
     receive: Multishot,
-    sending: bool,
+    send: Sending,
     shut_down: bool,
 }
 
@@ -94,26 +110,26 @@ impl Uring {
     pub fn run(mut self: Box<Self>, reactor: &mut Reactor) -> io::Result<()> {
         self.watch_bell(reactor)?;
         loop {
-            reactor.begin_turn();
+            reactor.begin_iteration();
             while let Some(completion) = { self.ring.completion().next() } {
                 self.complete(reactor, &completion)?;
             }
             reactor.answer(std::mem::take(&mut self.rung));
-            while let Some(read) = reactor.http.next_read() {
+            while let Some(read) = reactor.server.next_read() {
                 self.start_read(read)?;
             }
             self.tend_listeners(reactor)?;
-            while let Some((id, wants)) = reactor.http.next_changed() {
+            while let Some((id, wants)) = reactor.server.next_changed() {
                 self.tend_socket(reactor, id, wants)?;
             }
             if reactor.finished() {
                 return self.enter(0);
             }
             self.set_timer(reactor)?;
-            if reactor.http.has_backlog() {
+            if reactor.server.has_backlog() {
                 self.push(opcode::Nop::new().build(), op::UNWATCHED, 0)?;
             }
-            reactor.end_turn();
+            reactor.end_iteration();
             self.enter(1)?;
         }
     }
@@ -135,8 +151,8 @@ impl Uring {
     #[inline(always)]
     fn push(&mut self, entry: Entry, op: u8, id: usize) -> io::Result<()> {
         let entry = entry.user_data(user_data(op, id));
-        // SAFETY: an entry points only to `self.timer`, which is boxed with the ring, or to a
-        // connection's output or a read's buffer, which stay put until their operation has completed.
+        // SAFETY: an entry points only to `self.timer`, which is boxed with the ring, or to an
+        // `Output` or a `Read`, which this driver owns and does not drop until its completion.
         while unsafe { self.ring.submission().push(&entry) }.is_err() {
             self.enter(0)?;
         }
@@ -161,25 +177,33 @@ impl Uring {
     fn complete(&mut self, reactor: &mut Reactor, completion: &cqueue::Entry) -> io::Result<()> {
         let (id, result, flags) =
             ((completion.user_data() >> 8) as usize, completion.result(), completion.flags());
-        let http = &mut reactor.http;
+        let server = &mut reactor.server;
         match completion.user_data() as u8 {
             op::RECEIVE => {
                 if let Some(buffer) = cqueue::buffer_select(flags) {
                     self.buffers
-                        .consume(buffer, result.max(0) as usize, |bytes| http.receive(id, bytes));
+                        .consume(buffer, result.max(0) as usize, |bytes| server.receive(id, bytes));
                 }
                 if !cqueue::more(flags) {
                     self.sockets[id].receive = Multishot::Off;
                     match -result {
-                        0 => http.end_input(id),
-                        ..0 | libc::ENOBUFS | libc::ECANCELED => http.mark_changed(id),
-                        _ => http.abort(id),
+                        0 => server.end_input(id),
+                        ..0 | libc::ENOBUFS | libc::ECANCELED => server.mark_changed(id),
+                        _ => server.abort(id),
                     }
                 }
             }
             op::SEND => {
-                self.sockets[id].sending = false;
-                if result > 0 { http.sent(id, result as usize) } else { http.abort(id) }
+                let send = &mut self.sockets[id].send;
+                let Sending::InFlight(output) = std::mem::take(send) else {
+                    unreachable!("every send completes once");
+                };
+                let output = ManuallyDrop::into_inner(output);
+                if result <= 0 {
+                    server.abort(id);
+                } else if let Some(rest) = server.sent(id, output, result as usize) {
+                    *send = Sending::Rest(rest);
+                }
             }
             op::ACCEPT => {
                 if result >= 0 {
@@ -195,7 +219,7 @@ impl Uring {
             }
             op::READ => {
                 if let Some(read) = self.reads[id].take() {
-                    http.read_done(read, result.max(0) as usize);
+                    server.read_done(read, result.max(0) as usize);
                 }
             }
             op::BELL => {
@@ -267,16 +291,20 @@ impl Uring {
                 .as_ref()
                 .map(|fd| rustix::net::shutdown(fd, rustix::net::Shutdown::Write));
         }
-        let output = reactor.http.output(id);
-        if !output.is_empty() && !std::mem::replace(&mut socket.sending, true) {
-            // Holding the last answer back lets it share a packet with the FIN.
-            let flags =
-                libc::MSG_NOSIGNAL | if wants == Wants::Finish { libc::MSG_MORE } else { 0 };
-            self.push(
-                opcode::Send::new(fd, output.as_ptr(), output.len() as u32).flags(flags).build(),
-                op::SEND,
-                id,
-            )?;
+        let output = match std::mem::take(&mut socket.send) {
+            Sending::Idle => reactor.server.take_output(id),
+            Sending::Rest(output) => Some(output),
+            in_flight => {
+                socket.send = in_flight;
+                None
+            }
+        };
+        if let Some(output) = output {
+            let more = if output.is_last() { libc::MSG_MORE } else { 0 };
+            let bytes = output.unsent();
+            let send = opcode::Send::new(fd, bytes.as_ptr(), bytes.len() as u32);
+            socket.send = Sending::InFlight(ManuallyDrop::new(output));
+            self.push(send.flags(libc::MSG_NOSIGNAL | more).build(), op::SEND, id)?;
         }
         match (wants, self.sockets[id].receive) {
             (Wants::Read | Wants::Linger, Multishot::Off) => {
@@ -302,14 +330,15 @@ impl Uring {
             if wants == Wants::Abort {
                 super::discard_on_close(&fd);
             }
-            if self.sockets[id].sending {
+            if self.sockets[id].send.is_in_flight() {
                 self.cancel(op::SEND, id)?;
             }
             self.stop_receiving(id)?;
             self.push_unwatched(opcode::Close::new(Fd(fd.into_raw_fd())).build())?;
         }
-        if self.sockets[id].receive == Multishot::Off && !self.sockets[id].sending {
-            reactor.http.release(id);
+        if self.sockets[id].receive == Multishot::Off && !self.sockets[id].send.is_in_flight() {
+            self.sockets[id].send = Sending::Idle;
+            reactor.server.release(id);
         }
         Ok(())
     }
@@ -327,7 +356,7 @@ impl Uring {
         }
         self.timer_at_ms = at_ms;
         self.timer =
-            Duration::from_millis(at_ms.saturating_sub(reactor.http.now().steady_ms) + 1).into();
+            Duration::from_millis(at_ms.saturating_sub(reactor.server.now().steady_ms) + 1).into();
         self.push(opcode::Timeout::new(&self.timer).build(), op::TIMER, at_ms as usize)
     }
 }

@@ -1,2 +1,6 @@
+//! Each version of HTTP: bytes to a `Request`, and a `Response` to bytes. Nothing here knows of
+//! links, sockets or TLS.
+
 pub mod http1;
 pub mod http2;
+mod target;

@@ -5,10 +5,10 @@
 use super::Replica;
 use crate::remote::{Polled, Remote};
 use crate::{
-    Error,
     cores::Cores,
-    error::Doing,
+    error::{Doing, Error},
     metrics::{CoreCounters, Exposition},
+    threads,
 };
 use std::{
     sync::{
@@ -43,21 +43,20 @@ impl Follower {
         stale_after: Option<Duration>,
         cores: Arc<Cores>,
     ) -> Arc<Self> {
-        let (ready, connected, current_at_ms, downloads) = Default::default();
         let wait = stale_after.map_or(WAIT_MAX, |limit| WAIT_MAX.min(limit / 2));
         let follower = Arc::new(Self {
             replica,
             wait,
             upstream: Mutex::new(remote.unnamed()),
-            ready,
-            connected,
+            ready: AtomicBool::new(false),
+            connected: AtomicBool::new(false),
             started: Instant::now(),
-            current_at_ms,
-            downloads,
+            current_at_ms: AtomicU64::new(0),
+            downloads: AtomicU64::new(0),
         });
         let (following, tending, their_cores) = (follower.clone(), follower.clone(), cores.clone());
-        crate::spawn("follower", move || following.follow(remote, &cores));
-        crate::spawn("compactor", move || tending.replica.compact_when_due(&their_cores));
+        threads::spawn("follower", move || following.follow(remote, &cores));
+        threads::spawn("compactor", move || tending.replica.compact_when_due(&their_cores));
         follower
     }
 
@@ -86,7 +85,7 @@ impl Follower {
                 last_complaint = error.to_string();
                 tracing::warn!("{error}; changes wait until that is mended");
             }
-            remote.turn_to_next();
+            remote.fail_over();
             *self.upstream.lock().expect("no holder panics") = remote.unnamed();
             // A download that fails at its end costs too much to repeat at once.
             std::thread::sleep(if matches!(error, Error::Control(_)) {

@@ -3,7 +3,7 @@
 //! A file is only ever appended to by the process that made it. Each commit names the position
 //! that it follows, so a torn end or a failed write shows as a gap, and replay stops there.
 
-use crate::directory::Directory;
+use crate::{directory::Directory, threads};
 use carom_table::feed::{self, Changes};
 use crossbeam_channel::{Sender, bounded};
 use std::{
@@ -64,7 +64,7 @@ impl Journal {
         (&*file).write_all(&feed::header()).inspect_err(|_| drop(std::fs::remove_file(&path)))?;
         let (written, unsynced) = bounded(1);
         let (synced, directory) = (file.clone(), self.directory.clone());
-        crate::spawn("journal", move || {
+        threads::spawn("journal", move || {
             let _ = directory.sync();
             for () in unsynced {
                 if let Err(cause) = synced.sync_data() {

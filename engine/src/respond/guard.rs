@@ -1,37 +1,12 @@
 //! Limits on each client and on each link. Every reactor counts by itself.
 
-use crate::{Front, Limits};
+use super::Client;
+use crate::limits::Limits;
 use hashbrown::{HashMap, HashSet, hash_map::Entry};
-use std::{hash::BuildHasher, net::IpAddr};
+use std::hash::BuildHasher;
 
 /// Beyond this many clients or links in one window, further ones go uncounted.
 const COUNTED_MAX: usize = 50_000;
-
-/// An IPv4 address or an IPv6 /64, which is what one subscriber has.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Client(u64);
-
-impl Client {
-    pub const EXEMPT: Self = Self(0);
-    /// A trusted proxy, each of whose requests names its own client.
-    pub const PROXY: Self = Self(1);
-
-    pub fn at(address: IpAddr, front: &Front) -> Self {
-        match address.to_canonical() {
-            address if front.trusts(address) => Self::PROXY,
-            address if front.exempt.iter().any(|network| network.contains(&address)) => {
-                Self::EXEMPT
-            }
-            IpAddr::V4(address) => Self(1 << 32 | u64::from(address.to_bits())),
-            IpAddr::V6(address) => Self(((address.to_bits() >> 64) as u64).max(2)),
-        }
-    }
-
-    #[inline(always)]
-    fn is_counted(self) -> bool {
-        self.0 > Self::PROXY.0
-    }
-}
 
 pub struct Guard {
     limits: Limits,
@@ -46,8 +21,14 @@ pub struct Guard {
 
 impl Guard {
     pub fn new(limits: Limits) -> Self {
-        let (connections, misses, shut_out, link_requests) = Default::default();
-        Self { limits, connections, misses, shut_out, link_requests, second: 0 }
+        Self {
+            limits,
+            connections: HashMap::new(),
+            misses: HashMap::new(),
+            shut_out: HashSet::new(),
+            link_requests: HashMap::new(),
+            second: 0,
+        }
     }
 
     #[inline]

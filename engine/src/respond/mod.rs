@@ -1,74 +1,113 @@
-//! From a request to its answer: the limits, the lookup, and what is noted of it.
+//! From a request to its response: the limits, the lookup, the pages, and what is noted of it.
+//! Nothing here knows how either is encoded.
+//!
+//! Requests are answered in batches, so that the cache misses of their lookups overlap:
+//! [`Responder::begin`] for each as it is parsed, [`Responder::prefetch`] once,
+//! [`Responder::respond`] for each, and [`Responder::end_batch`].
 
-pub mod guard;
+mod client;
+mod guard;
 mod pages;
+mod verdict;
+
+pub use client::{Client, Peer};
 
 use crate::{
-    Certificates, Front, Limits,
-    access_log::AccessLog,
+    front::Front,
+    limits::Limits,
+    message::{Channel, HTML, Method, Request, Response, Status},
     metrics::CoreCounters,
-    rings::clicks::{Noted, Recorder},
-};
-use crate::{
-    clock::Clock,
-    protocol::http1::{
-        head::{Method, Persistence},
-        response::{self as answer, Answer, Answered, HTML, Refusal},
+    rings::{
+        access_log::AccessRecorder,
+        clicks::{ClickRecorder, Noted},
     },
+    transport::certificates::Certificates,
 };
-use carom_table::{Fallback, Lookups, Occasion, Record, Stall, Status, Table, Target, Ticket};
-use guard::{Client, Guard};
+use carom_table::{Fallback, Lookups, Occasion, Table, Target, Ticket};
+use guard::Guard;
 use std::sync::Arc;
+use verdict::Verdict;
 
-#[derive(Clone, Copy, Default)]
-pub struct Sender {
-    pub client: Client,
-    /// Set if the request may count as a click.
-    pub noted: Option<Noted>,
-}
-
-pub struct Request {
-    pub connection: usize,
-    /// 0 in HTTP/1.
-    pub stream: u32,
-    pub lookup: Result<Ticket, Refusal>,
+/// A request whose lookup has begun. It is valid until the end of its batch.
+#[derive(Clone, Copy)]
+pub struct Query {
+    /// The error is the status of a request that needs no lookup.
+    lookup: Result<Ticket, Status>,
     pub method: Method,
-    pub persistence: Persistence,
-    pub sender: Sender,
+    client: Client,
+    /// Set if the request may count as a click.
+    noted: Option<Noted>,
 }
 
-pub struct Replier<B> {
+impl Query {
+    pub fn refused(status: Status) -> Self {
+        Self { lookup: Err(status), method: Method::Get, client: Client::EXEMPT, noted: None }
+    }
+}
+
+/// A query with its own copy of all that it refers to, so that it can outlast its batch.
+pub struct SavedQuery {
+    query: Query,
+    host: Vec<u8>,
+    path: Vec<u8>,
+    query_string: Vec<u8>,
+    noted: Option<Vec<u8>>,
+}
+
+impl SavedQuery {
+    pub fn refuse(&mut self, status: Status) {
+        self.query.lookup = Err(status);
+    }
+}
+
+pub enum Outcome<'a> {
+    Ready(Response<'a>),
+    /// The records with this hash have to be read from disk first.
+    OnDisk(u64),
+}
+
+pub struct Responder<B> {
     pub table: Table<B>,
-    pub clock: Clock,
+    /// Until its first table has come, an engine answers 503 and not 404.
+    pub table_known: bool,
     pub front: Front,
     pub certificates: Option<Arc<Certificates>>,
     pub guard: Guard,
-    /// The answer to a key that is not in the table.
-    pub absent: Refusal,
-    pub recorder: Option<Recorder>,
-    pub access_log: Option<AccessLog>,
+    pub clicks: Option<ClickRecorder>,
+    pub access_log: Option<AccessRecorder>,
     lookups: Lookups,
+    /// Holds a location or a body that is made for one response.
+    scratch: Vec<u8>,
 }
 
-impl<B: AsRef<[u8]>> Replier<B> {
+impl<B: AsRef<[u8]>> Responder<B> {
     pub fn new(table: Table<B>, limits: Limits) -> Self {
-        let (clock, front, certificates, recorder, access_log, lookups) = Default::default();
         Self {
             table,
-            clock,
-            front,
-            certificates,
+            table_known: true,
+            front: Front::default(),
+            certificates: None,
             guard: Guard::new(limits),
-            absent: Refusal::NotFound,
-            recorder,
-            access_log,
-            lookups,
+            clicks: None,
+            access_log: None,
+            lookups: Lookups::default(),
+            scratch: Vec::new(),
         }
     }
 
+    /// Takes what it needs from a request, and begins its lookup.
     #[inline(always)]
-    pub fn ask(&mut self, target: Option<Target<'_>>) -> Result<Ticket, Refusal> {
-        target.map(|target| self.lookups.ask(&self.table, target)).ok_or(Refusal::Method)
+    pub fn begin(&mut self, request: &Request<'_>, peer: &Peer) -> Query {
+        let lookup = match request.target {
+            Some(target) => Ok(self.lookups.ask(&self.table, target)),
+            None => Err(Status::MethodNotAllowed),
+        };
+        let noted = match &mut self.clicks {
+            Some(clicks) if request.method == Method::Get => clicks.note(request.headers),
+            _ => None,
+        };
+        let client = peer.client_of(request, &self.front, &mut self.scratch);
+        Query { lookup, method: request.method, client, noted }
     }
 
     #[inline]
@@ -76,135 +115,130 @@ impl<B: AsRef<[u8]>> Replier<B> {
         self.lookups.prefetch(&self.table);
     }
 
-    pub fn target(&self, request: &Request) -> Target<'_> {
-        request.lookup.map(|ticket| self.lookups.target(ticket)).unwrap_or_default()
-    }
-
-    /// The hash that has to be read from disk for this request.
-    pub fn waits_for(&mut self, request: &Request) -> Option<u64> {
-        found(self.lookups.take(&self.table, request.lookup.ok()?)).err()
-    }
-
-    /// Writes the answer, or gives the hash that it waits for.
     #[inline(always)]
-    pub fn reply(
-        &mut self,
-        request: &Request,
-        peer: &[u8; 16],
-        secure: bool,
-        out: &mut Vec<u8>,
-    ) -> Result<Answered, u64> {
-        let answered = match request.lookup {
-            Ok(ticket) => self.look_up(request, ticket, peer, secure, out)?,
-            Err(refusal) => request.answer(&self.clock, out).refuse(refusal),
+    pub fn respond(&mut self, query: &Query, peer: &Peer, unix_ms: u64) -> Outcome<'_> {
+        let hsts_s = self.hsts_s(peer);
+        let outcome = match query.lookup {
+            Ok(ticket) => self.look_up(query, ticket, peer, unix_ms),
+            Err(status) => Outcome::Ready(Response::refusal(status)),
         };
-        if let Some(log) = &mut self.access_log {
-            let target =
-                request.lookup.map(|ticket| self.lookups.target(ticket)).unwrap_or_default();
-            log.note(
-                self.clock.now.unix_ms,
-                answered,
-                request.method as u8,
-                u8::from(secure) + u8::from(request.stream != 0),
-                target,
-            );
+        match outcome {
+            Outcome::Ready(response) => Outcome::Ready(Response { hsts_s, ..response }),
+            on_disk => on_disk,
         }
-        Ok(answered)
+    }
+
+    /// For a request that the caller cannot serve.
+    pub fn refuse(&self, status: Status, peer: &Peer) -> Response<'static> {
+        Response { hsts_s: self.hsts_s(peer), ..Response::refusal(status) }
     }
 
     #[inline(always)]
-    fn look_up(
-        &mut self,
-        request: &Request,
-        ticket: Ticket,
-        peer: &[u8; 16],
-        secure: bool,
-        out: &mut Vec<u8>,
-    ) -> Result<Answered, u64> {
-        let (table, lookups, clock, guard) =
-            (&self.table, &mut self.lookups, &self.clock, &mut self.guard);
-        let Sender { client, noted } = request.sender;
-        let answer = request.answer(clock, out);
-        if let Some(certificates) = self.certificates.as_ref().filter(|_| !secure)
-            && let Some(page) =
-                pages::Insecure::find(lookups.target(ticket), certificates, &self.front)
+    fn hsts_s(&self, peer: &Peer) -> Option<u32> {
+        self.front.hsts_s.filter(|_| peer.channel != Channel::Plain)
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, query: &Query, ticket: Ticket, peer: &Peer, unix_ms: u64) -> Outcome<'_> {
+        let Self { table, front, guard, lookups, scratch, .. } = self;
+        if let Some(certificates) = &self.certificates
+            && peer.channel == Channel::Plain
+            && let Some(page) = pages::Insecure::find(lookups.target(ticket), certificates, front)
         {
-            return Ok(page.write(answer));
+            return Outcome::Ready(page.respond(query.method, scratch));
         }
-        if guard.shuts_out(client) {
-            return Ok(answer.refuse(Refusal::TooMany));
+        if guard.shuts_out(query.client) {
+            return Outcome::Ready(Response::refusal(Status::TooManyRequests));
         }
-        let found = found(lookups.take(table, ticket))?.unwrap_or(Err(self.absent));
-        let refusal = match answer::decide(found, &table.rules, request.method, clock.now.unix_ms) {
-            Ok(record) if !guard.admits_link(record.key) => Refusal::TooMany,
-            Ok(record) => {
-                if let Some((recorder, noted)) = self.recorder.as_mut().zip(noted) {
-                    recorder.click(record.key, noted, (*peer).into(), clock.now.unix_ms);
+        let mut clicks = self.clicks.as_mut().zip(query.noted);
+        let found = lookups.take(table, ticket);
+        let (status, is_dead) = match Verdict::of(found, &table.rules, query.method, unix_ms) {
+            Verdict::Redirect(record) if guard.admits_link(record.key) => {
+                if let Some((clicks, noted)) = &mut clicks {
+                    clicks.click(record.key, *noted, peer.address, unix_ms);
                 }
-                return Ok(
-                    answer.redirect(&record, |out| lookups.write_location(ticket, &record, out))
-                );
+                let location = lookups.location(ticket, &record, scratch);
+                return Outcome::Ready(verdict::redirect(&record, location, unix_ms));
             }
-            Err(refusal) => refusal,
+            Verdict::Redirect(_) => {
+                return Outcome::Ready(Response::refusal(Status::TooManyRequests));
+            }
+            Verdict::Refuse(status) => return Outcome::Ready(Response::refusal(status)),
+            Verdict::OnDisk(hash) => return Outcome::OnDisk(hash),
+            Verdict::Absent if !self.table_known => {
+                return Outcome::Ready(Response::refusal(Status::Unavailable));
+            }
+            Verdict::Absent => (Status::NotFound, false),
+            Verdict::Dead => (Status::Gone, true),
         };
-        if refusal == Refusal::NotFound {
-            if lookups.target(ticket).path.ends_with(b"+")
-                && let Some(preview) =
-                    pages::Preview::find(table, lookups, ticket, clock.now.unix_ms)?
-            {
-                return Ok(preview.write(&self.front, answer));
+        if !is_dead {
+            if lookups.target(ticket).path.ends_with(b"+") {
+                let preview = pages::Preview::find(table, lookups, ticket, unix_ms);
+                if preview.exists() {
+                    return preview.respond(front, scratch);
+                }
             }
-            guard.count_miss(client);
-            if let Some((recorder, _)) = self.recorder.as_mut().zip(noted) {
-                recorder.miss(lookups.target(ticket).host, lookups.target(ticket).path);
+            guard.count_miss(query.client);
+            if let Some((clicks, _)) = &mut clicks {
+                clicks.miss(lookups.target(ticket));
             }
         }
-        // A row that says 410 means just that, whatever its domain does with dead links.
-        let dead =
-            refusal == Refusal::Gone && !found.is_ok_and(|record| record.status == Status::Gone);
-        Ok(
-            match (dead || refusal == Refusal::NotFound)
-                .then(|| lookups.fallback(table, ticket, dead))
-                .flatten()
-            {
-                None => answer.refuse(refusal),
-                Some((Occasion::Root, Fallback::Page(html))) => answer.page(None, HTML, html),
-                Some((_, Fallback::Page(html))) => answer.page(Some(refusal), HTML, html),
-                Some((_, Fallback::Redirect(url))) => {
-                    answer.redirect(&Record::default(), |out| out.extend_from_slice(url))
-                }
-            },
-        )
+        Outcome::Ready(match lookups.fallback(table, ticket, is_dead) {
+            None => Response::refusal(status),
+            Some((Occasion::Root, Fallback::Page(html))) => Response::page(Status::Ok, HTML, html),
+            Some((_, Fallback::Page(html))) => Response::page(status, HTML, html),
+            Some((_, Fallback::Redirect(url))) => Response::redirect(Status::Found, url, 0),
+        })
+    }
+
+    /// Notes the status with which a query has been answered.
+    #[inline(always)]
+    pub fn log(&mut self, query: &Query, peer: &Peer, status: Status, unix_ms: u64) {
+        if let Some(log) = &mut self.access_log {
+            let target = query.lookup.map(|ticket| self.lookups.target(ticket)).unwrap_or_default();
+            log.note(unix_ms, status, query.method, peer.channel, target);
+        }
+    }
+
+    /// The hash that has to be read from disk for this query, if any.
+    pub fn waits_for(&mut self, query: &Query) -> Option<u64> {
+        match self.lookups.take(&self.table, query.lookup.ok()?) {
+            Err(carom_table::Stall::OnDisk(hash)) => Some(hash),
+            _ => None,
+        }
+    }
+
+    pub fn save(&self, query: Query) -> SavedQuery {
+        let target = query.lookup.map(|ticket| self.lookups.target(ticket)).unwrap_or_default();
+        SavedQuery {
+            query,
+            host: target.host.into(),
+            path: target.path.into(),
+            query_string: target.query.into(),
+            noted: self.clicks.as_ref().zip(query.noted).map(|(clicks, noted)| clicks.save(noted)),
+        }
+    }
+
+    /// Makes a saved query part of this batch.
+    pub fn restore(&mut self, saved: &SavedQuery) -> Query {
+        let target = Target { host: &saved.host, path: &saved.path, query: &saved.query_string };
+        let noted = self.clicks.as_mut().zip(saved.noted.as_ref());
+        Query {
+            lookup: saved.query.lookup.map(|_| self.lookups.ask(&self.table, target)),
+            noted: noted.map(|(clicks, noted)| clicks.restore(noted)),
+            ..saved.query
+        }
     }
 
     #[inline]
-    pub fn end_turn(&mut self, counters: &CoreCounters) {
+    pub fn end_batch(&mut self, counters: &CoreCounters) {
         self.lookups.keep_cached(&mut self.table);
         self.lookups.clear();
-        if let Some(recorder) = &mut self.recorder {
-            counters.clicks_dropped.add(recorder.flush());
+        if let Some(clicks) = &mut self.clicks {
+            counters.clicks_dropped.add(clicks.flush());
         }
         if let Some(log) = &mut self.access_log {
             counters.log_lines_dropped.add(log.flush());
         }
-    }
-}
-
-/// Sets a wait for the disk apart from what can be answered now. Damage is a 503, never a 404.
-#[inline(always)]
-pub fn found(
-    taken: Result<Option<Record<'_>>, Stall>,
-) -> Result<Option<Result<Record<'_>, Refusal>>, u64> {
-    match taken {
-        Ok(record) => Ok(record.map(Ok)),
-        Err(Stall::Damaged) => Ok(Some(Err(Refusal::Unavailable))),
-        Err(Stall::OnDisk(hash)) => Err(hash),
-    }
-}
-
-impl Request {
-    #[inline(always)]
-    pub fn answer<'a>(&self, clock: &'a Clock, out: &'a mut Vec<u8>) -> Answer<'a> {
-        Answer { out, clock, method: self.method, persistence: self.persistence }
     }
 }

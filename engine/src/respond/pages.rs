@@ -1,12 +1,17 @@
-//! The engine's own answers: a link's preview, ACME's challenge, and the way over to HTTPS.
+//! The engine's own responses: a link's preview, ACME's challenge, and the way over to HTTPS.
 
-use crate::protocol::http1::{
-    head::Method,
-    response::{self as answer, Answer, Answered, HTML, Refusal},
+use super::{
+    Outcome,
+    verdict::{PERMANENT_CACHE_S, Verdict},
 };
-use crate::{Certificates, Front};
-use carom_table::{Lookups, Record, Status, Table, Target, Ticket};
+use crate::{
+    front::Front,
+    message::{HTML, Method, Response, Status, TEXT},
+    transport::certificates::Certificates,
+};
+use carom_table::{Lookups, Table, Target, Ticket};
 use percent_encoding::{CONTROLS, NON_ALPHANUMERIC, percent_encode};
+use std::io::Write;
 
 const CHALLENGES: &[u8] = b".well-known/acme-challenge/";
 
@@ -32,84 +37,100 @@ impl<'a> Insecure<'a> {
     }
 
     #[cold]
-    pub fn write(self, answer: Answer<'_>) -> Answered {
+    pub fn respond(self, method: Method, scratch: &mut Vec<u8>) -> Response<'_> {
+        scratch.clear();
         match self {
             Self::Challenge { token, thumbprint } => {
-                answer.page(None, "text/plain", &[token, b".", thumbprint.as_bytes()].concat())
+                scratch.extend([token, b".", thumbprint.as_bytes()].concat());
+                Response::page(Status::Ok, TEXT, scratch)
             }
-            Self::Upgrade { target: Target { host, path, query }, port } => {
-                let status = if answer.method == Method::Other {
-                    Status::PermanentRedirect
-                } else {
-                    Status::MovedPermanently
+            Self::Upgrade { target, port } => {
+                let encoded = |text| percent_encode(text, CONTROLS);
+                let _ = write!(scratch, "https://{}", encoded(target.host));
+                if port != 443 {
+                    let _ = write!(scratch, ":{port}");
+                }
+                let _ = write!(scratch, "/{}", encoded(target.path));
+                if !target.query.is_empty() {
+                    let _ = write!(scratch, "?{}", encoded(target.query));
+                }
+                let status = match method {
+                    Method::Other => Status::PermanentRedirect,
+                    Method::Get | Method::Head => Status::MovedPermanently,
                 };
-                let (port, mark) = (
-                    if port == 443 { String::new() } else { format!(":{port}") },
-                    if query.is_empty() { "" } else { "?" },
-                );
-                let [host, path, query] =
-                    [host, path, query].map(|text| percent_encode(text, CONTROLS));
-                answer.redirect(&Record { status, ..Record::default() }, |out| {
-                    out.extend(format!("https://{host}{port}/{path}{mark}{query}").bytes())
-                })
+                Response::redirect(status, scratch, PERMANENT_CACHE_S)
             }
         }
     }
 }
 
 /// For `/code+`: where `/code` leads.
-pub struct Preview {
-    /// The link's host and path.
-    link: String,
-    destination: Result<String, Refusal>,
+pub enum Preview {
+    /// `link` is its host and path.
+    Leads {
+        link: String,
+        destination: String,
+    },
+    Refused(Status),
+    OnDisk(u64),
+    Absent,
 }
 
 impl Preview {
-    /// `None` if there is no such link either. The error is a hash that has to be read from disk.
     #[cold]
     pub fn find<B: AsRef<[u8]>>(
         table: &Table<B>,
         lookups: &mut Lookups,
         asked: Ticket,
         unix_ms: u64,
-    ) -> Result<Option<Self>, u64> {
+    ) -> Self {
         let Target { host, path, query } = lookups.target(asked);
         let [host, path, query] = [host, &path[..path.len() - 1], query].map(<[u8]>::to_vec);
         let ticket = lookups.ask(table, Target { host: &host, path: &path, query: &query });
-        let Some(found) = super::found(lookups.take(table, ticket))? else {
-            return Ok(None);
-        };
-        let destination = answer::decide(found, &table.rules, Method::Get, unix_ms).map(|record| {
-            let mut location = Vec::new();
-            lookups.write_location(ticket, &record, &mut location);
-            String::from_utf8_lossy(&location).into_owned()
-        });
-        Ok(Some(Self {
-            link: String::from_utf8_lossy(&[host, path].join(&b'/')).into_owned(),
-            destination,
-        }))
+        match Verdict::of(lookups.take(table, ticket), &table.rules, Method::Get, unix_ms) {
+            Verdict::Redirect(record) => {
+                let mut location = Vec::new();
+                lookups.write_location(ticket, &record, &mut location);
+                Self::Leads {
+                    link: String::from_utf8_lossy(&[host, path].join(&b'/')).into_owned(),
+                    destination: String::from_utf8_lossy(&location).into_owned(),
+                }
+            }
+            Verdict::Refuse(status) => Self::Refused(status),
+            Verdict::Dead => Self::Refused(Status::Gone),
+            Verdict::OnDisk(hash) => Self::OnDisk(hash),
+            Verdict::Absent => Self::Absent,
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        !matches!(self, Self::Absent)
     }
 
     #[cold]
-    pub fn write(self, front: &Front, answer: Answer<'_>) -> Answered {
-        let destination = match self.destination {
-            Ok(destination) => destination,
-            Err(refusal) => return answer.refuse(refusal),
+    pub fn respond<'a>(self, front: &Front, scratch: &'a mut Vec<u8>) -> Outcome<'a> {
+        let (link, destination) = match self {
+            Self::Leads { link, destination } => (link, destination),
+            Self::Refused(status) => return Outcome::Ready(Response::refusal(status)),
+            Self::Absent => return Outcome::Ready(Response::refusal(Status::NotFound)),
+            Self::OnDisk(hash) => return Outcome::OnDisk(hash),
         };
         let report = front.report_url.as_ref().map(|url| {
             format!(
                 "<p><a href=\"{}?url={}\">Report this link</a>",
                 escape(url),
-                percent_encode(self.link.as_bytes(), NON_ALPHANUMERIC)
+                percent_encode(link.as_bytes(), NON_ALPHANUMERIC)
             )
         });
-        let html = format!(
+        scratch.clear();
+        let _ = write!(
+            scratch,
             include_str!("preview.html"),
-            link = escape(&self.link),
+            link = escape(&link),
             destination = escape(&destination),
             report = report.unwrap_or_default()
         );
-        answer.page(None, HTML, html.as_bytes())
+        Outcome::Ready(Response::page(Status::Ok, HTML, scratch))
     }
 }
 

@@ -1,5 +1,7 @@
-//! The reactor's part: copying a few fields into its ring, once a turn. It interprets nothing.
+//! The reactor's part: copying a few fields into its ring, once a batch. It interprets nothing.
 
+use crate::message::Header;
+use carom_table::Target;
 use std::{net::Ipv6Addr, thread::Thread};
 
 const FIELD_BYTES_MAX: usize = 400;
@@ -21,7 +23,7 @@ pub mod tag {
 #[derive(Clone, Copy, Default)]
 pub struct Noted([u32; 2]);
 
-pub struct Recorder {
+pub struct ClickRecorder {
     ring: rtrb::Producer<u8>,
     shipper: Thread,
     sample: u32,
@@ -43,7 +45,7 @@ fn start_of(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.len().min(FIELD_BYTES_MAX)]
 }
 
-impl Recorder {
+impl ClickRecorder {
     pub fn new(ring: rtrb::Producer<u8>, shipper: Thread, sample: u32) -> Self {
         Self {
             ring,
@@ -58,16 +60,13 @@ impl Recorder {
 
     /// `None` for a prefetch, and for a request that sampling passes over.
     #[inline]
-    pub fn note<'a>(
-        &mut self,
-        fields: impl Iterator<Item = (&'a [u8], &'a [u8])>,
-    ) -> Option<Noted> {
+    pub fn note(&mut self, headers: &[Header<'_>]) -> Option<Noted> {
         if self.sample > 1 && self.random.u32(..self.sample) != 0 {
             return None;
         }
         let start = self.noted.len() as u32;
-        for (name, value) in fields {
-            let is = |wanted: &str| name.eq_ignore_ascii_case(wanted.as_bytes());
+        for &Header { name, value } in headers {
+            let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
             match name.len() {
                 10 if is("user-agent") => put(&mut self.noted, tag::AGENT, start_of(value)),
                 7 if is("referer") => put(&mut self.noted, tag::REFERRER, start_of(value)),
@@ -100,7 +99,7 @@ impl Recorder {
         self.clicks += 1;
     }
 
-    /// For a request that outlasts its turn.
+    /// For a request that outlasts its batch.
     pub fn save(&self, Noted([start, end]): Noted) -> Vec<u8> {
         self.noted[start as usize..end as usize].into()
     }
@@ -110,12 +109,12 @@ impl Recorder {
         Noted([self.noted.len() - saved.len(), self.noted.len()].map(|at| at as u32))
     }
 
-    pub fn miss(&mut self, host: &[u8], path: &[u8]) {
-        put(&mut self.records, tag::HOST, start_of(host));
-        put(&mut self.records, tag::PATH, start_of(path));
+    pub fn miss(&mut self, target: Target<'_>) {
+        put(&mut self.records, tag::HOST, start_of(target.host));
+        put(&mut self.records, tag::PATH, start_of(target.path));
     }
 
-    /// Ends a turn. Gives the number of clicks that did not fit.
+    /// Ends a batch. Gives the number of clicks that did not fit.
     #[inline]
     pub fn flush(&mut self) -> u64 {
         self.noted.clear();

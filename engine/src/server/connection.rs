@@ -1,24 +1,22 @@
 //! One connection's state, and what follows from it for its socket and its deadline.
 
-use super::wire::Wire;
-use crate::limits::{BACKLOG_BYTES_MAX, LINGER_MS, Limits, REQUESTS_PER_TURN_MAX};
-use crate::{protocol::http1::chunked::Chunked, respond::guard::Client};
+use super::deadlines::Waiting;
+use crate::{
+    limits::{BACKLOG_BYTES_MAX, REQUESTS_PER_BATCH_MAX},
+    protocol::{
+        http1,
+        http2::{self, Awaits},
+    },
+    respond::Peer,
+    transport::tls::Tls,
+};
 
-#[derive(Default)]
-pub enum Phase {
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum State {
     /// The slot holds no connection.
     #[default]
     Free,
-    Head,
-    /// Bytes left of a body whose request is answered already.
-    Body(u64),
-    /// The answer waits until the body's framing has proved valid.
-    Chunked {
-        head: Box<[u8]>,
-        body: Chunked,
-    },
-    /// The input is HTTP/2's frames.
-    Streams,
+    Open,
     /// No more requests are taken. With `linger`, the client may still be sending.
     Closing {
         linger: bool,
@@ -26,11 +24,32 @@ pub enum Phase {
     Aborted,
 }
 
+pub enum Protocol {
+    Http1(http1::Decoder),
+    Http2(Box<http2::Session>),
+}
+
+impl Default for Protocol {
+    fn default() -> Self {
+        Self::Http1(http1::Decoder::Head)
+    }
+}
+
+/// What a connection's requests so far say of its future.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Usage {
+    #[default]
+    Unused,
+    /// A browser has opened one link, and is unlikely to ask again.
+    OneVisit,
+    Other,
+}
+
 /// What a driver is to do with a socket, besides sending its output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wants {
     Read,
-    /// Stop reading: the client has to take its answers first.
+    /// Stop reading: the client has to take its responses first.
     Pause,
     /// Send the rest; [`Wants::Close`] follows.
     Finish,
@@ -41,41 +60,47 @@ pub enum Wants {
     Abort,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Waiting {
-    #[default]
-    NextRequest,
-    RestOfRequest,
-    Reader,
-    Disk,
-    End,
+/// What stands between a socket and its requests. A plain connection has none.
+#[derive(Default)]
+pub struct Wire {
+    pub awaits_proxy_header: bool,
+    pub tls: Option<Tls>,
+    /// Received, and not yet a whole header or record.
+    pub held: Vec<u8>,
+    /// Encrypted, and not yet taken by the driver.
+    pub sealed: Vec<u8>,
+    /// Since when it is in the queue of handshakes.
+    pub queued_at_ms: Option<u64>,
 }
 
 #[derive(Default)]
 pub struct Connection {
-    pub phase: Phase,
+    pub state: State,
+    pub protocol: Protocol,
+    pub wire: Option<Box<Wire>>,
+    pub peer: Peer,
     /// Received and not yet parsed.
     pub input: Vec<u8>,
     /// How much of a long backlog in `input` is parsed already.
     pub input_start: usize,
-    /// Neither moves nor changes until all of it is sent: the kernel may be reading it.
+    /// What the protocol has written, before any encryption.
     pub output: Vec<u8>,
-    pub sent_bytes: usize,
-    pub wire: Option<Box<Wire>>,
-    pub client: Client,
-    /// As an IPv6 address.
-    pub peer: [u8; 16],
-    pub deadline_ms: u64,
     pub waiting: Waiting,
-    /// Requests of this turn that have no answer yet.
+    pub usage: Usage,
+    /// Its requests in this batch.
     pub asked: u16,
-    /// `input` may hold whole requests, which had to wait for their turn.
+    /// The driver has an `Output` of it.
+    pub sending: bool,
+    /// What it has to send includes a response, or a part of one.
+    pub answering: bool,
+    /// `input` may hold whole requests, which have to wait for earlier responses to go out.
     pub backlogged: bool,
     pub input_ended: bool,
-    pub has_asked: bool,
     /// A request of it waits for the disk.
     pub parked: bool,
-    /// Something was answered or sent, which earns a new deadline.
+    /// It is closing to make room.
+    pub evicted: bool,
+    /// It has earned a new deadline.
     pub progressed: bool,
     /// It is in the list that the driver goes through.
     pub changed: bool,
@@ -84,7 +109,7 @@ pub struct Connection {
 impl Connection {
     #[inline(always)]
     pub fn may_ask(&self) -> bool {
-        self.output.is_empty() && self.asked < REQUESTS_PER_TURN_MAX && !self.parked
+        !self.sending && self.asked < REQUESTS_PER_BATCH_MAX && !self.parked
     }
 
     #[inline(always)]
@@ -92,50 +117,74 @@ impl Connection {
         self.asked == 0 && !self.parked
     }
 
+    pub fn is_reading_head(&self) -> bool {
+        matches!(self.protocol, Protocol::Http1(http1::Decoder::Head))
+    }
+
+    /// Whether a request in HTTP/1 has begun, which has to be refused if it goes no further.
+    pub fn owes_request(&self) -> bool {
+        matches!(&self.protocol, Protocol::Http1(decoder) if decoder.owes_request(&self.input))
+    }
+
+    /// The bytes for the socket.
+    #[inline(always)]
+    pub fn outgoing(&mut self) -> &mut Vec<u8> {
+        match &mut self.wire {
+            Some(wire) => &mut wire.sealed,
+            None => &mut self.output,
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_output(&self) -> bool {
+        self.sending
+            || !self.output.is_empty()
+            || self.wire.as_ref().is_some_and(|wire| !wire.sealed.is_empty())
+    }
+
     #[inline(always)]
     pub fn wants(&self) -> Wants {
-        match self.phase {
-            Phase::Free | Phase::Aborted => Wants::Abort,
-            Phase::Closing { linger } => {
-                match (linger && !self.input_ended, self.output.is_empty() && self.is_answered()) {
+        match self.state {
+            State::Free | State::Aborted => Wants::Abort,
+            State::Closing { linger } => {
+                let is_done = !self.has_output() && self.is_answered();
+                match (linger && !self.input_ended, is_done) {
                     (true, true) => Wants::Linger,
                     (true, false) => Wants::Pause,
                     (false, true) => Wants::Close,
                     (false, false) => Wants::Finish,
                 }
             }
-            _ if self.input_ended
-                || (self.backlogged
-                    && self.input.len() - self.input_start >= BACKLOG_BYTES_MAX) =>
-            {
-                Wants::Pause
+            State::Open => {
+                let unread_bytes = self.input.len() - self.input_start;
+                let is_full = self.backlogged && unread_bytes >= BACKLOG_BYTES_MAX;
+                if self.input_ended || is_full { Wants::Pause } else { Wants::Read }
             }
-            _ => Wants::Read,
         }
     }
 
-    /// Bytes that trickle in move no deadline; only progress or a new thing to wait for does.
     #[inline(always)]
-    pub fn update_deadline(&mut self, steady_ms: u64, limits: &Limits, drain_idle_ms: Option<u64>) {
-        let waiting = match self.phase {
-            _ if !self.output.is_empty() => Waiting::Reader,
-            _ if self.parked => Waiting::Disk,
-            Phase::Closing { .. } => Waiting::End,
-            Phase::Head | Phase::Streams if self.input.is_empty() => Waiting::NextRequest,
-            _ => Waiting::RestOfRequest,
+    pub fn waiting(&self) -> Waiting {
+        if self.answering {
+            return Waiting::Reader;
+        }
+        if self.parked {
+            return Waiting::Disk;
+        }
+        if self.state != State::Open {
+            return Waiting::End;
+        }
+        let awaits = match &self.protocol {
+            Protocol::Http1(http1::Decoder::Head) if self.input.is_empty() => Awaits::NextRequest,
+            Protocol::Http1(_) => Awaits::RestOfRequest,
+            Protocol::Http2(session) => session.awaits(&self.input),
         };
-        if std::mem::take(&mut self.progressed) || waiting != self.waiting {
-            self.waiting = waiting;
-            self.deadline_ms = steady_ms
-                + match waiting {
-                    Waiting::NextRequest => drain_idle_ms.unwrap_or(if self.has_asked {
-                        limits.idle_timeout_ms
-                    } else {
-                        limits.request_timeout_ms
-                    }),
-                    Waiting::End => LINGER_MS,
-                    _ => limits.request_timeout_ms,
-                };
+        match (awaits, self.usage) {
+            (Awaits::Window, _) => Waiting::Reader,
+            (Awaits::RestOfRequest, _) => Waiting::RestOfRequest,
+            (Awaits::NextRequest, Usage::Unused) => Waiting::FirstRequest,
+            (Awaits::NextRequest, Usage::OneVisit) => Waiting::NextVisit,
+            (Awaits::NextRequest, Usage::Other) => Waiting::NextRequest,
         }
     }
 }

@@ -1,25 +1,33 @@
 //! Requests that wait for a read from disk. Each holds up the later ones of its connection, and
 //! no other connection's.
 
-use super::{Http, connection::Connection};
-use crate::limits::{READS_IN_FLIGHT_MAX, READS_WAITING_MAX};
+use super::Server;
 use crate::{
-    protocol::http1::response::Refusal,
-    respond::{Replier, Request},
+    limits::{READS_IN_FLIGHT_MAX, READS_WAITING_MAX},
+    message::Status,
+    protocol::http1::Persistence,
+    respond::SavedQuery,
 };
-use carom_table::{Target, snapshot::Block};
+use carom_table::snapshot::Block;
 use hashbrown::HashMap;
 use std::{collections::VecDeque, fs::File};
 
 /// What `O_DIRECT` asks of an offset, a length and an address.
 const ALIGN_BYTES: usize = 4096;
 
-/// A request with its own copy of what otherwise lasts for a turn.
-struct Parked {
-    request: Request,
-    target: [Vec<u8>; 3],
-    noted: Option<Vec<u8>>,
-    waits_for: Option<u64>,
+/// Where in its connection a response belongs.
+#[derive(Clone, Copy)]
+pub enum ReplyTo {
+    Http1(Persistence),
+    /// The stream.
+    Http2(u32),
+}
+
+pub struct Parked {
+    pub query: SavedQuery,
+    pub reply_to: ReplyTo,
+    /// The hash that has to be read. With none, it waits only for the requests ahead of it.
+    pub waits_for: Option<u64>,
 }
 
 #[derive(Default)]
@@ -34,32 +42,15 @@ pub struct Disk {
 
 impl Disk {
     #[cold]
-    pub fn park<B: AsRef<[u8]>>(
-        &mut self,
-        request: Request,
-        waits_for: Option<u64>,
-        connection: &mut Connection,
-        replier: &Replier<B>,
-    ) {
-        let Target { host, path, query } = replier.target(&request);
-        let noted = request
-            .sender
-            .noted
-            .zip(replier.recorder.as_ref())
-            .map(|(noted, recorder)| recorder.save(noted));
-        if let Some(hash) = waits_for {
+    pub fn park(&mut self, id: usize, parked: Parked) {
+        if let Some(hash) = parked.waits_for {
             let waiters = self.waiters.entry(hash).or_default();
-            self.unstarted.extend(waiters.is_empty().then_some(hash));
-            waiters.push(request.connection);
+            if waiters.is_empty() {
+                self.unstarted.push_back(hash);
+            }
+            waiters.push(id);
         }
-        connection.parked = true;
-        let target = [host, path, query].map(Into::into);
-        self.parked.entry(request.connection).or_default().push(Parked {
-            request,
-            target,
-            noted,
-            waits_for,
-        });
+        self.parked.entry(id).or_default().push(parked);
     }
 
     /// Whether another read can be queued.
@@ -67,32 +58,10 @@ impl Disk {
         self.waiters.len() < READS_WAITING_MAX
     }
 
-    /// Asks a connection's requests again, if the first of them no longer waits.
-    pub fn unpark<B: AsRef<[u8]>>(
-        &mut self,
-        id: usize,
-        connection: &mut Connection,
-        replier: &mut Replier<B>,
-        requests: &mut Vec<Request>,
-    ) {
-        if !connection.output.is_empty()
-            || self.parked.get(&id).is_none_or(|all| all[0].waits_for.is_some())
-        {
-            return;
-        }
-        connection.parked = false;
-        for Parked { mut request, target: [host, path, query], noted, .. } in
-            self.parked.remove(&id).into_iter().flatten()
-        {
-            request.lookup = request.lookup.and_then(|_| {
-                replier.ask(Some(Target { host: &host, path: &path, query: &query }))
-            });
-            request.sender.noted = noted
-                .zip(replier.recorder.as_mut())
-                .map(|(saved, recorder)| recorder.restore(&saved));
-            connection.asked += 1;
-            requests.push(request);
-        }
+    /// All of a connection's requests, if the first of them no longer waits.
+    pub fn take_ready(&mut self, id: usize) -> Option<Vec<Parked>> {
+        let is_ready = self.parked.get(&id)?[0].waits_for.is_none();
+        if is_ready { self.parked.remove(&id) } else { None }
     }
 
     /// Ends the wait of a connection's requests for `hash`, or for anything.
@@ -101,7 +70,7 @@ impl Disk {
             if parked.waits_for.take_if(|waited| hash.is_none_or(|hash| hash == *waited)).is_some()
                 && failed
             {
-                parked.request.lookup = Err(Refusal::Unavailable);
+                parked.query.refuse(Status::Unavailable);
             }
         }
     }
@@ -130,14 +99,14 @@ impl Read {
     }
 }
 
-impl<B: AsRef<[u8]>> Http<B> {
+impl<B: AsRef<[u8]>> Server<B> {
     #[inline]
     pub fn next_read(&mut self) -> Option<Read> {
-        let disk = &mut self.turn.disk;
+        let disk = &mut self.disk;
         let hash = disk.unstarted.pop_front_if(|_| disk.in_flight < READS_IN_FLIGHT_MAX)?;
         let block = self
-            .turn
-            .replier
+            .batch
+            .responder
             .table
             .snapshot()
             .block_of(hash)
@@ -157,11 +126,11 @@ impl<B: AsRef<[u8]>> Http<B> {
             .get((range.start - offset) as usize..(range.end - offset) as usize)
             .map(<[u8]>::to_vec);
         let failed = records
-            .is_none_or(|records| self.turn.replier.table.learn(&read.block, &records).is_err());
+            .is_none_or(|records| self.batch.responder.table.learn(&read.block, &records).is_err());
         self.counters.disk_errors.add(failed.into());
-        self.turn.disk.in_flight -= 1;
-        for id in self.turn.disk.waiters.remove(&read.block.hash).into_iter().flatten() {
-            self.turn.disk.wake(id, Some(read.block.hash), failed);
+        self.disk.in_flight -= 1;
+        for id in self.disk.waiters.remove(&read.block.hash).into_iter().flatten() {
+            self.disk.wake(id, Some(read.block.hash), failed);
             self.resumable.push(id);
         }
     }

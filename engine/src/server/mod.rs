@@ -1,78 +1,85 @@
-//! HTTP with no I/O and no clock of its own: bytes and the time go in, bytes come out.
+//! One reactor's connections, with no I/O and no clock of their own: bytes and the time go in, and
+//! bytes come out. This is where `transport`, `protocol` and `respond` are joined.
 //!
-//! A driver's turn: [`Http::set_time`]; [`Http::receive`], [`Http::sent`] and the like for all that
-//! happened; [`Http::answer`]; then [`Http::next_changed`] for each socket that needs attention.
+//! In each iteration of its loop a driver calls [`Server::set_time`]; then [`Server::receive`],
+//! [`Server::sent`] and the like for all that has happened; then [`Server::answer`]; and then
+//! [`Server::next_changed`] until no socket is left that needs attention.
 
+mod admission;
 mod batch;
 mod connection;
+mod deadlines;
 mod disk;
+mod output;
 mod pool;
+mod timeouts;
 mod wire;
 
-pub use crate::clock::Now;
+pub use admission::TurnedAway;
 pub use connection::Wants;
 pub use disk::Read;
+pub use output::Output;
 
-use crate::protocol::http1::response::Refusal;
-use crate::respond::guard::Client;
-use crate::transport::tls::Tls;
 use crate::{
-    Certificates, Front,
-    access_log::AccessLog,
-    limits::{BACKLOG_BYTES_MAX, HANDSHAKES_QUEUED_MAX, Limits},
+    clock::Now,
+    front::Front,
+    limits::{BACKLOG_BYTES_MAX, Limits},
+    message::Status,
     metrics::CoreCounters,
-    rings::clicks::Recorder,
+    respond::Responder,
+    rings::{access_log::AccessRecorder, clicks::ClickRecorder},
+    transport::acceptor::{Acceptor, Credentials},
 };
-use batch::Turn;
+use batch::Batch;
 use carom_table::Table;
-use connection::{Connection, Phase, Waiting};
+use connection::{Connection, State};
+use deadlines::Deadlines;
+use disk::Disk;
 use pool::Pool;
-use std::{collections::VecDeque, net::IpAddr, sync::Arc};
-use wire::Wire;
+use std::{collections::VecDeque, sync::Arc};
 
 /// Up to this size a partial head is parsed again on every arrival; beyond it, once a line.
 const SHORT_HEAD_BYTES: usize = 512;
 
-/// Why a new connection is not taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TurnedAway {
-    Full,
-    ClientHasTooMany,
-}
-
 /// All connections of one reactor, each known by a small number.
-pub struct Http<B> {
-    turn: Turn<B>,
+pub struct Server<B> {
+    batch: Batch<B>,
+    disk: Disk,
     connections: Vec<Connection>,
     free: Vec<usize>,
+    /// How many of the open connections are closing to make room.
+    evicted: usize,
+    deadlines: Deadlines,
+    /// The connections that the driver has to look at.
     changed: VecDeque<usize>,
-    /// Connections whose answers are out and whose backlog can be read.
+    /// Those whose responses are out and whose backlog can be read.
     resumable: Vec<usize>,
+    /// Those that wait for a key exchange.
+    handshakes: VecDeque<usize>,
+    acceptor: Option<Acceptor>,
     /// Held bytes and new ones are joined here, so that a connection holds only what is left.
     joined: Vec<u8>,
     decrypted: Vec<u8>,
-    /// The connections whose hello waits for its turn, and since when.
-    handshakes: VecDeque<(usize, u64)>,
     inputs: Pool,
-    outputs: Pool,
-    earliest_deadline_ms: u64,
     counters: Arc<CoreCounters>,
 }
 
-impl<B: AsRef<[u8]>> Http<B> {
+impl<B: AsRef<[u8]>> Server<B> {
     pub fn new(table: Table<B>, limits: Limits) -> Self {
         Self {
-            turn: Turn::new(table, limits),
+            batch: Batch::new(Responder::new(table, limits), limits),
+            disk: Disk::default(),
             connections: Vec::new(),
             free: Vec::new(),
+            evicted: 0,
+            deadlines: Deadlines::new(&limits),
             changed: VecDeque::new(),
             resumable: Vec::new(),
+            handshakes: VecDeque::new(),
+            acceptor: None,
             joined: Vec::new(),
             decrypted: Vec::new(),
-            handshakes: VecDeque::new(),
-            inputs: Pool::new(2 << 10),
-            outputs: Pool::new(32 << 10),
-            earliest_deadline_ms: u64::MAX,
+            inputs: Pool::new(4 << 10),
             counters: Arc::default(),
         }
     }
@@ -81,119 +88,45 @@ impl<B: AsRef<[u8]>> Http<B> {
         &self.counters
     }
 
-    /// The table, which may change only between [`Http::answer`] and the next input.
+    /// The table, which may change only between [`Server::answer`] and the next input.
     pub fn table_mut(&mut self) -> &mut Table<B> {
-        debug_assert!(self.turn.is_empty());
-        &mut self.turn.replier.table
+        assert!(self.batch.is_empty(), "a lookup under way refers to the table");
+        &mut self.batch.responder.table
     }
 
-    pub(crate) fn record(&mut self, clicks: Option<Recorder>, requests: Option<AccessLog>) {
-        (self.turn.replier.recorder, self.turn.replier.access_log) = (clicks, requests);
+    pub(crate) fn record(&mut self, clicks: Option<ClickRecorder>, log: Option<AccessRecorder>) {
+        self.batch.responder.clicks = clicks;
+        self.batch.responder.access_log = log;
     }
 
     pub fn set_front(&mut self, front: Front) {
-        self.turn.replier.front = front;
+        self.batch.responder.front = front;
     }
 
-    /// For new connections. The open ones keep what they began with.
-    pub(crate) fn set_certificates(&mut self, certificates: Option<Arc<Certificates>>) {
-        self.turn.replier.certificates = certificates;
+    /// For new handshakes. Those under way keep what they began with.
+    pub(crate) fn set_credentials(&mut self, credentials: &Credentials) {
+        self.acceptor = Some(Acceptor::new(credentials));
+        self.batch.responder.certificates = Some(credentials.certificates.clone());
     }
 
     /// Until its first table has come, an engine answers 503 and not 404.
     pub fn set_table_known(&mut self, known: bool) {
-        self.turn.replier.absent = if known { Refusal::NotFound } else { Refusal::Unavailable };
+        self.batch.responder.table_known = known;
     }
 
     #[inline]
     pub fn set_time(&mut self, now: Now) {
-        self.turn.replier.clock.set(now);
-        self.turn.replier.guard.set_time(now.steady_ms);
+        self.batch.clock.set(now);
+        self.batch.responder.guard.set_time(now.steady_ms);
     }
 
     #[inline]
     pub fn now(&self) -> Now {
-        self.turn.replier.clock.now
+        self.batch.clock.now
     }
 
     pub fn open_count(&self) -> usize {
         self.connections.len() - self.free.len()
-    }
-
-    /// A plain connection from nobody in particular. `None` at the limit on connections.
-    pub fn open(&mut self) -> Option<usize> {
-        self.accept(false, || None).ok()
-    }
-
-    /// Asks for the peer's address only if it is needed: that takes a system call.
-    pub fn accept(
-        &mut self,
-        secure: bool,
-        peer: impl FnOnce() -> Option<IpAddr>,
-    ) -> Result<usize, TurnedAway> {
-        let (limits, replier) = (&self.turn.limits, &self.turn.replier);
-        let full = self.open_count() >= limits.connections_max
-            || (secure && self.handshakes.len() >= HANDSHAKES_QUEUED_MAX);
-        let tls = replier
-            .certificates
-            .as_ref()
-            .filter(|_| secure && !full)
-            .and_then(|certificates| Tls::new(certificates.config.clone()));
-        if full || secure != tls.is_some() {
-            self.counters.refused.add(1);
-            return Err(TurnedAway::Full);
-        }
-        let needs_peer = replier.recorder.is_some()
-            || replier.front.proxy_protocol
-            || limits.client_connections_max > 0
-            || limits.client_misses_max > 0;
-        let peer = needs_peer.then(peer).flatten();
-        let awaits_proxy_header =
-            replier.front.proxy_protocol && peer.is_some_and(|peer| replier.front.trusts(peer));
-        let id = self.free.pop().unwrap_or_else(|| {
-            self.connections.push(Connection::default());
-            self.connections.len() - 1
-        });
-        if peer.is_some_and(|peer| !self.identify(id, peer)) {
-            self.free.push(id);
-            return Err(TurnedAway::ClientHasTooMany);
-        }
-        let connection = &mut self.connections[id];
-        (connection.phase, connection.progressed) = (Phase::Head, true);
-        connection.wire = (secure || awaits_proxy_header)
-            .then(|| Box::new(Wire { awaits_proxy_header, tls, ..Wire::default() }));
-        self.counters.accepted.add(1);
-        self.counters.connections.set(self.open_count() as u64);
-        self.mark_changed(id);
-        Ok(id)
-    }
-
-    /// Notes who is at the other end, unless that client has too many connections.
-    fn identify(&mut self, id: usize, address: IpAddr) -> bool {
-        let client = Client::at(address, &self.turn.replier.front);
-        if !self.turn.replier.guard.connect(client) {
-            self.counters.refused.add(1);
-            return false;
-        }
-        self.connections[id].client = client;
-        self.connections[id].peer = match address {
-            IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
-            IpAddr::V6(address) => address.octets(),
-        };
-        true
-    }
-
-    /// Forgets a connection that [`Http::next_changed`] has just named and whose socket is closed.
-    pub fn release(&mut self, id: usize) {
-        let mut connection = std::mem::take(&mut self.connections[id]);
-        self.inputs.reclaim(&mut connection.input);
-        self.outputs.reclaim(&mut connection.output);
-        self.turn.replier.guard.disconnect(connection.client);
-        if connection.parked {
-            self.turn.disk.forget(id);
-        }
-        self.free.push(id);
-        self.counters.connections.set(self.open_count() as u64);
     }
 
     #[inline]
@@ -209,14 +142,14 @@ impl<B: AsRef<[u8]>> Http<B> {
     fn receive_plain(&mut self, id: usize, bytes: &[u8]) {
         let connection = &mut self.connections[id];
         if connection.input.is_empty() {
-            let rest = self.turn.read(id, connection, bytes);
+            let rest = self.batch.read(id, connection, bytes);
             if !rest.is_empty() {
                 self.inputs.fill(&mut connection.input).extend_from_slice(rest);
             }
         } else {
             let held_bytes = connection.input.len() + bytes.len();
-            let long_head = matches!(connection.phase, Phase::Head)
-                && (SHORT_HEAD_BYTES..self.turn.limits.head_bytes_max).contains(&held_bytes);
+            let long_head = connection.is_reading_head()
+                && (SHORT_HEAD_BYTES..self.batch.limits.head_bytes_max).contains(&held_bytes);
             if connection.backlogged || (long_head && memchr::memchr(b'\n', bytes).is_none()) {
                 connection.input.extend_from_slice(bytes);
             } else {
@@ -228,22 +161,22 @@ impl<B: AsRef<[u8]>> Http<B> {
 
     fn read_held(&mut self, id: usize, more: &[u8]) {
         let connection = &mut self.connections[id];
-        // One turn can deliver megabytes. Moving those for every few requests would be quadratic.
+        // One iteration can deliver megabytes. Moving those for every few requests would be quadratic.
         if more.is_empty() && connection.input.len() - connection.input_start > BACKLOG_BYTES_MAX {
             let held = std::mem::take(&mut connection.input);
-            let rest = self.turn.read(id, connection, &held[connection.input_start..]);
+            let rest = self.batch.read(id, connection, &held[connection.input_start..]);
             connection.input_start = held.len() - rest.len();
             connection.input = held;
             if connection.backlogged {
                 return;
             }
         }
+        let start = std::mem::take(&mut connection.input_start);
         self.joined.clear();
-        self.joined
-            .extend_from_slice(&connection.input[std::mem::take(&mut connection.input_start)..]);
+        self.joined.extend_from_slice(&connection.input[start..]);
         self.joined.extend_from_slice(more);
         connection.input.clear();
-        match self.turn.read(id, connection, &self.joined) {
+        match self.batch.read(id, connection, &self.joined) {
             [] => self.inputs.reclaim(&mut connection.input),
             rest => connection.input.extend_from_slice(rest),
         }
@@ -258,38 +191,19 @@ impl<B: AsRef<[u8]>> Http<B> {
 
     /// The socket has failed.
     pub fn abort(&mut self, id: usize) {
-        self.connections[id].phase = Phase::Aborted;
+        self.connections[id].state = State::Aborted;
         self.mark_changed(id);
     }
 
-    /// What is left to send. It stays where it is until it is all sent, or the connection released.
+    /// Whether [`Server::answer`] has work even if nothing more happens.
     #[inline]
-    pub fn output(&self, id: usize) -> &[u8] {
-        let connection = &self.connections[id];
-        &connection.output[connection.sent_bytes..]
-    }
-
-    #[inline]
-    pub fn sent(&mut self, id: usize, bytes: usize) {
-        let connection = &mut self.connections[id];
-        connection.sent_bytes += bytes;
-        connection.progressed = true;
-        if connection.sent_bytes == connection.output.len() {
-            connection.sent_bytes = 0;
-            self.outputs.reclaim(&mut connection.output);
-            if connection.backlogged || connection.input_ended || connection.parked {
-                self.resumable.push(id);
-            }
-        }
-        self.mark_changed(id);
-    }
-
-    /// Whether [`Http::answer`] has work even if nothing more happens.
     pub fn has_backlog(&self) -> bool {
-        !self.resumable.is_empty() || !self.handshakes.is_empty()
+        !self.resumable.is_empty()
+            || !self.handshakes.is_empty()
+            || self.deadlines.earliest_ms() <= self.now().steady_ms
     }
 
-    /// Answers every request of this turn.
+    /// Ends the connections that have timed out, and answers every request that has come.
     #[inline]
     pub fn answer(&mut self) {
         if !self.handshakes.is_empty() {
@@ -298,34 +212,32 @@ impl<B: AsRef<[u8]>> Http<B> {
         while let Some(id) = self.resumable.pop() {
             self.resume(id);
         }
-        self.turn.answer(&mut self.connections, &mut self.outputs, &self.counters);
+        if self.deadlines.earliest_ms() <= self.now().steady_ms {
+            self.expire();
+        }
+        self.batch.answer(&mut self.connections, &mut self.disk, &self.counters);
     }
 
     fn resume(&mut self, id: usize) {
-        if matches!(self.connections[id].phase, Phase::Free) {
+        if self.connections[id].state == State::Free {
             return;
         }
         if self.connections[id].parked {
-            self.turn.unpark(id, &mut self.connections[id]);
+            self.batch.unpark(id, &mut self.connections[id], &mut self.disk);
         }
         self.read_held(id, &[]);
         let connection = &mut self.connections[id];
-        if connection.input_ended && !connection.backlogged && connection.output.is_empty() {
-            match connection.phase {
-                Phase::Head | Phase::Body(_) if connection.input.is_empty() => {
-                    connection.phase = Phase::Closing { linger: false };
-                }
-                Phase::Streams => connection.phase = Phase::Closing { linger: false },
-                Phase::Head | Phase::Chunked { .. } => {
-                    self.turn.refuse(id, connection, Refusal::Malformed)
-                }
-                _ => {}
+        if connection.input_ended && connection.state == State::Open && !connection.backlogged {
+            if connection.owes_request() {
+                self.batch.refuse(id, connection, Status::BadRequest);
+            } else {
+                connection.state = State::Closing { linger: false };
             }
         }
         self.mark_changed(id);
     }
 
-    /// Has [`Http::next_changed`] name this connection.
+    /// Has [`Server::next_changed`] name this connection.
     #[inline(always)]
     pub fn mark_changed(&mut self, id: usize) {
         if !std::mem::replace(&mut self.connections[id].changed, true) {
@@ -333,73 +245,60 @@ impl<B: AsRef<[u8]>> Http<B> {
         }
     }
 
+    /// The next connection whose socket needs attention. It may have output to take.
     #[inline]
     pub fn next_changed(&mut self) -> Option<(usize, Wants)> {
         let id = self.changed.pop_front()?;
         if self.connections[id].wire.is_some() {
             self.seal(id);
         }
+        let now_ms = self.now().steady_ms;
         let connection = &mut self.connections[id];
         connection.changed = false;
-        connection.update_deadline(
-            self.turn.replier.clock.now.steady_ms,
-            &self.turn.limits,
-            self.turn.drain_idle_ms,
-        );
-        self.earliest_deadline_ms = self.earliest_deadline_ms.min(connection.deadline_ms);
+        if connection.answering && !connection.has_output() {
+            connection.answering = false;
+            if connection.backlogged || connection.parked {
+                self.resumable.push(id);
+            }
+        }
+        // Bytes that trickle in move no deadline. Only progress does, or a new thing to wait for.
+        let waiting = connection.waiting();
+        if std::mem::take(&mut connection.progressed) || waiting != connection.waiting {
+            connection.waiting = waiting;
+            self.deadlines.restart(id, waiting, now_ms);
+        }
         Some((id, connection.wants()))
     }
 
-    /// When [`Http::expire`] may next have something to do.
-    pub fn earliest_deadline_ms(&self) -> Option<u64> {
-        (self.open_count() > 0).then_some(self.earliest_deadline_ms)
+    /// Hands over what a connection has to send. It gives no more until that has come back
+    /// through [`Server::sent`].
+    #[inline]
+    pub fn take_output(&mut self, id: usize) -> Option<Output> {
+        let connection = &mut self.connections[id];
+        if connection.sending || connection.outgoing().is_empty() {
+            return None;
+        }
+        connection.sending = true;
+        let is_last = matches!(connection.state, State::Closing { .. }) && connection.is_answered();
+        Some(Output::new(std::mem::take(connection.outgoing()), is_last))
     }
 
-    /// Ends the connections whose deadline has passed. Call it before [`Http::answer`].
-    pub fn expire(&mut self) {
-        let now_ms = self.now().steady_ms;
-        if now_ms < self.earliest_deadline_ms {
-            return;
+    /// Says how much of `output` has been sent. Gives it back if some is left.
+    #[inline]
+    #[must_use]
+    pub fn sent(&mut self, id: usize, output: Output, bytes: usize) -> Option<Output> {
+        self.mark_changed(id);
+        let connection = &mut self.connections[id];
+        // Replies to pings and the like earn no more time.
+        connection.progressed |= connection.answering;
+        match output.advance(bytes) {
+            output::Advanced::Partly(rest) => return Some(rest),
+            output::Advanced::Wholly(mut buffer) => self.batch.outputs.reclaim(&mut buffer),
         }
-        self.earliest_deadline_ms = u64::MAX;
-        for id in 0..self.connections.len() {
-            let connection = &mut self.connections[id];
-            if connection.asked > 0
-                || connection.progressed
-                || matches!(connection.phase, Phase::Free)
-            {
-                continue;
-            }
-            if connection.deadline_ms > now_ms {
-                self.earliest_deadline_ms = self.earliest_deadline_ms.min(connection.deadline_ms);
-                continue;
-            }
-            match (connection.waiting, &connection.phase) {
-                (_, Phase::Aborted) => continue,
-                (Waiting::Disk, _) => {
-                    self.turn.disk.wake(id, None, true);
-                    self.resumable.push(id);
-                }
-                (Waiting::Reader, _) => connection.phase = Phase::Aborted,
-                (Waiting::RestOfRequest, Phase::Head | Phase::Chunked { .. }) => {
-                    self.turn.refuse(id, connection, Refusal::Timeout);
-                }
-                _ => connection.phase = Phase::Closing { linger: false },
-            }
-            self.counters.timeouts.add(1);
-            self.mark_changed(id);
+        connection.sending = false;
+        if connection.backlogged || connection.parked {
+            self.resumable.push(id);
         }
-    }
-
-    /// From now on each connection ends after its next answer, and idle ones after `idle_ms`.
-    pub fn drain(&mut self, idle_ms: u64) {
-        self.turn.drain_idle_ms = Some(idle_ms);
-        for id in 0..self.connections.len() {
-            let connection = &mut self.connections[id];
-            if matches!(connection.phase, Phase::Head | Phase::Streams) {
-                connection.progressed |= connection.input.is_empty();
-                self.mark_changed(id);
-            }
-        }
+        None
     }
 }

@@ -1,50 +1,44 @@
-//! What can stand between a socket and its requests: a PROXY header, TLS, and HTTP/2's frames.
-//! A plain connection has no `Wire`, and passes none of this.
+//! A connection's way through `transport`: its PROXY header, its handshake and its encryption.
 
-use super::{Http, connection::Phase};
-use crate::limits::{HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_PER_TURN_MAX, WIRE_BYTES_MAX};
+use super::{
+    Server,
+    connection::{Connection, Protocol, State, Wire},
+};
 use crate::{
-    protocol::http2::{Fault, Session},
+    limits::{
+        HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_PER_ITERATION_MAX, REQUESTS_PER_HANDSHAKE, WIRE_BYTES_MAX,
+    },
+    message::Channel,
+    metrics::CoreCounters,
+    protocol::http2::{self, ErrorCode},
     transport::{
         proxy::{self, Header},
         tls::{Input, Tls},
     },
 };
+use rustls::HandshakeKind;
 
-#[derive(Default)]
-pub struct Wire {
-    pub awaits_proxy_header: bool,
-    pub tls: Option<Tls>,
-    pub h2: Option<Box<Session>>,
-    /// Received, and not yet a whole header or record.
-    pub held: Vec<u8>,
-    /// To send, and not yet encrypted.
-    pub plain: Vec<u8>,
-    /// To send once the connection's output has gone.
-    pub sealed: Vec<u8>,
-    /// It is in the queue of handshakes.
-    pub queued: bool,
-}
-
-impl<B: AsRef<[u8]>> Http<B> {
+impl<B: AsRef<[u8]>> Server<B> {
     pub(super) fn receive_wrapped(&mut self, id: usize, bytes: &[u8]) {
         self.mark_changed(id);
+        let now_ms = self.now().steady_ms;
         let connection = &mut self.connections[id];
-        if let Phase::Closing { linger } = &mut connection.phase {
-            return *linger = true;
+        if let State::Closing { linger } = &mut connection.state {
+            *linger = true;
         }
-        let Some(wire) =
-            connection.wire.as_mut().filter(|_| !matches!(connection.phase, Phase::Aborted))
-        else {
-            return;
-        };
+        let Connection { state: State::Open, wire: Some(wire), .. } = connection else { return };
         self.inputs.fill(&mut wire.held).extend_from_slice(bytes);
         match &wire.tls {
             _ if wire.held.len() > WIRE_BYTES_MAX => self.abort(id),
             _ if wire.awaits_proxy_header => self.read_proxy_header(id),
-            Some(tls) if tls.awaits_hello() => {
-                if !std::mem::replace(&mut wire.queued, true) {
-                    self.handshakes.push_back((id, self.turn.replier.clock.now.steady_ms));
+            _ if wire.queued_at_ms.is_some() => {}
+            Some(tls) if tls.awaits_key_exchange() => {
+                wire.queued_at_ms = Some(now_ms);
+                // A handshake that has begun goes first, or the work spent on it might be lost.
+                if tls.has_begun() {
+                    self.handshakes.push_front(id);
+                } else {
+                    self.handshakes.push_back(id);
                 }
             }
             _ => self.decrypt(id),
@@ -59,7 +53,7 @@ impl<B: AsRef<[u8]>> Http<B> {
             Some(Header::Partial) => return,
             None => return self.abort(id),
         };
-        let held = std::mem::take(&mut wire.held);
+        let mut held = std::mem::take(&mut wire.held);
         wire.awaits_proxy_header = false;
         connection.wire.take_if(|wire| wire.tls.is_none());
         if client.is_some_and(|client| !self.identify(id, client)) {
@@ -67,58 +61,64 @@ impl<B: AsRef<[u8]>> Http<B> {
         } else if bytes < held.len() {
             self.receive(id, &held[bytes..]);
         }
+        self.inputs.reclaim(&mut held);
     }
 
-    /// Answers a few hellos a turn, so that a flood of them cannot starve the open connections.
-    /// One that has waited too long is dropped before it has cost a signature.
+    /// Makes few key exchanges in one iteration, so that a flood of hellos cannot hold up the open
+    /// connections. A hello that has waited too long is dropped before it has cost a signature.
     pub(super) fn shake_hands(&mut self) {
-        let mut left = HANDSHAKES_PER_TURN_MAX;
+        let share = 1 + self.batch.last_size / REQUESTS_PER_HANDSHAKE;
+        let mut left = share.min(HANDSHAKES_PER_ITERATION_MAX);
         while left > 0
-            && let Some((id, since_ms)) = self.handshakes.pop_front()
+            && let Some(id) = self.handshakes.pop_front()
         {
-            let Some(wire) = self.connections[id].wire.as_mut().filter(|wire| wire.queued) else {
+            let connection = &mut self.connections[id];
+            let queued_at_ms = connection.wire.as_mut().and_then(|wire| wire.queued_at_ms.take());
+            let Some(queued_at_ms) = queued_at_ms.filter(|_| connection.state == State::Open)
+            else {
                 continue;
             };
-            wire.queued = false;
-            if self.now().steady_ms > since_ms + HANDSHAKE_WAIT_MS_MAX {
+            if self.now().steady_ms > queued_at_ms + HANDSHAKE_WAIT_MS_MAX {
                 self.counters.shed.add(1);
                 self.abort(id);
-            } else {
-                self.decrypt(id);
-                left -= usize::from(
-                    self.connections[id].wire.as_ref().is_some_and(|wire| !wire.sealed.is_empty()),
-                );
+                continue;
+            }
+            self.decrypt(id);
+            // A piece of a hello costs nothing, and draws no reply.
+            if !self.connections[id].outgoing().is_empty() {
+                left -= 1;
             }
         }
     }
 
     fn decrypt(&mut self, id: usize) {
         let connection = &mut self.connections[id];
-        let Some(Wire { tls: Some(tls), h2, held, plain, sealed, .. }) =
-            connection.wire.as_deref_mut()
+        let (Some(Wire { tls: Some(tls), held, sealed, .. }), Some(acceptor)) =
+            (connection.wire.as_deref_mut(), &mut self.acceptor)
         else {
             return;
         };
-        let (mut decrypted, was_established) =
-            (std::mem::take(&mut self.decrypted), tls.is_established());
-        let input = tls.read(held, &mut decrypted, sealed);
+        let mut decrypted = std::mem::take(&mut self.decrypted);
+        let could_send = tls.may_send();
+        let was_established = tls.is_established();
+        let input = tls.read(acceptor, held, &mut decrypted, self.batch.outputs.fill(sealed));
         if held.is_empty() {
             self.inputs.reclaim(held);
         }
         if !was_established && tls.is_established() {
-            self.counters.handshakes.add(1);
-            if tls.chose_h2() && matches!(connection.phase, Phase::Head) {
-                *h2 = Some(Box::new(Session::new(self.turn.limits.head_bytes_max, plain)));
-                connection.phase = Phase::Streams;
-            }
+            count_handshake(tls, &self.counters);
         }
-        match input {
-            Input::Failed => {
-                self.counters.tls_errors.add(1);
-                connection.phase = Phase::Closing { linger: true };
-            }
-            _ if decrypted.is_empty() => {}
-            _ => self.receive_plain(id, &decrypted),
+        if !could_send && tls.may_send() && tls.chose_http2() {
+            let out = self.batch.outputs.fill(&mut connection.output);
+            let session = http2::Session::new(self.batch.limits.head_bytes_max, out);
+            connection.protocol = Protocol::Http2(Box::new(session));
+            connection.peer.channel = Channel::Http2;
+        }
+        if input == Input::Failed {
+            self.counters.tls_errors.add(1);
+            connection.state = State::Closing { linger: true };
+        } else if !decrypted.is_empty() {
+            self.receive_plain(id, &decrypted);
         }
         if input == Input::Ended {
             self.end_input(id);
@@ -128,31 +128,38 @@ impl<B: AsRef<[u8]>> Http<B> {
         self.mark_changed(id);
     }
 
-    /// Encrypts what this turn has written, and makes it the output if that is free.
+    /// Encrypts what this iteration has written, and the closing words if the connection is over.
     pub(super) fn seal(&mut self, id: usize) {
         let connection = &mut self.connections[id];
-        let closing = matches!(connection.phase, Phase::Closing { .. }) && connection.is_answered();
-        let Some(Wire { tls: Some(tls), h2, held, plain, sealed, .. }) =
-            connection.wire.as_deref_mut()
-        else {
+        let closing = matches!(connection.state, State::Closing { .. }) && connection.is_answered();
+        let Some(Wire { tls: Some(tls), held, sealed, .. }) = connection.wire.as_deref_mut() else {
             return;
         };
-        match h2 {
-            Some(session) if closing => session.end(Fault::None, plain),
-            Some(session) if self.turn.drain_idle_ms.is_some() => session.ask_to_leave(plain),
+        let outputs = &mut self.batch.outputs;
+        let plain = &mut connection.output;
+        match &mut connection.protocol {
+            Protocol::Http2(session) if closing => {
+                session.end(ErrorCode::None, outputs.fill(plain))
+            }
+            Protocol::Http2(session) if self.batch.draining => session.ask_to_leave(plain),
             _ => {}
         }
-        if (closing || !plain.is_empty())
-            && !tls.write(held, plain, closing, self.outputs.fill(sealed))
+        if (closing || !plain.is_empty()) && !tls.write(held, plain, closing, outputs.fill(sealed))
         {
-            connection.phase = Phase::Closing { linger: true };
+            connection.state = State::Closing { linger: true };
         }
-        self.outputs.reclaim(plain);
-        if connection.output.is_empty() && !sealed.is_empty() {
-            std::mem::swap(&mut connection.output, sealed);
-        }
+        outputs.reclaim(plain);
         if sealed.is_empty() {
-            self.outputs.reclaim(sealed);
+            outputs.reclaim(sealed);
         }
+    }
+}
+
+fn count_handshake(tls: &Tls, counters: &CoreCounters) {
+    counters.handshakes.add(1);
+    match tls.handshake_kind() {
+        Some(HandshakeKind::Resumed) => counters.resumptions.add(1),
+        Some(HandshakeKind::FullWithHelloRetryRequest) => counters.second_hellos.add(1),
+        Some(HandshakeKind::Full) | None => {}
     }
 }

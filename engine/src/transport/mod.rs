@@ -1,3 +1,9 @@
+//! What can stand between a socket and HTTP: wire bytes to plain bytes, and back.
+
+pub mod acceptor;
 pub mod certificates;
+mod compression;
+pub mod hello;
 pub mod proxy;
+pub mod tickets;
 pub mod tls;

@@ -6,6 +6,15 @@ const TEXT_START: &[u8] = b"PROXY ";
 const TEXT_BYTES_MAX: usize = 107;
 const BINARY_START: &[u8] = b"\r\n\r\n\0\r\nQUIT\n";
 const BINARY_BYTES_MAX: usize = 4096;
+/// Version 2's commands: the balancer's own connection, and a client's.
+const LOCAL: u8 = 0x20;
+const PROXIED: u8 = 0x21;
+/// Each is an address family in the high half of a byte, and a protocol in the low half.
+const TCP_OVER_IPV4: u8 = 0x11;
+const TCP_OVER_IPV6: u8 = 0x21;
+/// Unix sockets, and datagrams.
+const LAST_FAMILY: u8 = 3;
+const LAST_PROTOCOL: u8 = 2;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Header {
@@ -55,11 +64,18 @@ fn binary(input: &[u8]) -> Option<Header> {
         return Some(Header::Partial);
     };
     let length = usize::from(u16::from_be_bytes([high, low]));
-    (matches!(command, 0x20 | 0x21) && length <= BINARY_BYTES_MAX).then_some(())?;
+    // The specification has a receiver refuse every family and protocol that it does not define.
+    let is_defined = family >> 4 <= LAST_FAMILY && family & 0x0f <= LAST_PROTOCOL;
+    if !matches!(command, LOCAL | PROXIED) || !is_defined || length > BINARY_BYTES_MAX {
+        return None;
+    }
     let Some(addresses) = rest.get(..length) else { return Some(Header::Partial) };
     let client = match (command, family) {
-        (0x21, 0x11) => Some(Ipv4Addr::from(*addresses.get(..12)?.first_chunk()?).into()),
-        (0x21, 0x21) => Some(Ipv6Addr::from(*addresses.get(..36)?.first_chunk::<16>()?).into()),
+        (LOCAL, _) => None,
+        (_, TCP_OVER_IPV4) => Some(Ipv4Addr::from(*addresses.get(..12)?.first_chunk()?).into()),
+        (_, TCP_OVER_IPV6) => {
+            Some(Ipv6Addr::from(*addresses.get(..36)?.first_chunk::<16>()?).into())
+        }
         _ => None,
     };
     Some(Header::Whole { bytes: 16 + length, client })
@@ -77,6 +93,7 @@ fn reads_both_versions_at_any_split() {
             Some("192.0.2.1"),
         ),
         (binary(b"\x20\0\0\0"), None),
+        (binary(b"\x21\0\0\0"), None),
     ] {
         (0..header.len()).for_each(|end| assert_eq!(parse(&header[..end]), Some(Header::Partial)));
         let whole =
@@ -88,6 +105,9 @@ fn reads_both_versions_at_any_split() {
         b"PROXY TCP4 ::1 ::1 1 1\r\n".to_vec(),
         binary(b"\x21\x11\0\x01\0"),
         binary(b"\x11\x11\0\0"),
+        binary(b"\x21\x41\0\0"),
+        binary(b"\x21\x13\0\0"),
+        binary(b"\x20\xff\0\0"),
     ] {
         assert_eq!(parse(&bad), None);
     }

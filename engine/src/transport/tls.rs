@@ -1,13 +1,11 @@
 //! One TLS connection, on rustls's unbuffered interface: an idle one holds only its keys.
 
+use super::acceptor::Acceptor;
 use rustls::{
-    ServerConfig,
+    HandshakeKind,
     server::UnbufferedServerConnection,
-    unbuffered::{
-        ConnectionState, EncodeError, EncryptError, InsufficientSizeError, UnbufferedStatus,
-    },
+    unbuffered::{ConnectionState, EncodeError, EncryptError, UnbufferedStatus},
 };
-use std::sync::Arc;
 
 const RECORD_BYTES: usize = 16 << 10;
 /// More than any cipher suite adds to a record.
@@ -20,38 +18,71 @@ pub enum Input {
     Failed,
 }
 
+#[derive(Default)]
 pub struct Tls {
-    connection: UnbufferedServerConnection,
+    /// Made when the hello is whole, since its settings depend on what that offers.
+    session: Option<Box<UnbufferedServerConnection>>,
+    /// The keys for our own data are there. In TLS 1.3 that is before the handshake's end.
+    may_send: bool,
     /// Nothing more may be sent.
     closed: bool,
 }
 
 impl Tls {
-    pub fn new(config: Arc<ServerConfig>) -> Option<Self> {
-        Some(Self { connection: UnbufferedServerConnection::new(config).ok()?, closed: false })
+    /// Whether any of the client's bytes have been acted on.
+    pub fn has_begun(&self) -> bool {
+        self.session.is_some()
     }
 
-    /// Whether the next input is the client's first flight, whose answer takes a signature.
-    pub fn awaits_hello(&self) -> bool {
-        self.connection.protocol_version().is_none() && !self.closed
+    /// Whether the next input may cost a public-key operation: a hello, a second hello, or the key
+    /// exchange of TLS 1.2.
+    pub fn awaits_key_exchange(&self) -> bool {
+        !self.may_send && !self.closed
+    }
+
+    pub fn may_send(&self) -> bool {
+        self.may_send
     }
 
     pub fn is_established(&self) -> bool {
-        !self.connection.is_handshaking()
+        self.session.as_ref().is_some_and(|session| !session.is_handshaking())
     }
 
-    pub fn chose_h2(&self) -> bool {
-        self.connection.alpn_protocol() == Some(b"h2")
+    pub fn handshake_kind(&self) -> Option<HandshakeKind> {
+        self.session.as_ref()?.handshake_kind()
+    }
+
+    pub fn chose_http2(&self) -> bool {
+        self.session.as_ref().is_some_and(|session| session.alpn_protocol() == Some(b"h2"))
     }
 
     /// Takes the whole records out of `held`. Their content goes to `plain`, and replies to `out`.
-    pub fn read(&mut self, held: &mut Vec<u8>, plain: &mut Vec<u8>, out: &mut Vec<u8>) -> Input {
-        let (mut input, mut used) = (Input::Open, 0);
+    pub fn read(
+        &mut self,
+        acceptor: &mut Acceptor,
+        held: &mut Vec<u8>,
+        plain: &mut Vec<u8>,
+        out: &mut Vec<u8>,
+    ) -> Input {
+        if self.session.is_none() {
+            let Some(config) = acceptor.choose(held) else { return Input::Open };
+            let Ok(session) = UnbufferedServerConnection::new(config.clone()) else {
+                return Input::Failed;
+            };
+            self.session = Some(Box::new(session));
+        }
+        self.process(held, plain, out)
+    }
+
+    fn process(&mut self, held: &mut Vec<u8>, plain: &mut Vec<u8>, out: &mut Vec<u8>) -> Input {
+        let mut input = Input::Open;
+        let Some(session) = &mut self.session else { return input };
+        let mut used_bytes = 0;
         // After a failure, only the alert is still wanted.
-        while !self.closed || self.connection.wants_write() {
+        while !self.closed || session.wants_write() {
             let UnbufferedStatus { discard, state } =
-                self.connection.process_tls_records(&mut held[used..]);
-            used += discard;
+                session.process_tls_records(&mut held[used_bytes..]);
+            used_bytes += discard;
             match state {
                 Ok(ConnectionState::ReadTraffic(mut traffic)) => {
                     while let Some(Ok(record)) = traffic.next_record() {
@@ -59,22 +90,26 @@ impl Tls {
                     }
                 }
                 Ok(ConnectionState::EncodeTlsData(mut data)) => {
-                    if let Err(EncodeError::InsufficientSize(InsufficientSizeError {
-                        required_size,
-                    })) = data.encode(&mut [])
-                    {
+                    if let Err(EncodeError::InsufficientSize(needed)) = data.encode(&mut []) {
                         let start = out.len();
-                        out.resize(start + required_size, 0);
+                        out.resize(start + needed.required_size, 0);
                         let _ = data.encode(&mut out[start..]);
                     }
                 }
                 Ok(ConnectionState::TransmitTlsData(data)) => data.done(),
                 Ok(ConnectionState::PeerClosed) => input = Input::Ended,
+                Ok(ConnectionState::WriteTraffic(_)) => {
+                    self.may_send = true;
+                    break;
+                }
                 Ok(_) => break,
-                Err(_) => (input, self.closed) = (Input::Failed, true),
+                Err(_) => {
+                    input = Input::Failed;
+                    self.closed = true;
+                }
             }
         }
-        held.drain(..if self.closed { held.len() } else { used });
+        held.drain(..if self.closed { held.len() } else { used_bytes });
         input
     }
 
@@ -87,23 +122,28 @@ impl Tls {
         close: bool,
         out: &mut Vec<u8>,
     ) -> bool {
-        // `rustls` may have a key update to send first.
-        if self.connection.wants_write() {
-            self.read(held, &mut Vec::new(), out);
-        }
-        if self.closed || self.awaits_hello() {
+        // Before that, `held` may have a hello that waits in the queue and must not be processed.
+        if !self.may_send {
             return plain.is_empty();
         }
+        // rustls may have a key update to send first.
+        if self.session.as_ref().is_some_and(|session| session.wants_write()) {
+            self.process(held, &mut Vec::new(), out);
+        }
+        let Some(session) = self.session.as_mut().filter(|_| !self.closed) else {
+            return plain.is_empty();
+        };
         self.closed = close;
         let Ok(ConnectionState::WriteTraffic(mut traffic)) =
-            self.connection.process_tls_records(held).state
+            session.process_tls_records(held).state
         else {
             return plain.is_empty();
         };
         let room = plain.len() + (plain.len() / RECORD_BYTES + 1) * RECORD_OVERHEAD_BYTES;
-        (plain.is_empty() || append(out, room, |free| traffic.encrypt(plain, free)))
-            && (!close
-                || append(out, RECORD_OVERHEAD_BYTES, |free| traffic.queue_close_notify(free)))
+        if !plain.is_empty() && !append(out, room, |free| traffic.encrypt(plain, free)) {
+            return false;
+        }
+        !close || append(out, RECORD_OVERHEAD_BYTES, |free| traffic.queue_close_notify(free))
     }
 }
 

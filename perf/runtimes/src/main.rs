@@ -3,8 +3,8 @@
 //! `carom-runtimes monoio|glommio ADDR SNAPSHOT`
 
 use carom_engine::{
-    Limits,
-    server::{Http, Now, Wants},
+    Limits, Now,
+    server::{Server, Wants},
 };
 use carom_table::{Mapping, Snapshot, Table};
 use std::{cell::RefCell, error::Error, io, rc::Rc, sync::Arc};
@@ -12,28 +12,30 @@ use std::{cell::RefCell, error::Error, io, rc::Rc, sync::Arc};
 const BUFFER_BYTES: usize = 4096;
 
 struct Connection {
-    http: Rc<RefCell<Http<Mapping>>>,
+    server: Rc<RefCell<Server<Mapping>>>,
     id: usize,
 }
 
 impl Connection {
-    fn open(http: &Rc<RefCell<Http<Mapping>>>) -> Self {
-        let mut core = http.borrow_mut();
+    fn open(server: &Rc<RefCell<Server<Mapping>>>) -> Self {
+        let mut core = server.borrow_mut();
         let id = core.open().expect("far below the limit");
         while core.next_changed().is_some() {}
-        Self { http: http.clone(), id }
+        Self { server: server.clone(), id }
     }
 
     /// Puts the answers to `input` in `output`, and says whether the connection goes on.
     fn exchange(&self, input: &[u8], output: &mut Vec<u8>) -> bool {
-        let (mut http, mut goes_on) = (self.http.borrow_mut(), !input.is_empty());
-        http.set_time(Now::read());
-        http.receive(self.id, input);
-        http.answer();
+        let (mut server, mut goes_on) = (self.server.borrow_mut(), !input.is_empty());
+        server.set_time(Now::read());
+        server.receive(self.id, input);
+        server.answer();
         output.clear();
-        output.extend_from_slice(http.output(self.id));
-        http.sent(self.id, output.len());
-        while let Some((_, wants)) = http.next_changed() {
+        if let Some(answers) = server.take_output(self.id) {
+            output.extend_from_slice(answers.unsent());
+            let _none_left = server.sent(self.id, answers, output.len());
+        }
+        while let Some((_, wants)) = server.next_changed() {
             goes_on &= wants == Wants::Read;
         }
         goes_on
@@ -42,16 +44,16 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.http.borrow_mut().release(self.id);
+        self.server.borrow_mut().release(self.id);
     }
 }
 
-async fn on_monoio(address: &str, http: Rc<RefCell<Http<Mapping>>>) -> io::Result<()> {
+async fn on_monoio(address: &str, server: Rc<RefCell<Server<Mapping>>>) -> io::Result<()> {
     use monoio::io::{AsyncReadRent, AsyncWriteRentExt};
     let listener = monoio::net::TcpListener::bind(address)?;
     loop {
         let (mut stream, _) = listener.accept().await?;
-        let connection = Connection::open(&http);
+        let connection = Connection::open(&server);
         monoio::spawn(async move {
             stream.set_nodelay(true)?;
             let (mut input, mut output, mut goes_on, mut result) =
@@ -66,12 +68,12 @@ async fn on_monoio(address: &str, http: Rc<RefCell<Http<Mapping>>>) -> io::Resul
     }
 }
 
-async fn on_glommio(address: &str, http: Rc<RefCell<Http<Mapping>>>) -> io::Result<()> {
+async fn on_glommio(address: &str, server: Rc<RefCell<Server<Mapping>>>) -> io::Result<()> {
     use futures_lite::{AsyncReadExt, AsyncWriteExt};
     let listener = glommio::net::TcpListener::bind(address)?;
     loop {
         let mut stream = listener.accept().await?;
-        let connection = Connection::open(&http);
+        let connection = Connection::open(&server);
         let task = glommio::spawn_local(async move {
             stream.set_nodelay(true)?;
             let (mut input, mut output, mut goes_on) = (vec![0; BUFFER_BYTES], Vec::new(), true);
@@ -93,17 +95,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let snapshot = Snapshot::map(snapshot.as_ref())?;
     snapshot.backing().warm(|| true);
-    let http = Rc::new(RefCell::new(Http::new(Table::new(Arc::new(snapshot)), Limits::default())));
+    let server =
+        Rc::new(RefCell::new(Server::new(Table::new(Arc::new(snapshot)), Limits::default())));
     if runtime == "monoio" {
         monoio::RuntimeBuilder::<monoio::IoUringDriver>::new()
             .build()?
-            .block_on(on_monoio(address, http))?;
+            .block_on(on_monoio(address, server))?;
     } else {
         // Its default of 10 MiB for disk buffers is over the usual limit on locked memory.
         glommio::LocalExecutorBuilder::default()
             .io_memory(64 << 10)
             .make()?
-            .run(on_glommio(address, http))?;
+            .run(on_glommio(address, server))?;
     }
     Ok(())
 }

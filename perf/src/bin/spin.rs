@@ -1,12 +1,9 @@
-//! carom's HTTP core and table with no sockets: one thread on each named CPU, over one snapshot.
+//! carom's server and table with no sockets: one thread on each named CPU, over one snapshot.
 //! For each line on standard input it works for a round and prints its requests a second.
 //!
 //! `spin SNAPSHOT ROUND_MS CPU...`
 
-use carom_engine::{
-    Limits,
-    server::{Http, Now},
-};
+use carom_engine::{Limits, Now, server::Server};
 use carom_load::{Generator, Plan, Synthetic};
 use carom_table::{Mapping, Snapshot, Table};
 use rustix::thread::{CpuSet, sched_setaffinity};
@@ -21,8 +18,8 @@ fn spin(table: &Table<Mapping>, batches: &[Vec<u8>], cpu: usize, round: Duration
     let mut only = CpuSet::new();
     only.set(cpu);
     sched_setaffinity(None, &only).expect("an allowed CPU");
-    let mut http = Http::new(table.clone(), Limits::default());
-    let (id, start, mut answered) = (http.open().expect("room for one"), Instant::now(), 0);
+    let mut server = Server::new(table.clone(), Limits::default());
+    let (id, start, mut answered) = (server.open().expect("room for one"), Instant::now(), 0);
     // Each CPU starts elsewhere, so that one does not fetch the other's records for it.
     for batch in batches
         .iter()
@@ -30,12 +27,14 @@ fn spin(table: &Table<Mapping>, batches: &[Vec<u8>], cpu: usize, round: Duration
         .skip(fastrand::usize(..batches.len()))
         .take_while(|_| start.elapsed() < round)
     {
-        http.set_time(Now::read());
-        http.receive(id, batch);
-        http.answer();
-        assert!(http.output(id).starts_with(b"HTTP/1.1 302"));
-        http.sent(id, http.output(id).len());
-        while http.next_changed().is_some() {}
+        server.set_time(Now::read());
+        server.receive(id, batch);
+        server.answer();
+        let output = server.take_output(id).expect("the requests are whole");
+        assert!(output.unsent().starts_with(b"HTTP/1.1 302"));
+        let bytes = output.unsent().len();
+        assert!(server.sent(id, output, bytes).is_none());
+        while server.next_changed().is_some() {}
         answered += DEPTH;
     }
     answered as f64 / start.elapsed().as_secs_f64()

@@ -79,11 +79,8 @@ fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Resu
 }
 
 fn one_busy_link(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Result<()> {
-    let (link, now_ms, mut random) = (
-        lab.links / 10 - 1,
-        carom_engine::server::Now::read().unix_ms,
-        fastrand::Rng::with_seed(1),
-    );
+    let (link, now_ms, mut random) =
+        (lab.links / 10 - 1, carom_engine::Now::read().unix_ms, fastrand::Rng::with_seed(1));
     let (batches, per_batch, before) = (200, lab.links / 100, total_clicks(deployment, link)?);
     let texts: Vec<_> =
         [AGENT.to_owned()].into_iter().chain((0..40).map(|at| format!("value{at}"))).collect();

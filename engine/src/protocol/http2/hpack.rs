@@ -1,4 +1,4 @@
-//! Header compression (RFC 7541). Decoding allocates only for a field that the client indexes.
+//! Header compression (RFC 7541). We keep the table that a client fills, and fill none ourselves.
 
 use super::huffman;
 use crate::limits::HEADERS_MAX;
@@ -7,6 +7,9 @@ use std::collections::VecDeque;
 const TABLE_BYTES_MAX: usize = 4096;
 /// What the RFC charges a field besides its name and value.
 const FIELD_OVERHEAD_BYTES: usize = 32;
+/// What a browser's first request puts into the table, so that it takes no reallocation.
+const USUAL_ENTRIES: usize = 20;
+const USUAL_TEXT_BYTES: usize = 768;
 
 /// The static table from index 1. Only the first 16 entries have values.
 const NAMES: [&str; 61] = [
@@ -91,34 +94,109 @@ const VALUES: [&str; 16] = [
     "gzip, deflate",
 ];
 
+/// The places in the static table of the names that responses have.
+pub mod name {
+    pub const STATUS: usize = 8;
+    pub const ALLOW: usize = 22;
+    pub const CACHE_CONTROL: usize = 24;
+    pub const CONTENT_LENGTH: usize = 28;
+    pub const CONTENT_TYPE: usize = 31;
+    pub const DATE: usize = 33;
+    pub const LOCATION: usize = 46;
+    pub const RETRY_AFTER: usize = 53;
+    pub const STRICT_TRANSPORT_SECURITY: usize = 56;
+}
+
+/// Where a field's name starts, and where its value starts and ends.
+#[derive(Clone, Copy)]
+struct Span {
+    name: usize,
+    value: usize,
+    end: usize,
+}
+
 /// The fields of the block that was decoded last. One serves all of a reactor's connections.
 #[derive(Default)]
 pub struct Fields {
     bytes: Vec<u8>,
-    /// Where each name starts, and where its value starts and ends.
-    spans: Vec<[usize; 3]>,
-    /// Some were left out: a few bytes can name a long field many times.
-    pub too_large: bool,
+    spans: Vec<Span>,
+    /// Browsers send each cookie as a field of its own. Joined, they count as one, as in HTTP/1.
+    cookies: Vec<u8>,
+    /// How many other fields came before the first cookie.
+    cookies_at: Option<usize>,
+    too_large: bool,
 }
 
 impl Fields {
+    /// Each name with its value.
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        self.spans
-            .iter()
-            .map(|&[name, value, end]| (&self.bytes[name..value], &self.bytes[value..end]))
+        let field =
+            |span: &Span| (&self.bytes[span.name..span.value], &self.bytes[span.value..span.end]);
+        let (before, after) = self.spans.split_at(self.cookies_at.unwrap_or(0));
+        let cookies = self.cookies_at.map(|_| (&b"cookie"[..], &self.cookies[..]));
+        before.iter().map(field).chain(cookies).chain(after.iter().map(field))
+    }
+
+    /// Whether some were left out: a few bytes can name a long field many times.
+    pub fn is_too_large(&self) -> bool {
+        self.too_large
+    }
+
+    fn clear(&mut self) {
+        self.bytes.clear();
+        self.spans.clear();
+        self.cookies.clear();
+        self.cookies_at = None;
+        self.too_large = false;
+    }
+
+    /// Takes in the field that has just been written to the end of `bytes`.
+    fn push(&mut self, span: Span, bytes_max: usize) {
+        let is_cookie = &self.bytes[span.name..span.value] == b"cookie";
+        let has_place = (is_cookie && self.cookies_at.is_some())
+            || self.spans.len() + usize::from(self.cookies_at.is_some()) < HEADERS_MAX;
+        self.too_large |= !has_place || self.bytes.len() + self.cookies.len() > bytes_max;
+        if self.too_large {
+            self.bytes.truncate(span.name);
+        } else if is_cookie {
+            self.cookies_at.get_or_insert(self.spans.len());
+            if !self.cookies.is_empty() && span.value < span.end {
+                self.cookies.extend_from_slice(b"; ");
+            }
+            self.cookies.extend_from_slice(&self.bytes[span.value..]);
+            self.bytes.truncate(span.name);
+        } else {
+            self.spans.push(span);
+        }
     }
 }
 
+/// A field of the dynamic table. Its `start` counts from the first byte ever added, and wraps.
+#[derive(Clone, Copy)]
+struct Entry {
+    start: u16,
+    name_bytes: u16,
+    value_bytes: u16,
+}
+
 pub struct Decoder {
-    /// Newest first: a name and its value, and the name's length.
-    table: VecDeque<(Box<[u8]>, usize)>,
-    bytes: usize,
-    bytes_max: usize,
+    /// The dynamic table's names and values, oldest first, in one allocation.
+    text: Vec<u8>,
+    /// The `start` of the first byte of `text`.
+    text_start: u16,
+    /// Newest first.
+    entries: VecDeque<Entry>,
+    table_bytes_max: usize,
 }
 
 impl Default for Decoder {
     fn default() -> Self {
-        Self { table: VecDeque::new(), bytes: 0, bytes_max: TABLE_BYTES_MAX }
+        Self {
+            text: Vec::new(),
+            text_start: 0,
+            entries: VecDeque::new(),
+            table_bytes_max: TABLE_BYTES_MAX,
+        }
     }
 }
 
@@ -130,70 +208,91 @@ impl Decoder {
         bytes_max: usize,
         fields: &mut Fields,
     ) -> Option<()> {
-        fields.bytes.clear();
-        fields.spans.clear();
-        fields.too_large = false;
+        fields.clear();
+        while let Some(0x20..0x40) = block.first() {
+            let wanted_bytes = take_number(&mut block, 5)?;
+            self.table_bytes_max = (wanted_bytes <= TABLE_BYTES_MAX).then_some(wanted_bytes)?;
+            self.evict_for(0);
+        }
         while let Some(&first) = block.first() {
-            let (prefix_bits, whole, to_index) = match first {
-                0x80.. => (7, true, false),
-                0x40.. => (6, false, true),
-                0x20.. if fields.spans.is_empty() => {
-                    self.bytes_max =
-                        take_number(&mut block, 5).filter(|&bytes| bytes <= TABLE_BYTES_MAX)?;
-                    self.evict();
-                    continue;
-                }
-                0x20.. => return None,
-                _ => (4, false, false),
-            };
-            let (start, out) = (fields.bytes.len(), &mut fields.bytes);
-            let mut known_value = &[][..];
-            match take_number(&mut block, prefix_bits)? {
-                0 if !whole => take_text(&mut block, out)?,
-                index => {
-                    let name;
-                    (name, known_value) = self.entry(index)?;
-                    if fields.too_large && whole {
+            let span = match first {
+                0x80.. => {
+                    let (name, value) = self.entry(take_number(&mut block, 7)?)?;
+                    if fields.too_large {
                         continue;
                     }
-                    out.extend_from_slice(name);
+                    let start = fields.bytes.len();
+                    fields.bytes.extend_from_slice(name);
+                    fields.bytes.extend_from_slice(value);
+                    Span { name: start, value: start + name.len(), end: fields.bytes.len() }
                 }
-            }
-            let middle = out.len();
-            if whole {
-                out.extend_from_slice(known_value)
-            } else {
-                take_text(&mut block, out)?
-            }
-            if to_index {
-                self.bytes += out.len() - start + FIELD_OVERHEAD_BYTES;
-                self.table.push_front((out[start..].into(), middle - start));
-                self.evict();
-            }
-            fields.too_large |= out.len() > bytes_max || fields.spans.len() == HEADERS_MAX;
-            if fields.too_large {
-                out.truncate(start)
-            } else {
-                fields.spans.push([start, middle, out.len()])
-            }
+                0x40.. => {
+                    let span = self.take_literal(&mut block, 6, &mut fields.bytes)?;
+                    self.insert(&fields.bytes[span.name..], span.value - span.name);
+                    span
+                }
+                // The table's size may change only at the start of a block.
+                0x20.. => return None,
+                _ => self.take_literal(&mut block, 4, &mut fields.bytes)?,
+            };
+            fields.push(span, bytes_max);
         }
         Some(())
     }
 
-    fn entry(&self, index: usize) -> Option<(&[u8], &[u8])> {
-        let at = index.checked_sub(1)?;
-        match NAMES.get(at) {
-            Some(name) => Some((name.as_bytes(), VALUES.get(at).unwrap_or(&"").as_bytes())),
-            None => self.table.get(at - NAMES.len()).map(|(field, middle)| field.split_at(*middle)),
+    fn take_literal(&self, block: &mut &[u8], prefix_bits: u32, out: &mut Vec<u8>) -> Option<Span> {
+        let name = out.len();
+        match take_number(block, prefix_bits)? {
+            0 => take_text(block, out)?,
+            index => out.extend_from_slice(self.entry(index)?.0),
         }
+        let value = out.len();
+        take_text(block, out)?;
+        Some(Span { name, value, end: out.len() })
     }
 
-    fn evict(&mut self) {
-        while self.bytes > self.bytes_max
-            && let Some((oldest, _)) = self.table.pop_back()
-        {
-            self.bytes -= oldest.len() + FIELD_OVERHEAD_BYTES;
+    fn entry(&self, index: usize) -> Option<(&[u8], &[u8])> {
+        let at = index.checked_sub(1)?;
+        if let Some(name) = NAMES.get(at) {
+            return Some((name.as_bytes(), VALUES.get(at).unwrap_or(&"").as_bytes()));
         }
+        let entry = self.entries.get(at - NAMES.len())?;
+        let text = &self.text[entry.start.wrapping_sub(self.text_start).into()..];
+        let (name, rest) = text.split_at(entry.name_bytes.into());
+        Some((name, &rest[..entry.value_bytes.into()]))
+    }
+
+    fn insert(&mut self, field: &[u8], name_bytes: usize) {
+        let charged_bytes = field.len() + FIELD_OVERHEAD_BYTES;
+        self.evict_for(charged_bytes);
+        if charged_bytes > self.table_bytes_max {
+            return;
+        }
+        if self.entries.capacity() == 0 {
+            self.entries.reserve(USUAL_ENTRIES);
+            self.text.reserve(USUAL_TEXT_BYTES);
+        }
+        self.entries.push_front(Entry {
+            start: self.text_start.wrapping_add(self.text.len() as u16),
+            name_bytes: name_bytes as u16,
+            value_bytes: (field.len() - name_bytes) as u16,
+        });
+        self.text.extend_from_slice(field);
+    }
+
+    /// Drops the oldest entries until `room_bytes` more would fit, or none is left.
+    fn evict_for(&mut self, room_bytes: usize) {
+        let mut evicted_bytes = 0;
+        while self.text.len() - evicted_bytes
+            + self.entries.len() * FIELD_OVERHEAD_BYTES
+            + room_bytes
+            > self.table_bytes_max
+            && let Some(oldest) = self.entries.pop_back()
+        {
+            evicted_bytes += usize::from(oldest.name_bytes + oldest.value_bytes);
+        }
+        self.text.drain(..evicted_bytes);
+        self.text_start = self.text_start.wrapping_add(evicted_bytes as u16);
     }
 }
 
@@ -227,18 +326,13 @@ fn take_text(block: &mut &[u8], out: &mut Vec<u8>) -> Option<()> {
 /// Says that our own table is empty, which a client that has set its size waits to hear.
 pub const NO_TABLE: u8 = 0x20;
 
-/// Writes a field that is not indexed. `name` may be in any letter case.
-pub fn encode(name: &[u8], value: &[u8], out: &mut Vec<u8>) {
-    match NAMES.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(name)) {
-        Some(at) => put_number(at + 1, 4, out),
-        None => {
-            out.push(0);
-            put_number(name.len(), 7, out);
-            out.extend(name.iter().map(u8::to_ascii_lowercase));
-        }
+/// Writes a field that is not indexed, with one of the [`name`]s and a value in pieces.
+pub fn encode(name: usize, value: &[&[u8]], out: &mut Vec<u8>) {
+    put_number(name, 4, out);
+    put_number(value.iter().map(|piece| piece.len()).sum(), 7, out);
+    for piece in value {
+        out.extend_from_slice(piece);
     }
-    put_number(value.len(), 7, out);
-    out.extend_from_slice(value);
 }
 
 fn put_number(number: usize, prefix_bits: u32, out: &mut Vec<u8>) {

@@ -16,51 +16,108 @@ const LENGTHS: [u8; 257] = [
 const LENGTH_MIN: usize = 5;
 const LENGTH_MAX: usize = 30;
 
+/// A code of up to this many bits is found with one lookup. That covers nearly all of a header.
+const SHORT_BITS: usize = 8;
+
+/// The codes of one length, which are consecutive numbers.
+#[derive(Clone, Copy)]
+struct Run {
+    first: u32,
+    end: u32,
+    /// Where their symbols start in `Code::symbols`.
+    place: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Short {
+    symbol: u8,
+    /// 0 if the code is longer than `SHORT_BITS`.
+    length: u8,
+}
+
 struct Code {
     /// By length, then by value.
     symbols: [u16; 257],
-    /// For each length: its first code, the one after its last, and its start in `symbols`.
-    by_length: [[u32; 3]; LENGTH_MAX + 1],
+    runs: [Run; LENGTH_MAX + 1],
+    /// By the next `SHORT_BITS` of the input.
+    short: [Short; 1 << SHORT_BITS],
 }
 
 static CODE: Code = {
-    let mut code = Code { symbols: [0; 257], by_length: [[0; 3]; LENGTH_MAX + 1] };
-    let (mut length, mut next, mut placed) = (LENGTH_MIN, 0, 0);
+    let mut code = Code {
+        symbols: [0; 257],
+        runs: [Run { first: 0, end: 0, place: 0 }; LENGTH_MAX + 1],
+        short: [Short { symbol: 0, length: 0 }; 1 << SHORT_BITS],
+    };
+    let mut length = LENGTH_MIN;
+    let mut next = 0;
+    let mut placed = 0;
     while length <= LENGTH_MAX {
-        let (first, start, mut symbol) = (next, placed, 0);
+        code.runs[length] = Run { first: next, end: next, place: placed };
+        let mut symbol = 0;
         while symbol < LENGTHS.len() {
             if LENGTHS[symbol] as usize == length {
                 code.symbols[placed as usize] = symbol as u16;
-                (next, placed) = (next + 1, placed + 1);
+                code.add_short(symbol, next as usize, length);
+                next += 1;
+                placed += 1;
             }
             symbol += 1;
         }
-        code.by_length[length] = [first, next, start];
-        (length, next) = (length + 1, next << 1);
+        code.runs[length].end = next;
+        length += 1;
+        next <<= 1;
     }
     code
 };
 
+impl Code {
+    const fn add_short(&mut self, symbol: usize, bits: usize, length: usize) {
+        let Some(spare_bits) = SHORT_BITS.checked_sub(length) else { return };
+        let mut at = bits << spare_bits;
+        while at < (bits + 1) << spare_bits {
+            self.short[at] = Short { symbol: symbol as u8, length: length as u8 };
+            at += 1;
+        }
+    }
+
+    /// The symbol that stands at the top of `window`, and its length.
+    #[inline(always)]
+    fn first_in(&self, window: u64) -> (u16, usize) {
+        let top = |length: usize| (window >> (64 - length)) as u32;
+        let short = self.short[top(SHORT_BITS) as usize];
+        if short.length != 0 {
+            return (short.symbol.into(), short.length.into());
+        }
+        let length = (SHORT_BITS + 1..LENGTH_MAX)
+            .find(|&length| top(length) < self.runs[length].end)
+            .unwrap_or(LENGTH_MAX);
+        let run = self.runs[length];
+        (self.symbols[(run.place + top(length) - run.first) as usize], length)
+    }
+}
+
 /// Appends the text to `out`. `None` if it holds the end symbol or is not padded with ones.
 pub fn decode(mut coded: &[u8], out: &mut Vec<u8>) -> Option<()> {
     // The unread bits stand at the top of `window`.
-    let (mut window, mut bits) = (0u64, 0);
+    let mut window = 0u64;
+    let mut bits = 0;
     loop {
-        while bits <= 56
-            && let Some(&byte) = coded.split_off_first()
-        {
-            window |= u64::from(byte) << (56 - bits);
-            bits += 8;
+        if bits < LENGTH_MAX {
+            while bits <= 56
+                && let Some(&byte) = coded.split_off_first()
+            {
+                window |= u64::from(byte) << (56 - bits);
+                bits += 8;
+            }
         }
-        let top = |length: usize| (window >> (64 - length)) as u32;
-        let Some(length) = (LENGTH_MIN..=LENGTH_MAX.min(bits))
-            .find(|&length| top(length) < CODE.by_length[length][1])
-        else {
+        let (symbol, length) = CODE.first_in(window);
+        if length > bits {
             return (bits < 8 && window.leading_ones() as usize == bits).then_some(());
-        };
-        let [first, _, start] = CODE.by_length[length];
-        out.push(CODE.symbols[(start + top(length) - first) as usize].try_into().ok()?);
-        (window, bits) = (window << length, bits - length);
+        }
+        out.push(symbol.try_into().ok()?);
+        window <<= length;
+        bits -= length;
     }
 }
 

@@ -1,28 +1,34 @@
-//! One HTTP/2 connection: frames go in, and requests and frames come out.
+//! One HTTP/2 connection (RFC 9113): frames go in, and requests and frames come out.
 //!
-//! A request is answered from its fields alone. Its body is read through and dropped: RFC 9113
-//! allows a reset to stop it, but curl 7 takes that for a failure.
+//! A request is answered from its fields alone. Its body is read through and dropped, since some
+//! clients take a reset for a failure. Only a body over the limit is stopped with one.
 
 mod frame;
 mod hpack;
 mod huffman;
-pub(crate) mod request;
+mod request;
+mod response;
 mod streams;
 
-pub use frame::Fault;
+pub use frame::ErrorCode;
 pub use hpack::Fields;
 
-use crate::limits::{CONTROL_FRAMES_MAX, CONTROL_FRAMES_WINDOW_MS, STREAMS_MAX};
+use crate::{
+    clock::Date,
+    limits::{CONTROL_FRAMES_MAX, CONTROL_FRAMES_WINDOW_MS, HEADERS_MAX, STREAMS_MAX},
+    message::{Method, Request, Response, Status},
+};
 use frame::Frame;
-use streams::Streams;
+use request::Parsed;
+use streams::{Streams, Upload};
 
 mod setting {
-    pub const TABLE_BYTES: u16 = 1;
-    pub const PUSH: u16 = 2;
-    pub const STREAMS: u16 = 3;
-    pub const WINDOW: u16 = 4;
-    pub const FRAME_BYTES: u16 = 5;
-    pub const FIELD_BYTES: u16 = 6;
+    pub const HEADER_TABLE_SIZE: u16 = 1;
+    pub const ENABLE_PUSH: u16 = 2;
+    pub const MAX_CONCURRENT_STREAMS: u16 = 3;
+    pub const INITIAL_WINDOW_SIZE: u16 = 4;
+    pub const MAX_FRAME_SIZE: u16 = 5;
+    pub const MAX_HEADER_LIST_SIZE: u16 = 6;
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -39,8 +45,33 @@ enum Stage {
 pub enum Step {
     NeedsInput,
     Continue,
-    /// This stream's request is in the `Fields`.
-    Request(u32),
+    /// The client has broken a rule, and has been told so. The connection is to end.
+    Failed,
+}
+
+/// What a connection waits for from its client.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Awaits {
+    NextRequest,
+    RestOfRequest,
+    /// A flow-control window that lets a response go on.
+    Window,
+}
+
+/// A block of fields, which may take several frames.
+struct Block {
+    stream: u32,
+    ends_stream: bool,
+    depends_on_itself: bool,
+    /// What earlier frames have brought.
+    start: Vec<u8>,
+}
+
+/// Counts the frames that bring no request, so that a flood of them ends its connection.
+#[derive(Default)]
+struct Flood {
+    frames: u32,
+    since_ms: u64,
 }
 
 #[derive(Default)]
@@ -48,165 +79,194 @@ pub struct Session {
     stage: Stage,
     head_bytes_max: usize,
     decoder: hpack::Decoder,
-    pub streams: Streams,
-    last_stream: u32,
-    /// A block of fields that goes on in the next frame: its stream and its bytes.
-    unfinished: Option<(u32, Vec<u8>)>,
-    /// How many frames brought no request since when.
-    control_frames: (u32, u64),
+    streams: Streams,
+    unfinished: Option<Block>,
+    /// The client has set the size of our header table, and waits to hear that we keep to it.
+    owes_table_size: bool,
+    flood: Flood,
 }
 
 impl Session {
+    /// Writes our settings, which may go out before the client has said anything.
     pub fn new(head_bytes_max: usize, out: &mut Vec<u8>) -> Self {
-        let mut settings = Vec::new();
-        for (name, value) in
-            [(setting::STREAMS, STREAMS_MAX), (setting::FIELD_BYTES, head_bytes_max)]
-        {
-            settings.extend(name.to_be_bytes().into_iter().chain((value as u32).to_be_bytes()));
-        }
-        frame::put(out, frame::SETTINGS, 0, 0, &settings);
+        frame::put_settings(
+            out,
+            &[
+                (setting::MAX_CONCURRENT_STREAMS, STREAMS_MAX as u32),
+                (setting::MAX_HEADER_LIST_SIZE, head_bytes_max as u32),
+            ],
+        );
         Self { head_bytes_max, ..Self::default() }
     }
 
-    /// Takes one frame from `input`. After a fault, the caller ends the connection with it.
+    /// Takes one frame from `input`. If it completes a request, `on_request` gets the stream and
+    /// the request or the status that refuses it, and [`Session::respond`] is to follow.
     pub fn read(
         &mut self,
         input: &mut &[u8],
         fields: &mut Fields,
         steady_ms: u64,
         out: &mut Vec<u8>,
-    ) -> Result<Step, Fault> {
-        if self.stage == Stage::Preface {
-            match input.strip_prefix(frame::PREFACE) {
-                Some(rest) => (*input, self.stage) = (rest, Stage::FirstSettings),
-                None if frame::PREFACE.starts_with(input) => return Ok(Step::NeedsInput),
-                None => return Err(Fault::Protocol),
+        on_request: impl FnOnce(u32, Result<&Request<'_>, Status>),
+    ) -> Step {
+        let result = self.take_frame(input).and_then(|frame| {
+            let Some(frame) = frame else { return Ok(Step::NeedsInput) };
+            let mut brought_request = false;
+            if matches!(frame.kind, frame::HEADERS | frame::CONTINUATION) {
+                if let Some(block) = self.read_fields(&frame, fields)? {
+                    brought_request = self.end_fields(&block, fields, out, on_request)?;
+                }
+            } else {
+                self.read_control(&frame, out)?;
             }
-        }
-        let Some(frame) = Frame::take(input)? else { return Ok(Step::NeedsInput) };
-        self.check_place(&frame)?;
-        let request = match frame.kind {
-            frame::HEADERS | frame::CONTINUATION => self.read_fields(&frame, fields, out)?,
-            _ => self.read_control(&frame, out).map(|()| None)?,
-        };
-        if let Some(stream) = request {
-            // It earns one, such as the empty frame that ends its body.
-            self.control_frames.0 = self.control_frames.0.saturating_sub(1);
-            return Ok(Step::Request(stream));
-        }
-        if steady_ms >= self.control_frames.1 + CONTROL_FRAMES_WINDOW_MS {
-            self.control_frames = (0, steady_ms);
-        }
-        self.control_frames.0 += match frame.kind {
-            // A busy client sends these at the pace of our answers, and they cost no reply.
-            frame::WINDOW_UPDATE => 0,
-            frame::DATA => u32::from(frame.payload.len() < 1024),
-            // More than its request has earned, or opening and resetting would be free.
-            frame::RESET => 2,
-            _ => 1,
-        };
-        if self.control_frames.0 > CONTROL_FRAMES_MAX {
-            Err(Fault::Excessive)
-        } else {
-            Ok(Step::Continue)
-        }
+            self.flood.count(&frame, brought_request, steady_ms).map(|()| Step::Continue)
+        });
+        result.unwrap_or_else(|error| {
+            self.end(error, out);
+            Step::Failed
+        })
     }
 
-    /// Whether a frame of this kind may come now, and on this stream.
-    fn check_place(&self, frame: &Frame<'_>) -> Result<(), Fault> {
-        let was_opened = frame.stream % 2 == 1 && frame.stream <= self.last_stream;
-        let fits = match (frame.kind, &self.unfinished) {
-            (kind, Some((stream, ..))) => kind == frame::CONTINUATION && frame.stream == *stream,
+    /// Gives the next frame if it is whole, and may come now.
+    fn take_frame<'a>(&mut self, input: &mut &'a [u8]) -> Result<Option<Frame<'a>>, ErrorCode> {
+        if self.stage == Stage::Preface {
+            match input.strip_prefix(frame::PREFACE) {
+                Some(rest) => *input = rest,
+                None if frame::PREFACE.starts_with(input) => return Ok(None),
+                None => return Err(ErrorCode::Protocol),
+            }
+            self.stage = Stage::FirstSettings;
+        }
+        let Some(frame) = Frame::take(input)? else { return Ok(None) };
+        let was_opened = frame.stream % 2 == 1 && frame.stream <= self.streams.last_id();
+        let is_in_place = match (frame.kind, &self.unfinished) {
+            (kind, Some(block)) => kind == frame::CONTINUATION && frame.stream == block.stream,
             (frame::SETTINGS, _) => frame.stream == 0,
             _ if self.stage == Stage::FirstSettings => false,
             (frame::CONTINUATION | frame::PUSH_PROMISE, _) => false,
             (frame::HEADERS, _) => frame.stream % 2 == 1,
-            (frame::DATA | frame::RESET, _) => was_opened,
+            (frame::DATA | frame::RST_STREAM, _) => was_opened,
             (frame::WINDOW_UPDATE, _) => was_opened || frame.stream == 0,
-            (frame::PING | frame::GO_AWAY, _) => frame.stream == 0,
+            (frame::PING | frame::GOAWAY, _) => frame.stream == 0,
             (frame::PRIORITY, _) => frame.stream != 0,
             _ => true,
         };
-        if fits { Ok(()) } else { Err(Fault::Protocol) }
+        if is_in_place { Ok(Some(frame)) } else { Err(ErrorCode::Protocol) }
     }
 
-    /// Gives the stream, if the frame ends the fields of a new request.
+    /// Gives the block if this frame ends it. Its fields are then in `fields`.
     fn read_fields(
         &mut self,
         frame: &Frame<'_>,
         fields: &mut Fields,
-        out: &mut Vec<u8>,
-    ) -> Result<Option<u32>, Fault> {
-        let piece = if frame.kind == frame::HEADERS { frame.content()? } else { frame.payload };
-        let (stream, mut joined) = self.unfinished.take().unwrap_or((frame.stream, Vec::new()));
-        let ends = frame.flags & frame::END_HEADERS != 0;
-        if !ends || !joined.is_empty() {
-            joined.extend_from_slice(piece);
+    ) -> Result<Option<Block>, ErrorCode> {
+        let (mut block, piece) = match self.unfinished.take() {
+            Some(block) => (block, frame.payload),
+            None => {
+                let (parent, piece) = frame.headers()?;
+                let block = Block {
+                    stream: frame.stream,
+                    ends_stream: frame.has(frame::END_STREAM),
+                    depends_on_itself: parent == Some(frame.stream),
+                    start: Vec::new(),
+                };
+                (block, piece)
+            }
+        };
+        let is_last = frame.has(frame::END_HEADERS);
+        if !is_last || !block.start.is_empty() {
+            block.start.extend_from_slice(piece);
         }
         // With some room above the limit, a head that is merely too large gets its 431.
-        if joined.len() > self.head_bytes_max + frame::PAYLOAD_BYTES_MAX {
-            return Err(Fault::Excessive);
+        if block.start.len() > self.head_bytes_max + frame::PAYLOAD_BYTES_MAX {
+            return Err(ErrorCode::EnhanceYourCalm);
         }
-        if !ends {
-            self.unfinished = Some((stream, joined));
+        if !is_last {
+            self.unfinished = Some(block);
             return Ok(None);
         }
-        let block = if joined.is_empty() { piece } else { &joined };
-        self.decoder.decode(block, self.head_bytes_max, fields).ok_or(Fault::Compression)?;
-        if stream <= self.last_stream {
-            // Only trailers can come on an old stream.
-            let is_trailer = fields.iter().all(|(name, _)| !name.starts_with(b":"));
-            return if is_trailer { Ok(None) } else { Err(Fault::Protocol) };
-        }
-        self.last_stream = stream;
-        Ok(self.streams.open(stream, out).then_some(stream))
+        let whole = if block.start.is_empty() { piece } else { &block.start };
+        self.decoder.decode(whole, self.head_bytes_max, fields).ok_or(ErrorCode::Compression)?;
+        Ok(Some(block))
     }
 
-    fn read_control(&mut self, frame: &Frame<'_>, out: &mut Vec<u8>) -> Result<(), Fault> {
-        let is_ack = frame.flags & frame::ACK != 0;
+    /// Opens a stream with these fields, or takes them as its trailers. True for a new request.
+    fn end_fields(
+        &mut self,
+        block: &Block,
+        fields: &Fields,
+        out: &mut Vec<u8>,
+        on_request: impl FnOnce(u32, Result<&Request<'_>, Status>),
+    ) -> Result<bool, ErrorCode> {
+        if block.stream <= self.streams.last_id() {
+            let are_sound = block.ends_stream && request::are_trailers(fields);
+            return self.streams.receive_trailers(block.stream, are_sound, out).map(|()| false);
+        }
+        let mut slots = [httparse::EMPTY_HEADER; HEADERS_MAX];
+        let parsed = match request::parse(fields, &mut slots) {
+            _ if block.depends_on_itself => Parsed::Malformed,
+            Parsed::Sound { content_length: Some(1..), .. } if block.ends_stream => {
+                Parsed::Malformed
+            }
+            parsed => parsed,
+        };
+        let upload = match parsed {
+            Parsed::Malformed => Upload::Malformed,
+            _ if block.ends_stream => Upload::Ended,
+            Parsed::Sound { content_length, .. } => Upload::begin(content_length),
+            Parsed::Refused(_) => Upload::begin(None),
+        };
+        if !self.streams.open(block.stream, upload, out) {
+            return Ok(false);
+        }
+        match &parsed {
+            Parsed::Sound { request, .. } => on_request(block.stream, Ok(request)),
+            Parsed::Refused(status) => on_request(block.stream, Err(*status)),
+            Parsed::Malformed => on_request(block.stream, Err(Status::BadRequest)),
+        }
+        Ok(true)
+    }
+
+    fn read_control(&mut self, frame: &Frame<'_>, out: &mut Vec<u8>) -> Result<(), ErrorCode> {
         match frame.kind {
-            frame::DATA if !frame.payload.is_empty() => {
-                frame.content()?;
-                for stream in [0]
-                    .into_iter()
-                    .chain((frame.flags & frame::END_STREAM == 0).then_some(frame.stream))
-                {
-                    frame::put(
-                        out,
-                        frame::WINDOW_UPDATE,
-                        0,
-                        stream,
-                        &(frame.payload.len() as u32).to_be_bytes(),
-                    );
+            frame::DATA => self.streams.receive_data(frame, out)?,
+            frame::PRIORITY => {
+                if frame::stream_id(&frame.exactly::<5>()?) == frame.stream {
+                    return Err(ErrorCode::Protocol);
                 }
             }
-            frame::PRIORITY => _ = frame.exactly::<5>()?,
-            frame::RESET => frame.exactly::<4>().map(|_| self.streams.forget(frame.stream))?,
-            frame::SETTINGS if is_ack => _ = frame.exactly::<0>()?,
-            frame::SETTINGS => self.read_settings(frame.payload, out)?,
-            frame::PING if !is_ack => {
-                frame::put(out, frame::PING, frame::ACK, 0, &frame.exactly::<8>()?)
+            frame::RST_STREAM => {
+                frame.exactly::<4>()?;
+                self.streams.forget(frame.stream);
             }
-            frame::WINDOW_UPDATE => self.streams.widen(
-                frame.stream,
-                u32::from_be_bytes(frame.exactly()?) & frame::NUMBER_MAX,
-                out,
-            )?,
+            frame::SETTINGS if frame.has(frame::ACK) => _ = frame.exactly::<0>()?,
+            frame::SETTINGS => self.read_settings(frame.payload, out)?,
+            frame::PING => {
+                let payload = frame.exactly::<8>()?;
+                if !frame.has(frame::ACK) {
+                    frame::put(out, frame::PING, frame::ACK, 0, &payload);
+                }
+            }
+            frame::GOAWAY if frame.payload.len() < 8 => return Err(ErrorCode::FrameSize),
+            frame::WINDOW_UPDATE => {
+                let bytes = u32::from_be_bytes(frame.exactly()?) & frame::NUMBER_MAX;
+                self.streams.widen(frame.stream, bytes, out)?;
+            }
             _ => {}
         }
         Ok(())
     }
 
-    fn read_settings(&mut self, payload: &[u8], out: &mut Vec<u8>) -> Result<(), Fault> {
-        let (settings, []) = payload.as_chunks::<6>() else { return Err(Fault::FrameSize) };
+    fn read_settings(&mut self, payload: &[u8], out: &mut Vec<u8>) -> Result<(), ErrorCode> {
+        let (settings, []) = payload.as_chunks::<6>() else { return Err(ErrorCode::FrameSize) };
         for &[high, low, ref value @ ..] in settings {
             match (u16::from_be_bytes([high, low]), u32::from_be_bytes(*value)) {
-                (setting::TABLE_BYTES, _) => self.streams.owes_table_size = true,
-                (setting::PUSH, 2..) | (setting::FRAME_BYTES, ..0x4000 | 0x100_0000..) => {
-                    return Err(Fault::Protocol);
+                (setting::HEADER_TABLE_SIZE, _) => self.owes_table_size = true,
+                (setting::ENABLE_PUSH, 2..) => return Err(ErrorCode::Protocol),
+                (setting::MAX_FRAME_SIZE, ..0x4000 | 0x100_0000..) => {
+                    return Err(ErrorCode::Protocol);
                 }
-                (setting::WINDOW, 0x8000_0000..) => return Err(Fault::FlowControl),
-                (setting::WINDOW, bytes) => self.streams.first_window = bytes.into(),
+                (setting::INITIAL_WINDOW_SIZE, bytes) => self.streams.set_initial_window(bytes)?,
                 _ => {}
             }
         }
@@ -218,17 +278,84 @@ impl Session {
         Ok(())
     }
 
-    /// Not before the first request: a client that is sent away empty-handed reports a failure.
-    pub fn ask_to_leave(&mut self, out: &mut Vec<u8>) {
-        if self.stage == Stage::Open && self.last_stream > 0 {
-            self.stage = Stage::Leaving;
-            frame::put_go_away(out, frame::NUMBER_MAX, Fault::None);
+    /// Appends the response, unless its stream has been reset meanwhile. What the client's
+    /// windows do not admit is kept for later.
+    pub fn respond(
+        &mut self,
+        stream: u32,
+        response: &Response<'_>,
+        method: Method,
+        date: &Date,
+        out: &mut Vec<u8>,
+    ) {
+        let body = response::body(response, method);
+        self.streams.respond(stream, body, out, |ends_stream, out| {
+            let start = frame::begin_headers(out);
+            if std::mem::take(&mut self.owes_table_size) {
+                out.push(hpack::NO_TABLE);
+            }
+            response::encode_fields(response, date, out);
+            frame::end_headers(out, start, stream, ends_stream);
+        });
+    }
+
+    /// `unread` is what `read` has left of the input.
+    pub fn awaits(&self, unread: &[u8]) -> Awaits {
+        // A ping that is sent in two pieces must not count as a new request, and renew a deadline.
+        let begins_request = frame::kind_of(unread) == Some(frame::HEADERS);
+        if self.streams.has_unsent() {
+            Awaits::Window
+        } else if begins_request || self.unfinished.is_some() || !self.streams.is_empty() {
+            Awaits::RestOfRequest
+        } else {
+            Awaits::NextRequest
         }
     }
 
-    pub fn end(&mut self, fault: Fault, out: &mut Vec<u8>) {
-        if std::mem::replace(&mut self.stage, Stage::Ended) != Stage::Ended {
-            frame::put_go_away(out, self.last_stream, fault);
+    /// Whether any byte of a body has been written since the last call.
+    pub fn take_progress(&mut self) -> bool {
+        self.streams.take_progress()
+    }
+
+    /// Does nothing before the first request: a client that is sent away empty-handed reports a
+    /// failure.
+    pub fn ask_to_leave(&mut self, out: &mut Vec<u8>) {
+        if self.stage == Stage::Open && self.streams.last_id() > 0 {
+            self.stage = Stage::Leaving;
+            frame::put_goaway(out, frame::NUMBER_MAX, ErrorCode::None);
         }
+    }
+
+    pub fn end(&mut self, error: ErrorCode, out: &mut Vec<u8>) {
+        if std::mem::replace(&mut self.stage, Stage::Ended) != Stage::Ended {
+            frame::put_goaway(out, self.streams.last_id(), error);
+        }
+    }
+}
+
+impl Flood {
+    fn count(
+        &mut self,
+        frame: &Frame<'_>,
+        brought_request: bool,
+        steady_ms: u64,
+    ) -> Result<(), ErrorCode> {
+        if brought_request {
+            // A request pays for one other frame, such as the empty one that ends its body.
+            self.frames = self.frames.saturating_sub(1);
+            return Ok(());
+        }
+        if steady_ms >= self.since_ms + CONTROL_FRAMES_WINDOW_MS {
+            *self = Self { frames: 0, since_ms: steady_ms };
+        }
+        self.frames += match frame.kind {
+            // A busy client sends these at the pace of our responses, and they need no reply.
+            frame::WINDOW_UPDATE => 0,
+            frame::DATA => u32::from(frame.payload.len() < 1024),
+            // A reset costs more than its request has paid, or opening and resetting would be free.
+            frame::RST_STREAM => 2,
+            _ => 1,
+        };
+        if self.frames > CONTROL_FRAMES_MAX { Err(ErrorCode::EnhanceYourCalm) } else { Ok(()) }
     }
 }

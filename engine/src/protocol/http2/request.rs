@@ -1,63 +1,124 @@
 //! From a stream's fields to a request, under the rules of RFC 9113, section 8.
 
 use super::Fields;
-use crate::protocol::http1::{
-    head::{self, Framing, Head, Method, Persistence},
-    response::Refusal,
+use crate::{
+    limits::HEADERS_MAX,
+    message::{Header, Method, Request, Status},
+    protocol::target,
 };
 
-/// The fields that mean something only to one HTTP/1 connection.
-const FORBIDDEN: [&[u8]; 5] =
-    [b"connection", b"keep-alive", b"proxy-connection", b"transfer-encoding", b"upgrade"];
-
-pub fn parse(fields: &Fields) -> Result<Head<'_>, Refusal> {
-    if fields.too_large {
-        return Err(Refusal::HeadTooLarge);
-    }
-    read(fields).ok_or(Refusal::Malformed)
+pub enum Parsed<'a> {
+    Sound {
+        request: Request<'a>,
+        content_length: Option<u64>,
+    },
+    /// It is valid HTTP/2, and gets the status that it would get over HTTP/1.
+    Refused(Status),
+    /// It breaks a rule of HTTP/2 itself, so its stream is reset.
+    Malformed,
 }
 
-fn read(fields: &Fields) -> Option<Head<'_>> {
-    let [mut method, mut scheme, mut path, mut authority, mut host] = [None; 5];
-    let mut regular = false;
+/// The fields that decide what is asked for. Each may come once.
+#[derive(Default)]
+struct Control<'a> {
+    method: Option<&'a [u8]>,
+    scheme: Option<&'a [u8]>,
+    path: Option<&'a [u8]>,
+    authority: Option<&'a [u8]>,
+    host: Option<&'a [u8]>,
+    content_length: Option<&'a [u8]>,
+}
+
+pub fn parse<'a>(fields: &'a Fields, slots: &'a mut [Header<'a>; HEADERS_MAX]) -> Parsed<'a> {
+    if fields.is_too_large() {
+        return Parsed::Refused(Status::HeadTooLarge);
+    }
+    read(fields, slots).unwrap_or(Parsed::Malformed)
+}
+
+pub fn are_trailers(fields: &Fields) -> bool {
+    fields.iter().all(|(name, value)| is_regular(name, value) && is_valid_value(value))
+}
+
+fn read<'a>(fields: &'a Fields, slots: &'a mut [Header<'a>; HEADERS_MAX]) -> Option<Parsed<'a>> {
+    let mut control = Control::default();
+    let mut header_count = 0;
     for (name, value) in fields.iter() {
-        let is_pseudo = *name.first()? == b':';
-        let name_is_sound =
-            name[1..].iter().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase())
-                && !name[0].is_ascii_uppercase();
-        (name_is_sound
-            && !(is_pseudo && regular)
-            && memchr::memchr3(0, b'\r', b'\n', value).is_none())
-        .then_some(())?;
-        regular = !is_pseudo;
+        let is_pseudo = name.starts_with(b":");
+        let is_allowed = if is_pseudo { header_count == 0 } else { is_regular(name, value) };
+        if !is_allowed || !is_valid_value(value) {
+            return None;
+        }
+        if !is_pseudo {
+            slots[header_count] = Header { name: str::from_utf8(name).ok()?, value };
+            header_count += 1;
+        }
         let slot = match name {
-            b":method" => &mut method,
-            b":scheme" => &mut scheme,
-            b":path" => &mut path,
-            b":authority" => &mut authority,
-            b"host" => &mut host,
-            b"te" if value != b"trailers" => return None,
-            _ if is_pseudo || FORBIDDEN.contains(&name) => return None,
+            b":method" => &mut control.method,
+            b":scheme" => &mut control.scheme,
+            b":path" => &mut control.path,
+            b":authority" => &mut control.authority,
+            b"host" => &mut control.host,
+            b"content-length" => &mut control.content_length,
+            _ if is_pseudo => return None,
             _ => continue,
         };
-        slot.replace(value).is_none().then_some(())?;
-    }
-    authority.zip(host).is_none_or(|(one, other)| one.eq_ignore_ascii_case(other)).then_some(())?;
-    let host = head::host_name(authority.or(host)?)?;
-    let target = match (method?, scheme.and(path)) {
-        (b"CONNECT", None) | (b"OPTIONS", Some(b"*")) => None,
-        (_, Some([b'/', rest @ ..])) if rest.iter().all(|&byte| byte > b' ' && byte != 0x7f) => {
-            Some(head::split_target(host, rest))
+        if slot.replace(value).is_some() {
+            return None;
         }
-        _ => return None,
-    };
-    let (framing, persistence) = (Framing::Length(0), Persistence::Keep);
-    Some(Head {
-        bytes: 0,
-        method: Method::named(method?),
-        target,
-        framing,
-        persistence,
-        expects_continue: false,
-    })
+    }
+    control.into_request(&slots[..header_count])
+}
+
+impl<'a> Control<'a> {
+    /// `None` if the request is malformed.
+    fn into_request(self, headers: &'a [Header<'a>]) -> Option<Parsed<'a>> {
+        let method = self.method.filter(|method| !method.is_empty())?;
+        let after_slash = match (method, self.scheme, self.path) {
+            (b"CONNECT", None, None) if self.authority.is_some() => None,
+            (b"CONNECT", ..) => return None,
+            (b"OPTIONS", Some([_, ..]), Some(b"*")) => None,
+            (_, Some([_, ..]), Some([b'/', rest @ ..])) => Some(rest),
+            _ => return None,
+        };
+        if let (Some(authority), Some(host)) = (self.authority, self.host)
+            && !authority.eq_ignore_ascii_case(host)
+        {
+            return None;
+        }
+        let content_length = match self.content_length {
+            Some(digits) => Some(target::content_length(digits)?),
+            None => None,
+        };
+        let is_visible = |byte: &u8| *byte > b' ' && *byte != 0x7f;
+        let host = self.authority.or(self.host).and_then(target::host_name);
+        let Some(host) = host.filter(|_| after_slash.unwrap_or_default().iter().all(is_visible))
+        else {
+            return Some(Parsed::Refused(Status::BadRequest));
+        };
+        let target = after_slash.map(|rest| target::split(host, rest));
+        let request = Request { method: Method::named(method), target, headers };
+        Some(Parsed::Sound { request, content_length })
+    }
+}
+
+/// Whether HTTP/2 allows a field of this name, pseudo-headers aside.
+fn is_regular(name: &[u8], value: &[u8]) -> bool {
+    let is_allowed =
+        |&byte: &u8| byte.is_ascii_graphic() && !byte.is_ascii_uppercase() && byte != b':';
+    match name {
+        // These mean something only to one HTTP/1 connection.
+        b"connection" | b"keep-alive" | b"proxy-connection" | b"transfer-encoding" | b"upgrade" => {
+            false
+        }
+        b"te" => value.eq_ignore_ascii_case(b"trailers"),
+        _ => !name.is_empty() && name.iter().all(is_allowed),
+    }
+}
+
+fn is_valid_value(value: &[u8]) -> bool {
+    let is_blank = |byte: Option<&u8>| matches!(byte, Some(b' ' | b'\t'));
+    memchr::memchr3(0, b'\r', b'\n', value).is_none()
+        && !is_blank(value.first())
+        && !is_blank(value.last())
 }

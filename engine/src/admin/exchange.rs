@@ -1,0 +1,61 @@
+//! A request to the admin port, and its answer.
+
+use std::io::{self, BufRead, Read};
+
+const HEAD_BYTES_MAX: u64 = 16 << 10;
+
+pub struct Request {
+    pub method: String,
+    pub path: String,
+    pub query: String,
+    pub bearer: String,
+    pub body_bytes: u64,
+    pub expects_continue: bool,
+}
+
+pub enum Body {
+    Bytes(Vec<u8>),
+    File(std::fs::File),
+}
+
+pub struct Answer {
+    pub status: &'static str,
+    /// Whole header lines.
+    pub fields: &'static str,
+    pub body: Body,
+}
+
+impl Answer {
+    pub fn ok(body: Body) -> Self {
+        Self { status: "200 OK", fields: "", body }
+    }
+
+    pub fn text(status: &'static str, text: impl std::fmt::Display) -> Self {
+        let body = Body::Bytes(format!("{}\n", text.to_string().trim_end()).into());
+        Self { status, fields: "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n", body }
+    }
+}
+
+pub fn read_head(reader: &mut impl BufRead) -> io::Result<Option<Request>> {
+    let (mut head, mut limited) = (Vec::new(), reader.take(HEAD_BYTES_MAX));
+    while limited.read_until(b'\n', &mut head)? > 2 {}
+    let mut headers = [httparse::EMPTY_HEADER; 64];
+    let mut request = httparse::Request::new(&mut headers);
+    if !request.parse(&head).is_ok_and(|status| status.is_complete()) {
+        return Ok(None);
+    }
+    let field = |name: &str| {
+        let header = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+        header.and_then(|header| str::from_utf8(header.value).ok()).unwrap_or_default()
+    };
+    let target = request.path.unwrap_or_default();
+    let (path, query) = target.split_once('?').unwrap_or((target, ""));
+    Ok(Some(Request {
+        method: request.method.unwrap_or_default().into(),
+        path: path.into(),
+        query: query.into(),
+        bearer: field("authorization").strip_prefix("Bearer ").unwrap_or_default().into(),
+        body_bytes: field("content-length").parse().unwrap_or(0),
+        expects_continue: !field("expect").is_empty(),
+    }))
+}

@@ -1,0 +1,226 @@
+//! Keeping what TLS needs current: the operator's certificates, those that control has obtained,
+//! and the keys for session tickets.
+
+use crate::{
+    clock::Now,
+    cores::Cores,
+    error::{Doing, Error},
+    remote::Remote,
+    threads,
+    transport::{
+        acceptor::Credentials,
+        certificates::{Certificate, Certificates},
+        tickets::Ticketer,
+    },
+};
+use carom_table::tickets::Keyring;
+use serde::Deserialize;
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+const READ_FILES_EVERY: Duration = Duration::from_millis(250);
+const ASK_FOR_CERTIFICATES_EVERY: Duration = Duration::from_secs(1);
+const ASK_FOR_TICKET_KEYS_EVERY: Duration = Duration::from_secs(5);
+/// While no control has answered yet, or the last attempt has reached none.
+const RETRY_TICKET_KEYS_EVERY: Duration = Duration::from_secs(1);
+const SAVED: &str = "certificates.json";
+
+/// As control sends it, and as it is saved.
+#[derive(Default, Deserialize)]
+struct Obtained {
+    /// Changes with the rest.
+    tag: String,
+    thumbprint: Option<String>,
+    certificates: Vec<Pair>,
+}
+
+#[derive(Deserialize)]
+struct Pair {
+    chain: String,
+    key: String,
+}
+
+struct State {
+    from_files: Vec<Certificate>,
+    obtained: Obtained,
+    keyring: Keyring,
+    /// What the reactors have.
+    credentials: Credentials,
+}
+
+pub struct Reloader {
+    /// Each a chain and its key.
+    files: Vec<[PathBuf; 2]>,
+    saved: PathBuf,
+    state: Mutex<State>,
+}
+
+impl Reloader {
+    /// `keyring` has the ticket keys of the engine that this one replaces.
+    pub fn open(
+        files: Vec<[PathBuf; 2]>,
+        data: &Path,
+        mut keyring: Keyring,
+    ) -> Result<Self, Error> {
+        let saved = data.join(SAVED);
+        let from_files = parse_files(&files, &read_files(&files)?)?;
+        let obtained = fs::read(&saved).ok().and_then(|text| serde_json::from_slice(&text).ok());
+        let obtained = obtained.unwrap_or_default();
+        let unix_ms = Now::read().unix_ms;
+        keyring.rotate(unix_ms);
+        let credentials = Credentials {
+            certificates: assemble(&from_files, &obtained),
+            ticketer: Arc::new(Ticketer::new(&keyring, unix_ms)),
+        };
+        let state = Mutex::new(State { from_files, obtained, keyring, credentials });
+        Ok(Self { files, saved, state })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no holder panics")
+    }
+
+    pub fn credentials(&self) -> Credentials {
+        self.state().credentials.clone()
+    }
+
+    pub fn keyring(&self) -> Keyring {
+        self.state().keyring.clone()
+    }
+
+    pub fn start(self: &Arc<Self>, remote: Option<Remote>, cores: &Arc<Cores>) {
+        let spawn = |name, work: Box<dyn FnOnce(&Self, &Cores) + Send>| {
+            let (reloader, cores) = (self.clone(), cores.clone());
+            threads::spawn(name, move || work(&reloader, &cores));
+        };
+        if !self.files.is_empty() {
+            spawn("certificates", Box::new(Self::watch_files));
+        }
+        if let Some(remote) = remote.clone() {
+            spawn("acme", Box::new(|reloader, cores| reloader.follow_certificates(remote, cores)));
+        }
+        spawn("tickets", Box::new(|reloader, cores| reloader.rotate_ticket_keys(remote, cores)));
+    }
+
+    fn change_certificates(&self, cores: &Cores, change: impl FnOnce(&mut State)) {
+        let mut state = self.state();
+        change(&mut state);
+        let certificates = assemble(&state.from_files, &state.obtained);
+        // Held until the reactors have let go of it, so that none of them has to free it.
+        let _old = std::mem::replace(&mut state.credentials.certificates, certificates);
+        cores.set_credentials(&state.credentials);
+    }
+
+    /// Compares contents, since a link that is turned to another file can keep its times.
+    fn watch_files(&self, cores: &Cores) {
+        let mut last = None;
+        loop {
+            let contents = read_files(&self.files).map_err(|error| error.to_string());
+            if last.as_ref() != Some(&contents) {
+                let parsed = contents.clone().and_then(|contents| {
+                    parse_files(&self.files, &contents).map_err(|error| error.to_string())
+                });
+                match parsed {
+                    Ok(from_files) => {
+                        self.change_certificates(cores, |state| state.from_files = from_files);
+                        if last.is_some() {
+                            tracing::info!("reloaded the certificates");
+                        }
+                    }
+                    Err(error) => tracing::warn!("{error}; the certificates in use stay"),
+                }
+                last = Some(contents);
+            }
+            std::thread::sleep(READ_FILES_EVERY);
+        }
+    }
+
+    fn follow_certificates(&self, mut remote: Remote, cores: &Cores) {
+        loop {
+            let tag = self.state().obtained.tag.clone();
+            // The follower reports a control that is out of reach.
+            match remote.certificates(&tag) {
+                Ok(text) => {
+                    if let Ok(obtained) = serde_json::from_slice(&text) {
+                        self.change_certificates(cores, |state| state.obtained = obtained);
+                        if let Err(cause) = self.save(&text) {
+                            tracing::warn!("cannot save {}: {cause}", self.saved.display());
+                        }
+                    }
+                }
+                Err(_) => remote.fail_over(),
+            }
+            std::thread::sleep(ASK_FOR_CERTIFICATES_EVERY);
+        }
+    }
+
+    /// Only this user can read the file.
+    fn save(&self, text: &[u8]) -> std::io::Result<()> {
+        let mut file = tempfile::Builder::new()
+            .suffix(".partial")
+            .tempfile_in(self.saved.with_file_name(""))?;
+        file.write_all(text)?;
+        file.as_file().sync_all()?;
+        Ok(file.persist(&self.saved).map(drop)?)
+    }
+
+    /// Each control has keys of its own, so all are asked. An engine that hears from none makes
+    /// its own, and then resumes only its own sessions.
+    fn rotate_ticket_keys(&self, remote: Option<Remote>, cores: &Cores) {
+        let mut issuing = None;
+        loop {
+            let heard: Vec<_> = remote.iter().flat_map(Remote::ticket_keys).collect();
+            let unix_ms = Now::read().unix_ms;
+            let mut state = self.state();
+            let before = state.keyring.clone();
+            // The first control's keys are learned last, and so they seal.
+            for keyring in heard.iter().rev() {
+                state.keyring.learn(keyring);
+            }
+            state.keyring.rotate(unix_ms);
+            if state.keyring != before || state.keyring.issuing(unix_ms) != issuing {
+                issuing = state.keyring.issuing(unix_ms);
+                state.credentials.ticketer = Arc::new(Ticketer::new(&state.keyring, unix_ms));
+                cores.set_credentials(&state.credentials);
+            }
+            drop(state);
+            let has_failed = remote.is_some() && heard.is_empty();
+            std::thread::sleep(if has_failed {
+                RETRY_TICKET_KEYS_EVERY
+            } else {
+                ASK_FOR_TICKET_KEYS_EVERY
+            });
+        }
+    }
+}
+
+fn assemble(from_files: &[Certificate], obtained: &Obtained) -> Arc<Certificates> {
+    let parse = |pair: &Pair| Certificate::parse(pair.chain.as_bytes(), pair.key.as_bytes());
+    let all = from_files.iter().cloned().chain(obtained.certificates.iter().flat_map(parse));
+    Arc::new(Certificates::new(all, obtained.thumbprint.clone()))
+}
+
+fn read_files(files: &[[PathBuf; 2]]) -> Result<Vec<[Vec<u8>; 2]>, Error> {
+    let read = |path: &PathBuf| {
+        fs::read(path).doing(format_args!("read {} (--tls-cert, --tls-key)", path.display()))
+    };
+    files.iter().map(|[chain, key]| Ok([read(chain)?, read(key)?])).collect()
+}
+
+fn parse_files(
+    files: &[[PathBuf; 2]],
+    contents: &[[Vec<u8>; 2]],
+) -> Result<Vec<Certificate>, Error> {
+    let parse = |([chain, key], [chain_path, key_path]): (&[Vec<u8>; 2], &[PathBuf; 2])| {
+        Certificate::parse(chain, key).map_err(|why| {
+            let (chain_path, key_path) = (chain_path.display(), key_path.display());
+            Error::Setup(format!("cannot use {chain_path} with {key_path}: {why}"))
+        })
+    };
+    contents.iter().zip(files).map(parse).collect()
+}

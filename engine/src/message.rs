@@ -1,0 +1,196 @@
+//! A request and a response, in the terms that every version of HTTP shares.
+
+use carom_table::Target;
+pub use httparse::Header;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    #[default]
+    Get,
+    Head,
+    Other,
+}
+
+impl Method {
+    #[inline(always)]
+    pub fn named(name: &[u8]) -> Self {
+        match name {
+            b"GET" => Self::Get,
+            b"HEAD" => Self::Head,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// How a request has arrived.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Channel {
+    #[default]
+    Plain,
+    /// HTTP/1 over TLS.
+    Tls,
+    Http2,
+}
+
+/// A request that has passed its protocol's rules. No answer depends on a body, so it has none.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub method: Method,
+    /// `None` for `OPTIONS *` and `CONNECT`, which name no link.
+    pub target: Option<Target<'a>>,
+    /// Their names may be in any letter case.
+    pub headers: &'a [Header<'a>],
+}
+
+impl<'a> Request<'a> {
+    /// The value of every header of this name, in the order in which they were sent.
+    pub fn values(&self, name: &'a str) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        self.headers
+            .iter()
+            .filter(move |header| header.name.eq_ignore_ascii_case(name))
+            .map(|header| header.value)
+    }
+}
+
+/// Every status that an engine answers with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Found,
+    MovedPermanently,
+    SeeOther,
+    TemporaryRedirect,
+    PermanentRedirect,
+    Gone,
+    Blocked,
+    NotFound,
+    MethodNotAllowed,
+    BadRequest,
+    RequestTimeout,
+    TargetTooLong,
+    HeadTooLarge,
+    Unavailable,
+    VersionNotSupported,
+    TooManyRequests,
+    Ok,
+}
+
+impl Status {
+    /// In the order of their declaration, so that `status as usize` is a place here.
+    pub const ALL: [Self; 17] = [
+        Self::Found,
+        Self::MovedPermanently,
+        Self::SeeOther,
+        Self::TemporaryRedirect,
+        Self::PermanentRedirect,
+        Self::Gone,
+        Self::Blocked,
+        Self::NotFound,
+        Self::MethodNotAllowed,
+        Self::BadRequest,
+        Self::RequestTimeout,
+        Self::TargetTooLong,
+        Self::HeadTooLarge,
+        Self::Unavailable,
+        Self::VersionNotSupported,
+        Self::TooManyRequests,
+        Self::Ok,
+    ];
+
+    /// The code, a space, the reason and a line feed.
+    #[inline(always)]
+    const fn line(self) -> &'static str {
+        match self {
+            Self::Ok => "200 OK\n",
+            Self::MovedPermanently => "301 Moved Permanently\n",
+            Self::Found => "302 Found\n",
+            Self::SeeOther => "303 See Other\n",
+            Self::TemporaryRedirect => "307 Temporary Redirect\n",
+            Self::PermanentRedirect => "308 Permanent Redirect\n",
+            Self::BadRequest => "400 Bad Request\n",
+            Self::NotFound => "404 Not Found\n",
+            Self::MethodNotAllowed => "405 Method Not Allowed\n",
+            Self::RequestTimeout => "408 Request Timeout\n",
+            Self::Gone => "410 Gone\n",
+            Self::TargetTooLong => "414 URI Too Long\n",
+            Self::TooManyRequests => "429 Too Many Requests\n",
+            Self::HeadTooLarge => "431 Request Header Fields Too Large\n",
+            Self::Blocked => "451 Unavailable For Legal Reasons\n",
+            Self::Unavailable => "503 Service Unavailable\n",
+            Self::VersionNotSupported => "505 HTTP Version Not Supported\n",
+        }
+    }
+
+    /// The three digits.
+    #[inline(always)]
+    pub fn code(self) -> &'static str {
+        &self.line()[..3]
+    }
+
+    /// As in `404 Not Found`.
+    #[inline(always)]
+    pub fn code_and_reason(self) -> &'static str {
+        let line = self.line();
+        &line[..line.len() - 1]
+    }
+}
+
+const _: () = {
+    let mut at = 0;
+    while at < Status::ALL.len() {
+        assert!(Status::ALL[at] as usize == at);
+        at += 1;
+    }
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Response<'a> {
+    pub status: Status,
+    pub content: Content<'a>,
+    /// The `max-age` of `Strict-Transport-Security`.
+    pub hsts_s: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Content<'a> {
+    /// With a `max_age_s` of 0, no cache may keep it.
+    Redirect { location: &'a [u8], max_age_s: u64 },
+    /// No cache may keep it.
+    Page { media_type: &'static str, body: &'a [u8] },
+}
+
+pub const HTML: &str = "text/html; charset=utf-8";
+pub const TEXT: &str = "text/plain";
+
+impl<'a> Response<'a> {
+    #[inline(always)]
+    pub fn redirect(status: Status, location: &'a [u8], max_age_s: u64) -> Self {
+        Self { status, content: Content::Redirect { location, max_age_s }, hsts_s: None }
+    }
+
+    #[inline(always)]
+    pub fn page(status: Status, media_type: &'static str, body: &'a [u8]) -> Self {
+        Self { status, content: Content::Page { media_type, body }, hsts_s: None }
+    }
+
+    /// A status with its reason for a body.
+    #[inline(always)]
+    pub fn refusal(status: Status) -> Self {
+        Self::page(status, TEXT, &status.line().as_bytes()["404 ".len()..])
+    }
+
+    /// The header, if any, that tells a refused client what to do.
+    #[inline(always)]
+    pub fn advice(&self) -> Option<Advice> {
+        match self.status {
+            Status::MethodNotAllowed => Some(Advice::Allow("GET, HEAD")),
+            Status::TooManyRequests => Some(Advice::RetryAfter("60")),
+            Status::Unavailable => Some(Advice::RetryAfter("1")),
+            _ => None,
+        }
+    }
+}
+
+pub enum Advice {
+    Allow(&'static str),
+    RetryAfter(&'static str),
+}

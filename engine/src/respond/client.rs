@@ -1,0 +1,86 @@
+//! Who has sent a request.
+
+use crate::{
+    front::Front,
+    message::{Channel, Request},
+};
+use std::net::{IpAddr, Ipv6Addr};
+
+/// What the limits count by: an IPv4 address or an IPv6 /64, which is what one subscriber has.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Client(u64);
+
+impl Client {
+    pub const EXEMPT: Self = Self(0);
+    /// A trusted proxy, each of whose requests names its own client.
+    const PROXY: Self = Self(1);
+
+    fn at(address: IpAddr, front: &Front) -> Self {
+        match address.to_canonical() {
+            address if front.trusts(address) => Self::PROXY,
+            address if front.exempt.iter().any(|network| network.contains(&address)) => {
+                Self::EXEMPT
+            }
+            IpAddr::V4(address) => Self(1 << 32 | u64::from(address.to_bits())),
+            IpAddr::V6(address) => Self(((address.to_bits() >> 64) as u64).max(2)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_counted(self) -> bool {
+        self.0 > Self::PROXY.0
+    }
+}
+
+/// The other end of a connection.
+#[derive(Clone, Copy)]
+pub struct Peer {
+    /// IPv4 is mapped. It is unspecified where no setting needs it.
+    pub address: Ipv6Addr,
+    pub client: Client,
+    pub channel: Channel,
+}
+
+impl Default for Peer {
+    fn default() -> Self {
+        Self { address: Ipv6Addr::UNSPECIFIED, client: Client::EXEMPT, channel: Channel::Plain }
+    }
+}
+
+impl Peer {
+    pub fn at(address: IpAddr, channel: Channel, front: &Front) -> Self {
+        let client = Client::at(address, front);
+        match address {
+            IpAddr::V4(address) => Self { address: address.to_ipv6_mapped(), client, channel },
+            IpAddr::V6(address) => Self { address, client, channel },
+        }
+    }
+
+    /// The peer itself or, if that is a trusted proxy, the client that it names.
+    #[inline(always)]
+    pub fn client_of(&self, request: &Request<'_>, front: &Front, scratch: &mut Vec<u8>) -> Client {
+        if self.client != Client::PROXY {
+            return self.client;
+        }
+        scratch.clear();
+        for hops in request.values("x-forwarded-for") {
+            scratch.extend_from_slice(hops);
+            scratch.push(b',');
+        }
+        Client::at(front.client_address(self.address.into(), scratch), front)
+    }
+
+    /// Whether a browser has come here directly to open a page. Such a client follows its redirect
+    /// and rarely asks again, unlike a proxy, which passes the same headers on and adds its own.
+    pub fn is_navigating(&self, request: &Request<'_>) -> bool {
+        let mut navigates = false;
+        for header in request.headers {
+            let is = |name: &str| header.name.eq_ignore_ascii_case(name);
+            if is("x-forwarded-for") || is("forwarded") || is("via") || is("x-real-ip") {
+                return false;
+            }
+            navigates |= is("sec-fetch-mode") && header.value == b"navigate";
+        }
+        navigates && self.client != Client::PROXY
+    }
+}

@@ -1,0 +1,137 @@
+//! When each connection times out.
+//!
+//! All that wait for the same thing have the same timeout, so a list in the order of their arrival
+//! is in the order of their deadlines too. Finding the next to expire, or the longest idle, then
+//! takes no search, however many connections there are.
+
+use crate::limits::{LINGER_MS, Limits};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Waiting {
+    #[default]
+    FirstRequest,
+    NextRequest,
+    /// The same, for a browser that has had its one redirect.
+    NextVisit,
+    RestOfRequest,
+    /// For the client to take a response.
+    Reader,
+    Disk,
+    End,
+}
+
+impl Waiting {
+    const ALL: [Self; 7] = [
+        Self::FirstRequest,
+        Self::NextRequest,
+        Self::NextVisit,
+        Self::RestOfRequest,
+        Self::Reader,
+        Self::Disk,
+        Self::End,
+    ];
+}
+
+const LISTS: usize = Waiting::ALL.len();
+
+/// A member of a circular list. One that is in no list is a circle by itself.
+#[derive(Clone, Copy)]
+struct Node {
+    previous: u32,
+    next: u32,
+    since_ms: u64,
+}
+
+impl Node {
+    fn alone(at: usize) -> Self {
+        Self { previous: at as u32, next: at as u32, since_ms: 0 }
+    }
+}
+
+pub struct Deadlines {
+    /// The head of each list, and then a node for each connection.
+    nodes: Vec<Node>,
+    timeouts_ms: [u64; LISTS],
+    /// No deadline is earlier, though the one that set it may have gone.
+    earliest_ms: u64,
+}
+
+impl Deadlines {
+    pub fn new(limits: &Limits) -> Self {
+        let timeouts_ms = Waiting::ALL.map(|waiting| match waiting {
+            Waiting::NextRequest => limits.idle_timeout_ms,
+            Waiting::NextVisit => limits.browser_idle_timeout_ms.min(limits.idle_timeout_ms),
+            Waiting::End => LINGER_MS,
+            Waiting::FirstRequest | Waiting::RestOfRequest | Waiting::Reader | Waiting::Disk => {
+                limits.request_timeout_ms
+            }
+        });
+        Self { nodes: (0..LISTS).map(Node::alone).collect(), timeouts_ms, earliest_ms: u64::MAX }
+    }
+
+    /// Makes room for the connection with the next number.
+    pub fn add_slot(&mut self) {
+        self.nodes.push(Node::alone(self.nodes.len()));
+    }
+
+    #[inline(always)]
+    pub fn earliest_ms(&self) -> u64 {
+        self.earliest_ms
+    }
+
+    /// Sets the timeout of all connections that have no request under way.
+    pub fn set_idle_timeout(&mut self, timeout_ms: u64) {
+        for idle in [Waiting::FirstRequest, Waiting::NextRequest, Waiting::NextVisit] {
+            self.timeouts_ms[idle as usize] = timeout_ms;
+        }
+    }
+
+    #[inline(always)]
+    pub fn restart(&mut self, id: usize, waiting: Waiting, now_ms: u64) {
+        self.unlink(LISTS + id);
+        let (head, at) = (waiting as usize, (LISTS + id) as u32);
+        let last = std::mem::replace(&mut self.nodes[head].previous, at);
+        self.nodes[last as usize].next = at;
+        self.nodes[at as usize] = Node { previous: last, next: head as u32, since_ms: now_ms };
+        self.earliest_ms = self.earliest_ms.min(now_ms + self.timeouts_ms[head]);
+    }
+
+    pub fn cancel(&mut self, id: usize) {
+        self.unlink(LISTS + id);
+        self.nodes[LISTS + id] = Node::alone(LISTS + id);
+    }
+
+    #[inline(always)]
+    fn unlink(&mut self, at: usize) {
+        let Node { previous, next, .. } = self.nodes[at];
+        self.nodes[previous as usize].next = next;
+        self.nodes[next as usize].previous = previous;
+    }
+
+    /// Since when the first connection of a list has waited, and its number.
+    fn first(&self, waiting: Waiting) -> Option<(u64, usize)> {
+        let at = self.nodes[waiting as usize].next as usize;
+        Some((self.nodes[at].since_ms, at.checked_sub(LISTS)?))
+    }
+
+    /// Cancels the deadline of one connection that has timed out, and gives its number.
+    pub fn pop_expired(&mut self, now_ms: u64) -> Option<usize> {
+        let deadline = |waiting| {
+            let (since_ms, id) = self.first(waiting)?;
+            Some((since_ms + self.timeouts_ms[waiting as usize], id))
+        };
+        let earliest = Waiting::ALL.into_iter().filter_map(deadline).min();
+        self.earliest_ms = earliest.map_or(u64::MAX, |(deadline_ms, _)| deadline_ms);
+        let (_, id) = earliest.filter(|(deadline_ms, _)| *deadline_ms <= now_ms)?;
+        self.cancel(id);
+        Some(id)
+    }
+
+    /// The same for the one that has been idle for longest since it was answered.
+    pub fn pop_longest_idle(&mut self) -> Option<usize> {
+        let firsts = [Waiting::NextVisit, Waiting::NextRequest].map(|idle| self.first(idle));
+        let (_, id) = firsts.into_iter().flatten().min_by_key(|(since_ms, _)| *since_ms)?;
+        self.cancel(id);
+        Some(id)
+    }
+}

@@ -1,0 +1,76 @@
+//! Ending connections that their clients have not ended: on a timeout, to make room, in a drain.
+
+use super::{Server, connection::State, deadlines::Waiting};
+use crate::{limits::TIMEOUTS_PER_ITERATION_MAX, message::Status};
+
+impl<B: AsRef<[u8]>> Server<B> {
+    /// When [`Server::answer`] may next find a connection that has timed out.
+    #[inline]
+    pub fn earliest_deadline_ms(&self) -> Option<u64> {
+        (self.open_count() > 0).then_some(self.deadlines.earliest_ms())
+    }
+
+    /// Takes only a few at a time, so that a crowd that leaves together delays no one else.
+    pub(super) fn expire(&mut self) {
+        for _ in 0..TIMEOUTS_PER_ITERATION_MAX {
+            let Some(id) = self.deadlines.pop_expired(self.now().steady_ms) else { return };
+            let connection = &self.connections[id];
+            if connection.asked == 0 && !connection.progressed && connection.state != State::Aborted
+            {
+                self.time_out(id);
+            }
+            self.renew_deadline(id);
+        }
+    }
+
+    fn time_out(&mut self, id: usize) {
+        let connection = &mut self.connections[id];
+        match connection.waiting {
+            Waiting::Disk => {
+                self.disk.wake(id, None, true);
+                self.resumable.push(id);
+            }
+            _ if connection.sending => connection.state = State::Aborted,
+            Waiting::RestOfRequest if connection.owes_request() => {
+                self.batch.refuse(id, connection, Status::RequestTimeout);
+            }
+            _ => connection.state = State::Closing { linger: false },
+        }
+        self.counters.timeouts.add(1);
+    }
+
+    fn renew_deadline(&mut self, id: usize) {
+        self.connections[id].progressed = true;
+        self.mark_changed(id);
+    }
+
+    /// Closes the connection that has been idle for longest. False if none is idle.
+    pub fn evict(&mut self) -> bool {
+        while let Some(id) = self.deadlines.pop_longest_idle() {
+            // Something has happened to it in this iteration, so it may be idle no longer.
+            let is_active = self.connections[id].changed;
+            self.renew_deadline(id);
+            if !is_active {
+                self.connections[id].state = State::Closing { linger: false };
+                self.connections[id].evicted = true;
+                self.evicted += 1;
+                self.counters.evicted.add(1);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// From now on each connection ends after its next response, and idle ones after `idle_ms`.
+    pub fn drain(&mut self, idle_ms: u64) {
+        self.batch.draining = true;
+        self.deadlines.set_idle_timeout(idle_ms);
+        for id in 0..self.connections.len() {
+            let connection = &mut self.connections[id];
+            if connection.state == State::Open {
+                connection.progressed |= connection.input.is_empty();
+                self.mark_changed(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! One reactor's TLS settings. Each has its own, since every handshake counts a reference to them.
+
+use super::{
+    certificates::Certificates,
+    compression,
+    hello::{self, Peeked},
+    tickets::Ticketer,
+};
+use rustls::{
+    ServerConfig,
+    crypto::{
+        CryptoProvider, SupportedKxGroup,
+        aws_lc_rs::{cipher_suite, default_provider, kx_group},
+    },
+    server::{ClientHello, NoServerSessionStorage, ResolvesServerCert},
+    sign::CertifiedKey,
+};
+use std::sync::Arc;
+
+/// The post-quantum hybrid first, and then the cheapest first.
+static GROUPS: [&dyn SupportedKxGroup; 4] =
+    [kx_group::X25519MLKEM768, kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+/// It has a key exchange for both versions, so rustls can tell any client what is wrong.
+const FALLBACK_GROUP: usize = 1;
+
+/// All that the reactors need to accept TLS. It is replaced whole when a part changes.
+#[derive(Clone)]
+pub struct Credentials {
+    pub certificates: Arc<Certificates>,
+    pub ticketer: Arc<Ticketer>,
+}
+
+pub struct Acceptor {
+    /// One for each of `GROUPS`, with that group alone.
+    configs: [Arc<ServerConfig>; GROUPS.len()],
+    joined: Vec<u8>,
+}
+
+impl Acceptor {
+    pub fn new(credentials: &Credentials) -> Self {
+        let configs = GROUPS.map(|group| Arc::new(config(group, credentials)));
+        Self { configs, joined: Vec::new() }
+    }
+
+    /// The settings for a client that has sent these bytes, or `None` until its hello is whole.
+    pub fn choose(&mut self, records: &[u8]) -> Option<&Arc<ServerConfig>> {
+        let Peeked::Whole(offer) = hello::peek(records, &mut self.joined) else { return None };
+        let at = offer.choose(GROUPS.iter().map(|group| group.name()));
+        Some(&self.configs[at.unwrap_or(FALLBACK_GROUP)])
+    }
+}
+
+fn config(group: &'static dyn SupportedKxGroup, credentials: &Credentials) -> ServerConfig {
+    // A redirect has few bytes to encrypt and many keys to derive. Processors have instructions
+    // for SHA-256 and rarely for SHA-384, so our order counts and not the client's.
+    let cipher_suites = vec![
+        cipher_suite::TLS13_AES_128_GCM_SHA256,
+        cipher_suite::TLS13_CHACHA20_POLY1305_SHA256,
+        cipher_suite::TLS13_AES_256_GCM_SHA384,
+        cipher_suite::TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,
+        cipher_suite::TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,
+        cipher_suite::TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256,
+        cipher_suite::TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256,
+        cipher_suite::TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,
+        cipher_suite::TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,
+    ];
+    let provider = CryptoProvider { cipher_suites, kx_groups: vec![group], ..default_provider() };
+    let mut config = ServerConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()
+        .expect("the provider has suites of both versions")
+        .with_no_client_auth()
+        .with_cert_resolver(Arc::new(Resolver(credentials.certificates.clone())));
+    config.ignore_client_order = true;
+    config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into(), b"http/1.0".into()];
+    // HTTP/2's settings ride in the first flight, and their acknowledgement with the request.
+    config.send_half_rtt_data = true;
+    config.ticketer = credentials.ticketer.clone();
+    config.send_tls13_tickets = 1;
+    // A cache of sessions would be something that all cores write to.
+    config.session_storage = Arc::new(NoServerSessionStorage {});
+    compression::enable(&mut config);
+    config
+}
+
+#[derive(Debug)]
+struct Resolver(Arc<Certificates>);
+
+impl ResolvesServerCert for Resolver {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let certificate = self.0.for_server_name(hello.server_name())?;
+        certificate.compressed.select();
+        Some(certificate.key.clone())
+    }
+}
