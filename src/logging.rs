@@ -1,8 +1,14 @@
 //! A server's log, on standard error.
 
 use crate::args::servers::{LogFormat, Process};
+use tracing::Dispatch;
 
+/// Makes it the log of the whole process, for good.
 pub fn start(process: &Process) {
+    tracing::dispatcher::set_global_default(log(process)).expect("a server starts its log once");
+}
+
+pub fn log(process: &Process) -> Dispatch {
     let log = tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_max_level(process.log_level)
@@ -10,7 +16,7 @@ pub fn start(process: &Process) {
     // A closed standard error must not stop a server.
     let log = log.log_internal_errors(false);
     match process.log_format {
-        LogFormat::Text => log.init(),
-        LogFormat::Json => log.json().flatten_event(true).with_span_list(false).init(),
+        LogFormat::Text => log.into(),
+        LogFormat::Json => log.json().flatten_event(true).with_span_list(false).into(),
     }
 }

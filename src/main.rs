@@ -20,8 +20,7 @@ mod progress;
 use std::{io, process::ExitCode};
 
 fn main() -> ExitCode {
-    let (cli, matches) = args::parse();
-    match commands::run(cli, &matches) {
+    match commands::run(args::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         // As in `carom export | head`: the reader has all that it wants.
         Err(error)

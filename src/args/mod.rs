@@ -7,8 +7,9 @@ pub mod engine;
 pub mod files;
 pub mod servers;
 
+use crate::config_file::{ConfigFile, UnknownKeys};
 use api::{Calling, Group};
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::path::PathBuf;
 
 /// A redirect engine and link shortener.
@@ -106,13 +107,16 @@ pub enum Snapshot {
 }
 
 /// Exits with status 2 on wrong usage.
-pub fn parse() -> (Cli, ArgMatches) {
-    let command = crate::config_file::apply(Cli::command()).unwrap_or_else(|error| {
+pub fn parse() -> Cli {
+    let command = ConfigFile::read().and_then(|file| match file {
+        Some(file) => file.apply(Cli::command(), UnknownKeys::Refuse),
+        None => Ok(Cli::command()),
+    });
+    let command = command.unwrap_or_else(|error| {
         say!("error: {error:#}");
         std::process::exit(2);
     });
-    let matches = command.get_matches();
-    (Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), matches)
+    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
 }
 
 /// A parser for one of a few named values.

@@ -21,15 +21,14 @@ use crate::{
     client::Client,
 };
 use anyhow::Result;
-use clap::{ArgMatches, CommandFactory};
+use clap::CommandFactory;
 use serde_json::Value;
 use std::{fmt::Display, io::Write};
 
-pub fn run(Cli { command, json }: Cli, matches: &ArgMatches) -> Result<()> {
+pub fn run(Cli { command, json }: Cli) -> Result<()> {
     match command {
-        Command::Up(args) => {
-            up::run(&args, matches.subcommand_matches("up").expect("clap has matched it"))
-        }
+        // It reads its settings itself, at the start and at every reload.
+        Command::Up(_) => up::run(),
         Command::Engine(args) => engine::run(*args),
         Command::Control(args) => control::run(*args),
         Command::Snapshot(command) => snapshot::run(command, json),
