@@ -1,21 +1,21 @@
 //! Listening sockets: one for each reactor on every address, which the kernel balances. They are
 //! bound here, or inherited from systemd or from the engine that this one replaces.
 
+mod endpoint;
+#[cfg(test)]
+mod tests;
+
 use crate::{
     Config,
     error::{Doing, Error},
 };
-use socket2::{Domain, SockRef, Socket, Type};
+use endpoint::Endpoint;
+use socket2::SockRef;
 use std::{
     io,
     net::{SocketAddr, TcpListener},
     sync::Arc,
-    time::{Duration, Instant},
 };
-
-/// The kernel lowers it to `net.core.somaxconn`.
-const BACKLOG: i32 = 65_535;
-const RELEASE_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Listener {
@@ -56,10 +56,23 @@ impl Listener {
         }
     }
 
+    fn endpoint(&self) -> Endpoint {
+        let only_v6 =
+            self.address.is_ipv6() && SockRef::from(&*self.socket).only_v6().unwrap_or(false);
+        Endpoint { address: self.address, secure: self.secure, only_v6 }
+    }
+
+    /// Whether this inherited socket takes the visitors that a new one on `wanted` would.
+    fn serves(&self, wanted: Endpoint) -> bool {
+        // Nothing but TLS tells two addresses with port 0 apart.
+        let is_same_kind = wanted.address.port() != 0 || self.secure == wanted.secure;
+        let lacks_ipv4 = wanted.is_dual_stack() && self.endpoint().only_v6;
+        self.is_on(wanted.address) && is_same_kind && (self.activated || !lacks_ipv4)
+    }
+
     /// One more socket on the same address, if this one allows that.
     fn sibling(&self) -> io::Result<Self> {
-        let only_v6 = self.address.is_ipv6() && SockRef::from(&*self.socket).only_v6()?;
-        Self::new(listen(self.address, only_v6)?, self.secure, self.activated)
+        Self::new(self.endpoint().listen()?, self.secure, self.activated)
     }
 }
 
@@ -67,15 +80,29 @@ impl Listener {
 /// since that would reset the connections in its queue.
 pub fn open(
     config: &Config,
-    mut inherited: Vec<Listener>,
+    inherited: Vec<Listener>,
     reactors: usize,
 ) -> Result<Vec<Vec<Listener>>, Error> {
-    let mut wanted: Vec<_> = config
-        .listen
-        .iter()
-        .map(|&address| (address, false))
-        .chain(config.tls_listen.iter().map(|&address| (address, true)))
-        .collect();
+    let wanted = wanted(&config.listen, &config.tls_listen, &inherited);
+    open_groups(&wanted, inherited, reactors)
+}
+
+/// One reactor's sockets: at least one of each address.
+pub fn share(groups: &[Vec<Listener>], reactor: usize, reactors: usize) -> Vec<Listener> {
+    let mut share = Vec::new();
+    for group in groups {
+        // In a group with too few sockets, several reactors get the same one.
+        let places = (reactor..group.len().max(reactors)).step_by(reactors);
+        share.extend(places.map(|place| group[place % group.len()].clone()));
+    }
+    share
+}
+
+/// The addresses that flags name, and those of systemd's sockets.
+fn wanted(plain: &[SocketAddr], secure: &[SocketAddr], inherited: &[Listener]) -> Vec<Endpoint> {
+    let plain = plain.iter().map(|&address| (address, false));
+    let secure = secure.iter().map(|&address| (address, true));
+    let mut wanted: Vec<_> = plain.chain(secure).collect();
     for listener in inherited.iter().filter(|listener| listener.activated) {
         // systemd's `ListenStream=80` is `[::]:80`, which takes IPv4 too.
         let is_same = |address: &SocketAddr| {
@@ -88,89 +115,84 @@ pub fn open(
             None => wanted.push((listener.address, listener.secure)),
         }
     }
-    let open_one = |&(address, secure): &(SocketAddr, bool)| {
-        let found = inherited
-            .iter()
-            .find(|listener| {
-                listener.is_on(address) && (address.port() != 0 || listener.secure == secure)
-            })
-            .map(|listener| listener.address);
-        let mut group: Vec<_> = inherited
-            .extract_if(.., |listener| Some(listener.address) == found)
-            .map(|listener| Listener { secure, ..listener })
-            .collect();
+    let has_ipv4 = |port| wanted.iter().any(|(other, _)| other.is_ipv4() && other.port() == port);
+    wanted
+        .iter()
+        .map(|&(address, secure)| Endpoint { address, secure, only_v6: has_ipv4(address.port()) })
+        .collect()
+}
+
+fn open_groups(
+    wanted: &[Endpoint],
+    mut inherited: Vec<Listener>,
+    reactors: usize,
+) -> Result<Vec<Vec<Listener>>, Error> {
+    let held: Vec<_> = inherited.iter().map(Listener::endpoint).collect();
+    let mut groups = Vec::new();
+    for &endpoint in wanted {
+        let mut group = take_group(&mut inherited, endpoint);
         if group.is_empty() {
-            let only_v6 =
-                wanted.iter().any(|(other, _)| other.is_ipv4() && other.port() == address.port());
-            // `SO_REUSEPORT` would let a second engine join this one unnoticed and answer some of
-            // its visitors. A bind without it fails in that case, and turns port 0 into a real one.
-            let first = || {
-                let free =
-                    bind_alone(address, only_v6)?.local_addr()?.as_socket().unwrap_or(address);
-                Listener::new(listen(free, only_v6)?, secure, false)
-            };
-            group.push(first().doing(format_args!(
-                "listen on {address} (--{}listen)",
-                if secure { "tls-" } else { "" }
-            ))?);
+            let flag = if endpoint.secure { "--tls-listen" } else { "--listen" };
+            let first = open_first(endpoint, wanted, &held);
+            group.push(first.doing(format_args!("listen on {} ({flag})", endpoint.address))?);
         }
-        while group.len() < reactors {
-            match group[0].sibling() {
-                Ok(sibling) => group.push(sibling),
-                Err(cause) => {
-                    tracing::warn!(
-                        "the cores share a socket on {address}, and may be loaded unevenly: {cause}"
-                    );
-                    break;
-                }
-            }
-        }
-        Ok(group)
-    };
-    wanted.iter().map(open_one).collect()
-}
-
-/// One reactor's sockets: at least one of each address.
-pub fn share(groups: &[Vec<Listener>], reactor: usize, reactors: usize) -> Vec<Listener> {
-    let of = |group: &Vec<Listener>| {
-        group
-            .iter()
-            .cycle()
-            .take(group.len().max(reactors))
-            .skip(reactor)
-            .step_by(reactors)
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    groups.iter().flat_map(of).collect()
-}
-
-fn listen(address: SocketAddr, only_v6: bool) -> io::Result<TcpListener> {
-    let socket = bind(address, only_v6, true)?;
-    socket.listen(BACKLOG).map(|()| socket.into())
-}
-
-/// The kernel takes a killed engine's rings down after its process has gone, and until then they
-/// hold its listeners.
-fn bind_alone(address: SocketAddr, only_v6: bool) -> io::Result<Socket> {
-    let deadline = Instant::now() + RELEASE_WAIT;
-    loop {
-        match bind(address, only_v6, false) {
-            Err(error) if error.kind() == io::ErrorKind::AddrInUse && Instant::now() < deadline => {
-                std::thread::sleep(Duration::from_millis(1))
-            }
-            other => return other,
+        groups.push(group);
+    }
+    // Only once no address can fail: a sibling takes visitors from the predecessor at once, and
+    // giving the upgrade up would reset them.
+    for group in &mut groups {
+        if let Err(cause) = even_out(group, reactors) {
+            warn_of_uneven_load(group, reactors, &cause);
         }
     }
+    Ok(groups)
 }
 
-fn bind(address: SocketAddr, only_v6: bool, share: bool) -> io::Result<Socket> {
-    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
-    socket.set_reuse_address(true)?;
-    socket.set_reuse_port(share)?;
-    if address.is_ipv6() {
-        socket.set_only_v6(only_v6)?;
+/// Removes the sockets that serve `wanted` from `inherited`.
+fn take_group(inherited: &mut Vec<Listener>, wanted: Endpoint) -> Vec<Listener> {
+    let Some(found) = inherited.iter().find(|listener| listener.serves(wanted)) else {
+        return Vec::new();
+    };
+    let address = found.address;
+    inherited
+        .extract_if(.., |listener| listener.address == address)
+        .map(|listener| Listener { secure: wanted.secure, ..listener })
+        .collect()
+}
+
+/// The first socket of a new address. `held` is where the predecessor listens.
+fn open_first(endpoint: Endpoint, wanted: &[Endpoint], held: &[Endpoint]) -> io::Result<Listener> {
+    // As from 127.0.0.1:80 to 0.0.0.0:80: the address is in use, but only until the upgrade ends.
+    let is_moving = held.iter().any(|old| old.overlaps(endpoint))
+        && wanted.iter().filter(|other| other.overlaps(endpoint)).count() == 1;
+    let endpoint = if is_moving { endpoint } else { endpoint.claim()? };
+    Listener::new(endpoint.listen()?, endpoint.secure, false)
+}
+
+/// Adds sockets until every reactor can have the same number, since the kernel gives each socket
+/// an equal share of the connections. Four sockets for three reactors become six.
+///
+/// Closing one instead would reset its handshakes. A BPF program could pass it over, but would stay
+/// on the sockets and starve the reactors of an older engine that inherits them.
+fn even_out(group: &mut Vec<Listener>, reactors: usize) -> io::Result<()> {
+    while !group.len().is_multiple_of(reactors) {
+        group.push(group[0].sibling()?);
     }
-    socket.bind(&address.into())?;
-    Ok(socket)
+    Ok(())
+}
+
+fn warn_of_uneven_load(group: &[Listener], reactors: usize, cause: &io::Error) {
+    let address = group[0].address;
+    // The kernel lets a socket join only those of its own user, and systemd's belong to root.
+    let help = if group[0].activated {
+        format!(
+            "; in the socket unit, set ReusePort=yes and give its ListenStream= line {reactors} \
+             times, or let the engine bind the address itself"
+        )
+    } else {
+        String::new()
+    };
+    tracing::warn!(
+        "the {reactors} cores will be loaded unevenly: cannot add a socket on {address}: {cause}{help}"
+    );
 }

@@ -16,6 +16,7 @@ mod monitoring;
 mod mysql;
 mod openapi;
 mod peers;
+mod sockets;
 mod steering;
 
 fn variables() -> Vec<(&'static str, String)> {
