@@ -110,7 +110,8 @@ impl Engine {
     /// new socket takes its share of the connections from the moment that it listens.
     fn listen(&self, inherited: Vec<Listener>) -> Result<Listener, Error> {
         let cores = &self.service.cores;
-        let groups = listen::open(&self.config, inherited, cores.count())?;
+        let groups =
+            listen::open(&self.config.listen, &self.config.tls_listen, inherited, cores.count())?;
         let mut listeners = self.listeners.lock().expect("no holder panics");
         listeners.extend(groups.concat());
         cores.start_accepting(&groups, self.config.steer);

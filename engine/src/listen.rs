@@ -5,10 +5,7 @@ mod endpoint;
 #[cfg(test)]
 mod tests;
 
-use crate::{
-    Config,
-    error::{Doing, Error},
-};
+use crate::error::{Doing, Error};
 use endpoint::Endpoint;
 use socket2::SockRef;
 use std::{
@@ -79,11 +76,12 @@ impl Listener {
 /// The sockets of each address. An inherited one is never closed while its address is wanted,
 /// since that would reset the connections in its queue.
 pub fn open(
-    config: &Config,
+    plain: &[SocketAddr],
+    secure: &[SocketAddr],
     inherited: Vec<Listener>,
     reactors: usize,
 ) -> Result<Vec<Vec<Listener>>, Error> {
-    let wanted = wanted(&config.listen, &config.tls_listen, &inherited);
+    let wanted = wanted(plain, secure, &inherited);
     open_groups(&wanted, inherited, reactors)
 }
 

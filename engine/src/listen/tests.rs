@@ -1,7 +1,7 @@
 //! Real sockets with no reactors, so that any number of cores can be tried on any machine.
 
 use super::{Listener, open_groups, share, wanted};
-use crate::Error;
+use crate::error::Error;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 
 type Groups = Vec<Vec<Listener>>;
