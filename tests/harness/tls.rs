@@ -4,6 +4,7 @@ use super::{Site, Visitor};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::{
     ClientConfig, ClientConnection, RootCertStore, StreamOwned, SupportedProtocolVersion,
+    crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs::default_provider},
     pki_types::{CertificateDer, pem::PemObject},
 };
 use std::{
@@ -46,18 +47,25 @@ impl Site {
         version: &'static SupportedProtocolVersion,
         protocol: &str,
     ) -> Arc<ClientConfig> {
+        Arc::new(self.tls_settings(version, protocol, default_provider().kx_groups))
+    }
+
+    pub fn tls_settings(
+        &self,
+        version: &'static SupportedProtocolVersion,
+        protocol: &str,
+        kx_groups: Vec<&'static dyn SupportedKxGroup>,
+    ) -> ClientConfig {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(self.path("ca.pem")).unwrap()).unwrap();
-        let builder = ClientConfig::builder_with_provider(
-            rustls::crypto::aws_lc_rs::default_provider().into(),
-        );
-        let mut config = builder
+        let provider = CryptoProvider { kx_groups, ..default_provider() };
+        let mut config = ClientConfig::builder_with_provider(provider.into())
             .with_protocol_versions(&[version])
             .unwrap()
             .with_root_certificates(roots)
             .with_no_client_auth();
         config.alpn_protocols.push(protocol.into());
-        Arc::new(config)
+        config
     }
 
     /// Returns after the handshake. `preamble` is sent ahead of it.

@@ -75,16 +75,57 @@ fn slow_idle_and_deaf_clients_are_dropped() {
 }
 
 #[test]
-fn connections_over_the_limit_get_503() {
+fn the_longest_idle_connection_makes_room() {
+    on_each_driver("--cores 1 --connections-max 5", |site, _engine| {
+        let answered = || {
+            let mut visitor = site.visitor();
+            assert_eq!(visitor.get("/a").status, 302);
+            visitor
+        };
+        let mut held: Vec<_> = (0..5).map(|_| answered()).collect();
+        held[0].get("/a");
+        held.push(answered());
+        assert_eq!(held.remove(1).rest().unwrap(), "");
+        for visitor in &mut held {
+            assert_eq!(visitor.get("/a").status, 302);
+        }
+        held.extend((0..300).map(|_| answered()));
+        assert_eq!(site.metric(ADMIN, "carom_connections_evicted_total"), 301.0);
+        eventually("five connections", || site.metric(ADMIN, "carom_connections{") == 5.0);
+    });
+}
+
+#[test]
+fn with_no_idle_connection_those_over_the_limit_get_503() {
     on_each_driver("--cores 1 --connections-max 2", |site, _engine| {
         let mut held = [site.visitor(), site.visitor()];
-        held.iter_mut().for_each(|visitor| assert_eq!(visitor.get("/a").status, 302));
+        for visitor in &mut held {
+            visitor.send([GET, "GET /a"].concat()).unwrap();
+            assert_eq!(visitor.answer().unwrap().status, 302);
+        }
         assert_eq!(site.visitor().answer().unwrap().status, 503);
         drop(held);
         eventually("room", || {
             site.visitor().try_get("/a").is_ok_and(|answer| answer.status == 302)
         });
     });
+}
+
+#[test]
+fn idle_connections_make_room_when_descriptors_run_out() {
+    for io in DRIVERS {
+        let site = Site::new();
+        site.snapshot("s", "a\t/a\n");
+        let mut command = site.command(&format!("engine --snapshot s --cores 1 --io {io}"));
+        confine::descriptors(&mut command, 100, 60);
+        let _engine = site.start(&mut command, ADMIN);
+        let mut held = Vec::new();
+        for at in 0..200 {
+            held.push(site.visitor());
+            assert_eq!(held[at].get("/a").status, 302);
+        }
+        assert_eq!(held[0].rest().unwrap(), "");
+    }
 }
 
 #[test]

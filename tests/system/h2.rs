@@ -124,6 +124,38 @@ fn a_body_waits_for_its_window_and_streams_are_limited() {
 }
 
 #[test]
+fn bodies_that_wait_for_a_window_are_bounded_and_time_out() {
+    let site = Site::new();
+    let rows: String = (0..10).map(|at| format!("{at}\t/{}\n", "x".repeat(8000))).collect();
+    site.snapshot("s", &rows);
+    Authority::new(&site).issue(&site, "one", "go.example");
+    let _engine =
+        site.engine(&format!("--snapshot s --request-timeout-ms 1000 {}", site.tls_flags()));
+    // A preview has its destination twice, and so over 16,000 bytes.
+    let previews =
+        |distinct| (0..128).map(move |at| get(2 * at + 1, &format!("/{}+", at % distinct)));
+    let mut client = Client::new(&site, NO_WINDOW);
+    client.send(&previews(1).collect::<Vec<_>>());
+    assert!((0..128).all(|_| client.status() == "200"));
+    assert_eq!(client.next(GO_AWAY).1, [0, 0, 0, 255, 0, 0, 0, 0]);
+
+    let mut client = Client::new(&site, NO_WINDOW);
+    let (first_refused, code) = client.send(&previews(10).collect::<Vec<_>>()).next(RESET);
+    assert_eq!(code, [0, 0, 0, 7]);
+    assert!((7..=11).contains(&first_refused), "{first_refused}");
+}
+
+#[test]
+fn cookies_count_as_one_header() {
+    let (site, _engine) = start();
+    let request = |count| {
+        let block = [fields("/a"), b"\x0f\x11\x03a=b".repeat(count)].concat();
+        Client::new(&site, &[]).send(&[frame(HEADERS, WHOLE, 1, &block)]).status()
+    };
+    assert_eq!([request(130), request(2000)], ["302", "302"]);
+}
+
+#[test]
 fn floods_and_faults_end_the_connection_with_their_code() {
     let (site, _engine) = start();
     let rapid_resets = (0..600)

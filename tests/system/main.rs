@@ -16,6 +16,7 @@ mod fixtures;
 mod following;
 mod front;
 mod h2;
+mod handshakes;
 mod kills;
 mod loading;
 mod moving;

@@ -12,6 +12,8 @@ mod deadlines;
 mod disk;
 mod output;
 mod pool;
+#[cfg(test)]
+mod tests;
 mod timeouts;
 mod wire;
 

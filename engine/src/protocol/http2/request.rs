@@ -73,12 +73,15 @@ fn read<'a>(fields: &'a Fields, slots: &'a mut [Header<'a>; HEADERS_MAX]) -> Opt
 impl<'a> Control<'a> {
     /// `None` if the request is malformed.
     fn into_request(self, headers: &'a [Header<'a>]) -> Option<Parsed<'a>> {
-        let method = self.method.filter(|method| !method.is_empty())?;
+        let method = self.method.filter(|method| is_token(method))?;
+        if self.scheme.is_some_and(|scheme| !is_scheme(scheme)) {
+            return None;
+        }
         let after_slash = match (method, self.scheme, self.path) {
             (b"CONNECT", None, None) if self.authority.is_some() => None,
             (b"CONNECT", ..) => return None,
-            (b"OPTIONS", Some([_, ..]), Some(b"*")) => None,
-            (_, Some([_, ..]), Some([b'/', rest @ ..])) => Some(rest),
+            (b"OPTIONS", Some(_), Some(b"*")) => None,
+            (_, Some(_), Some([b'/', rest @ ..])) => Some(rest),
             _ => return None,
         };
         if let (Some(authority), Some(host)) = (self.authority, self.host)
@@ -114,6 +117,18 @@ fn is_regular(name: &[u8], value: &[u8]) -> bool {
         b"te" => value.eq_ignore_ascii_case(b"trailers"),
         _ => !name.is_empty() && name.iter().all(is_allowed),
     }
+}
+
+/// RFC 9110, section 5.6.2.
+fn is_token(text: &[u8]) -> bool {
+    let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(byte);
+    !text.is_empty() && text.iter().all(is_allowed)
+}
+
+/// RFC 3986, section 3.1.
+fn is_scheme(text: &[u8]) -> bool {
+    text.first().is_some_and(u8::is_ascii_alphabetic)
+        && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
 }
 
 fn is_valid_value(value: &[u8]) -> bool {
