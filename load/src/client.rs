@@ -1,6 +1,6 @@
 //! One connection: sending requests, and reading and checking their answers.
 
-use crate::{Links, Report, stream::Stream};
+use crate::{Links, Report, links::check, stream::Stream};
 use std::{
     collections::VecDeque,
     io::{self, ErrorKind::WouldBlock},
@@ -62,30 +62,14 @@ impl Client {
                 self.asked.pop_front().ok_or_else(|| io::Error::other("an answer came unasked"))?;
             used += answer.bytes;
             self.ending |= answer.closes;
-            report.latency_ns.saturating_record((now - due).as_nanos() as u64);
-            if links.is_right(link, answer.status, answer.location) {
-                report.right += 1;
-                continue;
-            }
-            report.wrong += 1;
-            report.first_fault.get_or_insert_with(|| {
-                let mut target = Vec::new();
-                links.write_target(link, &mut target);
-                format!(
-                    "{} answered {} {}",
-                    target.escape_ascii(),
-                    answer.status,
-                    answer.location.escape_ascii()
-                )
-            });
+            report.count_answer(now - due, check(links, link, answer.status, answer.location));
         }
         Ok(used)
     }
 
     pub fn fail(&mut self, cause: impl ToString, report: &mut Report) {
         if !self.asked.is_empty() || !self.partial.is_empty() {
-            report.failed += self.asked.len() as u64;
-            report.first_fault.get_or_insert_with(|| cause.to_string());
+            report.count_failures(self.asked.len() as u64, cause);
         }
         self.reset();
     }

@@ -29,7 +29,7 @@ const BROWSER_HEADERS: &str = "\
     Upgrade-Insecure-Requests: 1\r\n";
 
 /// How long answers may stay away once the last request is sent.
-const PATIENCE: Duration = Duration::from_secs(20);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {

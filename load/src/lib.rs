@@ -1,16 +1,21 @@
 //! A load generator for redirect servers. It checks every answer, and knows nothing of carom.
-#![forbid(unsafe_code)]
 
 mod client;
+mod flood;
 mod generator;
 mod keys;
 mod links;
 mod report;
 mod stream;
+mod tls;
+mod visit;
 mod writes;
 
+pub use flood::Flood;
 pub use generator::{Generator, Mode, Plan};
 pub use keys::Keys;
 pub use links::{Links, Synthetic};
 pub use report::Report;
+pub use tls::TlsClient;
+pub use visit::{Closing, Ending, Exchange, Handshake, Packets, Script, Trace, VisitPlan, Visits};
 pub use writes::{Pace, Writes};

@@ -18,6 +18,25 @@ pub trait Links: Send + Sync {
     fn is_right(&self, link: u64, status: u16, location: &[u8]) -> bool;
 }
 
+pub enum Verdict {
+    Right,
+    /// Says what was asked and what came.
+    Wrong(String),
+}
+
+pub fn check(links: &dyn Links, link: u64, status: u16, location: &[u8]) -> Verdict {
+    if links.is_right(link, status, location) {
+        return Verdict::Right;
+    }
+    let mut target = Vec::new();
+    links.write_target(link, &mut target);
+    Verdict::Wrong(format!(
+        "{} answered {status} {}",
+        target.escape_ascii(),
+        location.escape_ascii()
+    ))
+}
+
 /// Any number of links made from a list of URLs, in no memory of their own. Each has a
 /// 7-character code, in lower case because nginx's `map` ignores case, and a URL that ends in it.
 #[derive(Clone)]

@@ -1,5 +1,6 @@
 //! What a stretch of load found.
 
+use crate::links::Verdict;
 use hdrhistogram::Histogram;
 use std::time::Duration;
 
@@ -26,6 +27,22 @@ impl Default for Report {
 }
 
 impl Report {
+    pub(crate) fn count_answer(&mut self, latency: Duration, verdict: Verdict) {
+        self.latency_ns.saturating_record(latency.as_nanos() as u64);
+        match verdict {
+            Verdict::Right => self.right += 1,
+            Verdict::Wrong(fault) => {
+                self.wrong += 1;
+                self.first_fault.get_or_insert(fault);
+            }
+        }
+    }
+
+    pub(crate) fn count_failures(&mut self, requests: u64, cause: impl ToString) {
+        self.failed += requests;
+        self.first_fault.get_or_insert_with(|| cause.to_string());
+    }
+
     /// Adds a later stretch.
     pub fn add(&mut self, other: &Self) {
         self.right += other.right;

@@ -1,39 +1,15 @@
 //! A socket that never blocks, with or without TLS.
 
+use crate::tls::{self, TlsClient};
 use mio::net::TcpStream;
-use rustls::{
-    ClientConfig, ClientConnection, DigitallySignedStruct, Error, SignatureScheme,
-    client::{
-        Resumption,
-        danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
-    },
-    crypto::{CryptoProvider, aws_lc_rs},
-    pki_types::{CertificateDer, ServerName, UnixTime},
-};
+use rustls::{ClientConfig, ClientConnection};
 use std::{
     io::{self, ErrorKind::WouldBlock, Read, Write},
     sync::{Arc, LazyLock},
 };
 
-/// Every server gets the same work: a full handshake, X25519, and AES-128 if it lets us choose.
-static CONFIG: LazyLock<Arc<ClientConfig>> = LazyLock::new(|| {
-    let mut provider = CryptoProvider {
-        kx_groups: vec![aws_lc_rs::kx_group::X25519, aws_lc_rs::kx_group::SECP256R1],
-        ..aws_lc_rs::default_provider()
-    };
-    provider
-        .cipher_suites
-        .sort_by_key(|suite| !suite.suite().as_str().is_some_and(|name| name.contains("AES_128")));
-    let verifier =
-        Arc::new(AnyCertificate(provider.signature_verification_algorithms.supported_schemes()));
-    let builder = ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()
-        .expect("the provider has both versions");
-    let mut config =
-        builder.dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth();
-    config.resumption = Resumption::disabled();
-    Arc::new(config)
-});
+/// Without ML-KEM, which some servers lack, so that every server is offered the same work.
+static CONFIG: LazyLock<Arc<ClientConfig>> = LazyLock::new(|| TlsClient::Classic.config().into());
 
 pub struct Stream {
     socket: TcpStream,
@@ -43,11 +19,7 @@ pub struct Stream {
 impl Stream {
     /// With TLS if there is a `host` to name.
     pub fn new(socket: TcpStream, host: Option<&str>) -> io::Result<Self> {
-        let connect = |host: &str| {
-            let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned())
-                .map_err(io::Error::other)?;
-            ClientConnection::new(CONFIG.clone(), name).map(Box::new).map_err(io::Error::other)
-        };
+        let connect = |host| tls::connect(&CONFIG, host).map(Box::new);
         Ok(Self { socket, tls: host.map(connect).transpose()? })
     }
 
@@ -79,44 +51,5 @@ impl Stream {
             tls.read_tls(&mut self.socket)?;
             tls.process_new_packets().map_err(io::Error::other)?;
         }
-    }
-}
-
-/// The generator sends no secret, and checks every answer against what it knows.
-#[derive(Debug)]
-struct AnyCertificate(Vec<SignatureScheme>);
-
-impl ServerCertVerifier for AnyCertificate {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        Ok(HandshakeSignatureValid::assertion())
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        Ok(HandshakeSignatureValid::assertion())
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.clone()
     }
 }
