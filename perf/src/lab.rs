@@ -11,6 +11,10 @@ use std::{
     time::Duration,
 };
 
+pub const HOST: &str = "go.example";
+/// More than this takes nginx and HAProxy minutes to load.
+const MAP_LINKS_MAX: u64 = 1_000_000;
+
 pub struct Lab {
     pub carom: PathBuf,
     pub server_cpu: usize,
@@ -20,6 +24,10 @@ pub struct Lab {
     pub round: Duration,
     pub quick: bool,
     pub urls: Arc<[String]>,
+    /// The names of the clients that visit. Empty means all.
+    pub clients: Vec<String>,
+    pub visit_rate: Option<u32>,
+    peers: PathBuf,
     scratch: tempfile::TempDir,
 }
 
@@ -43,6 +51,9 @@ impl Lab {
             round: Duration::from_millis(if args.quick { 50 } else { args.round_ms }),
             quick: args.quick,
             urls: read_urls(&args.urls)?,
+            clients: args.clients.clone(),
+            visit_rate: args.visit_rate,
+            peers: std::path::absolute(&args.peers)?,
             // Not the system's temporary directory, which may be in memory.
             scratch: tempfile::Builder::new()
                 .prefix("perf-")
@@ -70,6 +81,18 @@ impl Lab {
     /// Another of the benchmark's programs.
     pub fn beside_us(&self, name: &str) -> Result<PathBuf> {
         Ok(std::env::current_exe()?.with_file_name(name))
+    }
+
+    /// A program from conda-forge.
+    pub fn peer(&self, name: &str) -> Result<PathBuf> {
+        let path = self.peers.join("bin").join(name);
+        ensure!(path.exists(), "{} is missing; perf/run installs it", path.display());
+        Ok(path)
+    }
+
+    /// How many links a table has that every server with a table can hold.
+    pub fn common_links(&self) -> u64 {
+        self.links.min(MAP_LINKS_MAX)
     }
 
     /// `program`, confined to these CPUs.

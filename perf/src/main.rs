@@ -1,6 +1,10 @@
 //! The whole-system benchmark. `perf/run` builds and starts it; `docs/performance.md` has the method.
 
 mod cgroup;
+mod chain;
+mod control;
+mod floor;
+mod following;
 mod lab;
 mod peers;
 mod plot;
@@ -22,7 +26,7 @@ pub struct Args {
     /// Small tables and short rounds: checks every answer, and measures nothing worth keeping
     #[arg(long)]
     quick: bool,
-    /// Links in carom's table; nginx and HAProxy hold at most a million
+    /// Links in carom's table; nginx, HAProxy and the visits have at most a million
     #[arg(long, default_value_t = 10_000_000)]
     links: u64,
     #[arg(long, default_value_t = 45)]
@@ -34,8 +38,17 @@ pub struct Args {
     urls: Vec<PathBuf>,
     #[arg(long, default_value = "target/release/carom")]
     carom: PathBuf,
-    /// In place of the scenarios: fail if p99 or CPU per request is over 20% worse than this build's
-    #[arg(long, value_name = "BINARY", conflicts_with = "scenarios")]
+    /// The conda-forge environment that has nginx, Caddy and OpenSSL
+    #[arg(long, default_value = "target/peers", value_name = "DIR")]
+    peers: PathBuf,
+    /// Which clients visit [default: all]
+    #[arg(long, value_delimiter = ',', value_parser = scenarios::CLIENTS.map(|client| client.name))]
+    clients: Vec<String>,
+    /// Visits a second [default: what takes carom half a core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    visit_rate: Option<u32>,
+    /// Run `visit` and `cost` beside this build, and fail if p99 or CPU is over 20% worse than its
+    #[arg(long, value_name = "BINARY")]
     compare: Option<PathBuf>,
     /// Where the JSON, the table and the plots go
     #[arg(long, default_value = "perf/results")]
@@ -47,7 +60,7 @@ fn main() -> Result<()> {
     let lab = lab::Lab::new(&args)?;
     let mut results = results::Results::new(&lab, &args.output)?;
     if let Some(baseline) = &args.compare {
-        let verdict = scenarios::with_baseline(&lab, baseline, &mut results);
+        let verdict = scenarios::with_baseline(&lab, baseline, &args.scenarios, &mut results);
         return results.save().and(verdict);
     }
     for (name, scenario) in scenarios::ALL {

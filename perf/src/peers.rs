@@ -2,28 +2,21 @@
 //! requests of a connection, the same headers and no body.
 
 use crate::{
-    lab::Lab,
+    chain::Chain,
+    following::Following,
+    lab::{HOST, Lab},
     process::{Process, free_address},
 };
-use anyhow::{Result, bail};
-use carom_load::{Generator, Keys, Links, Mode, Plan, Synthetic};
-use std::{
-    fs,
-    net::SocketAddr,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::Arc,
-    time::Duration,
-};
-
-pub const HOST: &str = "go.example";
-/// More than this takes nginx and HAProxy minutes to load.
-const MAP_LINKS_MAX: u64 = 1_000_000;
+use anyhow::{Context, Result, bail};
+use carom_load::{Generator, Keys, Links, Mode, Plan, Synthetic, TlsClient, VisitPlan, Visits};
+use std::{fs, net::SocketAddr, path::Path, process::Command, sync::Arc, time::Duration};
 
 pub struct Server {
     pub name: String,
     pub process: Process,
     pub links: Synthetic,
+    /// For an engine that sends its clicks to a control.
+    pub following: Option<Following>,
 }
 
 impl Server {
@@ -36,11 +29,38 @@ impl Server {
     ) -> Result<Self> {
         let process =
             Process::start(command, address, &lab.path(&format!("{}.log", address.port())))?;
-        Ok(Self { name: name.into(), process, links })
+        Ok(Self { name: name.into(), process, links, following: None })
     }
 
     pub fn generator(&self, plan: Plan) -> Result<Generator> {
         Ok(Generator::new(self.process.address, HOST, Arc::new(self.links.clone()), plan)?)
+    }
+
+    pub fn visits(&self, client: TlsClient, plan: VisitPlan) -> Result<Visits> {
+        Ok(Visits::new(self.process.address, HOST, Arc::new(self.links.clone()), client, plan)?)
+    }
+
+    /// Runs `load`, and gives the CPU time that it cost the threads whose names start like this.
+    pub fn charged<T>(
+        &self,
+        threads: &str,
+        load: impl FnOnce() -> Result<T>,
+    ) -> Result<(T, Duration)> {
+        let before = self.process.cpu(threads)?;
+        let result = match &self.following {
+            Some(following) => following.with_clicks_shipped(load)??,
+            None => load()?,
+        };
+        // The scheduler's count is up to date only once the server has gone to sleep.
+        std::thread::sleep(Duration::from_millis(2));
+        Ok((result, self.process.cpu(threads)?.saturating_sub(before)))
+    }
+
+    /// Fails if no click reached control.
+    pub fn clicks_dropped(&self) -> Result<f64> {
+        let following = self.following.as_ref().context("it follows no control")?;
+        following.await_a_click()?;
+        following.clicks_dropped()
     }
 
     /// Asks for every link once.
@@ -61,6 +81,7 @@ impl Server {
     }
 }
 
+/// An engine alone with a snapshot, which records no clicks.
 pub fn carom(lab: &Lab, name: &str, binary: &Path, links: u64, flags: &[&str]) -> Result<Server> {
     carom_on(lab, name, binary, &lab.snapshot(links)?, links, flags)
 }
@@ -74,27 +95,58 @@ pub fn carom_on(
     flags: &[&str],
 ) -> Result<Server> {
     let address = free_address()?;
-    let mut command = lab.on(&[lab.server_cpu], binary);
-    command.args(["engine", "--admin", "127.0.0.1:0"]).args(flags);
-    if flags.contains(&"--tls-cert") {
-        command.args(["--listen", "127.0.0.1:0", "--tls-listen"])
-    } else {
-        command.arg("--listen")
-    }
-    .arg(address.to_string());
-    command.arg("--snapshot").arg(snapshot).arg("--data").arg(lab.path(&format!("{name}-{links}")));
+    let mut command = engine(lab, binary, address, flags);
+    command.args(["--admin", "127.0.0.1:0", "--snapshot"]).arg(snapshot);
+    command.arg("--data").arg(lab.path(&format!("{name}-{links}")));
     Server::start(lab, name, &mut command, address, lab.links(links))
 }
 
-/// With TLS and HTTP/2 if it is given a chain and its key.
-pub fn nginx(lab: &Lab, certificate: Option<&[PathBuf; 2]>) -> Result<Server> {
-    let tls = certificate.map_or(String::new(), |[chain, key]| {
-    format!("ssl http2; ssl_certificate {chain:?}; ssl_certificate_key {key:?}; ssl_protocols TLSv1.3")
-});
-    let (address, links) = (free_address()?, lab.links(lab.links.min(MAP_LINKS_MAX)));
+/// An engine as it is deployed: it follows a control of its own, and sends it every click.
+pub fn carom_following(
+    lab: &Lab,
+    name: &str,
+    binary: &Path,
+    links: u64,
+    flags: &[&str],
+) -> Result<Server> {
+    let following = Following::start(lab, binary, name, links)?;
+    let address = free_address()?;
+    let mut command = engine(lab, binary, address, flags);
+    following.configure(&mut command);
+    command.arg("--data").arg(lab.path(&format!("engine-{}", address.port())));
+    let server = Server::start(lab, name, &mut command, address, lab.links(links))?;
+    following.await_engine()?;
+    Ok(Server { following: Some(following), ..server })
+}
+
+/// It listens with TLS if the flags give it a certificate.
+fn engine(lab: &Lab, binary: &Path, address: SocketAddr, flags: &[&str]) -> Command {
+    let mut command = lab.on(&[lab.server_cpu], binary);
+    command.arg("engine").args(flags);
+    if flags.contains(&"--tls-cert") {
+        command.args(["--listen", "127.0.0.1:0", "--tls-listen"]);
+    } else {
+        command.arg("--listen");
+    }
+    command.arg(address.to_string());
+    command
+}
+
+/// With TLS and HTTP/2 if it is given a chain. Like carom, it then gives out one ticket and keeps
+/// no sessions.
+pub fn nginx(lab: &Lab, chain: Option<&Chain>) -> Result<Server> {
+    let tls = chain.map_or(String::new(), |Chain { certificates, key }| {
+        format!(
+            "ssl; http2 on; ssl_certificate {certificates:?}; ssl_certificate_key {key:?};
+            ssl_protocols TLSv1.2 TLSv1.3; ssl_session_tickets on; ssl_conf_command NumTickets 1"
+        )
+    });
+    let address = free_address()?;
+    let links = lab.links(lab.common_links());
     links.write_all(fs::File::create(lab.path("nginx.map"))?, ["/", " \"", "\";\n"])?;
+    // With no master it never changes user, but it looks up the default group, which Debian lacks.
     let config = format!(
-        "daemon off; master_process off; pid nginx.pid; error_log stderr;
+        "daemon off; master_process off; user nobody root; pid nginx.pid; error_log stderr;
         events {{ worker_connections 4096; multi_accept on; }}
         http {{
             access_log off; server_tokens off; keepalive_requests 2000000000; keepalive_timeout 600s;
@@ -110,19 +162,24 @@ pub fn nginx(lab: &Lab, certificate: Option<&[PathBuf; 2]>) -> Result<Server> {
         }}"
     );
     fs::write(lab.path("nginx.conf"), config)?;
-    let mut command = lab.on(&[lab.server_cpu], "nginx");
+    let mut command = lab.on(&[lab.server_cpu], lab.peer("nginx")?);
     command.args(["-e", "stderr", "-p"]).arg(lab.path("")).arg("-c").arg(lab.path("nginx.conf"));
     Server::start(lab, "nginx", &mut command, address, links)
 }
 
-pub fn haproxy(lab: &Lab) -> Result<Server> {
-    let (address, links) = (free_address()?, lab.links(lab.links.min(MAP_LINKS_MAX)));
+/// With TLS and HTTP/2 if it is given a chain.
+pub fn haproxy(lab: &Lab, chain: Option<&Chain>) -> Result<Server> {
+    // It finds the key by adding `.key` to the name.
+    let tls = chain
+        .map_or(String::new(), |chain| format!("ssl crt {} alpn h2,http/1.1", chain.certificates));
+    let address = free_address()?;
+    let links = lab.links(lab.common_links());
     let map = lab.path("haproxy.map");
     links.write_all(fs::File::create(&map)?, ["/", " ", "\n"])?;
     let config = format!(
-        "global\n nbthread 1\n maxconn 4096\n\
+        "global\n nbthread 1\n maxconn 4096\n ssl-default-bind-options prefer-client-ciphers\n\
          defaults\n mode http\n timeout client 600s\n timeout connect 1s\n timeout server 1s\n\
-         frontend links\n bind {address}\n http-request set-var(txn.to) path,map_str({})\n\
+         frontend links\n bind {address} {tls}\n http-request set-var(txn.to) path,map_str({})\n\
          http-request return status 302 hdr Location %[var(txn.to)] hdr Cache-Control 'private, no-store' if {{ var(txn.to) -m found }}\n\
          http-request return status 404\n",
         map.display()
@@ -135,6 +192,37 @@ pub fn haproxy(lab: &Lab) -> Result<Server> {
         address,
         links,
     )
+}
+
+/// Its `map` is searched from top to bottom, so it gives one fixed redirect.
+pub fn caddy(lab: &Lab, Chain { certificates, key }: &Chain) -> Result<Server> {
+    let address = free_address()?;
+    let location = lab.mean_location();
+    let config = format!(
+        "{{
+            admin off
+            auto_https off
+            ocsp_stapling off
+            persist_config off
+            servers {{
+                protocols h1 h2
+            }}
+        }}
+        https://{HOST}:{port} {{
+            bind {ip}
+            tls {certificates} {key}
+            header Cache-Control \"private, no-store\"
+            redir {location} 302
+        }}",
+        ip = address.ip(),
+        port = address.port(),
+    );
+    fs::write(lab.path("Caddyfile"), config)?;
+    let mut command = lab.on(&[lab.server_cpu], lab.peer("caddy")?);
+    command.env("XDG_DATA_HOME", lab.path("caddy")).env("XDG_CONFIG_HOME", lab.path("caddy"));
+    command.args(["run", "--config"]).arg(lab.path("Caddyfile"));
+    let links = lab.links(lab.common_links()).answered_with(&location);
+    Server::start(lab, "Caddy, no table", &mut command, address, links)
 }
 
 /// It has no map, so it gives one fixed redirect.
@@ -155,22 +243,6 @@ pub fn h2o(lab: &Lab) -> Result<Server> {
         command.arg("-c").arg(lab.path("h2o.conf")),
         address,
         lab.links(lab.links).answered_with(&location),
-    )
-}
-
-/// It can answer only the requests of this plan.
-pub fn floor(lab: &Lab, plan: Plan) -> Result<Server> {
-    let (address, location, mut request) = (free_address()?, lab.mean_location(), Vec::new());
-    let links = lab.links(lab.links).answered_with(&location);
-    Generator::new(address, HOST, Arc::new(links.clone()), plan)?.next_request(&mut request);
-    let ending = if plan.mode == Mode::ConnectionPerRequest { "close" } else { "keep" };
-    let mut command = lab.on(&[lab.server_cpu], lab.beside_us("floor")?);
-    Server::start(
-        lab,
-        "floor",
-        command.args([&address.to_string(), &request.len().to_string(), &location, ending]),
-        address,
-        links,
     )
 }
 

@@ -44,7 +44,8 @@ pub fn bars(path: &Path, title: &str, panels: &[(&str, Vec<(String, f64)>)]) -> 
             let end = NAMES_WIDTH + (value / most * LONGEST).ceil() as i32;
             panel.draw_text(name, &text(15, HPos::Right), (NAMES_WIDTH - 8, y))?;
             panel.draw(&Rectangle::new([(NAMES_WIDTH, y - 8), (end, y + 8)], colour.filled()))?;
-            panel.draw_text(&format!("{value:.1}"), &text(15, HPos::Left), (end + 6, y))?;
+            let digits = if most < 100.0 { 1 } else { 0 };
+            panel.draw_text(&format!("{value:.digits$}"), &text(15, HPos::Left), (end + 6, y))?;
         }
     }
     Ok(area.present()?)

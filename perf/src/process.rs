@@ -43,6 +43,12 @@ impl Process {
         self.child.id()
     }
 
+    /// Stops the process until the guard is dropped.
+    pub fn pause(&self) -> Result<Paused<'_>> {
+        kill_process(Pid::from_child(&self.child), Signal::STOP)?;
+        Ok(Paused(self))
+    }
+
     pub fn descriptors(&self) -> Result<usize> {
         Ok(fs::read_dir(format!("/proc/{}/fd", self.id()))?.count())
     }
@@ -71,6 +77,14 @@ impl Process {
             }
         }
         Ok(Duration::from_nanos(total_ns))
+    }
+}
+
+pub struct Paused<'a>(&'a Process);
+
+impl Drop for Paused<'_> {
+    fn drop(&mut self) {
+        let _ = kill_process(Pid::from_child(&self.0.child), Signal::CONT);
     }
 }
 

@@ -35,8 +35,32 @@ impl Spread {
 impl fmt::Display for Spread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let digits = if self.median < 100.0 { 2 } else { 0 };
+        if self.low == self.high {
+            return write!(f, "{:.digits$}", self.median);
+        }
         write!(f, "{:.digits$} ({:.digits$}–{:.digits$})", self.median, self.low, self.high)
     }
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    AtLeast(f64),
+    AtMost(f64),
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    name: String,
+    value: f64,
+    target: String,
+    met: bool,
+}
+
+#[derive(Serialize)]
+struct Table {
+    title: String,
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -62,6 +86,8 @@ pub struct Results {
     machine: String,
     comparisons: Vec<Comparison>,
     figures: Vec<(String, String)>,
+    tables: Vec<Table>,
+    targets: Vec<Outcome>,
     plots: Vec<Plot>,
     #[serde(skip)]
     text: String,
@@ -90,6 +116,8 @@ impl Results {
             machine: machine.clone(),
             comparisons: Vec::new(),
             figures: Vec::new(),
+            tables: Vec::new(),
+            targets: Vec::new(),
             plots: Vec::new(),
             text: String::new(),
             directory: directory.into(),
@@ -140,6 +168,36 @@ impl Results {
     pub fn figure(&mut self, name: &str, value: impl fmt::Display) {
         self.say(&format!("- {name}: {value}"));
         self.figures.push((name.into(), value.to_string()));
+    }
+
+    /// Says whether the median meets the target. A miss does not fail the run.
+    pub fn target(&mut self, name: &str, value: Spread, target: Target) {
+        let (met, target) = match target {
+            Target::AtLeast(bound) => (value.median >= bound, format!("at least {bound}")),
+            Target::AtMost(bound) => (value.median <= bound, format!("at most {bound}")),
+        };
+        let verdict = if met { "met" } else { "MISSED" };
+        self.say(&format!("- {name}: {value}; target {target}: {verdict}"));
+        self.targets.push(Outcome { name: name.into(), value: value.median, target, met });
+    }
+
+    pub fn heading(&mut self, title: &str) {
+        self.say(&format!("\n## {title}\n"));
+    }
+
+    /// A table under the last heading. `title` names it in the JSON.
+    pub fn table(&mut self, title: &str, header: &[&str], rows: Vec<Vec<String>>) {
+        let header: Vec<_> = header.iter().map(|&name| name.to_owned()).collect();
+        let width = |column: usize| {
+            rows.iter().chain([&header]).map(|row| row[column].chars().count()).max().unwrap_or(0)
+        };
+        let line = |row: &Vec<String>| {
+            let cells = row.iter().enumerate().map(|(at, cell)| format!("| {cell:0$} ", width(at)));
+            cells.collect::<String>() + "|\n"
+        };
+        let body: String = rows.iter().map(line).collect();
+        self.say(&format!("{}{}|\n{body}", line(&header), "|---".repeat(header.len())));
+        self.tables.push(Table { title: title.into(), header, rows });
     }
 
     pub fn plot(&mut self, plot: Plot) {

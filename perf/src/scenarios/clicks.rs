@@ -1,7 +1,11 @@
-//! What clicks cost a reactor, how fast control counts them, and how fast it reports.
+//! How fast control counts clicks, and how fast it reports.
 
-use super::writes::{Deployment, KEY, get, timed_ms};
-use crate::{lab::Lab, peers, results::Results, rounds};
+use super::writes::{Deployment, timed_ms};
+use crate::{
+    control::{KEY, get, metric, total_clicks},
+    lab::Lab,
+    results::Results,
+};
 use anyhow::{Result, ensure};
 use carom_load::{Mode, Plan, Synthetic};
 use carom_table::clicks::{Batch, Click, DAY_MS};
@@ -10,37 +14,9 @@ use std::time::{Duration, Instant};
 const AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
 
 pub fn recorded_and_counted(lab: &Lab, results: &mut Results) -> Result<()> {
-    on_the_reactor(lab, results)?;
     let (deployment, _) = Deployment::start(lab, "clicks", lab.links / 10, &[])?;
     in_control(lab, &deployment, results)?;
     one_busy_link(lab, &deployment, results)
-}
-
-/// The spool has no room, so that nothing but the engine runs: this is also the state with the
-/// sink down and the spool full.
-fn on_the_reactor(lab: &Lab, results: &mut Results) -> Result<()> {
-    let links = lab.links / 10;
-    let (off, _) = Deployment::start(lab, "clicks off", links, &["--no-clicks"])?;
-    let (on, _) = Deployment::start(lab, "clicks on", links, &["--click-spool-mib", "0"])?;
-    for (title, mode) in [
-        ("Keep-alive", Mode::KeepAlive),
-        ("Pipelined 16 deep", Mode::Pipelined(16)),
-        ("Connection per request", Mode::ConnectionPerRequest),
-    ] {
-        let plan = Plan { mode, browser_headers: true, ..Plan::default() };
-        let floor = peers::floor(lab, plan)?;
-        let mut entrants = rounds::alike([&off.engine, &on.engine, &on.engine, &floor], plan);
-        (entrants[0].threads, entrants[1].threads, entrants[2].name) =
-            ("reactor", "reactor", "clicks on, with shipper".into());
-        results.compare(&format!("{title}, a browser's headers"), &rounds::run(lab, &entrants)?);
-    }
-    Ok(())
-}
-
-fn total_clicks(deployment: &Deployment, link: u64) -> Result<u64> {
-    let report =
-        get(&format!("{}/api/v1/links/{}", deployment.api, Synthetic::code(link).escape_ascii()))?;
-    Ok(serde_json::from_str::<serde_json::Value>(&report)?["total_clicks"].as_u64().unwrap_or(0))
 }
 
 fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Result<()> {
@@ -55,7 +31,7 @@ fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Resu
         let (before, report) = (deployment.control.cpu("")?, generator.run(duration)?);
         let ended = Instant::now();
         std::thread::sleep(Duration::from_millis(700));
-        while super::writes::metric(deployment.admin, "carom_click_spool_bytes")? > 0.0 {
+        while metric(deployment.admin, "carom_click_spool_bytes")? > 0.0 {
             std::thread::sleep(Duration::from_millis(20));
         }
         anyhow::Ok((
@@ -66,7 +42,7 @@ fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Resu
     // The first click compiles the user-agent parser.
     run(lab.round)?;
     let (per_cpu_second, behind) = run(lab.round * 100)?;
-    ensure!(total_clicks(deployment, 0)? > 0, "no click was counted");
+    ensure!(total_clicks(deployment.control.address, 0)? > 0, "no click was counted");
     results.figure(
         "Clicks counted for each CPU second of control, 100,000 a second under Zipf",
         format!("{per_cpu_second:.0}"),
@@ -81,7 +57,8 @@ fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Resu
 fn one_busy_link(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Result<()> {
     let (link, now_ms, mut random) =
         (lab.links / 10 - 1, carom_engine::Now::read().unix_ms, fastrand::Rng::with_seed(1));
-    let (batches, per_batch, before) = (200, lab.links / 100, total_clicks(deployment, link)?);
+    let (batches, per_batch, before) =
+        (200, lab.links / 100, total_clicks(deployment.control.address, link)?);
     let texts: Vec<_> =
         [AGENT.to_owned()].into_iter().chain((0..40).map(|at| format!("value{at}"))).collect();
     for number in 1..=batches {
@@ -106,7 +83,10 @@ fn one_busy_link(lab: &Lab, deployment: &Deployment, results: &mut Results) -> R
             ureq::post(format!("{}/api/v1/clicks", deployment.api)).config().proxy(None).build();
         request.header("Authorization", format!("Bearer {KEY}")).send(batch.encode())?;
     }
-    ensure!(total_clicks(deployment, link)? == before + batches * per_batch, "the count is wrong");
+    ensure!(
+        total_clicks(deployment.control.address, link)? == before + batches * per_batch,
+        "the count is wrong"
+    );
     let url = format!(
         "{}/api/v1/links/{}/analytics?tz=Asia/Kolkata",
         deployment.api,

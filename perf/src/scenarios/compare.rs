@@ -1,30 +1,72 @@
-//! This build beside another, in the same run.
+//! This build beside another, in the same run. Both follow a control, with clicks on.
 
-use crate::{lab::Lab, peers, results::Results, rounds};
-use anyhow::{Result, ensure};
+use super::{cost, visit};
+use crate::{
+    chain::{Chain, KeyKind},
+    floor,
+    lab::Lab,
+    peers::{self, Server},
+    results::{Results, Spread},
+    rounds::{self, Series},
+};
+use anyhow::{Result, bail, ensure};
 use std::path::Path;
 
 const WORSE_MAX: f64 = 1.2;
 
-pub fn with_baseline(lab: &Lab, baseline: &Path, results: &mut Results) -> Result<()> {
-    let servers = [
-        peers::carom(lab, "baseline", baseline, lab.links, &[])?,
-        peers::carom(lab, "carom", &lab.carom, lab.links, &[])?,
-    ];
+pub fn with_baseline(
+    lab: &Lab,
+    baseline: &Path,
+    chosen: &[String],
+    results: &mut Results,
+) -> Result<()> {
+    if let Some(other) = chosen.iter().find(|&name| name != "visit" && name != "cost") {
+        bail!("--compare runs `visit` and `cost`, and not `{other}`");
+    }
+    let wanted = |scenario: &str| chosen.is_empty() || chosen.iter().any(|name| name == scenario);
     let mut worse = Vec::new();
-    for (title, plan) in super::cost::plans() {
-        let floor = peers::floor(lab, plan)?;
-        let ours = &results.compare(
-            title,
-            &rounds::run(lab, &rounds::alike(servers.iter().chain([&floor]), plan))?,
-        )[1];
-        for (what, ratio) in [("CPU per request", ours.cpu_ratio), ("p99", ours.p99_ratio)] {
-            worse.extend(
-                (ratio.median > WORSE_MAX)
-                    .then(|| format!("{title}: {what} is {ratio} times the baseline's")),
-            );
+    if wanted("visit") {
+        let chain = Chain::issue(lab, KeyKind::EcdsaP256)?;
+        let [baseline, carom] = &both(lab, baseline, &chain.flags())?;
+        let rate = visit::rate(lab, carom)?;
+        for client in visit::chosen_clients(lab) {
+            let contest = visit::Contest::run(lab, client, rate, carom, &[baseline, carom])?;
+            results.compare(&contest.title, &contest.series);
+            visit::wire::tabulate(&contest, carom, results);
+            worse.extend(regressions(&contest.title, &contest.series, results));
         }
     }
-    ensure!(worse.is_empty(), "{}", worse.join("\n"));
+    if wanted("cost") {
+        let [baseline, carom] = &both(lab, baseline, &[])?;
+        for load in cost::loads() {
+            let floor = floor::for_requests(lab, load.plan)?;
+            let all = rounds::run(lab, &rounds::alike([&floor, baseline, carom], load.plan))?;
+            results.compare(load.title, &all);
+            worse.extend(regressions(load.title, &all, results));
+        }
+    }
+    ensure!(lab.quick || worse.is_empty(), "{}", worse.join("\n"));
     Ok(())
+}
+
+fn both(lab: &Lab, baseline: &Path, flags: &[&str]) -> Result<[Server; 2]> {
+    Ok([
+        peers::carom_following(lab, "baseline", baseline, lab.common_links(), flags)?,
+        peers::carom_following(lab, "carom", &lab.carom, lab.common_links(), flags)?,
+    ])
+}
+
+fn regressions(title: &str, all: &[Series], results: &mut Results) -> Vec<String> {
+    let [_floor, baseline, carom] = all else { unreachable!("three servers take part") };
+    let mut worse = Vec::new();
+    for (what, ratio) in [
+        ("CPU", Spread::ratio(&carom.cpu_us, &baseline.cpu_us)),
+        ("p99", Spread::ratio(&carom.p99_us, &baseline.p99_us)),
+    ] {
+        results.figure(&format!("{title}: carom's {what} against the baseline's"), ratio);
+        if ratio.median > WORSE_MAX {
+            worse.push(format!("{title}: {what} is {ratio} times the baseline's"));
+        }
+    }
+    worse
 }

@@ -1,9 +1,10 @@
 //! A table eight times the memory that the engine is allowed.
 
-use super::writes::{Deployment, KEY, metric};
+use super::writes::Deployment;
 use crate::{
     cgroup::Cgroup,
-    lab::Lab,
+    control::{KEY, metric},
+    lab::{HOST, Lab},
     peers::{self, Server},
     process::free_address,
     results::{Results, Spread},
@@ -113,7 +114,7 @@ fn hot_keys_beside_cold_ones(lab: &Lab, servers: [&Server; 2]) -> Result<[Vec<f6
     for server in servers {
         let mut hot = Generator::new(
             server.process.address,
-            peers::HOST,
+            HOST,
             Arc::new(lab.links(100)),
             plan(20_000.0, 32),
         )?;

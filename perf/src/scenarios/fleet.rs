@@ -1,7 +1,7 @@
 //! Control on MariaDB and on SQLite: its rate of creates, and the lag of 100 followers.
 
-use super::writes::{KEY, agent, fetch, start_control};
 use crate::{
+    control::{self, KEY, agent, fetch},
     lab::{self, Lab},
     process::{Process, free_address},
     results::Results,
@@ -42,10 +42,11 @@ pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
         [("MariaDB", &["--store", &format!("mysql://root@{address}/test")][..]), ("SQLite", &[])]
     {
         let address = free_address()?;
-        let (_control, api, span) =
-            (start_control(lab, name, address, flags)?, format!("http://{address}"), || {
-                std::thread::sleep(lab.round * lab.rounds as u32)
-            });
+        let (_control, api, span) = (
+            control::start(lab, &lab.carom, name, address, flags)?,
+            format!("http://{address}"),
+            || std::thread::sleep(lab.round * lab.rounds as u32),
+        );
         let write =
             |clients, pace| sound(Writes { api: &api, key: KEY, clients, pace }.during(span).1);
         let (start, done) = (

@@ -1,24 +1,27 @@
 //! Latency in an open loop, at shares of nginx's top rate.
 
 use crate::{
+    floor,
     lab::Lab,
     peers,
     plot::Plot,
-    results::Results,
+    results::{Results, Spread, Target},
     rounds::{self, alike},
 };
 use anyhow::Result;
 use carom_load::Plan;
 
+const P99_AGAINST_FLOOR: Target = Target::AtMost(1.15);
 const SHARES: [f64; 5] = [0.2, 0.4, 0.6, 0.8, 0.95];
 const PERCENTILES: [f64; 6] = [50.0, 75.0, 90.0, 99.0, 99.9, 99.99];
 
 pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
     let servers = [
-        peers::floor(lab, Plan::default())?,
-        peers::carom(lab, "carom", &lab.carom, lab.links, &[])?,
+        floor::for_requests(lab, Plan::default())?,
+        peers::carom_following(lab, "carom", &lab.carom, lab.links, &[])?,
         peers::nginx(lab, None)?,
-        peers::haproxy(lab)?,
+        peers::haproxy(lab, None)?,
+        peers::carom(lab, "carom, clicks off", &lab.carom, lab.links, &[])?,
     ];
     let top_rate = rounds::run(lab, &alike([&servers[2]], Plan::default()))?[0].total.per_second();
     let mut p99s = servers.each_ref().map(|server| (server.name.clone(), Vec::new()));
@@ -30,9 +33,10 @@ pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
         p99s.iter_mut()
             .zip(results.compare(&title, &all))
             .for_each(|((_, line), row)| line.push(row.p99_us.median));
+        let ratio = Spread::ratio(&all[1].p99_us, &all[0].p99_us);
+        results.target("carom's p99 against the floor's", ratio, P99_AGAINST_FLOOR);
+        results.figure("With clicks off", Spread::ratio(&all[4].p99_us, &all[0].p99_us));
         if share == 0.8 {
-            let ratio = crate::results::Spread::ratio(&all[1].p99_us, &all[2].p99_us);
-            results.figure("carom's p99 against nginx's, at 80% of nginx's top rate", ratio);
             let line = |series: &rounds::Series| {
                 (series.name.clone(), PERCENTILES.map(|at| series.total.latency_us(at)).into())
             };

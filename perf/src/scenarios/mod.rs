@@ -6,20 +6,26 @@ mod connections;
 mod cost;
 mod disk;
 mod fleet;
+mod flood;
 mod latency;
 mod overload;
 mod rules;
 mod scaling;
 mod sizes;
 mod soak;
+mod staying;
 mod tls;
+mod visit;
 mod writes;
 
 use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 13] = [
+pub const ALL: [(&str, Scenario); 16] = [
+    ("visit", visit::beside_peers),
+    ("staying", staying::visitors_who_never_close),
+    ("flood", flood::of_hellos),
     ("cost", cost::beside_peers),
     ("latency", latency::under_offered_load),
     ("tls", tls::beside_nginx),
@@ -36,3 +42,4 @@ pub const ALL: [(&str, Scenario); 13] = [
 ];
 
 pub use compare::with_baseline;
+pub use visit::CLIENTS;

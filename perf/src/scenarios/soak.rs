@@ -1,7 +1,8 @@
 //! Ten minutes of writes, swapped tables and broken connections. Memory and descriptors must stay flat.
 
-use super::writes::{Deployment, KEY};
+use super::writes::Deployment;
 use crate::{
+    control::KEY,
     lab::Lab,
     peers::Server,
     process::{Process, free_address},

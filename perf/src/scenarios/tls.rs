@@ -1,6 +1,7 @@
-//! Server CPU over TLS, beside nginx with the same certificate.
+//! Server CPU over TLS in what a visit leaves out: connections that are reused, and an RSA key.
 
 use crate::{
+    chain::{Chain, KeyKind},
     lab::Lab,
     peers::{self, Server},
     results::{Results, Spread},
@@ -8,53 +9,22 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 use carom_load::{Links, Mode, Plan};
-use std::{path::PathBuf, process::Command};
+use std::process::Command;
 
 pub fn beside_nginx(lab: &Lab, results: &mut Results) -> Result<()> {
-    for (kind, algorithm) in
-        [("ECDSA P-256", "ec -pkeyopt ec_paramgen_curve:P-256"), ("RSA 2048", "rsa:2048")]
-    {
-        let files = certificate(lab, algorithm)?;
-        let [chain, key] = files.each_ref().map(|path| path.to_string_lossy());
-        let servers = [
-            peers::carom(
-                lab,
-                "carom",
-                &lab.carom,
-                lab.links,
-                &["--tls-cert", &chain, "--tls-key", &key],
-            )?,
-            peers::nginx(lab, Some(&files))?,
-        ];
-        let plan = Plan { tls: true, ..Plan::default() };
-        let handshakes = Plan { mode: Mode::ConnectionPerRequest, connections: 8, ..plan };
-        results.compare(
-            &format!("A full TLS handshake and one request, {kind}"),
-            &rounds::run(lab, &alike(&servers, handshakes))?,
-        );
-        if kind.starts_with("ECDSA") {
-            results.compare("Keep-alive over TLS", &rounds::run(lab, &alike(&servers, plan))?);
-            [1, 16].into_iter().try_for_each(|streams| h2(lab, &servers, streams, results))?;
-        }
-    }
-    Ok(())
-}
-
-fn certificate(lab: &Lab, algorithm: &str) -> Result<[PathBuf; 2]> {
-    let arguments = format!(
-        "req -x509 -nodes -out chain.pem -keyout key.pem -subj /CN=perf -addext subjectAltName=DNS:{} -newkey {algorithm}",
-        peers::HOST
+    let chain = Chain::issue(lab, KeyKind::Rsa2048)?;
+    let servers = [
+        peers::carom(lab, "carom", &lab.carom, lab.links, &chain.flags())?,
+        peers::nginx(lab, Some(&chain))?,
+    ];
+    let plan = Plan { tls: true, ..Plan::default() };
+    let handshakes = Plan { mode: Mode::ConnectionPerRequest, connections: 8, ..plan };
+    results.compare(
+        "A full TLS handshake with an RSA 2048 key, and one request",
+        &rounds::run(lab, &alike(&servers, handshakes))?,
     );
-    ensure!(
-        Command::new("openssl")
-            .current_dir(lab.path(""))
-            .args(arguments.split(' '))
-            .output()?
-            .status
-            .success(),
-        "openssl has failed"
-    );
-    Ok([lab.path("chain.pem"), lab.path("key.pem")])
+    results.compare("Keep-alive over TLS", &rounds::run(lab, &alike(&servers, plan))?);
+    [1, 16].into_iter().try_for_each(|streams| h2(lab, &servers, streams, results))
 }
 
 /// Through h2load, which checks the status and not the `Location`.

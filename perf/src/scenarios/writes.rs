@@ -1,21 +1,16 @@
 //! Control's speed, and what its changes cost a reactor.
 
 use crate::{
+    control::{self, KEY, get, metric},
     lab::{self, Lab},
     peers::{self, Server},
     process::{Process, free_address},
     results::{Results, Spread},
     rounds,
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use carom_load::{Pace, Plan, Report, Writes};
-use std::{
-    net::SocketAddr,
-    process::Stdio,
-    time::{Duration, Instant},
-};
-
-pub const KEY: &str = "perf";
+use std::{net::SocketAddr, time::Instant};
 
 /// A control and one engine.
 pub struct Deployment {
@@ -25,45 +20,12 @@ pub struct Deployment {
     pub api: String,
 }
 
-pub fn start_control(lab: &Lab, name: &str, api: SocketAddr, flags: &[&str]) -> Result<Process> {
-    let mut command = lab.on(&[lab.client_cpu, lab.server_cpu], &lab.carom);
-    command
-        .env("CAROM_API_KEY", KEY)
-        .args(["control", "--api", &api.to_string(), "--data"])
-        .arg(lab.path(name))
-        .args(flags);
-    let control = Process::start(&mut command, api, &lab.path("control.log"))?;
-    get(&format!("http://{api}/readyz")).map(|_| control)
-}
-
-pub fn agent() -> ureq::Agent {
-    ureq::Agent::config_builder().proxy(None).build().new_agent()
-}
-
-pub fn fetch(agent: &ureq::Agent, url: &str) -> Result<Vec<u8>> {
-    let request = agent.get(url).header("Authorization", format!("Bearer {KEY}"));
-    Ok(request.call()?.body_mut().read_to_vec()?)
-}
-
-pub fn get(url: &str) -> Result<String> {
-    Ok(String::from_utf8(fetch(&agent(), url)?)?)
-}
-
-pub fn metric(server: SocketAddr, start: &str) -> Result<f64> {
-    let text = get(&format!("http://{server}/metrics"))?;
-    Ok(text
-        .lines()
-        .find(|line| line.starts_with(start))
-        .and_then(|line| line.rsplit(' ').next())
-        .context(start.to_owned())?
-        .parse()?)
-}
-
 impl Deployment {
     /// Also gives the links a second that `carom import` took.
     pub fn start(lab: &Lab, name: &str, links: u64, engine_flags: &[&str]) -> Result<(Self, f64)> {
         let (api, listen, admin) = (free_address()?, free_address()?, free_address()?);
-        let (control, api) = (start_control(lab, name, api, &[])?, format!("http://{api}"));
+        let (control, api) =
+            (control::start(lab, &lab.carom, name, api, &[])?, format!("http://{api}"));
         let mut command = lab.on(&[lab.server_cpu], &lab.carom);
         command.env("CAROM_API_KEY", KEY).args([
             "engine",
@@ -81,19 +43,9 @@ impl Deployment {
             listen,
             lab.links(links),
         )?;
-        while get(&format!("http://{admin}/readyz")).is_err() {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        lab.links(links)
-            .write_all(std::fs::File::create(lab.path("import.tsv"))?, ["", "\t", "\n"])?;
-        let (mut import, start) = (lab.on_both(&lab.carom), Instant::now());
-        import
-            .env("CAROM_API_KEY", KEY)
-            .args(["import", "--api", &api])
-            .arg(lab.path("import.tsv"))
-            .stdout(Stdio::null());
-        ensure!(import.status()?.success(), "the import has failed");
-        Ok((Self { engine, admin, control, api }, links as f64 / start.elapsed().as_secs_f64()))
+        control::await_ready(admin)?;
+        let took = control::import(lab, &lab.carom, control.address, links)?;
+        Ok((Self { engine, admin, control, api }, links as f64 / took.as_secs_f64()))
     }
 
     pub fn write<T>(
@@ -131,7 +83,8 @@ pub fn through_control(lab: &Lab, results: &mut Results) -> Result<()> {
         drop(deployment);
         figure(
             "control's start and stop, ms",
-            timed_ms(lab, || start_control(lab, &name, api, &[]).map(drop))?.to_string(),
+            timed_ms(lab, || control::start(lab, &lab.carom, &name, api, &[]).map(drop))?
+                .to_string(),
         );
     }
     lab::pin(&[lab.client_cpu])
@@ -216,7 +169,7 @@ fn mix(lab: &Lab, results: &mut Results) -> Result<()> {
     entrants.iter_mut().for_each(|entrant| entrant.threads = "reactor");
     let before = metric(deployment.admin, "carom_compactions_total")?;
     let (all, _) = deployment.write(4, Pace::PerSecond(READS_PER_SECOND / 99.0), || {
-        rounds::run_for(lab, &entrants, lab.rounds * 4)
+        rounds::run_for(&entrants, rounds::Schedule { rounds: lab.rounds * 4, turn: lab.round })
     })?;
     let all = all?;
     results.compare("A reactor's CPU under a 99:1 mix", &all);
