@@ -40,7 +40,7 @@ pub fn for_visits(lab: &Lab, client: TlsClient, traces: &[Trace]) -> Result<(Ser
     let client_share = if client == TlsClient::Tls12 { last_hello + 1 } else { last_hello };
     steps[last_hello].operations.push(Operation::X25519Key);
     steps[client_share].operations.push(Operation::X25519Agreement);
-    if handshake.group.contains("MLKEM") {
+    if handshake.is_post_quantum() {
         steps[last_hello].operations.push(Operation::MlKemEncapsulation);
     }
     if !handshake.resumed {

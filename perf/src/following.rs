@@ -68,7 +68,9 @@ impl Following {
     /// Watches control, since asking the engine would add to its CPU time.
     fn await_rest(&self) -> Result<()> {
         const WINDOW: Duration = Duration::from_millis(50);
+        let deadline = Instant::now() + Duration::from_secs(600);
         loop {
+            ensure!(Instant::now() < deadline, "control stays busy with no load");
             let before = self.control.cpu("")?;
             sleep(WINDOW);
             if self.control.cpu("")?.saturating_sub(before) < WINDOW / 50 {

@@ -22,6 +22,12 @@ pub struct Handshake {
     pub group: &'static str,
 }
 
+impl Handshake {
+    pub fn is_post_quantum(&self) -> bool {
+        self.group.contains("MLKEM")
+    }
+}
+
 /// A visit without its content: enough to move the same bytes at the same times.
 #[derive(Clone, Debug)]
 pub struct Script {

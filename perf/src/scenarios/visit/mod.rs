@@ -30,9 +30,8 @@ pub fn beside_peers(lab: &Lab, results: &mut Results) -> Result<()> {
     let mut panels = Vec::new();
     for client in chosen_clients(lab) {
         let contest = Contest::run(lab, client, rate, &carom, &[&carom, &nginx, &haproxy, &caddy])?;
-        let rows = results.compare(&contest.title, &contest.series);
-        let bars = rows.iter().map(|row| (row.server.clone(), row.cpu_us.median)).collect();
-        panels.push((client.title, bars));
+        results.compare(&contest.title, &contest.series);
+        panels.push((client.title, bars(&contest, client.tls)));
         wire::tabulate(&contest, &carom, results);
 
         let against_floor = Spread::ratio(contest.cpu_us(&carom), &contest.series[0].cpu_us);
@@ -48,4 +47,16 @@ pub fn beside_peers(lab: &Lab, results: &mut Results) -> Result<()> {
     results.figure("Clicks dropped in all these visits", carom.clicks_dropped()?);
     let title = "Server CPU per visit, in µs (lower is better)";
     plot::bars(&results.directory.join("visit.svg"), title, &panels)
+}
+
+/// Marks a server that was offered the post-quantum exchange and did the cheaper classic one.
+fn bars(contest: &Contest, client: TlsClient) -> Vec<(String, f64)> {
+    let offered = matches!(client, TlsClient::Hybrid | TlsClient::Resumed);
+    let mut bars = Vec::new();
+    for (series, traces) in contest.series.iter().zip(&contest.traces) {
+        let classic = traces[0].handshake.is_some_and(|handshake| !handshake.is_post_quantum());
+        let mark = if offered && classic { ", no PQ" } else { "" };
+        bars.push((format!("{}{mark}", series.name), Spread::of(series.cpu_us.clone()).median));
+    }
+    bars
 }
