@@ -1,5 +1,9 @@
 //! A numbered batch of clicks, as an engine spools it and as control takes it. It holds no address.
 
+mod writer;
+
+pub use writer::Writer;
+
 use crate::Error;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
@@ -39,12 +43,12 @@ pub struct Click {
 
 impl Batch {
     pub fn encode(&self) -> Vec<u8> {
-        let header = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4]].concat();
-        let mut frame = postcard::to_extend(self, header).expect("plain fields, written to memory");
-        let payload_bytes = frame.len() as u32 - 16;
-        frame[12..16].copy_from_slice(&payload_bytes.to_le_bytes());
-        frame.extend(xxh3_64(&frame).to_le_bytes());
-        frame
+        let mut bytes = Vec::new();
+        frame(&mut bytes, |out| {
+            let written = postcard::to_extend(self, std::mem::take(out));
+            *out = written.expect("plain fields, written to memory");
+        });
+        bytes
     }
 
     /// Checks one frame, advances `rest` past it and gives its payload.
@@ -80,7 +84,20 @@ impl Batch {
     }
 }
 
+/// Puts a header, a payload and their checksum in place of what `out` holds.
+fn frame(out: &mut Vec<u8>, put_payload: impl FnOnce(&mut Vec<u8>)) {
+    out.clear();
+    out.extend_from_slice(&MAGIC);
+    out.extend_from_slice(&VERSION.to_le_bytes());
+    out.extend_from_slice(&[0; 4]);
+    put_payload(out);
+    let payload_bytes = out.len() as u32 - 16;
+    out[12..16].copy_from_slice(&payload_bytes.to_le_bytes());
+    out.extend(xxh3_64(out).to_le_bytes());
+}
+
 /// What stands for a visitor on the day of `salt`.
+#[inline]
 pub fn visitor(salt: &[u8; 16], address: IpAddr, agent: &[u8]) -> u32 {
     let mut hasher = SipHasher13::new_with_key(salt);
     match address {

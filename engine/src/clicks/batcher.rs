@@ -1,8 +1,8 @@
 //! From the rings' raw records to a batch, in which no address is left.
 
 use super::visitors::{Salts, Visitors};
-use crate::rings::clicks::tag;
-use carom_table::clicks::{Batch, Click};
+use crate::rings::clicks::{RawClick, Recorded};
+use carom_table::clicks::{Click, Writer};
 use hashbrown::HashMap;
 
 const CLICKS_MAX: usize = 100_000;
@@ -10,84 +10,45 @@ const DISTINCT_BYTES_MAX: usize = 4 << 20;
 /// Beyond this many in one batch, only paths that are already counted go on being counted.
 const MISSES_MAX: usize = 2000;
 
-/// Numbers each distinct value.
-#[derive(Default)]
-struct Distinct {
-    places: HashMap<Vec<u8>, u32>,
-    bytes: usize,
-}
-
-impl Distinct {
-    fn place(&mut self, value: &[u8]) -> u32 {
-        let next = self.places.len() as u32;
-        let place = *self.places.entry_ref(value).or_insert(next);
-        self.bytes += if place == next { value.len() } else { 0 };
-        place
-    }
-
-    fn take(&mut self) -> Vec<Vec<u8>> {
-        let mut values = vec![Vec::new(); self.places.len()];
-        self.places.drain().for_each(|(value, place)| values[place as usize] = value);
-        self.bytes = 0;
-        values
-    }
-}
-
 pub struct Batcher {
     visitors: Visitors,
-    /// The next batch, but for what is in the fields below.
-    batch: Batch,
-    keys: Distinct,
-    texts: Distinct,
+    writer: Writer,
     misses: HashMap<Vec<u8>, u32>,
+    forwarded: Vec<u8>,
 }
 
 impl Batcher {
     pub fn new(visitors: Visitors, weight: u32) -> Self {
-        let batch = Batch {
-            shipper: getrandom::u64().expect("the kernel gives random bytes"),
-            number: 1,
-            weight,
-            ..Batch::default()
-        };
+        let shipper = getrandom::u64().expect("the kernel gives random bytes");
         Self {
             visitors,
-            batch,
-            keys: Distinct::default(),
-            texts: Distinct::default(),
+            writer: Writer::new(shipper, weight),
             misses: HashMap::new(),
+            forwarded: Vec::new(),
         }
     }
 
     pub fn add(&mut self, mut records: &[u8], salts: &mut Salts) {
-        let (mut fields, mut joined) = ([&b""[..]; tag::END as usize], Vec::new());
-        while let Some((&[kind, low, high], rest)) = records.split_first_chunk() {
-            let value;
-            (value, records) = rest.split_at(u16::from_le_bytes([low, high]).into());
-            match kind {
-                tag::FORWARDED => joined.extend(value.iter().chain(b",")),
-                tag::PATH => self.miss(fields[usize::from(tag::HOST)], value),
-                tag::END => {
-                    let (peer, at_ms) =
-                        value.split_first_chunk::<16>().expect("as the recorder wrote it");
-                    let at_ms = u64::from_le_bytes(at_ms.as_chunks().0[0]);
-                    let [key, _, _, agent, referrer, _] = std::mem::take(&mut fields);
-                    let address = self.visitors.address((*peer).into(), &joined);
-                    let [country, city] = self.visitors.locate(address);
-                    let texts =
-                        [agent, referrer_host(referrer), country.as_bytes(), city.as_bytes()]
-                            .map(|text| self.texts.place(text));
-                    self.batch.clicks.push(Click {
-                        at_ms,
-                        key: self.keys.place(key),
-                        visitor: salts.hash(at_ms, address, agent),
-                        texts,
-                    });
-                    joined.clear();
-                }
-                _ => fields[usize::from(kind)] = value,
+        while let Some(recorded) = Recorded::take(&mut records, &mut self.forwarded) {
+            match recorded {
+                Recorded::Click(click) => self.click(&click, salts),
+                Recorded::Miss { host, path } => self.miss(host, path),
             }
         }
+    }
+
+    fn click(&mut self, click: &RawClick<'_>, salts: &mut Salts) {
+        let address = self.visitors.address(click.peer, &self.forwarded);
+        let [country, city] = self.visitors.locate(address);
+        let texts =
+            [click.agent, referrer_host(click.referrer), country.as_bytes(), city.as_bytes()];
+        let click = Click {
+            at_ms: click.unix_ms,
+            key: self.writer.key(click.key),
+            visitor: salts.hash(click.unix_ms, address, click.agent),
+            texts: texts.map(|text| self.writer.text(text)),
+        };
+        self.writer.click(click);
     }
 
     fn miss(&mut self, host: &[u8], path: &[u8]) {
@@ -97,31 +58,29 @@ impl Batcher {
         }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.batch.clicks.len() >= CLICKS_MAX
-            || self.keys.bytes + self.texts.bytes >= DISTINCT_BYTES_MAX
+    pub fn is_empty(&self) -> bool {
+        self.writer.click_count() == 0 && self.misses.is_empty()
     }
 
-    pub fn seal(&mut self) -> Batch {
-        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
-        let next = Batch {
-            shipper: self.batch.shipper,
-            number: self.batch.number + 1,
-            weight: self.batch.weight,
-            ..Batch::default()
-        };
-        Batch {
-            keys: self.keys.take(),
-            texts: self.texts.take().into_iter().map(text).collect(),
-            misses: self.misses.drain().map(|(target, count)| (text(target), count)).collect(),
-            ..std::mem::replace(&mut self.batch, next)
+    pub fn is_full(&self) -> bool {
+        self.writer.click_count() >= CLICKS_MAX
+            || self.writer.distinct_bytes() >= DISTINCT_BYTES_MAX
+    }
+
+    /// Puts the batch into `frame`, and gives the number of its clicks.
+    pub fn seal(&mut self, frame: &mut Vec<u8>) -> usize {
+        for (target, count) in self.misses.drain() {
+            self.writer.misses(&String::from_utf8_lossy(&target), count);
         }
+        let clicks = self.writer.click_count();
+        self.writer.finish(frame);
+        clicks
     }
 }
 
 /// A host that is an address is not kept: it may be the visitor's own.
 fn referrer_host(referrer: &[u8]) -> &[u8] {
-    let Some(start) = memchr::memmem::find(referrer, b"://") else { return b"" };
+    let Some(start) = referrer.windows(3).position(|three| three == b"://") else { return b"" };
     let authority =
         referrer[start + 3..].split(|byte| b"/?#".contains(byte)).next().unwrap_or_default();
     let host = authority

@@ -3,8 +3,8 @@
 use carom_table::clicks::Batch;
 use std::{
     collections::VecDeque,
-    fs,
-    io::{self, Write},
+    fs::{self, File},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
     sync::{Condvar, Mutex, MutexGuard},
     time::{Duration, UNIX_EPOCH},
@@ -102,39 +102,39 @@ impl Spool {
         }
     }
 
-    /// Waits for a batch. Gives how many files it read, and the frames of the sound ones.
-    pub fn oldest(&self, patience: Duration) -> (usize, Vec<u8>) {
+    /// Waits for a batch. Puts the frames of the oldest sound files into `frames`, and gives how
+    /// many files it has read.
+    pub fn oldest(&self, patience: Duration, frames: &mut Vec<u8>) -> usize {
         let (files, _) = self
             .changed
             .wait_timeout_while(self.files(), patience, |files| files.queue.is_empty())
             .expect("no holder panics");
-
         let numbers: Vec<_> = files.queue.iter().take(1000).map(|(number, _)| *number).collect();
         drop(files);
-        let (mut read, mut frames) = (0, Vec::new());
+
+        frames.clear();
+        let mut read = 0;
         while let Some(&number) = numbers.get(read).filter(|_| frames.len() < SENT_BYTES_MAX) {
-            let frame = match fs::read(self.path(number)) {
-                // That passes, so the batch stays for the next try.
-                Err(error)
-                    if matches!(
-                        error.raw_os_error(),
-                        Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM)
-                    ) =>
-                {
-                    std::thread::sleep(Duration::from_millis(250));
-                    break;
+            let path = self.path(number);
+            let start = frames.len();
+            let result = File::open(&path).and_then(|mut file| file.read_to_end(frames));
+            let errno = result.err().and_then(|error| error.raw_os_error());
+            if matches!(errno, Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM)) {
+                // A shortage is transient, so keep the batch for the next try.
+                frames.truncate(start);
+                std::thread::sleep(Duration::from_millis(250));
+                break;
+            }
+            if let Err(cause) = Batch::take_frame(&mut &frames[start..]) {
+                frames.truncate(start);
+                // During an upgrade, the other engine may have sent and removed it.
+                if path.exists() {
+                    tracing::warn!("dropping {}: {cause}", path.display());
                 }
-                read => read.unwrap_or_default(),
-            };
-            match Batch::take_frame(&mut &frame[..]) {
-                Ok(_) => frames.extend(frame),
-                // The other engine has sent it.
-                Err(_) if !self.path(number).exists() => {}
-                Err(cause) => tracing::warn!("dropping {}: {cause}", self.path(number).display()),
             }
             read += 1;
         }
-        (read, frames)
+        read
     }
 
     pub fn remove_oldest(&self, count: usize) {

@@ -25,6 +25,9 @@ impl Visitors {
     }
 
     pub fn address(&self, peer: Ipv6Addr, forwarded: &[u8]) -> IpAddr {
+        if forwarded.is_empty() {
+            return peer.to_canonical();
+        }
         self.front.client_address(peer.into(), forwarded)
     }
 
@@ -43,33 +46,39 @@ impl Visitors {
 
 /// Each UTC day's salt, in memory only. Control hands out the ones that all engines share.
 #[derive(Default)]
-pub struct Salts(BTreeMap<u64, [u8; 16]>);
+pub struct Salts {
+    by_day: BTreeMap<u64, [u8; 16]>,
+    last_used: Option<(u64, [u8; 16])>,
+}
 
 impl Salts {
     /// `salts` is a series of 8-byte days, each followed by its 16 bytes.
     pub fn learn(&mut self, salts: &[u8]) {
         for entry in salts.as_chunks::<24>().0 {
             let (day, salt) = entry.split_at(8);
-            self.0.insert(u64::from_le_bytes(day.as_chunks().0[0]), salt.as_chunks().0[0]);
+            self.by_day.insert(u64::from_le_bytes(day.as_chunks().0[0]), salt.as_chunks().0[0]);
         }
+        self.last_used = None;
     }
 
     pub fn hash(&mut self, at_ms: u64, address: IpAddr, agent: &[u8]) -> u32 {
         let day = at_ms / DAY_MS;
-        while self
-            .0
-            .first_entry()
-            .filter(|oldest| oldest.key() + 1 < day)
-            .map(|oldest| oldest.remove())
-            .is_some()
-        {}
-        let own = || {
-            [0; 2]
-                .map(|_| getrandom::u64().expect("the kernel gives random bytes").to_le_bytes())
-                .as_flattened()
-                .as_chunks()
-                .0[0]
+        let salt = match self.last_used {
+            Some((last_day, salt)) if last_day == day => salt,
+            _ => self.salt_of(day),
         };
-        clicks::visitor(self.0.entry(day).or_insert_with(own), address, agent)
+        clicks::visitor(&salt, address, agent)
+    }
+
+    /// Forgets the salts from before yesterday, and makes its own if control has given none.
+    fn salt_of(&mut self, day: u64) -> [u8; 16] {
+        self.by_day.retain(|other, _| other + 1 >= day);
+        let salt = *self.by_day.entry(day).or_insert_with(|| {
+            let mut own = [0; 16];
+            getrandom::fill(&mut own).expect("the kernel gives random bytes");
+            own
+        });
+        self.last_used = Some((day, salt));
+        salt
     }
 }

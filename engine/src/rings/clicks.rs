@@ -1,28 +1,39 @@
-//! The reactor's part: copying a few fields into its ring, once a batch. It interprets nothing.
+//! A click on its way from a reactor to the thread that ships it. The reactor copies a few fields
+//! and interprets nothing.
+//!
+//! A record is a series of fields, each a tag, a 16-bit length and the bytes. `CLICK` or `PATH`
+//! ends it.
 
 use crate::message::Header;
 use carom_table::Target;
 use std::{net::Ipv6Addr, thread::Thread};
 
 const FIELD_BYTES_MAX: usize = 400;
+/// The shipper is woken for this much, which is still in the cache then. Less waits for its timer.
+const WAKE_BYTES: usize = 64 << 10;
 
-/// The fields that a record can have, each a tag, a 16-bit length and the bytes. `END` is last.
-pub mod tag {
-    pub const KEY: u8 = 0;
-    /// In place of a key: the host, and the path that was not found.
-    pub const HOST: u8 = 1;
-    pub const PATH: u8 = 2;
-    pub const AGENT: u8 = 3;
-    pub const REFERRER: u8 = 4;
-    pub const FORWARDED: u8 = 5;
-    /// The peer's address and the time.
-    pub const END: u8 = 6;
+mod tag {
+    pub const AGENT: u8 = 0;
+    pub const REFERRER: u8 = 1;
+    pub const FORWARDED: u8 = 2;
+    /// The peer's address, the time and the key.
+    pub const CLICK: u8 = 3;
+    /// Of a request that has found nothing.
+    pub const HOST: u8 = 4;
+    pub const PATH: u8 = 5;
 }
 
-/// A request's fields, kept from its parsing to its answer.
-#[derive(Clone, Copy, Default)]
-pub struct Noted([u32; 2]);
+const ADDRESS_BYTES: usize = 16;
+const TIME_BYTES: usize = 8;
 
+/// Where a request's fields are kept from its parsing to its response.
+#[derive(Clone, Copy, Default)]
+pub struct Noted {
+    start: u32,
+    end: u32,
+}
+
+/// The reactor's end.
 pub struct ClickRecorder {
     ring: rtrb::Producer<u8>,
     shipper: Thread,
@@ -31,6 +42,7 @@ pub struct ClickRecorder {
     noted: Vec<u8>,
     records: Vec<u8>,
     clicks: u64,
+    unannounced_bytes: usize,
 }
 
 #[inline(always)]
@@ -55,6 +67,7 @@ impl ClickRecorder {
             noted: Vec::new(),
             records: Vec::new(),
             clicks: 0,
+            unannounced_bytes: 0,
         }
     }
 
@@ -85,28 +98,33 @@ impl ClickRecorder {
                 _ => {}
             }
         }
-        Some(Noted([start, self.noted.len() as u32]))
+        Some(Noted { start, end: self.noted.len() as u32 })
     }
 
     #[inline]
     pub fn click(&mut self, key: &[u8], noted: Noted, peer: Ipv6Addr, unix_ms: u64) {
-        put(&mut self.records, tag::KEY, key);
-        self.records.extend_from_slice(&self.noted[noted.0[0] as usize..noted.0[1] as usize]);
-        let mut end = [0; 24];
-        end[..16].copy_from_slice(&peer.octets());
-        end[16..].copy_from_slice(&unix_ms.to_le_bytes());
-        put(&mut self.records, tag::END, &end);
+        if noted.start < noted.end {
+            self.records.extend_from_slice(&self.noted[noted.start as usize..noted.end as usize]);
+        }
+        let mut head = [tag::CLICK; 3 + ADDRESS_BYTES + TIME_BYTES];
+        let field_bytes = (ADDRESS_BYTES + TIME_BYTES + key.len()) as u16;
+        head[1..3].copy_from_slice(&field_bytes.to_le_bytes());
+        head[3..][..ADDRESS_BYTES].copy_from_slice(&peer.octets());
+        head[3 + ADDRESS_BYTES..].copy_from_slice(&unix_ms.to_le_bytes());
+        self.records.extend_from_slice(&head);
+        self.records.extend_from_slice(key);
         self.clicks += 1;
     }
 
     /// For a request that outlasts its batch.
-    pub fn save(&self, Noted([start, end]): Noted) -> Vec<u8> {
-        self.noted[start as usize..end as usize].into()
+    pub fn save(&self, noted: Noted) -> Vec<u8> {
+        self.noted[noted.start as usize..noted.end as usize].into()
     }
 
     pub fn restore(&mut self, saved: &[u8]) -> Noted {
+        let start = self.noted.len() as u32;
         self.noted.extend_from_slice(saved);
-        Noted([self.noted.len() - saved.len(), self.noted.len()].map(|at| at as u32))
+        Noted { start, end: self.noted.len() as u32 }
     }
 
     pub fn miss(&mut self, target: Target<'_>) {
@@ -122,13 +140,59 @@ impl ClickRecorder {
             return 0;
         }
         let fitted = self.ring.push_entire_slice(&self.records).is_ok();
+        self.unannounced_bytes += self.records.len();
         self.records.clear();
-        // A system call only if the shipper is asleep with nothing to do.
-        self.shipper.unpark();
+        if self.unannounced_bytes >= WAKE_BYTES {
+            self.unannounced_bytes = 0;
+            self.shipper.unpark();
+        }
         std::mem::take(&mut self.clicks) * u64::from(!fitted)
     }
 }
 
 fn is_ahead_of_time(purpose: &[u8]) -> bool {
     purpose.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"))
+}
+
+/// A record, as the shipper reads it.
+pub enum Recorded<'a> {
+    Click(RawClick<'a>),
+    Miss { host: &'a [u8], path: &'a [u8] },
+}
+
+pub struct RawClick<'a> {
+    pub key: &'a [u8],
+    pub peer: Ipv6Addr,
+    pub unix_ms: u64,
+    pub agent: &'a [u8],
+    pub referrer: &'a [u8],
+}
+
+impl<'a> Recorded<'a> {
+    /// Advances `records` past one, unless none is left. `forwarded` gets its `X-Forwarded-For`.
+    #[inline]
+    pub fn take(records: &mut &'a [u8], forwarded: &mut Vec<u8>) -> Option<Self> {
+        let mut agent = &b""[..];
+        let mut referrer = &b""[..];
+        let mut host = &b""[..];
+        forwarded.clear();
+        loop {
+            let (&[tag, low, high], rest) = records.split_first_chunk()?;
+            let value;
+            (value, *records) = rest.split_at(u16::from_le_bytes([low, high]).into());
+            match tag {
+                tag::AGENT => agent = value,
+                tag::REFERRER => referrer = value,
+                tag::FORWARDED => forwarded.extend(value.iter().chain(b",")),
+                tag::HOST => host = value,
+                tag::PATH => return Some(Self::Miss { host, path: value }),
+                _ => {
+                    let (peer, rest) = value.split_first_chunk::<ADDRESS_BYTES>()?;
+                    let (unix_ms, key) = rest.split_first_chunk::<TIME_BYTES>()?;
+                    let (peer, unix_ms) = ((*peer).into(), u64::from_le_bytes(*unix_ms));
+                    return Some(Self::Click(RawClick { key, peer, unix_ms, agent, referrer }));
+                }
+            }
+        }
+    }
 }

@@ -1,0 +1,210 @@
+//! Encodes a batch click by click, into buffers that serve for one batch after another.
+//!
+//! It writes the bytes that postcard gives for a [`Batch`](super::Batch), without making one: that
+//! would take an allocation for every distinct key.
+
+use super::{Click, frame};
+use crate::varint;
+use hashbrown::{DefaultHashBuilder, HashTable};
+use std::hash::BuildHasher;
+
+/// A list in its encoded form, less the count that stands ahead of it.
+#[derive(Default)]
+struct List {
+    count: u32,
+    items: Vec<u8>,
+}
+
+impl List {
+    fn put_bytes(&mut self, bytes: &[u8]) {
+        varint::put(&mut self.items, bytes.len() as u64);
+        self.items.extend_from_slice(bytes);
+    }
+
+    fn drain_into(&mut self, out: &mut Vec<u8>) {
+        varint::put(out, std::mem::take(&mut self.count).into());
+        out.append(&mut self.items);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    /// Half of the value's hash, so that the table grows without reading any value.
+    hash: u32,
+    place: u32,
+    /// Where the value lies in the list's items.
+    start: u32,
+    end: u32,
+}
+
+/// A list that holds each value once.
+#[derive(Default)]
+struct Distinct {
+    list: List,
+    known: HashTable<Known>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Distinct {
+    #[inline]
+    fn find(&self, value: &[u8]) -> Result<u32, u32> {
+        let hash = self.hasher.hash_one(value) as u32;
+        let is_it = |known: &Known| {
+            known.hash == hash
+                && self.list.items[known.start as usize..known.end as usize] == *value
+        };
+        self.known.find(widen(hash), is_it).map(|known| known.place).ok_or(hash)
+    }
+
+    #[inline]
+    fn add(&mut self, value: &[u8], hash: u32) -> u32 {
+        self.list.put_bytes(value);
+        let end = self.list.items.len() as u32;
+        let known = Known { hash, place: self.list.count, start: end - value.len() as u32, end };
+        self.known.insert_unique(widen(hash), known, |known| widen(known.hash));
+        self.list.count += 1;
+        known.place
+    }
+
+    #[inline]
+    fn place(&mut self, value: &[u8]) -> u32 {
+        self.find(value).unwrap_or_else(|hash| self.add(value, hash))
+    }
+
+    fn drain_into(&mut self, out: &mut Vec<u8>) {
+        self.list.drain_into(out);
+        self.known.clear();
+    }
+}
+
+/// The table takes a bucket from a hash's low bits, and a tag from its high ones.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+pub struct Writer {
+    shipper: u64,
+    number: u64,
+    weight: u32,
+    keys: Distinct,
+    texts: Distinct,
+    /// The place of the empty text, which most clicks have several times.
+    empty_text: Option<u32>,
+    clicks: List,
+    misses: List,
+}
+
+impl Writer {
+    /// Its first batch has the number 1.
+    pub fn new(shipper: u64, weight: u32) -> Self {
+        Self {
+            shipper,
+            number: 1,
+            weight,
+            keys: Distinct::default(),
+            texts: Distinct::default(),
+            empty_text: None,
+            clicks: List::default(),
+            misses: List::default(),
+        }
+    }
+
+    /// The key's place in this batch.
+    #[inline]
+    pub fn key(&mut self, key: &[u8]) -> u32 {
+        self.keys.place(key)
+    }
+
+    /// The text's place in this batch. What is not UTF-8 in it is replaced.
+    #[inline]
+    pub fn text(&mut self, text: &[u8]) -> u32 {
+        if text.is_empty() {
+            return *self.empty_text.get_or_insert_with(|| self.texts.place(b""));
+        }
+        self.texts.find(text).unwrap_or_else(|hash| match str::from_utf8(text) {
+            Ok(_) => self.texts.add(text, hash),
+            Err(_) => self.texts.place(String::from_utf8_lossy(text).as_bytes()),
+        })
+    }
+
+    #[inline]
+    pub fn click(&mut self, click: Click) {
+        let [agent, referrer, country, city] = click.texts.map(u64::from);
+        let (key, visitor) = (click.key.into(), click.visitor.into());
+        let fields = [click.at_ms, key, visitor, agent, referrer, country, city];
+        varint::put_all(&mut self.clicks.items, fields);
+        self.clicks.count += 1;
+    }
+
+    pub fn misses(&mut self, target: &str, count: u32) {
+        self.misses.put_bytes(target.as_bytes());
+        varint::put(&mut self.misses.items, count.into());
+        self.misses.count += 1;
+    }
+
+    pub fn click_count(&self) -> usize {
+        self.clicks.count as usize
+    }
+
+    /// The size of its keys and texts.
+    pub fn distinct_bytes(&self) -> usize {
+        self.keys.list.items.len() + self.texts.list.items.len()
+    }
+
+    /// Puts the batch's frame in place of what `out` holds, and begins the next batch.
+    pub fn finish(&mut self, out: &mut Vec<u8>) {
+        frame(out, |out| {
+            varint::put(out, self.shipper);
+            varint::put(out, self.number);
+            varint::put(out, self.weight.into());
+            self.keys.drain_into(out);
+            self.texts.drain_into(out);
+            self.clicks.drain_into(out);
+            self.misses.drain_into(out);
+        });
+        self.number += 1;
+        self.empty_text = None;
+    }
+}
+
+#[test]
+fn writes_the_bytes_of_the_same_batch() {
+    use super::Batch;
+    fn place<T: PartialEq>(values: &mut Vec<T>, value: T) -> u32 {
+        let known = values.iter().position(|known| *known == value);
+        known.unwrap_or_else(|| {
+            values.push(value);
+            values.len() - 1
+        }) as u32
+    }
+    let random = &mut fastrand::Rng::with_seed(1);
+    let mut writer = Writer::new(u64::MAX, 300);
+    let mut written = Vec::new();
+    for number in 1..20 {
+        let mut batch = Batch { shipper: u64::MAX, number, weight: 300, ..Batch::default() };
+        for _ in 0..(number - 1) * 40 {
+            // Some are empty, some are long, and some are not UTF-8.
+            let [key, texts @ ..] =
+                [(); 5].map(|()| vec![random.u8(120..132); random.usize(..20) * 10]);
+            let click = Click {
+                at_ms: random.u64(..),
+                key: place(&mut batch.keys, key.clone()),
+                visitor: random.u32(..),
+                texts: texts
+                    .each_ref()
+                    .map(|text| place(&mut batch.texts, String::from_utf8_lossy(text).into())),
+            };
+            batch.clicks.push(click);
+            let click = Click {
+                key: writer.key(&key),
+                texts: texts.map(|text| writer.text(&text)),
+                ..click
+            };
+            writer.click(click);
+        }
+        batch.misses.push(("x/é".into(), 1000));
+        writer.misses("x/é", 1000);
+        writer.finish(&mut written);
+        assert_eq!(written, batch.encode(), "batch {number}");
+    }
+}
