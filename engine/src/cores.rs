@@ -174,7 +174,10 @@ impl Cores {
     pub fn start_accepting(&self, listeners: &[Vec<Listener>], steer: bool) {
         let mut shares = self.cpus.iter().enumerate().map(|(reactor, &cpu)| {
             let share = listen::share(listeners, reactor, self.count());
-            share.iter().for_each(|listener| listener.prefer(cpu.filter(|_| steer)));
+            for listener in &share {
+                listener.prefer(cpu.filter(|_| steer));
+                listener.defer_if_secure();
+            }
             share
         });
         self.order_all(|| Order::Accept(shares.next().unwrap_or_default()));

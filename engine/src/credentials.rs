@@ -10,6 +10,7 @@ use crate::{
     transport::{
         acceptor::Credentials,
         certificates::{Certificate, Certificates},
+        nonces,
         tickets::Ticketer,
     },
 };
@@ -67,6 +68,7 @@ impl Reloader {
         data: &Path,
         mut keyring: Keyring,
     ) -> Result<Self, Error> {
+        nonces::seed();
         let saved = data.join(SAVED);
         let from_files = parse_files(&files, &read_files(&files)?)?;
         let obtained = fs::read(&saved).ok().and_then(|text| serde_json::from_slice(&text).ok());

@@ -8,7 +8,7 @@ pub struct Limits {
     pub connections_max: usize,
     /// Between requests.
     pub idle_timeout_ms: u64,
-    /// The same for a browser that has asked once.
+    /// The same for a browser that has asked once. With 0, the end goes out with the response.
     pub browser_idle_timeout_ms: u64,
     /// To send a whole request, or to take any more of an answer.
     pub request_timeout_ms: u64,

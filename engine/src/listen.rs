@@ -1,6 +1,7 @@
 //! Listening sockets: one for each reactor on every address, which the kernel balances. They are
 //! bound here, or inherited from systemd or from the engine that this one replaces.
 
+mod defer;
 mod endpoint;
 #[cfg(test)]
 mod tests;
@@ -50,6 +51,14 @@ impl Listener {
             && cpu.is_some()
         {
             tracing::warn!("cannot steer the connections of {}: {cause}", self.address);
+        }
+    }
+
+    /// A TLS client sends its hello at once, so taking both together saves a wake-up. A plain
+    /// connection may be opened ahead of its request, and is taken as it comes.
+    pub(crate) fn defer_if_secure(&self) {
+        if let Err(cause) = defer::accept_with_first_bytes(&self.socket, self.secure.into()) {
+            tracing::warn!("cannot defer accepting on {}: {cause}", self.address);
         }
     }
 

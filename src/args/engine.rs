@@ -115,7 +115,7 @@ pub struct Clients {
     /// How long a connection may be silent between requests
     #[arg(long, env = "CAROM_IDLE_TIMEOUT_MS", default_value_t = Limits::default().idle_timeout_ms as u32, value_name = "MS")]
     idle_timeout_ms: u32,
-    /// The same for a browser that has opened one link
+    /// The same for a browser that has opened one link; 0 closes with the answer
     #[arg(long, env = "CAROM_BROWSER_IDLE_TIMEOUT_MS", default_value_t = Limits::default().browser_idle_timeout_ms as u32, value_name = "MS")]
     browser_idle_timeout_ms: u32,
     /// How long a client may take to send a request, or to read on in an answer

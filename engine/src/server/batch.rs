@@ -82,6 +82,9 @@ impl<B: AsRef<[u8]>> Batch<B> {
             if !goes_on {
                 break;
             }
+            if connection.usage == Usage::OneVisit && self.limits.browser_idle_timeout_ms == 0 {
+                connection.state = State::Closing { linger: true };
+            }
         }
         input
     }
@@ -95,14 +98,18 @@ impl<B: AsRef<[u8]>> Batch<B> {
         };
         let options =
             http1::Options { head_bytes_max: self.limits.head_bytes_max, draining: self.draining };
-        let step = decoder.read(input, options, |request, persistence| {
+        let ends_visits = self.limits.browser_idle_timeout_ms == 0;
+        let step = decoder.read(input, options, |request, mut persistence| {
+            *usage = usage_after(*usage, request, peer);
+            if ends_visits && *usage == Usage::OneVisit {
+                persistence = Persistence::Close;
+            }
             let query = self.responder.begin(request, peer);
             self.pending.push(Pending {
                 connection: id,
                 reply_to: ReplyTo::Http1(persistence),
                 query,
             });
-            *usage = usage_after(*usage, request, peer);
             *asked += 1;
         });
         match step {

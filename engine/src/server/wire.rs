@@ -137,11 +137,18 @@ impl<B: AsRef<[u8]>> Server<B> {
         };
         let outputs = &mut self.batch.outputs;
         let plain = &mut connection.output;
+        // This is how browsers leave. Their socket is gone, and a goodbye would only draw a reset.
+        let has_hung_up = connection.input_ended
+            && !tls.is_closed_by_client()
+            && matches!(connection.protocol, Protocol::Http2(_));
+        let closing = closing && !(has_hung_up && plain.is_empty());
         match &mut connection.protocol {
             Protocol::Http2(session) if closing => {
                 session.end(ErrorCode::None, outputs.fill(plain))
             }
-            Protocol::Http2(session) if self.batch.draining => session.ask_to_leave(plain),
+            Protocol::Http2(session) if self.batch.draining && !has_hung_up => {
+                session.ask_to_leave(plain)
+            }
             _ => {}
         }
         if (closing || !plain.is_empty()) && !tls.write(held, plain, closing, outputs.fill(sealed))

@@ -4,6 +4,8 @@ use super::{
     certificates::Certificates,
     compression,
     hello::{self, Peeked},
+    key_schedule,
+    nonces::Nonces,
     tickets::Ticketer,
 };
 use rustls::{
@@ -54,7 +56,7 @@ fn config(group: &'static dyn SupportedKxGroup, credentials: &Credentials) -> Se
     // A redirect has few bytes to encrypt and many keys to derive. Processors have instructions
     // for SHA-256 and rarely for SHA-384, so our order counts and not the client's.
     let cipher_suites = vec![
-        cipher_suite::TLS13_AES_128_GCM_SHA256,
+        key_schedule::tls13_aes_128_gcm_sha256(),
         cipher_suite::TLS13_CHACHA20_POLY1305_SHA256,
         cipher_suite::TLS13_AES_256_GCM_SHA384,
         cipher_suite::TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,
@@ -64,7 +66,12 @@ fn config(group: &'static dyn SupportedKxGroup, credentials: &Credentials) -> Se
         cipher_suite::TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,
         cipher_suite::TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,
     ];
-    let provider = CryptoProvider { cipher_suites, kx_groups: vec![group], ..default_provider() };
+    let provider = CryptoProvider {
+        cipher_suites,
+        kx_groups: vec![group],
+        secure_random: &Nonces,
+        ..default_provider()
+    };
     let mut config = ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .expect("the provider has suites of both versions")

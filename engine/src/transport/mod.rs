@@ -4,6 +4,8 @@ pub mod acceptor;
 pub mod certificates;
 mod compression;
 pub mod hello;
+mod key_schedule;
+pub mod nonces;
 pub mod proxy;
 pub mod tickets;
 pub mod tls;

@@ -3,9 +3,10 @@
 //! A ticket is the key's name, a random nonce, and the session under AES-256-GCM-SIV. A large
 //! fleet issues more tickets under one key than plain GCM allows with random nonces.
 
+use super::nonces::Nonces;
 use aws_lc_rs::aead::{AES_256_GCM_SIV, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use carom_table::tickets::{Keyring, NAME_BYTES, TICKET_LIFETIME_MS};
-use rustls::server::ProducesTickets;
+use rustls::{crypto::SecureRandom, server::ProducesTickets};
 use std::fmt;
 
 /// It has no clock: a new one replaces it when a key's time begins or ends.
@@ -42,7 +43,7 @@ impl ProducesTickets for Ticketer {
     fn encrypt(&self, session: &[u8]) -> Option<Vec<u8>> {
         let key = &self.keys[self.issuing?];
         let mut nonce = [0; NONCE_LEN];
-        aws_lc_rs::rand::fill(&mut nonce).ok()?;
+        Nonces.fill(&mut nonce).ok()?;
         let head_bytes = NAME_BYTES + NONCE_LEN;
         let mut ticket = Vec::with_capacity(head_bytes + session.len() + AES_256_GCM_SIV.tag_len());
         for part in [&key.name, &nonce[..], session] {

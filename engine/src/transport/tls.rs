@@ -26,6 +26,7 @@ pub struct Tls {
     may_send: bool,
     /// Nothing more may be sent.
     closed: bool,
+    closed_by_client: bool,
 }
 
 impl Tls {
@@ -42,6 +43,11 @@ impl Tls {
 
     pub fn may_send(&self) -> bool {
         self.may_send
+    }
+
+    /// Whether the client has sent the alert that ends its stream.
+    pub fn is_closed_by_client(&self) -> bool {
+        self.closed_by_client
     }
 
     pub fn is_established(&self) -> bool {
@@ -97,7 +103,10 @@ impl Tls {
                     }
                 }
                 Ok(ConnectionState::TransmitTlsData(data)) => data.done(),
-                Ok(ConnectionState::PeerClosed) => input = Input::Ended,
+                Ok(ConnectionState::PeerClosed) => {
+                    input = Input::Ended;
+                    self.closed_by_client = true;
+                }
                 Ok(ConnectionState::WriteTraffic(_)) => {
                     self.may_send = true;
                     break;

@@ -98,24 +98,39 @@ impl Code {
 }
 
 /// Appends the text to `out`. `None` if it holds the end symbol or is not padded with ones.
-pub fn decode(mut coded: &[u8], out: &mut Vec<u8>) -> Option<()> {
+pub fn decode(coded: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    let start = out.len();
+    out.resize(start + coded.len() * 8 / LENGTH_MIN, 0);
+    let bytes = decode_into(coded, &mut out[start..]);
+    out.truncate(start + bytes.unwrap_or(0));
+    bytes.map(drop)
+}
+
+/// Gives the length of the text.
+fn decode_into(mut coded: &[u8], text: &mut [u8]) -> Option<usize> {
+    let mut bytes = 0;
     // The unread bits stand at the top of `window`.
     let mut window = 0u64;
     let mut bits = 0;
     loop {
         if bits < LENGTH_MAX {
-            while bits <= 56
-                && let Some(&byte) = coded.split_off_first()
-            {
-                window |= u64::from(byte) << (56 - bits);
-                bits += 8;
+            if let Some((word, rest)) = coded.split_first_chunk() {
+                window |= u64::from(u32::from_be_bytes(*word)) << (32 - bits);
+                bits += 32;
+                coded = rest;
+            } else {
+                for &byte in std::mem::take(&mut coded) {
+                    window |= u64::from(byte) << (56 - bits);
+                    bits += 8;
+                }
             }
         }
         let (symbol, length) = CODE.first_in(window);
         if length > bits {
-            return (bits < 8 && window.leading_ones() as usize == bits).then_some(());
+            return (bits < 8 && window.leading_ones() as usize == bits).then_some(bytes);
         }
-        out.push(symbol.try_into().ok()?);
+        text[bytes] = symbol.try_into().ok()?;
+        bytes += 1;
         window <<= length;
         bits -= length;
     }

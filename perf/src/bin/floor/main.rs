@@ -6,20 +6,37 @@
 
 #[path = "../../../../engine/src/driver/buffer_ring.rs"]
 mod buffer_ring;
+#[path = "../../../../engine/src/listen/defer.rs"]
+mod defer;
 mod requests;
 mod ring;
 mod script;
 mod visits;
+
+use std::{io, net::TcpListener};
+
+fn listen(address: &str) -> io::Result<TcpListener> {
+    let listener = TcpListener::bind(address)?;
+    rustix::net::listen(&listener, 4096)?;
+    rustix::net::sockopt::set_tcp_nodelay(&listener, true)?;
+    Ok(listener)
+}
 
 fn main() -> anyhow::Result<()> {
     let args: Vec<_> = std::env::args().skip(1).collect();
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [address, "requests", request_bytes, location, ending] => {
             let closes = ending == "close";
-            ring::serve(address, requests::Requests::new(request_bytes.parse()?, location, closes))
+            ring::serve(
+                listen(address)?,
+                requests::Requests::new(request_bytes.parse()?, location, closes),
+            )
         }
         [address, "visits", script] => {
-            ring::serve(address, visits::Visits::new(serde_json::from_str(script)?)?)
+            let listener = listen(address)?;
+            // As carom does for TLS.
+            defer::accept_with_first_bytes(&listener, 1)?;
+            ring::serve(listener, visits::Visits::new(serde_json::from_str(script)?)?)
         }
         _ => anyhow::bail!("the floor is started by carom-perf; see the top of its source"),
     }

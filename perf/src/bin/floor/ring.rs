@@ -50,10 +50,7 @@ struct Floor {
     sockets: Vec<Socket>,
 }
 
-pub fn serve(address: &str, mut responder: impl Responder) -> Result<()> {
-    let listener = TcpListener::bind(address)?;
-    rustix::net::listen(&listener, 4096)?;
-    rustix::net::sockopt::set_tcp_nodelay(&listener, true)?;
+pub fn serve(listener: TcpListener, mut responder: impl Responder) -> Result<()> {
     let ring = IoUring::builder()
         .setup_single_issuer()
         .setup_defer_taskrun()
