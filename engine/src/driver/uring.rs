@@ -9,7 +9,7 @@ use crate::{
 use io_uring::{
     IoUring, cqueue, opcode,
     squeue::{Entry, Flags},
-    types::{Fd, Timespec},
+    types::{Fd, Fixed, Timespec},
 };
 use std::{
     io,
@@ -20,6 +20,10 @@ use std::{
 
 const SUBMISSIONS: u32 = 512;
 const COMPLETIONS: u32 = 4096;
+/// A connection with a number below this can be in the ring's own table of files, which spares
+/// each send a lookup and a reference count. Putting it there pays after a few sends.
+const REGISTERED_MAX: u32 = 4096;
+const SENDS_BEFORE_REGISTERING: u8 = 16;
 
 /// The low byte of an operation's user data; the rest is a connection's or listener's number.
 mod op {
@@ -68,6 +72,12 @@ struct Socket {
     fd: Option<OwnedFd>,
     receive: Multishot,
     send: Sending,
+    /// A plain connection's first read is often its last. A single receive then finds its bytes
+    /// waiting, and has no need to be armed and later cancelled.
+    may_ask_once: bool,
+    /// Counted up to `SENDS_BEFORE_REGISTERING`.
+    sends: u8,
+    registered: bool,
     shut_down: bool,
 }
 
@@ -94,12 +104,13 @@ impl Uring {
             .setup_cqsize(COMPLETIONS)
             .build(SUBMISSIONS)?;
         let buffers = BufferRing::register(&ring)?;
-        let (sockets, accepts) = (Vec::new(), Vec::new());
+        // It fails under a low limit on open files, and then every socket stays unregistered.
+        let _ = ring.submitter().register_files_sparse(REGISTERED_MAX);
         Ok(Self {
             ring,
             buffers,
-            sockets,
-            accepts,
+            sockets: Vec::new(),
+            accepts: Vec::new(),
             reads: ManuallyDrop::default(),
             timer: Timespec::new(),
             timer_at_ms: u64::MAX,
@@ -251,7 +262,7 @@ impl Uring {
     fn adopt(&mut self, reactor: &mut Reactor, (fd, secure): (OwnedFd, bool)) {
         if let Some(id) = reactor.admit(&fd, secure) {
             self.sockets.resize_with(self.sockets.len().max(id + 1), Socket::default);
-            self.sockets[id] = Socket { fd: Some(fd), ..Socket::default() };
+            self.sockets[id] = Socket { fd: Some(fd), may_ask_once: !secure, ..Socket::default() };
         }
     }
 
@@ -300,20 +311,44 @@ impl Uring {
             }
         };
         if let Some(output) = output {
-            let more = if output.is_last() { libc::MSG_MORE } else { 0 };
-            let bytes = output.unsent();
-            let send = opcode::Send::new(fd, bytes.as_ptr(), bytes.len() as u32);
-            socket.send = Sending::InFlight(ManuallyDrop::new(output));
-            self.push(send.flags(libc::MSG_NOSIGNAL | more).build(), op::SEND, id)?;
+            self.send(id, fd, output)?;
         }
         match (wants, self.sockets[id].receive) {
-            (Wants::Read | Wants::Linger, Multishot::Off) => {
-                self.sockets[id].receive = Multishot::On;
-                self.push(opcode::RecvMulti::new(fd, buffer_ring::GROUP).build(), op::RECEIVE, id)
-            }
+            (Wants::Read | Wants::Linger, Multishot::Off) => self.start_receiving(id, fd),
             (Wants::Pause, _) => self.stop_receiving(id),
             _ => Ok(()),
         }
+    }
+
+    #[inline(always)]
+    fn send(&mut self, id: usize, fd: Fd, output: Output) -> io::Result<()> {
+        let socket = &mut self.sockets[id];
+        if socket.sends < SENDS_BEFORE_REGISTERING {
+            socket.sends += 1;
+            socket.registered = socket.sends == SENDS_BEFORE_REGISTERING
+                && id < REGISTERED_MAX as usize
+                && self.ring.submitter().register_files_update(id as u32, &[fd.0]).is_ok();
+        }
+        let (start, bytes) = (output.unsent().as_ptr(), output.unsent().len() as u32);
+        let send = match socket.registered {
+            true => opcode::Send::new(Fixed(id as u32), start, bytes),
+            false => opcode::Send::new(fd, start, bytes),
+        };
+        let more = if output.is_last() { libc::MSG_MORE } else { 0 };
+        socket.send = Sending::InFlight(ManuallyDrop::new(output));
+        self.push(send.flags(libc::MSG_NOSIGNAL | more).build(), op::SEND, id)
+    }
+
+    fn start_receiving(&mut self, id: usize, fd: Fd) -> io::Result<()> {
+        let socket = &mut self.sockets[id];
+        socket.receive = Multishot::On;
+        let receive = if std::mem::take(&mut socket.may_ask_once) {
+            let once = opcode::Recv::new(fd, std::ptr::null_mut(), 0);
+            once.buf_group(buffer_ring::GROUP).build().flags(Flags::BUFFER_SELECT)
+        } else {
+            opcode::RecvMulti::new(fd, buffer_ring::GROUP).build()
+        };
+        self.push(receive, op::RECEIVE, id)
     }
 
     fn stop_receiving(&mut self, id: usize) -> io::Result<()> {
@@ -334,6 +369,9 @@ impl Uring {
                 self.cancel(op::SEND, id)?;
             }
             self.stop_receiving(id)?;
+            if self.sockets[id].registered {
+                self.push_unwatched(opcode::Close::new(Fixed(id as u32)).build())?;
+            }
             self.push_unwatched(opcode::Close::new(Fd(fd.into_raw_fd())).build())?;
         }
         if self.sockets[id].receive == Multishot::Off && !self.sockets[id].send.is_in_flight() {
