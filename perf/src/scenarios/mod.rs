@@ -5,6 +5,7 @@ mod compare;
 mod connections;
 mod cost;
 mod disk;
+mod endings;
 mod fleet;
 mod flood;
 mod latency;
@@ -22,9 +23,10 @@ use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 16] = [
+pub const ALL: [(&str, Scenario); 17] = [
     ("visit", visit::beside_peers),
     ("staying", staying::visitors_who_never_close),
+    ("endings", endings::of_browsers_that_stay),
     ("flood", flood::of_hellos),
     ("cost", cost::beside_peers),
     ("latency", latency::under_offered_load),

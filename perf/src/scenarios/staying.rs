@@ -27,7 +27,9 @@ pub fn visitors_who_never_close(lab: &Lab, results: &mut Results) -> Result<()> 
     );
     let chain = Chain::issue(lab, KeyKind::EcdsaP256)?;
     let slots_flag = slots.to_string();
-    let flags = [&chain.flags()[..], &["--connections-max", &slots_flag]].concat();
+    // With the short timeout for browsers, a slow machine might never fill its slots.
+    let limits = ["--connections-max", &slots_flag, "--browser-idle-timeout-ms", "60000"];
+    let flags = [chain.flags(), limits].concat();
     let carom = peers::carom_following(lab, "carom", &lab.carom, lab.common_links(), &flags)?;
     let plan = VisitPlan { rate: None, under_way_max: 16, ending: Ending::Stay };
     let mut visits = carom.visits(TlsClient::Hybrid, plan)?;
