@@ -4,7 +4,7 @@ use crate::{
     budget::Budget,
     driver::{Driver, Io},
     error::{Doing, Error},
-    limits::{CHANGES_PER_ITERATION_MAX, DESCRIPTORS_RESERVED, Limits},
+    limits::{CHANGES_PER_ITERATION_MAX, DESCRIPTORS_PER_EVICTION, DESCRIPTORS_RESERVED, Limits},
     listen::{self, Listener},
     metrics::{CoreCounters, Exposition},
     reactor::{Bell, Order, Reactor, Receipt},
@@ -22,7 +22,7 @@ use std::{
     io,
     sync::{
         Arc, Mutex,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     thread::JoinHandle,
 };
@@ -55,8 +55,8 @@ pub struct Cores {
     cores: Mutex<Vec<Core>>,
     counters: Vec<Arc<CoreCounters>>,
     serving: Mutex<Arc<Snapshot<Mapping>>>,
-    /// Has a second holder while the first table is being read into memory.
-    warming: Arc<()>,
+    /// The first table is still being read into memory.
+    warming: Arc<AtomicBool>,
     budget: Option<Budget>,
     /// On each core.
     cache_bytes: AtomicUsize,
@@ -104,17 +104,18 @@ impl Cores {
         if snapshot.file_bytes() <= WARM_AT_ONCE_BYTES_MAX {
             return snapshot.backing().warm(|| true);
         }
+        self.warming.store(true, Relaxed);
         let (snapshot, warming) = (snapshot.clone(), self.warming.clone());
         threads::spawn("warmer", move || {
             let is_still_served = || Arc::strong_count(&snapshot) > 1;
             snapshot.backing().warm(is_still_served);
-            drop(warming);
+            warming.store(false, Relaxed);
         });
     }
 
     /// Until then a request may hold up its reactor for a read from disk.
     pub fn is_warm(&self) -> bool {
-        Arc::strong_count(&self.warming) == 1
+        !self.warming.load(Relaxed)
     }
 
     /// Under a budget, sizes the caches so that the index of `next` fits beside the one in use.
@@ -194,7 +195,9 @@ impl Cores {
             .iter_mut()
             .filter_map(|core| core.thread.take())
             .collect();
-        threads.into_iter().for_each(|thread| drop(thread.join()));
+        for thread in threads {
+            let _ = thread.join();
+        }
     }
 
     fn order_all(&self, mut order: impl FnMut() -> Order) {
@@ -203,7 +206,9 @@ impl Cores {
             let _ = core.orders.send(order());
             core.bell.ring();
         }
-        cores.iter().for_each(|core| drop(core.receipts.recv()));
+        for core in cores.iter() {
+            drop(core.receipts.recv());
+        }
     }
 
     pub fn expose(&self, metrics: &mut Exposition) {
@@ -282,6 +287,7 @@ fn share_limits(reactors: &Reactors<'_>) -> Limits {
     let count = reactors.cpus.len();
     let own = DESCRIPTORS_RESERVED + (count * (2 + reactors.addresses)) as u64;
     let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(own);
-    let connections = reactors.limits.connections_max.min(descriptors as usize);
+    let for_visitors = descriptors - descriptors / DESCRIPTORS_PER_EVICTION;
+    let connections = reactors.limits.connections_max.min(for_visitors as usize);
     Limits { connections_max: connections.div_ceil(count).max(1), ..reactors.limits }
 }

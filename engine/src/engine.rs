@@ -10,7 +10,7 @@ use crate::{
     credentials::Reloader,
     directory::Directory,
     error::{Doing, Error},
-    handover::{self, Bequest, Predecessor},
+    handover::{self, Inheritance, Predecessor},
     listen::{self, Listener},
     placement::{Pin, Placement},
     remote::Remote,
@@ -55,18 +55,18 @@ impl Engine {
         on_replaced: impl FnOnce() + Send + 'static,
     ) -> Result<Arc<Self>, Error> {
         let taken = if config.take_over { Predecessor::take_over(&config.data)? } else { None };
-        let (predecessor, mut bequest) = match taken {
-            Some((predecessor, bequest)) => (Some(predecessor), bequest),
+        let (predecessor, mut inheritance) = match taken {
+            Some((predecessor, inheritance)) => (Some(predecessor), inheritance),
             None => {
                 let listeners = std::mem::take(&mut config.activated);
-                (None, Bequest { listeners, ..Bequest::default() })
+                (None, Inheritance { listeners, ..Inheritance::default() })
             }
         };
-        let engine = Arc::new(Self::assemble(config, &mut bequest)?);
+        let engine = Arc::new(Self::assemble(config, &mut inheritance)?);
         if predecessor.is_some() {
-            engine.catch_up(bequest.is_following)?;
+            engine.catch_up(inheritance.is_following)?;
         }
-        let admin = engine.listen(bequest.listeners)?;
+        let admin = engine.listen(inheritance.listeners)?;
         on_admin(admin.address);
         let service = engine.service.clone();
         threads::spawn("admin", move || admin::serve(&admin.socket, &service));
@@ -129,20 +129,20 @@ impl Engine {
         Ok(admin)
     }
 
-    fn assemble(config: Config, bequest: &mut Bequest) -> Result<Self, Error> {
+    fn assemble(config: Config, inheritance: &mut Inheritance) -> Result<Self, Error> {
         let pin = if config.steer { Pin::Always } else { config.pin };
         let placement = Placement::choose(config.cores, pin)?;
         let budget = config.memory_bytes.map(|bytes| Budget::new(bytes, placement.cpus.len()));
         let directory = Arc::new(Directory::open(&config.data, budget)?);
-        let admin = admin_listener(config.admin, &mut bequest.listeners)?;
+        let admin = admin_listener(config.admin, &mut inheritance.listeners)?;
         let remote = match &config.source {
             Source::Control(control) => Some(Remote::new(control.clone(), own_name(admin.address))),
             Source::Snapshot(_) => None,
         };
         let has_tls = !config.tls_listen.is_empty()
-            || bequest.listeners.iter().any(|listener| listener.secure && listener.activated);
+            || inheritance.listeners.iter().any(|listener| listener.secure && listener.activated);
         let open_reloader = || {
-            let keyring = std::mem::take(&mut bequest.keyring);
+            let keyring = std::mem::take(&mut inheritance.keyring);
             Reloader::open(config.certificates.clone(), &config.data, keyring).map(Arc::new)
         };
         let reloader = has_tls.then(open_reloader).transpose()?;
@@ -218,13 +218,13 @@ impl Engine {
                 );
                 continue;
             }
-            let bequest = Bequest {
+            let inheritance = Inheritance {
                 listeners: self.listeners.lock().expect("no holder panics").clone(),
                 is_following: self.service.follower().is_some_and(Follower::is_connected),
                 keyring: self.reloader.as_deref().map(Reloader::keyring).unwrap_or_default(),
             };
             self.placement.release();
-            if self.directory.lend().and_then(|()| handover::pass(&stream, bequest)).is_ok() {
+            if self.directory.lend().and_then(|()| handover::pass(&stream, inheritance)).is_ok() {
                 tracing::info!("a new engine has taken over");
                 self.service.replaced.store(true, Relaxed);
                 return on_replaced();

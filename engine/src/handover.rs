@@ -40,7 +40,7 @@ fn in_directory<T>(data: &Path, use_it: impl FnOnce(PathBuf) -> io::Result<T>) -
 
 /// What an engine leaves to its successor.
 #[derive(Default)]
-pub struct Bequest {
+pub struct Inheritance {
     /// The first is the admin port's.
     pub listeners: Vec<Listener>,
     pub is_following: bool,
@@ -52,11 +52,11 @@ pub struct Predecessor(UnixStream);
 
 impl Predecessor {
     /// `None` if no engine is running in `data`.
-    pub fn take_over(data: &Path) -> Result<Option<(Self, Bequest)>, Error> {
+    pub fn take_over(data: &Path) -> Result<Option<(Self, Inheritance)>, Error> {
         let Ok(stream) = in_directory(data, UnixStream::connect) else { return Ok(None) };
-        let bequest = receive(&stream)
+        let inheritance = receive(&stream)
             .doing(format_args!("take over from the engine in {}", data.display()))?;
-        Ok(Some((Self(stream), bequest)))
+        Ok(Some((Self(stream), inheritance)))
     }
 
     pub fn dismiss(mut self) {
@@ -64,23 +64,24 @@ impl Predecessor {
     }
 }
 
-fn receive(stream: &UnixStream) -> io::Result<Bequest> {
+fn receive(stream: &UnixStream) -> io::Result<Inheritance> {
     if receive_byte(stream)?.0 != VERSION {
         return Err(io::Error::other("it is of a newer version; stop it instead"));
     }
-    let mut bequest = Bequest { is_following: receive_byte(stream)?.0 != 0, ..Bequest::default() };
+    let mut inheritance =
+        Inheritance { is_following: receive_byte(stream)?.0 != 0, ..Inheritance::default() };
     loop {
         match receive_byte(stream)? {
-            (END, None) => return Ok(bequest),
+            (END, None) => return Ok(inheritance),
             (END, Some(pipe)) => {
                 let mut keys = Vec::new();
                 File::from(pipe).read_to_end(&mut keys)?;
-                bequest.keyring = Keyring::decode(&keys).unwrap_or_default();
-                return Ok(bequest);
+                inheritance.keyring = Keyring::decode(&keys).unwrap_or_default();
+                return Ok(inheritance);
             }
             (flags, Some(socket)) => {
                 let (secure, activated) = (flags & SECURE != 0, flags & ACTIVATED != 0);
-                bequest.listeners.push(Listener::new(socket.into(), secure, activated)?);
+                inheritance.listeners.push(Listener::new(socket.into(), secure, activated)?);
             }
             (_, None) => {
                 return Err(io::Error::other(
@@ -120,16 +121,16 @@ pub fn is_trusted(stream: &UnixStream) -> bool {
 }
 
 /// Returns once the successor is ready, and fails if it ends first.
-pub fn pass(mut stream: &UnixStream, bequest: Bequest) -> io::Result<()> {
-    stream.write_all(&[VERSION, bequest.is_following.into()])?;
-    for listener in bequest.listeners {
+pub fn pass(mut stream: &UnixStream, inheritance: Inheritance) -> io::Result<()> {
+    stream.write_all(&[VERSION, inheritance.is_following.into()])?;
+    for listener in inheritance.listeners {
         let flags =
             (u8::from(listener.secure) * SECURE) | (u8::from(listener.activated) * ACTIVATED);
         send_byte(stream, flags, listener.socket.as_fd())?;
     }
     // A full keyring is smaller than the page that every pipe holds, so this write cannot block.
     let (keys, mut writer) = io::pipe()?;
-    writer.write_all(&bequest.keyring.encode())?;
+    writer.write_all(&inheritance.keyring.encode())?;
     drop(writer);
     send_byte(stream, END, keys.as_fd())?;
     stream.read_exact(&mut [READY])

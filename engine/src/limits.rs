@@ -56,6 +56,8 @@ pub const WIRE_BYTES_MAX: usize = 96 << 10;
 /// Those requests take about as long, so neither kind of work can starve the other.
 pub const REQUESTS_PER_HANDSHAKE: usize = 32;
 pub const HANDSHAKES_PER_ITERATION_MAX: usize = 4;
+/// A hello in more records goes to rustls unread, since each arrival would walk them all again.
+pub const HELLO_RECORDS_MAX: usize = 256;
 pub const HANDSHAKES_QUEUED_MAX: usize = 8192;
 pub const HANDSHAKE_WAIT_MS_MAX: u64 = 2000;
 pub const TIMEOUTS_PER_ITERATION_MAX: usize = 16;
@@ -69,6 +71,8 @@ pub const READS_WAITING_MAX: usize = 4096;
 /// How long a refused client may go on sending. Closing on unread bytes would reset the
 /// connection, and the client might never see the answer.
 pub const LINGER_MS: u64 = 2000;
+/// From then on a browser makes room ahead of connections that have been idle for longer.
+pub const BROWSER_GRACE_MS: u64 = 500;
 /// How long a drain waits for a request that may be on its way on an idle connection.
 pub const DRAIN_IDLE_MS: u64 = 500;
 /// The same after an upgrade, which nobody waits for.
@@ -81,3 +85,5 @@ pub const TICK_MS: u64 = 250;
 pub const CHANGES_PER_ITERATION_MAX: usize = 256;
 /// Kept free of visitors, for snapshots, the feed and the admin port.
 pub const DESCRIPTORS_RESERVED: u64 = 32;
+/// One descriptor in this many is kept for connections that have made room and are still closing.
+pub const DESCRIPTORS_PER_EVICTION: u64 = 16;

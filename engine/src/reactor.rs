@@ -195,7 +195,7 @@ impl Reactor {
         })
     }
 
-    /// Gives a new socket its number, or iterations it away.
+    /// Gives a new socket its number, or turns it away.
     pub fn admit(&mut self, socket: impl AsFd, secure: bool) -> Option<usize> {
         let peer =
             || Some(SocketAddr::try_from(rustix::net::getpeername(&socket).ok()??).ok()?.ip());

@@ -317,6 +317,18 @@ fn only_a_browser_that_has_asked_once_is_sent_away_early() {
 }
 
 #[test]
+fn a_browser_that_has_left_makes_room_before_a_proxy_that_has_idled_longer() {
+    for (now_ms, evicted) in [(1499, 0), (1500, 1)] {
+        let mut session = Session::new();
+        session.send(wire("GET /a H||")).at(1000);
+        session.id = session.server.open().unwrap();
+        session.send(wire("GET /a H|Sec-Fetch-Mode: navigate||")).at(now_ms);
+        assert!(session.server.evict());
+        assert_eq!(session.server.next_changed(), Some((evicted, Wants::Close)));
+    }
+}
+
+#[test]
 fn a_client_that_never_reads_is_paused_and_then_dropped() {
     let mut session = Session { deaf: true, ..Session::new() };
     assert_eq!(session.send(wire("GET /a H||").repeat(2000)).wants, Wants::Pause);

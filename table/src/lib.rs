@@ -1,6 +1,8 @@
 //! What a link is and how it is held: keys, records, snapshot files and the table over them.
 //!
 //! Nothing here knows of sockets or SQL. `docs/formats.md` draws the bytes.
+//!
+//! This crate is a part of the `carom` binary and not a library: what it exports may change.
 
 mod cache;
 pub mod clicks;

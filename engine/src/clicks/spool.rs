@@ -9,10 +9,13 @@ use std::{
     sync::{Condvar, Mutex, MutexGuard},
     time::{Duration, UNIX_EPOCH},
 };
+use tempfile::NamedTempFile;
 
 /// A small file still takes a block.
 const BLOCK_BYTES: u64 = 4096;
 const SENT_BYTES_MAX: usize = 4 << 20;
+const CREATE_RETRIES: usize = 10;
+const CREATE_RETRY_EVERY: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 struct Files {
@@ -74,12 +77,23 @@ impl Spool {
         // During an upgrade two engines write here, so numbers follow the clock and files appear whole.
         let now_us = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         let number = files.queue.back().map_or(0, |(last, _)| last + 1).max(now_us);
-        let mut file = tempfile::Builder::new().tempfile_in(&self.directory)?;
+        let mut file = self.create_temporary()?;
         file.write_all(frame)?;
         file.persist_noclobber(self.path(number))?;
         files.push(number, frame.len() as u64);
         self.changed.notify_all();
         Ok(())
+    }
+
+    /// A burst of visitors can use up the descriptors for a moment, until idle ones have made room.
+    fn create_temporary(&self) -> io::Result<NamedTempFile> {
+        for _ in 0..CREATE_RETRIES {
+            if let Ok(file) = NamedTempFile::new_in(&self.directory) {
+                return Ok(file);
+            }
+            std::thread::sleep(CREATE_RETRY_EVERY);
+        }
+        NamedTempFile::new_in(&self.directory)
     }
 
     /// Takes in what another engine has left, and clears away what a killed one had half written.

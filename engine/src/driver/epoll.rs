@@ -150,7 +150,9 @@ impl Epoll {
             }
         }
         if reactor.draining() {
-            reactor.close_listeners().into_iter().for_each(|queued| self.adopt(reactor, queued));
+            for queued in reactor.close_listeners() {
+                self.adopt(reactor, queued);
+            }
         }
         Ok(())
     }

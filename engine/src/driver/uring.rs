@@ -85,6 +85,7 @@ pub struct Uring {
     // Dropped first: the kernel points into the fields below.
     ring: IoUring,
     buffers: BufferRing,
+    registers_files: bool,
     sockets: Vec<Socket>,
     accepts: Vec<Multishot>,
     /// Leaked at the end: closing the ring does not wait for the disk.
@@ -104,11 +105,14 @@ impl Uring {
             .setup_cqsize(COMPLETIONS)
             .build(SUBMISSIONS)?;
         let buffers = BufferRing::register(&ring)?;
-        // It fails under a low limit on open files, and then every socket stays unregistered.
-        let _ = ring.submitter().register_files_sparse(REGISTERED_MAX);
+        // Older kernels let go of a registered file late, which would hold back its FIN. This
+        // feature came with Linux 6.15, which does not.
+        let registers_files = ring.params().is_feature_no_iowait()
+            && ring.submitter().register_files_sparse(REGISTERED_MAX).is_ok();
         Ok(Self {
             ring,
             buffers,
+            registers_files,
             sockets: Vec::new(),
             accepts: Vec::new(),
             reads: ManuallyDrop::default(),
@@ -283,7 +287,9 @@ impl Uring {
             }
         }
         if reactor.draining() && self.accepts.iter().all(|accept| *accept == Multishot::Off) {
-            reactor.close_listeners().into_iter().for_each(|queued| self.adopt(reactor, queued));
+            for queued in reactor.close_listeners() {
+                self.adopt(reactor, queued);
+            }
         }
         Ok(())
     }
@@ -292,16 +298,14 @@ impl Uring {
     fn tend_socket(&mut self, reactor: &mut Reactor, id: usize, wants: Wants) -> io::Result<()> {
         let socket = &mut self.sockets[id];
         let fd = match &socket.fd {
-            Some(fd) if !matches!(wants, Wants::Close | Wants::Abort) => Fd(fd.as_raw_fd()),
+            Some(fd) if !matches!(wants, Wants::Close | Wants::Abort) => fd,
             _ => return self.close(reactor, id, wants),
         };
         if wants == Wants::Linger && !std::mem::replace(&mut socket.shut_down, true) {
             // Not through the ring, which would hand it to a worker thread.
-            let _ = socket
-                .fd
-                .as_ref()
-                .map(|fd| rustix::net::shutdown(fd, rustix::net::Shutdown::Write));
+            let _ = rustix::net::shutdown(fd, rustix::net::Shutdown::Write);
         }
+        let fd = Fd(fd.as_raw_fd());
         let output = match std::mem::take(&mut socket.send) {
             Sending::Idle => reactor.server.take_output(id),
             Sending::Rest(output) => Some(output),
@@ -323,7 +327,7 @@ impl Uring {
     #[inline(always)]
     fn send(&mut self, id: usize, fd: Fd, output: Output) -> io::Result<()> {
         let socket = &mut self.sockets[id];
-        if socket.sends < SENDS_BEFORE_REGISTERING {
+        if self.registers_files && socket.sends < SENDS_BEFORE_REGISTERING {
             socket.sends += 1;
             socket.registered = socket.sends == SENDS_BEFORE_REGISTERING
                 && id < REGISTERED_MAX as usize

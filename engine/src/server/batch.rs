@@ -82,7 +82,9 @@ impl<B: AsRef<[u8]>> Batch<B> {
             if !goes_on {
                 break;
             }
-            if connection.usage == Usage::OneVisit && self.limits.browser_idle_timeout_ms == 0 {
+            // The browser may still be acknowledging our settings, so the connection lingers.
+            if connection.state == State::Open && ends_with_response(connection.usage, &self.limits)
+            {
                 connection.state = State::Closing { linger: true };
             }
         }
@@ -98,10 +100,9 @@ impl<B: AsRef<[u8]>> Batch<B> {
         };
         let options =
             http1::Options { head_bytes_max: self.limits.head_bytes_max, draining: self.draining };
-        let ends_visits = self.limits.browser_idle_timeout_ms == 0;
         let step = decoder.read(input, options, |request, mut persistence| {
             *usage = usage_after(*usage, request, peer);
-            if ends_visits && *usage == Usage::OneVisit {
+            if ends_with_response(*usage, &self.limits) {
                 persistence = Persistence::Close;
             }
             let query = self.responder.begin(request, peer);
@@ -208,10 +209,11 @@ impl<B: AsRef<[u8]>> Batch<B> {
                 }
                 Outcome::OnDisk(_) => responder.refuse(Status::Unavailable, &connection.peer),
             };
-            encode(&response, query.method, *reply_to, clock, outputs, connection);
             let status = response.status;
-            counters.count_response(status);
-            responder.log(query, &connection.peer, status, clock.now.unix_ms);
+            if encode(&response, query.method, *reply_to, clock, outputs, connection) {
+                counters.count_response(status);
+                responder.log(query, &connection.peer, status, clock.now.unix_ms);
+            }
         }
         self.pending.clear();
         responder.end_batch(counters);
@@ -228,6 +230,12 @@ fn usage_after(before: Usage, request: &Request<'_>, peer: &Peer) -> Usage {
 }
 
 #[inline(always)]
+fn ends_with_response(usage: Usage, limits: &Limits) -> bool {
+    usage == Usage::OneVisit && limits.browser_idle_timeout_ms == 0
+}
+
+/// False if nothing was sent, since the request's stream has been reset.
+#[inline(always)]
 fn encode(
     response: &Response<'_>,
     method: Method,
@@ -235,16 +243,18 @@ fn encode(
     clock: &Clock,
     outputs: &mut Pool,
     connection: &mut Connection,
-) {
+) -> bool {
     connection.answering = true;
     let out = outputs.fill(&mut connection.output);
     match (reply_to, &mut connection.protocol) {
         (ReplyTo::Http1(persistence), _) => {
             http1::encode(response, method, persistence, &clock.date, out);
+            true
         }
         (ReplyTo::Http2(stream), Protocol::Http2(session)) => {
-            session.respond(stream, response, method, &clock.date, out);
+            let is_sent = session.respond(stream, response, method, &clock.date, out);
             session.take_progress();
+            is_sent
         }
         (ReplyTo::Http2(_), Protocol::Http1(_)) => unreachable!("no connection leaves HTTP/2"),
     }

@@ -117,6 +117,11 @@ impl Connection {
         self.asked == 0 && !self.parked
     }
 
+    /// Whether input that may hold whole requests has yet to be looked at.
+    pub fn has_unread(&self) -> bool {
+        self.backlogged || self.wire.as_ref().is_some_and(|wire| wire.queued_at_ms.is_some())
+    }
+
     pub fn is_reading_head(&self) -> bool {
         matches!(self.protocol, Protocol::Http1(http1::Decoder::Head))
     }

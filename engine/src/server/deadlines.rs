@@ -4,7 +4,7 @@
 //! is in the order of their deadlines too. Finding the next to expire, or the longest idle, then
 //! takes no search, however many connections there are.
 
-use crate::limits::{LINGER_MS, Limits};
+use crate::limits::{BROWSER_GRACE_MS, LINGER_MS, Limits};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Waiting {
@@ -127,10 +127,16 @@ impl Deadlines {
         Some(id)
     }
 
-    /// The same for the one that has been idle for longest since it was answered.
-    pub fn pop_longest_idle(&mut self) -> Option<usize> {
-        let firsts = [Waiting::NextVisit, Waiting::NextRequest].map(|idle| self.first(idle));
-        let (_, id) = firsts.into_iter().flatten().min_by_key(|(since_ms, _)| *since_ms)?;
+    /// The same for the one that has been idle for longest since it was answered. A browser that
+    /// has had time to read its answer goes before any other, which may well ask again.
+    pub fn pop_longest_idle(&mut self, now_ms: u64) -> Option<usize> {
+        let browser = self.first(Waiting::NextVisit);
+        let has_left = |(since_ms, _): &(u64, usize)| now_ms >= since_ms + BROWSER_GRACE_MS;
+        let longest = || {
+            let firsts = [browser, self.first(Waiting::NextRequest)].into_iter().flatten();
+            firsts.min_by_key(|(since_ms, _)| *since_ms)
+        };
+        let (_, id) = browser.filter(has_left).or_else(longest)?;
         self.cancel(id);
         Some(id)
     }

@@ -229,7 +229,7 @@ impl<B: AsRef<[u8]>> Server<B> {
         }
         self.read_held(id, &[]);
         let connection = &mut self.connections[id];
-        if connection.input_ended && connection.state == State::Open && !connection.backlogged {
+        if connection.input_ended && connection.state == State::Open && !connection.has_unread() {
             if connection.owes_request() {
                 self.batch.refuse(id, connection, Status::BadRequest);
             } else {

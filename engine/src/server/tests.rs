@@ -135,6 +135,25 @@ fn every_flight_that_costs_a_key_exchange_is_limited_and_shed() {
 }
 
 #[test]
+fn half_a_flight_counts_against_the_limit_and_a_half_close_waits_for_the_queue() {
+    let mut rig = Rig::new();
+    (0..3).for_each(|_| rig.connect(&TLS12));
+    rig.clients_send();
+    assert_eq!([0; 3].map(|at_ms| rig.iterate(at_ms)), [1, 1, 1]);
+    for id in 0..3 {
+        let mut flight = Vec::new();
+        while rig.clients[id].0.write_tls(&mut flight).unwrap() > 0 {}
+        // The first record has the key exchange, and draws no reply by itself.
+        let first_record = &flight[..5 + usize::from(flight[4])];
+        rig.server.receive(id, if id == 0 { &flight } else { first_record });
+    }
+    rig.server.end_input(0);
+    assert_eq!([0; 3].map(|at_ms| rig.iterate(at_ms)), [0, 0, 1]);
+    assert!(!rig.clients[0].0.is_handshaking());
+    assert_eq!(rig.clients[0].1, Wants::Close);
+}
+
+#[test]
 fn pings_move_no_deadline() {
     let settings = b"\0\0\0\x04\0\0\0\0\0".as_slice();
     let no_window = b"\0\0\x06\x04\0\0\0\0\0\0\x04\0\0\0\0".as_slice();

@@ -26,11 +26,11 @@ impl<B: AsRef<[u8]>> Server<B> {
     fn time_out(&mut self, id: usize) {
         let connection = &mut self.connections[id];
         match connection.waiting {
+            _ if connection.sending => connection.state = State::Aborted,
             Waiting::Disk => {
                 self.disk.wake(id, None, true);
                 self.resumable.push(id);
             }
-            _ if connection.sending => connection.state = State::Aborted,
             Waiting::RestOfRequest if connection.owes_request() => {
                 self.batch.refuse(id, connection, Status::RequestTimeout);
             }
@@ -44,9 +44,9 @@ impl<B: AsRef<[u8]>> Server<B> {
         self.mark_changed(id);
     }
 
-    /// Closes the connection that has been idle for longest. False if none is idle.
+    /// Closes the idle connection that is least likely to be used again. False if none is idle.
     pub fn evict(&mut self) -> bool {
-        while let Some(id) = self.deadlines.pop_longest_idle() {
+        while let Some(id) = self.deadlines.pop_longest_idle(self.now().steady_ms) {
             // Something has happened to it in this iteration, so it may be idle no longer.
             let is_active = self.connections[id].changed;
             self.renew_deadline(id);

@@ -84,8 +84,13 @@ impl<B: AsRef<[u8]>> Server<B> {
                 continue;
             }
             self.decrypt(id);
-            // A piece of a hello costs nothing, and draws no reply.
-            if !self.connections[id].outgoing().is_empty() {
+            let connection = &self.connections[id];
+            if connection.input_ended {
+                self.resumable.push(id);
+            }
+            // A piece of a first hello costs next to nothing.
+            let tls = connection.wire.as_ref().and_then(|wire| wire.tls.as_ref());
+            if tls.is_some_and(Tls::has_begun) {
                 left -= 1;
             }
         }

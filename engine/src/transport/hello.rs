@@ -4,6 +4,7 @@
 //! It would ask most clients without ML-KEM for a second hello, with P-384. Nothing is trusted
 //! here: rustls parses and checks the whole hello again.
 
+use crate::limits::HELLO_RECORDS_MAX;
 use rustls::NamedGroup;
 
 const HANDSHAKE_RECORD: u8 = 22;
@@ -45,7 +46,7 @@ impl Offer<'_> {
 /// `joined` takes a hello that is spread over several records.
 pub fn peek<'a>(mut records: &'a [u8], joined: &'a mut Vec<u8>) -> Peeked<'a> {
     joined.clear();
-    loop {
+    for _ in 0..HELLO_RECORDS_MAX {
         if records.first().is_some_and(|&kind| kind != HANDSHAKE_RECORD) {
             return Peeked::Whole(Offer::default());
         }
@@ -61,6 +62,7 @@ pub fn peek<'a>(mut records: &'a [u8], joined: &'a mut Vec<u8>) -> Peeked<'a> {
             return Peeked::Whole(read(joined).unwrap_or_default());
         }
     }
+    Peeked::Whole(Offer::default())
 }
 
 fn is_whole(message: &[u8]) -> bool {

@@ -47,13 +47,17 @@ struct Distinct {
 
 impl Distinct {
     #[inline]
-    fn find(&self, value: &[u8]) -> Result<u32, u32> {
-        let hash = self.hasher.hash_one(value) as u32;
+    fn hash(&self, value: &[u8]) -> u32 {
+        self.hasher.hash_one(value) as u32
+    }
+
+    #[inline]
+    fn find(&self, value: &[u8], hash: u32) -> Option<u32> {
         let is_it = |known: &Known| {
             known.hash == hash
                 && self.list.items[known.start as usize..known.end as usize] == *value
         };
-        self.known.find(widen(hash), is_it).map(|known| known.place).ok_or(hash)
+        self.known.find(widen(hash), is_it).map(|known| known.place)
     }
 
     #[inline]
@@ -68,7 +72,8 @@ impl Distinct {
 
     #[inline]
     fn place(&mut self, value: &[u8]) -> u32 {
-        self.find(value).unwrap_or_else(|hash| self.add(value, hash))
+        let hash = self.hash(value);
+        self.find(value, hash).unwrap_or_else(|| self.add(value, hash))
     }
 
     fn drain_into(&mut self, out: &mut Vec<u8>) {
@@ -121,7 +126,8 @@ impl Writer {
         if text.is_empty() {
             return *self.empty_text.get_or_insert_with(|| self.texts.place(b""));
         }
-        self.texts.find(text).unwrap_or_else(|hash| match str::from_utf8(text) {
+        let hash = self.texts.hash(text);
+        self.texts.find(text, hash).unwrap_or_else(|| match str::from_utf8(text) {
             Ok(_) => self.texts.add(text, hash),
             Err(_) => self.texts.place(String::from_utf8_lossy(text).as_bytes()),
         })

@@ -1,4 +1,4 @@
-"""What carom does where the RFCs leave a choice."""
+"""What carom does where the RFCs leave a choice, and the one rule that it relaxes."""
 
 from h2.connection import H2Connection
 from h2.errors import ErrorCodes
@@ -78,6 +78,9 @@ CASES = [
          begin(), upload(BODY_BYTES_MAX + 1), answered_then_reset(302, ErrorCodes.NO_ERROR)),
     Case("carom: a body of 2 MiB",
          begin(), upload(2 * BODY_BYTES_MAX), answered_then_reset(302, ErrorCodes.NO_ERROR)),
+    # Section 8.2.1 calls these malformed. Apps send them, and HTTP/1 answers them.
+    *(Case(f"carom: the value {value!a}", request([*GET, ("user-agent", value)]), redirected())
+      for value in [" a", "a ", "\ta", "a\t", " "]),
     # Section 5.1 would allow discarding these, although section 6.1 asks for an error on DATA.
     Case("carom: DATA on a closed stream", request(), redirected(), data(), STREAM_CLOSED),
     Case("carom: HEADERS on a closed stream", request(), redirected(), request(), STREAM_CLOSED),

@@ -38,7 +38,7 @@ CONNECTION_FIELDS = [
     ("te", "trailers, gzip"),
 ]
 WRONG_NAMES = ["", "A", "aZ", "a b", "a\0", "a\t", "a\r", "a\n", "a\x7f", "a\x80", "a\xff", "a:b"]
-WRONG_VALUES = ["a\0b", "a\rb", "a\nb", " a", "a ", "\ta", "a\t", " "]
+WRONG_VALUES = ["a\0b", "a\rb", "a\nb"]
 RIGHT_VALUES = ["", "a b", "a\tb", "A:\x80\xff"]
 WRONG_LENGTHS = ["", "x", "-0", "+0", "0x0", "0 0", str(2**64)]
 

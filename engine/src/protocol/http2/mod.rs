@@ -278,8 +278,8 @@ impl Session {
         Ok(())
     }
 
-    /// Appends the response, unless its stream has been reset meanwhile. What the client's
-    /// windows do not admit is kept for later.
+    /// Appends the response, and keeps for later what the client's windows do not admit. False if
+    /// the stream has been reset instead.
     pub fn respond(
         &mut self,
         stream: u32,
@@ -287,16 +287,18 @@ impl Session {
         method: Method,
         date: &Date,
         out: &mut Vec<u8>,
-    ) {
-        let body = response::body(response, method);
-        self.streams.respond(stream, body, out, |ends_stream, out| {
+    ) -> bool {
+        let mut is_sent = false;
+        self.streams.respond(stream, response::body(response, method), out, |ends_stream, out| {
             let start = frame::begin_headers(out);
             if std::mem::take(&mut self.owes_table_size) {
                 out.push(hpack::NO_TABLE);
             }
             response::encode_fields(response, date, out);
             frame::end_headers(out, start, stream, ends_stream);
+            is_sent = true;
         });
+        is_sent
     }
 
     /// `unread` is what `read` has left of the input.

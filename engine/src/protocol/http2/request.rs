@@ -50,7 +50,8 @@ fn read<'a>(fields: &'a Fields, slots: &'a mut [Header<'a>; HEADERS_MAX]) -> Opt
             return None;
         }
         if !is_pseudo {
-            slots[header_count] = Header { name: str::from_utf8(name).ok()?, value };
+            slots[header_count] =
+                Header { name: str::from_utf8(name).ok()?, value: value.trim_ascii() };
             header_count += 1;
         }
         let slot = match name {
@@ -131,9 +132,8 @@ fn is_scheme(text: &[u8]) -> bool {
         && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
 }
 
+/// RFC 9113 also forbids white space at either end. Apps that build a header by hand send that,
+/// and HTTP/1 allows it, so it is trimmed. A field that decides the answer fails its own check.
 fn is_valid_value(value: &[u8]) -> bool {
-    let is_blank = |byte: Option<&u8>| matches!(byte, Some(b' ' | b'\t'));
     memchr::memchr3(0, b'\r', b'\n', value).is_none()
-        && !is_blank(value.first())
-        && !is_blank(value.last())
 }
