@@ -1,5 +1,7 @@
 //! Owns the truth. A change's way: `api` (HTTP) → `links` (the rules) → `store` (one transaction
 //! with its feed entry) → `api::feed` (to the engines) → `followers` (the wait for them).
+//!
+//! This crate is a part of the `carom` binary and not a library: what it exports may change.
 #![forbid(unsafe_code)]
 
 mod abuse;

@@ -1,4 +1,6 @@
 //! A load generator for redirect servers. It checks every answer, and knows nothing of carom.
+//!
+//! This crate is a part of the `carom` binary and not a library: what it exports may change.
 
 mod client;
 mod flood;

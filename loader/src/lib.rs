@@ -1,5 +1,7 @@
 //! Turns people's files into links. A row's way: `input` (bytes) → `lines` (text) → one of
 //! `formats` (cells) → `row` (a [`Link`]) → `build` (a snapshot).
+//!
+//! This crate is a part of the `carom` binary and not a library: what it exports may change.
 #![forbid(unsafe_code)]
 
 mod build;
