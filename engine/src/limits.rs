@@ -58,9 +58,12 @@ pub const REQUESTS_PER_HANDSHAKE: usize = 32;
 pub const HANDSHAKES_PER_ITERATION_MAX: usize = 4;
 /// A hello in more records goes to rustls unread, since each arrival would walk them all again.
 pub const HELLO_RECORDS_MAX: usize = 256;
+/// On each socket for TLS.
+pub const SECURE_ACCEPTS_PER_ITERATION_MAX: usize = 8;
 pub const HANDSHAKES_QUEUED_MAX: usize = 8192;
 pub const HANDSHAKE_WAIT_MS_MAX: u64 = 2000;
-pub const TIMEOUTS_PER_ITERATION_MAX: usize = 16;
+/// Of connections that have timed out, and again of those whose client has gone.
+pub const ENDINGS_PER_ITERATION_MAX: usize = 16;
 /// How many idle connections are closed when the process has run out of descriptors, and how long
 /// accepting then rests for them to go.
 pub const EVICTIONS_FOR_DESCRIPTORS: usize = 32;

@@ -7,3 +7,12 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
         .spawn(work)
         .expect("the system can start a thread");
 }
+
+/// Keeps the calling thread from interrupting a reactor when it wakes. It still gets its fair share
+/// of a CPU that is never idle.
+#[allow(unsafe_code)]
+pub fn run_in_gaps() {
+    let parameters = libc::sched_param { sched_priority: 0 };
+    // SAFETY: the call only reads `parameters`. If it fails, the thread stays as it was.
+    unsafe { libc::sched_setscheduler(0, libc::SCHED_BATCH, &parameters) };
+}

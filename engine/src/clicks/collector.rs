@@ -1,6 +1,7 @@
 //! The thread that empties the reactors' rings into batches, and stores each batch.
 
 use super::{Shared, batcher::Batcher, spool::Spool};
+use crate::threads;
 use carom_table::{Key, clicks::Batch};
 use std::{
     fs::File,
@@ -23,6 +24,7 @@ pub struct Collector {
 impl Collector {
     /// A reactor wakes it for each large piece, and its timer for the rest.
     pub fn run(mut self, new_rings: &crossbeam_channel::Receiver<rtrb::Consumer<u8>>) {
+        threads::run_in_gaps();
         let mut rings = Vec::new();
         let mut records = Vec::new();
         let mut frame = Vec::new();

@@ -151,6 +151,7 @@ impl Shipper {
 }
 
 fn send(mut remote: Remote, spool: &Spool, shared: &Shared) {
+    threads::run_in_gaps();
     let started = Instant::now();
     let mut complained = false;
     let mut salts_due = started;

@@ -2,6 +2,7 @@
 
 use super::readers::Readers;
 use crate::{
+    limits::SECURE_ACCEPTS_PER_ITERATION_MAX,
     reactor::Reactor,
     server::{Output, Wants},
 };
@@ -99,9 +100,12 @@ impl Epoll {
     }
 
     fn accept(&mut self, reactor: &mut Reactor, listener: usize) {
-        for _ in 0..ACCEPTS_PER_ITERATION_MAX {
+        let secure = reactor.listeners[listener].secure;
+        let most =
+            if secure { SECURE_ACCEPTS_PER_ITERATION_MAX } else { ACCEPTS_PER_ITERATION_MAX };
+        for _ in 0..most {
             match net::accept_with(&reactor.listeners[listener].socket, SocketFlags::CLOEXEC) {
-                Ok(fd) => self.adopt(reactor, (fd, reactor.listeners[listener].secure)),
+                Ok(fd) => self.adopt(reactor, (fd, secure)),
                 Err(errno) => return reactor.accept_failed(errno.raw_os_error()),
             }
         }

@@ -3,6 +3,7 @@
 
 use super::buffer_ring::{self, BufferRing};
 use crate::{
+    limits::SECURE_ACCEPTS_PER_ITERATION_MAX,
     reactor::Reactor,
     server::{Output, Read, Wants},
 };
@@ -15,11 +16,15 @@ use std::{
     io,
     mem::ManuallyDrop,
     os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd},
+    ptr::null_mut,
     time::Duration,
 };
 
 const SUBMISSIONS: u32 = 512;
 const COMPLETIONS: u32 = 4096;
+/// A call that brings this many completions may have left more behind.
+const FULL_CALL: usize = 16;
+const CATCH_UP_CALLS_MAX: usize = 16;
 /// A connection with a number below this can be in the ring's own table of files, which spares
 /// each send a lookup and a reference count. Putting it there pays after a few sends.
 const REGISTERED_MAX: u32 = 4096;
@@ -47,6 +52,13 @@ enum Multishot {
     Off,
     On,
     Cancelled,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Accept {
+    state: Multishot,
+    /// The iteration that submitted it. If it completes in the next, connections are queuing.
+    armed_in: u64,
 }
 
 #[derive(Default)]
@@ -87,7 +99,8 @@ pub struct Uring {
     buffers: BufferRing,
     registers_files: bool,
     sockets: Vec<Socket>,
-    accepts: Vec<Multishot>,
+    accepts: Vec<Accept>,
+    iteration: u64,
     /// Leaked at the end: closing the ring does not wait for the disk.
     reads: ManuallyDrop<Vec<Option<Read>>>,
     timer: Timespec,
@@ -115,6 +128,7 @@ impl Uring {
             registers_files,
             sockets: Vec::new(),
             accepts: Vec::new(),
+            iteration: 0,
             reads: ManuallyDrop::default(),
             timer: Timespec::new(),
             timer_at_ms: u64::MAX,
@@ -125,10 +139,9 @@ impl Uring {
     pub fn run(mut self: Box<Self>, reactor: &mut Reactor) -> io::Result<()> {
         self.watch_bell(reactor)?;
         loop {
+            self.iteration += 1;
             reactor.begin_iteration();
-            while let Some(completion) = { self.ring.completion().next() } {
-                self.complete(reactor, &completion)?;
-            }
+            self.take_input(reactor)?;
             reactor.answer(std::mem::take(&mut self.rung));
             while let Some(read) = reactor.server.next_read() {
                 self.start_read(read)?;
@@ -145,6 +158,26 @@ impl Uring {
                 self.push(opcode::Nop::new().build(), op::UNWATCHED, 0)?;
             }
             reactor.end_iteration();
+            self.enter(1)?;
+        }
+    }
+
+    /// The kernel runs only about 20 deferred receives in one call. With a handshake or a round of
+    /// closes between every two calls, a request behind a burst would wait for all of that work.
+    #[inline(always)]
+    fn take_input(&mut self, reactor: &mut Reactor) -> io::Result<()> {
+        let mut calls_left = CATCH_UP_CALLS_MAX;
+        loop {
+            let mut completions = 0;
+            while let Some(completion) = { self.ring.completion().next() } {
+                self.complete(reactor, &completion)?;
+                completions += 1;
+            }
+            if completions < FULL_CALL || calls_left == 0 || !reactor.server.has_rationed_work() {
+                return Ok(());
+            }
+            calls_left -= 1;
+            self.push(opcode::Nop::new().build(), op::UNWATCHED, 0)?;
             self.enter(1)?;
         }
     }
@@ -202,6 +235,8 @@ impl Uring {
                 if !cqueue::more(flags) {
                     self.sockets[id].receive = Multishot::Off;
                     match -result {
+                        // Its release has waited for this completion.
+                        _ if self.sockets[id].fd.is_none() => server.mark_changed(id),
                         0 => server.end_input(id),
                         ..0 | libc::ENOBUFS | libc::ECANCELED => server.mark_changed(id),
                         _ => server.abort(id),
@@ -209,12 +244,14 @@ impl Uring {
                 }
             }
             op::SEND => {
-                let send = &mut self.sockets[id].send;
+                let Socket { fd, send, .. } = &mut self.sockets[id];
                 let Sending::InFlight(output) = std::mem::take(send) else {
                     unreachable!("every send completes once");
                 };
                 let output = ManuallyDrop::into_inner(output);
-                if result <= 0 {
+                if fd.is_none() {
+                    server.mark_changed(id);
+                } else if result <= 0 {
                     server.abort(id);
                 } else if let Some(rest) = server.sent(id, output, result as usize) {
                     *send = Sending::Rest(rest);
@@ -225,11 +262,16 @@ impl Uring {
                     // SAFETY: the kernel has just made this descriptor, and nothing else knows it.
                     let fd = unsafe { OwnedFd::from_raw_fd(result) };
                     self.adopt(reactor, (fd, reactor.listeners[id].secure));
+                    if reactor.listeners[id].secure
+                        && self.accepts[id].armed_in + 1 == self.iteration
+                    {
+                        self.accept_more(reactor, id);
+                    }
                 } else {
                     reactor.accept_failed(-result);
                 }
                 if !cqueue::more(flags) {
-                    self.accepts[id] = Multishot::Off;
+                    self.accepts[id].state = Multishot::Off;
                 }
             }
             op::READ => {
@@ -270,23 +312,40 @@ impl Uring {
         }
     }
 
+    /// Takes hellos in faster than they are answered, so that they wait where the server can drop
+    /// the stale ones. Any error is left for the ring's own accept to report.
+    fn accept_more(&mut self, reactor: &mut Reactor, listener: usize) {
+        for _ in 1..SECURE_ACCEPTS_PER_ITERATION_MAX {
+            let Ok((stream, _)) = reactor.listeners[listener].socket.accept() else { return };
+            self.adopt(reactor, (stream.into(), true));
+        }
+    }
+
     #[inline(always)]
     fn tend_listeners(&mut self, reactor: &mut Reactor) -> io::Result<()> {
         if self.accepts.len() < reactor.listeners.len() {
-            self.accepts.resize(reactor.listeners.len(), Multishot::Off);
+            self.accepts.resize(reactor.listeners.len(), Accept::default());
         }
-        for at in 0..reactor.listeners.len() {
-            if self.accepts[at] == Multishot::Off && reactor.accepting() {
-                let accept = opcode::AcceptMulti::new(Fd(reactor.listeners[at].socket.as_raw_fd()))
-                    .flags(libc::SOCK_CLOEXEC);
-                self.accepts[at] = Multishot::On;
-                self.push(accept.build(), op::ACCEPT, at)?;
-            } else if self.accepts[at] == Multishot::On && reactor.draining() {
-                self.accepts[at] = Multishot::Cancelled;
+        for (at, listener) in reactor.listeners.iter().enumerate() {
+            if self.accepts[at].state == Multishot::Off && reactor.accepting() {
+                let fd = Fd(listener.socket.as_raw_fd());
+                // A multishot accept empties the whole queue at once. In a flood of hellos that
+                // is thousands of connections, for which the open ones would have to wait.
+                let accept = if listener.secure {
+                    opcode::Accept::new(fd, null_mut(), null_mut())
+                        .flags(libc::SOCK_CLOEXEC)
+                        .build()
+                } else {
+                    opcode::AcceptMulti::new(fd).flags(libc::SOCK_CLOEXEC).build()
+                };
+                self.accepts[at] = Accept { state: Multishot::On, armed_in: self.iteration };
+                self.push(accept, op::ACCEPT, at)?;
+            } else if self.accepts[at].state == Multishot::On && reactor.draining() {
+                self.accepts[at].state = Multishot::Cancelled;
                 self.cancel(op::ACCEPT, at)?;
             }
         }
-        if reactor.draining() && self.accepts.iter().all(|accept| *accept == Multishot::Off) {
+        if reactor.draining() && self.accepts.iter().all(|accept| accept.state == Multishot::Off) {
             for queued in reactor.close_listeners() {
                 self.adopt(reactor, queued);
             }
@@ -347,7 +406,7 @@ impl Uring {
         let socket = &mut self.sockets[id];
         socket.receive = Multishot::On;
         let receive = if std::mem::take(&mut socket.may_ask_once) {
-            let once = opcode::Recv::new(fd, std::ptr::null_mut(), 0);
+            let once = opcode::Recv::new(fd, null_mut(), 0);
             once.buf_group(buffer_ring::GROUP).build().flags(Flags::BUFFER_SELECT)
         } else {
             opcode::RecvMulti::new(fd, buffer_ring::GROUP).build()

@@ -9,8 +9,9 @@ use carom_table::Target;
 use std::{net::Ipv6Addr, thread::Thread};
 
 const FIELD_BYTES_MAX: usize = 400;
-/// The shipper is woken for this much, which is still in the cache then. Less waits for its timer.
-const WAKE_BYTES: usize = 64 << 10;
+/// The shipper is woken for this much, and takes less on its timer. More would keep it on the
+/// reactor's CPU for long enough to show in latency.
+const WAKE_BYTES: usize = 16 << 10;
 
 mod tag {
     pub const AGENT: u8 = 0;

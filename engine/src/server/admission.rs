@@ -50,6 +50,7 @@ impl<B: AsRef<[u8]>> Server<B> {
             let tls = secure.then(Tls::default);
             connection.wire = Some(Box::new(Wire { awaits_proxy_header, tls, ..Wire::default() }));
         }
+        self.newly_accepted += 1;
         self.counters.accepted.add(1);
         self.counters.connections.set(self.open_count() as u64);
         self.mark_changed(id);

@@ -122,6 +122,10 @@ impl Connection {
         self.backlogged || self.wire.as_ref().is_some_and(|wire| wire.queued_at_ms.is_some())
     }
 
+    pub fn has_begun_tls(&self) -> bool {
+        self.wire.as_ref().and_then(|wire| wire.tls.as_ref()).is_some_and(Tls::has_begun)
+    }
+
     pub fn is_reading_head(&self) -> bool {
         matches!(self.protocol, Protocol::Http1(http1::Decoder::Head))
     }

@@ -25,7 +25,7 @@ pub use output::Output;
 use crate::{
     clock::Now,
     front::Front,
-    limits::{BACKLOG_BYTES_MAX, Limits},
+    limits::{BACKLOG_BYTES_MAX, ENDINGS_PER_ITERATION_MAX, Limits},
     message::Status,
     metrics::CoreCounters,
     respond::Responder,
@@ -58,6 +58,11 @@ pub struct Server<B> {
     resumable: Vec<usize>,
     /// Those that wait for a key exchange.
     handshakes: VecDeque<usize>,
+    /// Those whose client has gone. Closing one costs more than a request, and a crowd that leaves
+    /// together must not hold up those who stay.
+    ending: VecDeque<usize>,
+    /// Since the last batch.
+    newly_accepted: usize,
     acceptor: Option<Acceptor>,
     /// Held bytes and new ones are joined here, so that a connection holds only what is left.
     joined: Vec<u8>,
@@ -78,6 +83,8 @@ impl<B: AsRef<[u8]>> Server<B> {
             changed: VecDeque::new(),
             resumable: Vec::new(),
             handshakes: VecDeque::new(),
+            ending: VecDeque::new(),
+            newly_accepted: 0,
             acceptor: None,
             joined: Vec::new(),
             decrypted: Vec::new(),
@@ -186,28 +193,40 @@ impl<B: AsRef<[u8]>> Server<B> {
 
     /// The client has closed its side. What it asked before is still answered.
     pub fn end_input(&mut self, id: usize) {
-        self.connections[id].input_ended = true;
-        self.resumable.push(id);
-        self.mark_changed(id);
+        if !std::mem::replace(&mut self.connections[id].input_ended, true) {
+            self.ending.push_back(id);
+        }
     }
 
     /// The socket has failed.
     pub fn abort(&mut self, id: usize) {
-        self.connections[id].state = State::Aborted;
-        self.mark_changed(id);
+        if std::mem::replace(&mut self.connections[id].state, State::Aborted) != State::Aborted {
+            self.ending.push_back(id);
+        }
     }
 
     /// Whether [`Server::answer`] has work even if nothing more happens.
     #[inline]
     pub fn has_backlog(&self) -> bool {
-        !self.resumable.is_empty()
-            || !self.handshakes.is_empty()
+        !self.resumable.is_empty() || self.has_rationed_work()
+    }
+
+    /// Whether work waits of which each iteration does only a little.
+    #[inline]
+    pub fn has_rationed_work(&self) -> bool {
+        !self.handshakes.is_empty()
+            || !self.ending.is_empty()
             || self.deadlines.earliest_ms() <= self.now().steady_ms
     }
 
-    /// Ends the connections that have timed out, and answers every request that has come.
+    /// Ends the connections that are over, and answers every request that has come.
     #[inline]
     pub fn answer(&mut self) {
+        // As many may go as have come, so that the queue cannot grow without end.
+        let endings = ENDINGS_PER_ITERATION_MAX + std::mem::take(&mut self.newly_accepted);
+        if !self.ending.is_empty() {
+            self.resumable.extend(self.ending.drain(..endings.min(self.ending.len())));
+        }
         if !self.handshakes.is_empty() {
             self.shake_hands();
         }

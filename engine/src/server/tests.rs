@@ -150,7 +150,23 @@ fn half_a_flight_counts_against_the_limit_and_a_half_close_waits_for_the_queue()
     rig.server.end_input(0);
     assert_eq!([0; 3].map(|at_ms| rig.iterate(at_ms)), [0, 0, 1]);
     assert!(!rig.clients[0].0.is_handshaking());
+    rig.iterate(0);
     assert_eq!(rig.clients[0].1, Wants::Close);
+}
+
+#[test]
+fn a_crowd_that_leaves_together_is_closed_a_few_at_a_time_and_draws_no_signature() {
+    let mut rig = Rig::new();
+    (0..100).for_each(|_| rig.connect(&TLS12));
+    rig.iterate(0);
+    rig.clients_send();
+    (0..100).for_each(|id| rig.server.end_input(id));
+    let mut closed = Vec::new();
+    while rig.server.has_backlog() {
+        assert_eq!(rig.iterate(0), 0);
+        closed.push(rig.clients.iter().filter(|(_, wants)| *wants == Wants::Close).count());
+    }
+    assert_eq!(closed[..7], [16, 32, 48, 64, 80, 96, 100]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Ending connections that their clients have not ended: on a timeout, to make room, in a drain.
 
 use super::{Server, connection::State, deadlines::Waiting};
-use crate::{limits::TIMEOUTS_PER_ITERATION_MAX, message::Status};
+use crate::{limits::ENDINGS_PER_ITERATION_MAX, message::Status};
 
 impl<B: AsRef<[u8]>> Server<B> {
     /// When [`Server::answer`] may next find a connection that has timed out.
@@ -12,7 +12,7 @@ impl<B: AsRef<[u8]>> Server<B> {
 
     /// Takes only a few at a time, so that a crowd that leaves together delays no one else.
     pub(super) fn expire(&mut self) {
-        for _ in 0..TIMEOUTS_PER_ITERATION_MAX {
+        for _ in 0..ENDINGS_PER_ITERATION_MAX {
             let Some(id) = self.deadlines.pop_expired(self.now().steady_ms) else { return };
             let connection = &self.connections[id];
             if connection.asked == 0 && !connection.progressed && connection.state != State::Aborted
@@ -51,8 +51,11 @@ impl<B: AsRef<[u8]>> Server<B> {
             let is_active = self.connections[id].changed;
             self.renew_deadline(id);
             if !is_active {
-                self.connections[id].state = State::Closing { linger: false };
-                self.connections[id].evicted = true;
+                let connection = &mut self.connections[id];
+                if connection.state == State::Open {
+                    connection.state = State::Closing { linger: false };
+                }
+                connection.evicted = true;
                 self.evicted += 1;
                 self.counters.evicted.add(1);
                 return true;

@@ -83,14 +83,16 @@ impl<B: AsRef<[u8]>> Server<B> {
                 self.abort(id);
                 continue;
             }
-            self.decrypt(id);
-            let connection = &self.connections[id];
-            if connection.input_ended {
-                self.resumable.push(id);
+            // A client that has closed its side after a first hello can never finish the handshake.
+            let input_ended = self.connections[id].input_ended;
+            if !input_ended || self.connections[id].has_begun_tls() {
+                self.decrypt(id);
+            }
+            if input_ended {
+                self.ending.push_back(id);
             }
             // A piece of a first hello costs next to nothing.
-            let tls = connection.wire.as_ref().and_then(|wire| wire.tls.as_ref());
-            if tls.is_some_and(Tls::has_begun) {
+            if self.connections[id].has_begun_tls() {
                 left -= 1;
             }
         }

@@ -10,13 +10,15 @@ use crate::{
 use anyhow::{Result, ensure};
 use carom_load::{Flood, Generator, Plan, TlsClient};
 use std::{
+    io,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::Instant,
 };
 
 const P99_MS: Target = Target::AtMost(5.0);
-/// Connections whose hellos come at once. Answering them all in one go would take far over 5 ms.
-const WAVE: usize = 256;
+/// Connections whose hellos come at once, and which then close at once. Dealing with either in one
+/// go would take far over 5 ms.
+const WAVE: usize = 2048;
 
 pub fn of_hellos(lab: &Lab, results: &mut Results) -> Result<()> {
     let chain = Chain::issue(lab, KeyKind::EcdsaP256)?;
@@ -57,8 +59,7 @@ fn during<T>(flood: &Flood, measure: impl FnOnce() -> Result<T>) -> Result<(T, f
     let over = AtomicBool::new(false);
     std::thread::scope(|scope| {
         let flooding = scope.spawn(|| {
-            // It shares a CPU with the client that measures, and must not delay it.
-            rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19)?;
+            give_way()?;
             let start = Instant::now();
             let mut answered = flood.wave(WAVE)?;
             while !over.load(Relaxed) {
@@ -71,4 +72,16 @@ fn during<T>(flood: &Flood, measure: impl FnOnce() -> Result<T>) -> Result<(T, f
         over.store(true, Relaxed);
         Ok((measured?, flooding.join().expect("the flood does not panic")?))
     })
+}
+
+/// The flood shares a CPU with the client that measures. At any lesser priority than this, it would
+/// keep that client waiting for the rest of a time slice, which is about the target itself.
+#[allow(unsafe_code)]
+fn give_way() -> io::Result<()> {
+    let parameters = libc::sched_param { sched_priority: 0 };
+    // SAFETY: the call only reads `parameters`.
+    match unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &parameters) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
 }
