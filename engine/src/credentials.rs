@@ -24,7 +24,7 @@ use std::{
     time::Duration,
 };
 
-const READ_FILES_EVERY: Duration = Duration::from_millis(250);
+const READ_FILES_EVERY: Duration = Duration::from_millis(500);
 const ASK_FOR_CERTIFICATES_EVERY: Duration = Duration::from_secs(1);
 const ASK_FOR_TICKET_KEYS_EVERY: Duration = Duration::from_secs(5);
 /// While no control has answered yet, or the last attempt has reached none.
@@ -96,17 +96,25 @@ impl Reloader {
     }
 
     pub fn start(self: &Arc<Self>, remote: Option<Remote>, cores: &Arc<Cores>) {
-        let spawn = |name, work: Box<dyn FnOnce(&Self, &Cores) + Send>| {
-            let (reloader, cores) = (self.clone(), cores.clone());
-            threads::spawn(name, move || work(&reloader, &cores));
-        };
         if !self.files.is_empty() {
-            spawn("certificates", Box::new(Self::watch_files));
+            self.spawn("certificates", cores, Self::watch_files);
         }
         if let Some(remote) = remote.clone() {
-            spawn("acme", Box::new(|reloader, cores| reloader.follow_certificates(remote, cores)));
+            self.spawn("acme", cores, |reloader, cores| {
+                reloader.follow_certificates(remote, cores)
+            });
         }
-        spawn("tickets", Box::new(|reloader, cores| reloader.rotate_ticket_keys(remote, cores)));
+        self.spawn("tickets", cores, |reloader, cores| reloader.rotate_ticket_keys(remote, cores));
+    }
+
+    fn spawn(
+        self: &Arc<Self>,
+        name: &str,
+        cores: &Arc<Cores>,
+        work: impl FnOnce(&Self, &Cores) + Send + 'static,
+    ) {
+        let (reloader, cores) = (self.clone(), cores.clone());
+        threads::spawn(name, move || work(&reloader, &cores));
     }
 
     fn change_certificates(&self, cores: &Cores, change: impl FnOnce(&mut State)) {

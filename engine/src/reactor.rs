@@ -15,9 +15,9 @@ use crossbeam_channel::{Receiver, Sender};
 use rustix::net::SendFlags;
 use std::{
     io,
-    net::SocketAddr,
+    net::{IpAddr, SocketAddr},
     ops::Range,
-    os::fd::{AsFd, OwnedFd},
+    os::fd::OwnedFd,
     sync::Arc,
     time::Instant,
 };
@@ -56,6 +56,21 @@ impl Bell {
     /// Drivers watch for the edge and never read the count, which cannot fill up in a lifetime.
     pub fn ring(&self) {
         let _ = rustix::io::write(&self.0, &1u64.to_ne_bytes());
+    }
+}
+
+/// A new connection.
+pub struct Accepted {
+    pub socket: OwnedFd,
+    pub secure: bool,
+    /// The peer's, if the call that accepted it has given that too.
+    pub address: Option<IpAddr>,
+}
+
+impl Accepted {
+    fn take(listener: &Listener) -> io::Result<Self> {
+        let (stream, peer) = listener.socket.accept()?;
+        Ok(Self { socket: stream.into(), secure: listener.secure, address: Some(peer.ip()) })
     }
 }
 
@@ -195,11 +210,17 @@ impl Reactor {
         })
     }
 
+    /// Takes one connection from a listener's queue.
+    pub fn accept(&mut self, listener: usize) -> Option<Accepted> {
+        let result = Accepted::take(&self.listeners[listener]);
+        result.inspect_err(|error| self.accept_failed(error.raw_os_error().unwrap_or(0))).ok()
+    }
+
     /// Gives a new socket its number, or turns it away.
-    pub fn admit(&mut self, socket: impl AsFd, secure: bool) -> Option<usize> {
-        let peer =
-            || Some(SocketAddr::try_from(rustix::net::getpeername(&socket).ok()??).ok()?.ip());
-        let refusal: &[u8] = match self.server.accept(secure, peer) {
+    pub fn admit(&mut self, accepted: &Accepted) -> Option<usize> {
+        let &Accepted { ref socket, secure, address } = accepted;
+        let ask = || Some(SocketAddr::try_from(rustix::net::getpeername(socket).ok()??).ok()?.ip());
+        let refusal: &[u8] = match self.server.accept(secure, || address.or_else(ask)) {
             Ok(id) => return Some(id),
             // An answer would take the handshake that is being spared.
             Err(_) if secure => return None,
@@ -207,8 +228,8 @@ impl Reactor {
             Err(TurnedAway::ClientHasTooMany) => b"HTTP/1.1 429 Too Many Requests\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
         };
         // Closing on an unread request would reset the connection ahead of the answer.
-        let _ = rustix::net::recv(&socket, &mut [0; 2048], rustix::net::RecvFlags::DONTWAIT);
-        let _ = rustix::net::send(&socket, refusal, SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
+        let _ = rustix::net::recv(socket, &mut [0; 2048], rustix::net::RecvFlags::DONTWAIT);
+        let _ = rustix::net::send(socket, refusal, SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
         None
     }
 
@@ -226,14 +247,10 @@ impl Reactor {
         self.accept_again_ms = Some(self.server.now().steady_ms + rest_ms);
     }
 
-    /// Closes the listeners. Gives the queued connections that this would reset, and whether each
-    /// is for TLS.
-    pub fn close_listeners(&mut self) -> Vec<(OwnedFd, bool)> {
-        let queued = |listener: Listener| {
-            std::iter::from_fn(move || {
-                Some((listener.socket.accept().ok()?.0.into(), listener.secure))
-            })
-        };
+    /// Closes the listeners. Gives the queued connections that this would reset.
+    pub fn close_listeners(&mut self) -> Vec<Accepted> {
+        let queued =
+            |listener: Listener| std::iter::from_fn(move || Accepted::take(&listener).ok());
         // A successor takes the rest, but one that woke only this reactor might wait for the next.
         let most = if self.replaced { 16 } else { usize::MAX };
         self.listeners.drain(..).flat_map(|listener| queued(listener).take(most)).collect()

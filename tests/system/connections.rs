@@ -166,3 +166,23 @@ fn sigterm_fails_readiness_finishes_requests_and_exits_0() {
         assert_eq!(engine.child.wait().unwrap().code(), Some(0));
     });
 }
+
+#[test]
+fn a_reactor_keeps_its_cpus_unless_it_is_pinned() {
+    let allowed_of = |status: String| {
+        let line = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
+        line.unwrap().trim().to_owned()
+    };
+    let ours = allowed_of(std::fs::read_to_string("/proc/self/status").unwrap());
+    let first = ours.split([',', '-']).next().unwrap();
+    for (pin, expected) in [("always", first), ("never", &ours)] {
+        let site = Site::new();
+        site.snapshot("s", "a\t/a\n");
+        let engine = site.engine(&format!("--snapshot s --cores 1 --pin {pin}"));
+        let threads = std::fs::read_dir(format!("/proc/{}/task", engine.child.id())).unwrap();
+        let reactor = threads
+            .filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("status")).ok())
+            .find(|status| status.starts_with("Name:\treactor"));
+        assert_eq!(allowed_of(reactor.unwrap()), expected);
+    }
+}

@@ -94,3 +94,23 @@ fn loading_needs_the_key_or_the_token() {
     admin.send("PUT /snapshot HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer \r\n\r\n").unwrap();
     assert_eq!(admin.answer().unwrap().status, 401);
 }
+
+#[test]
+fn an_engine_is_ready_only_once_a_cold_table_is_in_memory() {
+    let site = Site::new();
+    let rows: String = (0..10_000).map(|at| format!("c{at}\t/{}\n", "x".repeat(8000))).collect();
+    site.snapshot("s", &rows);
+    site.engine("--snapshot s").stop();
+    let saved = fs::read_dir(site.path("carom-data/engine")).unwrap().map(|entry| entry.unwrap());
+    let saved =
+        saved.map(|entry| entry.path()).find(|path| path.extension() == Some("snapshot".as_ref()));
+    let saved = saved.unwrap();
+    let file = fs::File::open(&saved).unwrap();
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+
+    let engine = site.engine("--snapshot s");
+    let maps = fs::read_to_string(format!("/proc/{}/smaps", engine.child.id())).unwrap();
+    let (_, of_table) = maps.split_once(saved.file_name().unwrap().to_str().unwrap()).unwrap();
+    let kib = |name| of_table.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim();
+    assert_eq!(kib("Rss:"), kib("Size:"));
+}

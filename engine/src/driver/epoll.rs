@@ -3,7 +3,7 @@
 use super::readers::Readers;
 use crate::{
     limits::SECURE_ACCEPTS_PER_ITERATION_MAX,
-    reactor::Reactor,
+    reactor::{Accepted, Reactor},
     server::{Output, Wants},
 };
 use rustix::{
@@ -13,7 +13,7 @@ use rustix::{
         epoll::{self, CreateFlags, EventData, EventFlags},
     },
     io::Errno,
-    net::{self, RecvFlags, SendFlags, SocketFlags},
+    net::{self, RecvFlags, SendFlags},
 };
 use std::{io, os::fd::OwnedFd, time::Duration};
 
@@ -104,15 +104,14 @@ impl Epoll {
         let most =
             if secure { SECURE_ACCEPTS_PER_ITERATION_MAX } else { ACCEPTS_PER_ITERATION_MAX };
         for _ in 0..most {
-            match net::accept_with(&reactor.listeners[listener].socket, SocketFlags::CLOEXEC) {
-                Ok(fd) => self.adopt(reactor, (fd, secure)),
-                Err(errno) => return reactor.accept_failed(errno.raw_os_error()),
-            }
+            let Some(accepted) = reactor.accept(listener) else { return };
+            self.adopt(reactor, accepted);
         }
     }
 
-    fn adopt(&mut self, reactor: &mut Reactor, (fd, secure): (OwnedFd, bool)) {
-        if let Some(id) = reactor.admit(&fd, secure) {
+    fn adopt(&mut self, reactor: &mut Reactor, accepted: Accepted) {
+        if let Some(id) = reactor.admit(&accepted) {
+            let fd = accepted.socket;
             self.sockets.resize_with(self.sockets.len().max(id + 1), || None);
             self.sockets[id] =
                 Some(Socket { fd, interest: None, full: false, unsent: None, shut_down: false });

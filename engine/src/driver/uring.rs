@@ -4,7 +4,7 @@
 use super::buffer_ring::{self, BufferRing};
 use crate::{
     limits::SECURE_ACCEPTS_PER_ITERATION_MAX,
-    reactor::Reactor,
+    reactor::{Accepted, Reactor},
     server::{Output, Read, Wants},
 };
 use io_uring::{
@@ -54,6 +54,7 @@ enum Multishot {
     Cancelled,
 }
 
+/// A listener's accept, or its poll.
 #[derive(Clone, Copy, Default)]
 struct Accept {
     state: Multishot,
@@ -257,16 +258,17 @@ impl Uring {
                     *send = Sending::Rest(rest);
                 }
             }
+            op::ACCEPT if reactor.listeners[id].secure => {
+                self.accepts[id].state = Multishot::Off;
+                if result > 0 {
+                    self.accept_hellos(reactor, id);
+                }
+            }
             op::ACCEPT => {
                 if result >= 0 {
                     // SAFETY: the kernel has just made this descriptor, and nothing else knows it.
-                    let fd = unsafe { OwnedFd::from_raw_fd(result) };
-                    self.adopt(reactor, (fd, reactor.listeners[id].secure));
-                    if reactor.listeners[id].secure
-                        && self.accepts[id].armed_in + 1 == self.iteration
-                    {
-                        self.accept_more(reactor, id);
-                    }
+                    let socket = unsafe { OwnedFd::from_raw_fd(result) };
+                    self.adopt(reactor, Accepted { socket, secure: false, address: None });
                 } else {
                     reactor.accept_failed(-result);
                 }
@@ -305,19 +307,22 @@ impl Uring {
         self.push(entry, op::READ, at)
     }
 
-    fn adopt(&mut self, reactor: &mut Reactor, (fd, secure): (OwnedFd, bool)) {
-        if let Some(id) = reactor.admit(&fd, secure) {
+    fn adopt(&mut self, reactor: &mut Reactor, accepted: Accepted) {
+        if let Some(id) = reactor.admit(&accepted) {
+            let (fd, may_ask_once) = (Some(accepted.socket), !accepted.secure);
             self.sockets.resize_with(self.sockets.len().max(id + 1), Socket::default);
-            self.sockets[id] = Socket { fd: Some(fd), may_ask_once: !secure, ..Socket::default() };
+            self.sockets[id] = Socket { fd, may_ask_once, ..Socket::default() };
         }
     }
 
-    /// Takes hellos in faster than they are answered, so that they wait where the server can drop
-    /// the stale ones. Any error is left for the ring's own accept to report.
-    fn accept_more(&mut self, reactor: &mut Reactor, listener: usize) {
-        for _ in 1..SECURE_ACCEPTS_PER_ITERATION_MAX {
-            let Ok((stream, _)) = reactor.listeners[listener].socket.accept() else { return };
-            self.adopt(reactor, (stream.into(), true));
+    /// An accept that finds nothing costs as much as one that succeeds, so more than one is tried
+    /// only while connections are queuing. They are then taken in faster than their hellos are
+    /// answered, so that they wait where the server can drop the stale ones.
+    fn accept_hellos(&mut self, reactor: &mut Reactor, listener: usize) {
+        let are_queuing = self.accepts[listener].armed_in + 1 == self.iteration;
+        for _ in 0..if are_queuing { SECURE_ACCEPTS_PER_ITERATION_MAX } else { 1 } {
+            let Some(accepted) = reactor.accept(listener) else { return };
+            self.adopt(reactor, accepted);
         }
     }
 
@@ -330,11 +335,10 @@ impl Uring {
             if self.accepts[at].state == Multishot::Off && reactor.accepting() {
                 let fd = Fd(listener.socket.as_raw_fd());
                 // A multishot accept empties the whole queue at once. In a flood of hellos that
-                // is thousands of connections, for which the open ones would have to wait.
+                // is thousands of connections, for which the open ones would have to wait. So a
+                // socket for TLS is only polled.
                 let accept = if listener.secure {
-                    opcode::Accept::new(fd, null_mut(), null_mut())
-                        .flags(libc::SOCK_CLOEXEC)
-                        .build()
+                    opcode::PollAdd::new(fd, libc::POLLIN as u32).build()
                 } else {
                     opcode::AcceptMulti::new(fd).flags(libc::SOCK_CLOEXEC).build()
                 };

@@ -95,8 +95,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let snapshot = Snapshot::map(snapshot.as_ref())?;
     snapshot.backing().warm(|| true);
-    let server =
-        Rc::new(RefCell::new(Server::new(Table::new(Arc::new(snapshot)), Limits::default())));
+    // These loops have no timers, so no connection may time out.
+    let never_ms = u64::MAX / 2;
+    let limits = Limits {
+        idle_timeout_ms: never_ms,
+        browser_idle_timeout_ms: never_ms,
+        request_timeout_ms: never_ms,
+        ..Limits::default()
+    };
+    let server = Rc::new(RefCell::new(Server::new(Table::new(Arc::new(snapshot)), limits)));
     if runtime == "monoio" {
         monoio::RuntimeBuilder::<monoio::IoUringDriver>::new()
             .build()?

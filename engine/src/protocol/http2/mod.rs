@@ -231,7 +231,8 @@ impl Session {
         match frame.kind {
             frame::DATA => self.streams.receive_data(frame, out)?,
             frame::PRIORITY => {
-                if frame::stream_id(&frame.exactly::<5>()?) == frame.stream {
+                let parent = frame::stream_id(&frame.exactly::<5>()?);
+                if parent == frame.stream {
                     return Err(ErrorCode::Protocol);
                 }
             }
