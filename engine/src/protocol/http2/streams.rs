@@ -22,11 +22,10 @@ pub enum Upload {
 }
 
 impl Upload {
+    /// A declared length over the limit is not reset at once: a client that sees the response
+    /// usually stops sending by itself, and some take a reset for a failure.
     pub fn begin(content_length: Option<u64>) -> Self {
-        match content_length {
-            Some(bytes) if bytes > BODY_BYTES_MAX => Self::TooLong,
-            _ => Self::Open { received_bytes: 0, content_length },
-        }
+        Self::Open { received_bytes: 0, content_length }
     }
 
     /// What follows from more of the body. The error resets the stream.
