@@ -5,7 +5,6 @@
 #![forbid(unsafe_code)]
 
 // A module imports only from the groups above its own.
-mod discarded;
 mod error;
 mod histogram;
 mod outbound;

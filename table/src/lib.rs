@@ -6,6 +6,7 @@
 
 mod cache;
 pub mod clicks;
+mod discarded;
 mod error;
 mod evaluate;
 pub mod extension;
@@ -30,6 +31,7 @@ use carom_link::{key, pattern};
 pub use cache::Cache;
 // A record is made of these.
 pub use carom_link::{Key, Status};
+pub use discarded::Discarded;
 pub use error::Error;
 pub use evaluate::{Choice, Compiled, Compiler, Found, Uncompiled, Visit, Visitor};
 pub use location::form_decoded;

@@ -4,11 +4,11 @@ use super::{Shared, files, uploads};
 use crate::{
     Error,
     access::Caller,
-    discarded::Discarded,
     store::{Priority, Tx},
     threads::to_its_end,
 };
 use axum::{Json, body::Body, extract::State, response::Response};
+use carom_table::Discarded;
 use serde::Serialize;
 use std::sync::Arc;
 

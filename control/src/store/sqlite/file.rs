@@ -1,7 +1,8 @@
 //! What is done to a SQLite store as a whole file.
 
 use super::{APPLICATION_ID, open};
-use crate::{Error, discarded::Discarded};
+use crate::Error;
+use carom_table::Discarded;
 use rusqlite::{
     Connection, ErrorCode,
     backup::{Backup, StepResult},

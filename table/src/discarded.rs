@@ -3,7 +3,7 @@
 //! Where the file system tells the disk of every freed block, freeing hundreds of megabytes at once
 //! holds up the next sync, and so the store's next commit.
 
-use carom_table::writeback::STEP_BYTES;
+use crate::writeback::STEP_BYTES;
 use std::{borrow::Borrow, fs::File, io, os::unix::fs::MetadataExt, time::Duration};
 
 const PAUSE: Duration = Duration::from_millis(5);
