@@ -10,6 +10,7 @@ fn start(flags: &str) -> (Site, Server) {
     let site = Site::new();
     let links = json!([
         {"short_code": "locked", "long_url": SECRET, "password": "open sésame&", "redirect_status": 307, "forward_query": true},
+        {"short_code": "other", "long_url": SECRET, "password": "open sésame&"},
         {"short_code": "asks", "long_url": SECRET, "confirm": true, "preview": {"title": "A title"}},
         {"short_code": "api", "long_url": "/posted", "redirect_status": 307},
     ]);
@@ -109,4 +110,20 @@ fn wrong_passwords_shut_out_their_sender_and_nobody_else() {
     assert_eq!(wrong[..10], [403; 10]);
     assert!(wrong.iter().filter(|&&status| status == 429).count() >= 15, "{wrong:?}");
     assert_eq!(post("127.0.0.3", RIGHT), 303);
+}
+
+#[test]
+fn a_crowd_that_guesses_at_one_link_keeps_nobody_from_another() {
+    let (site, _engine) = start("");
+    let post = |client: usize, path: &str, form: &str| {
+        let mut visitor = Visitor::from(&format!("127.0.1.{client}"), site.address(VISITORS));
+        let head = format!("POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {}", form.len());
+        visitor.send(format!("{head}\r\n\r\n{form}")).unwrap();
+        visitor
+    };
+    let mut crowd: Vec<_> =
+        (1..=90).map(|client| post(client, "/locked", &format!("password={client}"))).collect();
+    assert_eq!(crowd[89].answer().unwrap().status, 503);
+    assert_eq!(post(91, "/other", RIGHT).answer().unwrap().status, 303);
+    assert_eq!(crowd[0].answer().unwrap().status, 403);
 }

@@ -22,6 +22,8 @@ const ONE_LINK: Rate = Rate { at_once: 100, then_every_ms: 1000 };
 /// Those who have guessed before get half of a link's allowance, so that a few of them cannot lock
 /// everyone else out.
 const ONE_LINK_AGAIN: Rate = Rate { at_once: 50, ..ONE_LINK };
+/// Checks of one link that need not wait for their turn: enough for a few slips of the finger.
+const PROMPT_CHECKS: Rate = Rate { at_once: 5, then_every_ms: 120_000 };
 
 /// Who guesses, and at which link.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,6 +37,7 @@ enum Account {
     Both(Guesser),
     Client(Client),
     Link(u64),
+    PromptChecks(u64),
 }
 
 #[derive(Default)]
@@ -49,24 +52,37 @@ impl Guesses {
     pub fn admit(&mut self, guesser: Guesser, now_ms: u64) -> bool {
         self.sweep(now_ms);
         let accounts = self.accounts(guesser);
-        let has_room = |(account, rate): &(Account, Rate)| {
-            let owed_ms =
-                self.restored_at_ms.get(account).map_or(0, |at| at.saturating_sub(now_ms));
-            owed_ms + rate.then_every_ms <= rate.at_once * rate.then_every_ms
-        };
-        if !accounts.iter().all(has_room) {
+        if !accounts.iter().all(|&(account, rate)| self.has_room(account, rate, now_ms)) {
             return false;
         }
         for (account, rate) in accounts {
-            let is_counted = self.restored_at_ms.len() < COUNTED_MAX
-                || matches!(account, Account::Link(_))
-                || self.restored_at_ms.contains_key(&account);
-            if is_counted {
-                let at_ms = self.restored_at_ms.entry(account).or_default();
-                *at_ms = now_ms.max(*at_ms) + rate.then_every_ms;
-            }
+            self.charge(account, rate, now_ms);
         }
         true
+    }
+
+    /// Whether the link has had so few checks of late that its next one is hashed at once.
+    pub fn is_checked_promptly(&self, link: u64, now_ms: u64) -> bool {
+        self.has_room(Account::PromptChecks(link), PROMPT_CHECKS, now_ms)
+    }
+
+    pub fn count_prompt_check(&mut self, link: u64, now_ms: u64) {
+        self.charge(Account::PromptChecks(link), PROMPT_CHECKS, now_ms);
+    }
+
+    fn has_room(&self, account: Account, rate: Rate, now_ms: u64) -> bool {
+        let owed_ms = self.restored_at_ms.get(&account).map_or(0, |at| at.saturating_sub(now_ms));
+        owed_ms + rate.then_every_ms <= rate.at_once * rate.then_every_ms
+    }
+
+    fn charge(&mut self, account: Account, rate: Rate, now_ms: u64) {
+        let is_counted = self.restored_at_ms.len() < COUNTED_MAX
+            || matches!(account, Account::Link(_) | Account::PromptChecks(_))
+            || self.restored_at_ms.contains_key(&account);
+        if is_counted {
+            let at_ms = self.restored_at_ms.entry(account).or_default();
+            *at_ms = now_ms.max(*at_ms) + rate.then_every_ms;
+        }
     }
 
     /// Takes back a guess that has turned out right.

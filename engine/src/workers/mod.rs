@@ -4,6 +4,7 @@
 //! thread of their own, so that none of them holds up anything else.
 
 mod guesses;
+mod hasher;
 mod passwords;
 mod spender;
 

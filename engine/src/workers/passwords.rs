@@ -1,30 +1,24 @@
 //! Checking passwords: within the limits on guessing, and with as little hashing as can be.
 
-use super::guesses::{Guesser, Guesses};
+use super::{
+    guesses::{Guesser, Guesses},
+    hasher::{self, Check, Checked, Digest, Lanes},
+};
 use crate::{
     clock::Now,
     errand::{Finding, Guess},
     reactor::Reply,
     respond::Client,
-    threads,
 };
-use carom_link::{HashingMemory, PasswordHash};
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use carom_link::PasswordHash;
+use crossbeam_channel::{Receiver, Sender};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use std::{hash::BuildHasher, iter, time::Duration};
+use std::hash::BuildHasher;
 use subtle::ConstantTimeEq;
 
-/// A few seconds of hashing.
-const UNCHECKED_MAX: usize = 64;
 const KNOWN_MAX: usize = 10_000;
-/// Giving the memory of a check back keeps the reactor off its CPU for a millisecond or two, so that
-/// waits for a pause.
-const MEMORY_KEPT_FOR: Duration = Duration::from_secs(30);
-
-/// Of a link's hash and a password, under a key that only this process has.
-type Digest = [u8; 32];
 
 pub struct Passwords {
     guesses: Guesses,
@@ -34,7 +28,7 @@ pub struct Passwords {
     known: HashMap<Vec<u8>, Digest>,
     /// Visitors who send the same password at once share one check.
     unchecked: HashMap<Digest, Waiting>,
-    hasher: Sender<(Digest, Guess)>,
+    lanes: Lanes<Sender<Check>>,
 }
 
 struct Waiting {
@@ -43,18 +37,10 @@ struct Waiting {
     replies: Vec<Reply>,
 }
 
-pub struct Checked {
-    digest: Digest,
-    hash: Vec<u8>,
-    is_right: bool,
-}
-
 impl Passwords {
     /// What the receiver gives goes to [`Passwords::settle`].
     pub fn start() -> (Self, Receiver<Checked>) {
-        let (hasher, guesses) = unbounded();
-        let (results, checked) = unbounded();
-        threads::spawn("passwords", move || hash_each(&guesses, &results));
+        let (lanes, checked) = hasher::start();
         let mut key = [0; 32];
         getrandom::fill(&mut key).expect("the kernel gives random bytes");
         let passwords = Self {
@@ -63,7 +49,7 @@ impl Passwords {
             link_hasher: DefaultHashBuilder::default(),
             known: HashMap::new(),
             unchecked: HashMap::new(),
-            hasher,
+            lanes,
         };
         (passwords, checked)
     }
@@ -83,8 +69,9 @@ impl Passwords {
         // Only its own sender may join a check for free. Anyone else could guess without limit
         // while a right password is being checked.
         let is_repeat = self.unchecked.get(&digest).is_some_and(|it| it.guesser == guesser);
-        let is_full =
-            self.unchecked.len() >= UNCHECKED_MAX && !self.known.contains_key(&guess.hash);
+        let is_prompt = self.guesses.is_checked_promptly(guesser.link, now_ms);
+        let lane = if is_prompt { &self.lanes.prompt } else { &self.lanes.paced };
+        let is_full = lane.is_full() && !self.known.contains_key(&guess.hash);
         if !is_repeat && is_full {
             return reply.find(Finding::Unavailable);
         }
@@ -105,7 +92,11 @@ impl Passwords {
             }
         } else {
             self.unchecked.insert(digest, Waiting { guesser, replies: vec![reply] });
-            let _ = self.hasher.send((digest, guess));
+            if is_prompt {
+                self.guesses.count_prompt_check(guesser.link, now_ms);
+            }
+            // Nobody else sends, so the room that was found is still there.
+            let _ = lane.send((digest, guess));
         }
     }
 
@@ -123,23 +114,6 @@ impl Passwords {
         }
         for reply in waiting.replies {
             reply.find(finding.clone());
-        }
-    }
-}
-
-fn hash_each(guesses: &Receiver<(Digest, Guess)>, results: &Sender<Checked>) {
-    threads::run_when_idle();
-    for first in guesses {
-        let mut memory = HashingMemory::default();
-        let following = iter::from_fn(|| guesses.recv_timeout(MEMORY_KEPT_FOR).ok());
-        for (digest, Guess { hash, password, .. }) in iter::once(first).chain(following) {
-            // A thread that has just woken can be picked ahead of a waiting reactor, whatever its
-            // policy, and would then keep the CPU until the next tick.
-            std::thread::yield_now();
-            // Parsing refuses a hash that would take too long, whoever has written the snapshot.
-            let parsed = str::from_utf8(&hash).ok().and_then(|text| PasswordHash::parse(text).ok());
-            let is_right = parsed.is_some_and(|parsed| parsed.is_of(&password, &mut memory));
-            let _ = results.send(Checked { digest, hash, is_right });
         }
     }
 }
