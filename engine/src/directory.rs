@@ -5,7 +5,7 @@ use crate::{
     error::{Doing, Error},
     storage::{Disk, Kind},
 };
-use carom_table::{Mapping, Snapshot};
+use carom_table::{Discarded, Mapping, Snapshot};
 use std::{
     fs::{self, File, TryLockError},
     io,
@@ -124,7 +124,9 @@ impl Disk for Directory {
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
-        fs::remove_file(self.file(name))
+        let path = self.file(name);
+        let _shrinks_afterwards = File::options().write(true).open(&path).map(Discarded::new);
+        fs::remove_file(path)
     }
 
     fn sync(&self, name: &str) -> io::Result<()> {

@@ -1,8 +1,8 @@
-//! The crate's only `unsafe`: mapping a file, prefetching and comparing tags.
+//! The crate's only `unsafe`: mapping a file, asking who has it open, prefetching and comparing tags.
 #![allow(unsafe_code)]
 
 use memmap2::{Advice, Mmap, MmapMut, UncheckedAdvice};
-use std::{fs::File, io, path::Path};
+use std::{fs::File, io, os::fd::AsRawFd, path::Path};
 
 /// A read-only mapping of a file that nobody writes to or truncates.
 pub struct Mapping(Mmap);
@@ -11,7 +11,7 @@ impl Mapping {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         // SAFETY: carom replaces snapshots by rename and never writes to a finished one, and an
-        // engine maps only copies in its own locked directory.
+        // engine maps only copies in its own locked directory. It shrinks none that is mapped.
         let map = unsafe { Mmap::map(&file)? };
         // Huge pages halve the cost of a lookup, but not every file system has them.
         let _ = map.advise(Advice::HugePage);
@@ -61,6 +61,24 @@ impl AsRef<[u8]> for Mapping {
     #[inline(always)]
     fn as_ref(&self) -> &[u8] {
         &self.0
+    }
+}
+
+/// Whether no process has the file open or mapped, except through `file`. The kernel grants a write
+/// lease only then.
+pub fn is_only_opener(file: &File) -> io::Result<bool> {
+    const F_SETSIG: libc::c_int = 10;
+    let control = |command, argument: libc::c_int| {
+        // SAFETY: the descriptor is open, and both commands take a plain number.
+        let result = unsafe { libc::fcntl(file.as_raw_fd(), command, argument) };
+        if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    };
+    // Opening a leased file signals the holder. SIGIO would end the process, and SIGURG is ignored.
+    control(F_SETSIG, libc::SIGURG)?;
+    match control(libc::F_SETLEASE, libc::F_WRLCK) {
+        Ok(()) => control(libc::F_SETLEASE, libc::F_UNLCK).map(|()| true),
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(false),
+        Err(error) => Err(error),
     }
 }
 
