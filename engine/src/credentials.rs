@@ -5,20 +5,14 @@ use crate::{
     clock::Now,
     cores::Cores,
     error::{Doing, Error},
+    obtained::{Obtained, Saved},
     remote::Remote,
     threads,
-    transport::{
-        acceptor::Credentials,
-        certificates::{Certificate, Certificates},
-        nonces,
-        tickets::Ticketer,
-    },
+    transport::{acceptor::Credentials, certificates::Certificate, nonces, tickets::Ticketer},
 };
 use carom_table::tickets::Keyring;
-use serde::Deserialize;
 use std::{
     fs,
-    io::Write,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard},
     time::Duration,
@@ -29,22 +23,6 @@ const ASK_FOR_CERTIFICATES_EVERY: Duration = Duration::from_secs(1);
 const ASK_FOR_TICKET_KEYS_EVERY: Duration = Duration::from_secs(5);
 /// While no control has answered yet, or the last attempt has reached none.
 const RETRY_TICKET_KEYS_EVERY: Duration = Duration::from_secs(1);
-const SAVED: &str = "certificates.json";
-
-/// As control sends it, and as it is saved.
-#[derive(Default, Deserialize)]
-struct Obtained {
-    /// Changes with the rest.
-    tag: String,
-    thumbprint: Option<String>,
-    certificates: Vec<Pair>,
-}
-
-#[derive(Deserialize)]
-struct Pair {
-    chain: String,
-    key: String,
-}
 
 struct State {
     from_files: Vec<Certificate>,
@@ -57,7 +35,7 @@ struct State {
 pub struct Reloader {
     /// Each a chain and its key.
     files: Vec<[PathBuf; 2]>,
-    saved: PathBuf,
+    saved: Mutex<Saved>,
     state: Mutex<State>,
 }
 
@@ -69,18 +47,16 @@ impl Reloader {
         mut keyring: Keyring,
     ) -> Result<Self, Error> {
         nonces::seed();
-        let saved = data.join(SAVED);
         let from_files = parse_files(&files, &read_files(&files)?)?;
-        let obtained = fs::read(&saved).ok().and_then(|text| serde_json::from_slice(&text).ok());
-        let obtained = obtained.unwrap_or_default();
+        let (saved, obtained) = Saved::open(data);
         let unix_ms = Now::read().unix_ms;
         keyring.rotate(unix_ms);
         let credentials = Credentials {
-            certificates: assemble(&from_files, &obtained),
+            certificates: Arc::new(obtained.behind(&from_files)),
             ticketer: Arc::new(Ticketer::new(&keyring, unix_ms)),
         };
         let state = Mutex::new(State { from_files, obtained, keyring, credentials });
-        Ok(Self { files, saved, state })
+        Ok(Self { files, saved: Mutex::new(saved), state })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -120,7 +96,7 @@ impl Reloader {
     fn change_certificates(&self, cores: &Cores, change: impl FnOnce(&mut State)) {
         let mut state = self.state();
         change(&mut state);
-        let certificates = assemble(&state.from_files, &state.obtained);
+        let certificates = Arc::new(state.obtained.behind(&state.from_files));
         // Held until the reactors have let go of it, so that none of them has to free it.
         let _old = std::mem::replace(&mut state.credentials.certificates, certificates);
         cores.set_credentials(&state.credentials);
@@ -151,32 +127,22 @@ impl Reloader {
     }
 
     fn follow_certificates(&self, mut remote: Remote, cores: &Cores) {
+        let mut saved = self.saved.lock().expect("no holder panics");
         loop {
-            let tag = self.state().obtained.tag.clone();
+            let state = self.state();
+            let tag = state.obtained.tag().to_owned();
+            let domains = state.obtained.domain_count();
+            drop(state);
             // The follower reports a control that is out of reach.
-            match remote.certificates(&tag) {
-                Ok(text) => {
-                    if let Ok(obtained) = serde_json::from_slice(&text) {
-                        self.change_certificates(cores, |state| state.obtained = obtained);
-                        if let Err(cause) = self.save(&text) {
-                            tracing::warn!("cannot save {}: {cause}", self.saved.display());
-                        }
-                    }
+            match saved.fetch(&remote, &tag, domains) {
+                Ok(Some(changes)) => {
+                    self.change_certificates(cores, |state| state.obtained.apply(changes))
                 }
+                Ok(None) => {}
                 Err(_) => remote.fail_over(),
             }
             std::thread::sleep(ASK_FOR_CERTIFICATES_EVERY);
         }
-    }
-
-    /// Only this user can read the file.
-    fn save(&self, text: &[u8]) -> std::io::Result<()> {
-        let mut file = tempfile::Builder::new()
-            .suffix(".partial")
-            .tempfile_in(self.saved.with_file_name(""))?;
-        file.write_all(text)?;
-        file.as_file().sync_all()?;
-        Ok(file.persist(&self.saved).map(drop)?)
     }
 
     /// Each control has keys of its own, so all are asked. An engine that hears from none makes
@@ -207,12 +173,6 @@ impl Reloader {
             });
         }
     }
-}
-
-fn assemble(from_files: &[Certificate], obtained: &Obtained) -> Arc<Certificates> {
-    let parse = |pair: &Pair| Certificate::parse(pair.chain.as_bytes(), pair.key.as_bytes());
-    let all = from_files.iter().cloned().chain(obtained.certificates.iter().flat_map(parse));
-    Arc::new(Certificates::new(all, obtained.thumbprint.clone()))
 }
 
 fn read_files(files: &[[PathBuf; 2]]) -> Result<Vec<[Vec<u8>; 2]>, Error> {

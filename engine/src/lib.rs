@@ -35,6 +35,7 @@ mod placement;
 mod remote;
 pub mod replica;
 
+mod obtained;
 mod reactor;
 
 mod driver;

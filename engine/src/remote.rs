@@ -172,13 +172,14 @@ impl Remote {
 
     /// Empty if they still have this tag.
     pub fn certificates(&self, tag: &str) -> Result<Vec<u8>, Error> {
-        self.get(&format!("certificates?unless={tag}"))
+        self.get(&format!("certificates?unless={tag}&changes=true"))
     }
 
     pub fn get(&self, route: &str) -> Result<Vec<u8>, Error> {
         let request = self
             .agent
             .get(format!("{}/api/v1/{route}", self.url()))
+            .header(Answer::STORE, self.store())
             .header("Authorization", &self.authorization);
         let timed = request
             .config()

@@ -14,6 +14,8 @@ const APPLE_FILE_BYTES_MAX: usize = 128 << 10;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct DomainDraft {
+    /// With one, only that owner's links answer on it. Without one, it is shared.
+    pub owner: Option<String>,
     pub ignore_case: bool,
     pub root_url: Option<String>,
     pub root_page: Option<String>,

@@ -162,6 +162,7 @@ impl Fallbacks {
             }
         };
         Ok(DomainDraft {
+            owner: None,
             ignore_case: false,
             root_url: self.root_url,
             root_page: self.root_page.map(read).transpose()?,

@@ -1,6 +1,6 @@
 //! The records that carry a link, or a domain's settings, to engines.
 
-use crate::{Occasion, Record, extension};
+use crate::{Key, Occasion, Record, extension, key::Kind, rules::OWNED};
 use carom_link::{DomainSettings, Link, Status, pattern};
 
 impl Record<'_> {
@@ -37,12 +37,18 @@ impl Record<'_> {
         })
     }
 
-    /// Lends one record for each of a domain's fallbacks. That of an unset one removes its key.
+    /// Lends one record for each of a domain's fallbacks, and one for whether it is owned. That of
+    /// an unset one removes its key.
     pub fn each_of_domain(
         domain: &str,
         settings: &DomainSettings,
         mut use_it: impl FnMut(&Record<'_>),
     ) {
+        use_it(&Record {
+            key: Key::marked(domain, OWNED, Kind::Fallback).as_bytes(),
+            status: if settings.owner.is_some() { Status::Gone } else { Status::Removed },
+            ..Record::default()
+        });
         for occasion in Occasion::ALL {
             let choice = match occasion {
                 Occasion::Root => (&settings.root_url, &settings.root_page),

@@ -94,7 +94,7 @@ impl Lookups {
     #[inline(always)]
     pub fn ask<B: AsRef<[u8]>>(&mut self, table: &Table<B>, target: Target<'_>) -> Ticket {
         let mut bounds = [self.text.len() as u32; 4];
-        let kinds = table.shapes.kinds(target.host);
+        let kinds = table.kinds(target.host);
         let only_plain_codes = kinds == [0, kind(false, false, false)] && is_plain(target.path);
 
         for (at, field) in [target.host, target.path, target.query].into_iter().enumerate() {

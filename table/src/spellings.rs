@@ -79,7 +79,7 @@ impl Speller {
         evaluation: &mut Evaluation<'_>,
     ) -> Result<Option<(Found<'t>, u8)>, Stall> {
         let target = evaluation.target;
-        let kinds = table.shapes.kinds(target.host);
+        let kinds = table.kinds(target.host);
         for spelling in from..SPELLINGS {
             let mut found = None;
             if spelling % FIRST_TOGGLED == WITHOUT_QUERY && target.query.contains(&b'&') {
@@ -104,7 +104,7 @@ impl Speller {
         evaluation: &mut Evaluation<'_>,
     ) -> Result<Option<Found<'t>>, Stall> {
         let target = evaluation.target;
-        let kinds = table.shapes.kinds(target.host);
+        let kinds = table.kinds(target.host);
         if (kinds[0] | kinds[1]) & Shapes::WITH_QUERY == 0 {
             return Ok(None);
         }

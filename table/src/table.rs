@@ -199,6 +199,13 @@ impl<B: AsRef<[u8]>> Table<B> {
         if self.cache.put(block.hash, &records) { Ok(()) } else { Err(Damage) }
     }
 
+    /// The kinds of key that can answer on `host`: those that name it, and those with no domain.
+    #[inline(always)]
+    pub(crate) fn kinds(&self, host: &[u8]) -> [u8; 2] {
+        let [named, anywhere] = self.shapes.kinds(host);
+        [named, if self.rules.is_owned(host) { 0 } else { anywhere }]
+    }
+
     #[inline(always)]
     pub(crate) fn is_cold(&self) -> bool {
         self.snapshot.cold.is_some()

@@ -66,6 +66,7 @@ impl Settings {
         let old = old.clone();
         let apple = self.apple_app_site_association.as_deref().map(json_file);
         DomainDraft {
+            owner: old.owner,
             ignore_case: self.ignore_case.unwrap_or(old.ignore_case),
             root_url: self.root_url.or(old.root_url),
             root_page: self.root_page.or(old.root_page),

@@ -2,6 +2,9 @@
 
 use crate::{Key, Record, key::Kind};
 
+/// The name of the record that keeps all links, rules and fallbacks but a domain's own away from it.
+pub(crate) const OWNED: &str = "owned";
+
 /// The requests that a domain can send somewhere, or show a page to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Occasion {

@@ -13,6 +13,7 @@ mod takedowns;
 mod template;
 mod trie;
 
+pub(crate) use fallbacks::OWNED;
 pub use fallbacks::{Fallback, Occasion};
 pub use find::Matcher;
 pub use takedowns::Takedowns;
@@ -33,6 +34,8 @@ use std::{collections::BTreeMap, sync::Arc};
 use template::Template;
 use trie::Trie;
 
+const HOST_BYTES_MAX: usize = 255;
+
 #[derive(Default)]
 struct Domain {
     /// The trie's roots for rules that heed letter case, and for those that ignore it.
@@ -41,6 +44,7 @@ struct Domain {
     /// By name, and by the one scheme that each may be for.
     rulesets: BTreeMap<(Box<str>, Option<Scheme>), Ruleset>,
     fallbacks: Vec<(Occasion, Fallback)>,
+    is_owned: bool,
 }
 
 #[derive(Default)]
@@ -55,6 +59,7 @@ pub struct Rules {
     named: HashMap<Box<[u8]>, Domain>,
     has_files: bool,
     has_rulesets: bool,
+    has_owned_domains: bool,
 }
 
 fn has_script(record: &Record<'_>) -> bool {
@@ -133,6 +138,9 @@ impl Rules {
         if let Some(occasion) = Occasion::ALL.into_iter().find(|it| it.name().as_bytes() == name) {
             self.has_files |= occasion.is_file();
             self.domain_mut(record.key).fallbacks.push((occasion, Fallback::of(record)));
+        } else if name == OWNED.as_bytes() {
+            self.has_owned_domains = true;
+            self.domain_mut(record.key).is_owned = true;
         }
     }
 
@@ -175,13 +183,34 @@ impl Rules {
         self.has_files
     }
 
-    /// The host's own entry, those of the wildcards above it, and the one for every host.
+    /// Whether only keys that name this host answer on it.
+    #[inline(always)]
+    pub(crate) fn is_owned(&self, host: &[u8]) -> bool {
+        self.has_owned_domains && self.names_as_owned(host)
+    }
+
+    #[inline(never)]
+    fn names_as_owned(&self, host: &[u8]) -> bool {
+        let mut buffer = [0; HOST_BYTES_MAX];
+        let Some(lower) = buffer.get_mut(..host.len()) else { return false };
+        lower.copy_from_slice(host);
+        lower.make_ascii_lowercase();
+        self.named.get(&*lower).is_some_and(|domain| domain.is_owned)
+    }
+
+    /// The host's own entry and, unless that is owned, those of the wildcards above it and the one
+    /// for every host.
     fn domains<'r>(&'r self, host: &[u8], lower: &mut Vec<u8>, mut visit: impl FnMut(&'r Domain)) {
         if !self.named.is_empty() {
             lower.clear();
             lower.extend(host.iter().map(u8::to_ascii_lowercase));
             let starts = [0].into_iter().chain(memchr::memchr_iter(b'.', lower));
-            starts.filter_map(|start| self.named.get(&lower[start..])).for_each(&mut visit);
+            for domain in starts.filter_map(|start| self.named.get(&lower[start..])) {
+                visit(domain);
+                if domain.is_owned {
+                    return;
+                }
+            }
         }
         visit(&self.any_host);
     }

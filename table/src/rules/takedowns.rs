@@ -1,5 +1,6 @@
 //! The domains that no link may lead to. One record takes all of a domain's links down at once.
 
+use super::HOST_BYTES_MAX;
 use crate::{
     Key, Record, Status,
     key::{self, Fields, Kind},
@@ -7,7 +8,6 @@ use crate::{
 use hashbrown::HashSet;
 
 const MARK: &str = "takedown";
-const HOST_BYTES_MAX: usize = 255;
 
 /// In lower case. Each stands for its subdomains too.
 #[derive(Clone, Default)]
