@@ -3,7 +3,7 @@
 use crate::{
     Error,
     mint::code::{base62, unguessable},
-    store::{Actor, ApiKey, Role, Store, Stored},
+    store::{Actor, ApiKey, Filter, Role, Store, Stored},
 };
 use sha2::{Digest, Sha256};
 use std::{
@@ -20,6 +20,16 @@ pub const LOCAL: &str = "local";
 /// A key has too many random bits to guess, so a fast hash is enough.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> [u8; 32] {
     Sha256::digest(bytes).into()
+}
+
+/// Letters and digits that stand for `text`, and fit where the id of a key does.
+pub fn short_digest(text: &str) -> String {
+    base62(u128::from_le_bytes(sha256(text).as_chunks().0[0]), 20)
+}
+
+/// Under this id are kept the answers of all who work for an owner with no key of that owner's.
+pub fn deputies_id(owner: &str) -> String {
+    format!("owner_{}", short_digest(owner))
 }
 
 pub fn new_secret() -> String {
@@ -44,6 +54,8 @@ pub fn new_key(
         rate_limit,
         created_at_ms: crate::now_ms(),
         revoked_at_ms: None,
+        domains: None,
+        expires_at_ms: None,
     }
 }
 
@@ -77,25 +89,53 @@ impl Keyring {
     }
 }
 
+/// What a key or a person may do, and for whom.
+#[derive(Clone)]
+pub struct Rights {
+    pub name: String,
+    pub owner: String,
+    pub role: Role,
+    /// The only domains that may be used. The empty name is that of links with no domain.
+    pub domains: Option<Vec<String>>,
+    /// `None` for a person, and for an admin who acts for an owner.
+    pub key_sha256: Option<[u8; 32]>,
+}
+
+impl Rights {
+    pub fn of(key: &ApiKey) -> Self {
+        Self {
+            name: key.name.clone(),
+            owner: key.owner.clone(),
+            role: key.role,
+            domains: key.domains.clone(),
+            key_sha256: Some(key.sha256),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Caller {
     /// `None` for an anonymous caller.
-    pub key: Option<Arc<ApiKey>>,
+    pub rights: Option<Arc<Rights>>,
     pub actor: Actor,
 }
 
 impl Caller {
     pub fn owner(&self) -> &str {
-        self.key.as_ref().map_or(ANONYMOUS, |key| &key.owner)
+        self.rights.as_ref().map_or(ANONYMOUS, |rights| &rights.owner)
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        self.rights.is_none()
     }
 
     pub fn is_admin(&self) -> bool {
-        self.key.as_ref().is_some_and(|key| key.role == Role::Admin)
+        self.rights.as_ref().is_some_and(|rights| rights.role == Role::Admin)
     }
 
     /// An admin has every role, and an editor can read.
     pub fn needs(&self, needed: Role) -> Result<(), Error> {
-        let role = self.key.as_ref().ok_or(Error::Unauthorized)?.role;
+        let role = self.rights.as_ref().ok_or(Error::Unauthorized)?.role;
         if role == needed || role == Role::Admin || (role, needed) == (Role::Editor, Role::Reader) {
             return Ok(());
         }
@@ -106,11 +146,39 @@ impl Caller {
         )))
     }
 
-    pub fn sees(&self, stored: &Stored) -> bool {
-        self.is_admin() || stored.owner() == self.owner()
+    fn domains(&self) -> Option<&[String]> {
+        self.rights.as_ref()?.domains.as_deref()
     }
 
-    /// The owner whose links a listing holds; `None` is every owner.
+    /// A key that is limited to one domain need not name it.
+    pub fn sole_domain(&self) -> Option<&str> {
+        let [domain] = self.domains()? else { return None };
+        Some(domain.as_str()).filter(|domain| !domain.is_empty())
+    }
+
+    pub fn may_use(&self, domain: &str) -> bool {
+        self.domains().is_none_or(|all| all.iter().any(|it| it == domain))
+    }
+
+    /// For what spans all of an owner's domains.
+    pub fn needs_all_domains(&self) -> Result<(), Error> {
+        match self.domains() {
+            Some(_) => {
+                Err(Error::Forbidden("this needs a key that is not limited to domains".into()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn speaks_for(&self, owner: &str) -> bool {
+        self.is_admin() || owner == self.owner()
+    }
+
+    pub fn sees(&self, stored: &Stored) -> bool {
+        self.speaks_for(stored.owner()) && self.may_use(stored.link.key.domain())
+    }
+
+    /// The owner whose things a listing holds; `None` is every owner.
     pub fn scope(&self, asked: Option<String>) -> Result<Option<String>, Error> {
         match asked {
             _ if self.is_admin() => Ok(asked),
@@ -118,6 +186,20 @@ impl Caller {
                 Err(Error::Forbidden("only an admin can name another owner".into()))
             }
             _ => Ok(Some(self.owner().into())),
+        }
+    }
+
+    /// All the links that it sees, or those of the owner that it has `asked` for.
+    pub fn filter(&self, asked: Option<String>) -> Result<Filter, Error> {
+        let within = self.domains().map(<[_]>::to_vec);
+        Ok(Filter { owner: self.scope(asked)?, within, ..Filter::default() })
+    }
+
+    /// What its answers are kept under, for an Idempotency-Key.
+    pub fn answers_id(&self) -> String {
+        match &self.rights {
+            Some(rights) if rights.key_sha256.is_none() => deputies_id(&rights.owner),
+            _ => self.actor.key_id.clone(),
         }
     }
 }

@@ -3,6 +3,8 @@
 use crate::{
     abuse::Abuse,
     jobs::{acme::Acme, archive::Archive},
+    people::Oidc,
+    store::EventRetention,
 };
 use carom_link::destination::Policy;
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
@@ -34,6 +36,14 @@ pub struct Config {
     /// How long an expired link can still be read and extended.
     pub purge_after: Duration,
     pub feed_retention: Duration,
+    pub events: EventRetention,
+    /// Private networks that owners' webhooks may call.
+    pub webhook_networks: Vec<ipnet::IpNet>,
+    pub oidc: Option<Oidc>,
+    /// Where browsers reach the API.
+    pub dashboard_url: Option<String>,
+    /// Those whose pages may call the API. `*` is every one.
+    pub cors_origins: Vec<String>,
     /// UTC days to keep, today included.
     pub raw_click_days: u64,
     pub rollup_days: u64,

@@ -11,6 +11,9 @@ pub enum Error {
     Malformed(String),
     #[error("this needs a valid API key, sent as `Authorization: Bearer KEY`")]
     Unauthorized,
+    /// Something was presented, and it does not hold.
+    #[error("{0}")]
+    BadCredentials(String),
     #[error("{0}")]
     Forbidden(String),
     #[error("there is no such {0}")]
@@ -19,6 +22,8 @@ pub enum Error {
     Method,
     #[error("{0}")]
     Conflict(String),
+    #[error("{0}")]
+    PreconditionFailed(String),
     #[error("the feed does not continue from that position; take a snapshot")]
     FeedLost,
     #[error("the body is over the limit of {0} bytes")]
@@ -66,9 +71,13 @@ impl From<carom_link::Refusal> for Error {
 /// An error, as RFC 9457 describes it.
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct Problem {
+    /// Always `about:blank`: the status says what kind of error it is.
     r#type: &'static str,
+    /// The name of the status.
     title: &'static str,
+    /// The HTTP status.
     status: u16,
+    /// What is wrong, for people.
     detail: String,
 }
 
@@ -76,11 +85,12 @@ impl Error {
     pub fn status(&self) -> StatusCode {
         match self {
             Self::Malformed(_) => StatusCode::BAD_REQUEST,
-            Self::Unauthorized => StatusCode::UNAUTHORIZED,
+            Self::Unauthorized | Self::BadCredentials(_) => StatusCode::UNAUTHORIZED,
             Self::Forbidden(_) => StatusCode::FORBIDDEN,
             Self::NotFound(_) => StatusCode::NOT_FOUND,
             Self::Method => StatusCode::METHOD_NOT_ALLOWED,
             Self::Conflict(_) => StatusCode::CONFLICT,
+            Self::PreconditionFailed(_) => StatusCode::PRECONDITION_FAILED,
             Self::FeedLost => StatusCode::GONE,
             Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Refused(_) => StatusCode::UNPROCESSABLE_ENTITY,
@@ -114,7 +124,7 @@ impl IntoResponse for Error {
         let headers = response.headers_mut();
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
         match self {
-            Self::Unauthorized => {
+            Self::Unauthorized | Self::BadCredentials(_) => {
                 headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
             }
             Self::TooLarge(_) => {

@@ -23,11 +23,16 @@ mod access;
 mod publisher;
 
 mod abuse;
+mod people;
 mod rate;
 
 mod links;
 
 pub mod analytics;
+mod events;
+
+mod search;
+mod webhooks;
 
 mod jobs;
 
@@ -43,7 +48,11 @@ pub use abuse::{Abuse, Captcha, SafeBrowsing};
 pub use config::Config;
 pub use directory::{abandon_move, move_store};
 pub use error::Error;
-pub use jobs::{acme::Acme, archive::Archive};
+pub use jobs::{
+    acme::{Acme, LETS_ENCRYPT},
+    archive::Archive,
+};
+pub use people::{Grant, Oidc};
 pub use server::Control;
 
 fn now_ms() -> u64 {

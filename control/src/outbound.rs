@@ -1,11 +1,17 @@
 //! Calls to other systems over HTTP. None goes to a link's destination.
 
-use std::time::Duration;
-use ureq::{Agent, Body, http::Response, tls::TlsConfig};
+use std::time::{Duration, SystemTime};
+use ureq::{
+    Agent, Body,
+    http::{HeaderMap, Response, header::RETRY_AFTER},
+    tls::TlsConfig,
+};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const BODY_BYTES_MAX: u64 = 1 << 30;
+/// Let's Encrypt's longest limit spans a week. A wrong header must not stop calls for good.
+const RETRY_AFTER_MAX: Duration = Duration::from_secs(7 * 86_400);
 
 pub fn agent(tls: TlsConfig) -> Agent {
     let config =
@@ -51,5 +57,29 @@ impl Backoff {
         tracing::warn!("{job} has failed, and will be tried again in {:?}: {cause}", self.next);
         let doubled = (self.next * 2).min(most);
         std::mem::replace(&mut self.next, doubled)
+    }
+}
+
+/// The header is a number of seconds, or a date.
+pub fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let wait = match text.parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(now).ok()?,
+    };
+    Some(wait.min(RETRY_AFTER_MAX))
+}
+
+#[test]
+fn retry_after_is_seconds_or_a_date() {
+    for (text, seconds) in [
+        ("120", Some(120)),
+        ("Thu, 01 Jan 1970 02:00:00 GMT", Some(7200)),
+        ("99999999999", Some(604_800)),
+        ("soon", None),
+    ] {
+        let headers = HeaderMap::from_iter([(RETRY_AFTER, text.parse().unwrap())]);
+        let wait = retry_after(&headers, SystemTime::UNIX_EPOCH);
+        assert_eq!(wait, seconds.map(Duration::from_secs), "{text}");
     }
 }

@@ -12,10 +12,13 @@ use crate::{
     links::{Gate, PublicUrl, passwords::Passwords},
     mint::{Minter, etcd::Etcd},
     outbound,
+    people::Provider,
     publisher::Publisher,
     rate::{Rates, Redis},
+    search::Search,
     store::{ApiKey, Role, Store},
     traces::Traces,
+    webhooks::{Courier, Dispatcher},
 };
 use std::sync::Arc;
 use tokio::sync::watch;
@@ -34,8 +37,9 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
             raw_days: config.raw_click_days,
             rollup_days: config.rollup_days,
         },
+        events: config.events,
     };
-    let analytics = Sink::open(clicks, store.clone(), &agent)?;
+    let analytics = Arc::new(Sink::open(clicks, store.clone(), &agent)?);
     let screen = Arc::new(Screen::new(config.abuse.clone(), agent.clone())?);
     screen.reload_takedowns(&store).await?;
     let made_key = make_first_key(&store, config.first_key.clone()).await?;
@@ -59,6 +63,10 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
     };
     let app = App {
         minter: Minter::new(store.clone(), etcd),
+        search: Search::new(store.clone(), analytics.clone()),
+        courier: Courier::new(&config.outbound_tls, config.webhook_networks.clone()),
+        failing_webhooks: Arc::default(),
+        provider: config.oidc.clone().map(|oidc| Provider::new(oidc, agent.clone())).transpose()?,
         config,
         store,
         store_up: watch::Sender::new(true),
@@ -67,7 +75,7 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
         gate: Arc::new(gate),
         passwords: Passwords::start()?,
         screen,
-        analytics: Arc::new(analytics),
+        analytics,
         keyring: Arc::new(keyring),
         rates: Rates::new(redis),
         agent,
@@ -110,8 +118,11 @@ async fn open_keyring(config: &Config, store: &Store) -> Result<Keyring, Error> 
 
 pub fn start_jobs(app: &App) {
     let App { config, store, publisher, screen, agent, .. } = app;
-    let retention =
-        upkeep::Retention { purge_after: config.purge_after, feed: config.feed_retention };
+    let retention = upkeep::Retention {
+        purge_after: config.purge_after,
+        feed: config.feed_retention,
+        events: config.events,
+    };
     tokio::spawn(upkeep::run(publisher.clone(), app.analytics.clone(), retention));
     tokio::spawn(unsound::block_once(publisher.clone()));
     if store.is_shared() {
@@ -129,11 +140,20 @@ pub fn start_jobs(app: &App) {
         tokio::spawn(threat_scan::periodically(scanner, period, service.rescan_calls_per_day));
     }
     if let Some(settings) = &config.acme {
-        for domain in &settings.domains {
-            let (store, agent) = (store.clone(), agent.clone());
-            tokio::spawn(acme::keep_current(store, agent, settings.clone(), domain.clone()));
-        }
+        tokio::spawn(acme::run(
+            store.clone(),
+            agent.clone(),
+            settings.clone(),
+            config.public_url.port(),
+        ));
     }
+    let dispatcher = Dispatcher::new(
+        store.clone(),
+        app.gate.clone(),
+        app.courier.clone(),
+        app.failing_webhooks.clone(),
+    );
+    tokio::spawn(dispatcher.run());
     if let Some(settings) = &config.archive {
         tokio::spawn(archive::run(store.clone(), app.scratch(), settings.clone()));
     }

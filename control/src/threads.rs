@@ -17,6 +17,18 @@ pub async fn blocking<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(|_| stopping())?
 }
 
+/// The same, for waiting on a host that an owner has chosen. However long that takes, it uses none
+/// of the threads that the store needs.
+pub async fn on_own_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Error> {
+    let (reply, answer) = tokio::sync::oneshot::channel();
+    let started =
+        std::thread::Builder::new().name("call".into()).spawn(move || reply.send(work()).is_ok());
+    started.map_err(|cause| Error::Unavailable(format!("cannot start a thread: {cause}")))?;
+    answer.await.map_err(|_| stopping())
+}
+
 /// Tells blocking work whether anybody still waits for it.
 #[derive(Clone, Default)]
 pub struct Interest(Arc<AtomicBool>);

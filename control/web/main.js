@@ -23,11 +23,13 @@ const PAGES = {
 const [nav, main] = [document.getElementsByTagName("nav")[0], document.getElementsByTagName("main")[0]];
 let latest = 0;
 
-/** @returns {HTMLElement} */
-function signIn() {
+/** @returns {Promise<HTMLElement>} */
+async function signIn() {
+  const { oidc } = await call("GET", "session/methods").catch(() => ({}));
+  const single = oidc && button("Sign in with your organization", async () => location.assign("/api/v1/session/start"), "primary");
   const send = (/** @type {Record<string, string>} */ { key }) => call("POST", "session", {}, { Authorization: `Bearer ${key}` }).then(refresh);
   const help = faint("carom showed an admin key at its first start. For another, run: carom keys create me --role admin");
-  return box("narrow", card("", h("h1", {}, "Sign in"), form(send, field("API key", "key", { type: "password", required: true }), submit("Sign in")), help));
+  return box("narrow", card("", h("h1", {}, "Sign in"), single, form(send, field("API key", "key", { type: "password", required: true }), submit("Sign in")), help));
 }
 
 /** @returns {Promise<[HTMLElement[], import("./dom.js").Child[]]>} The navigation and the page. */
@@ -45,7 +47,7 @@ async function build() {
 /** @returns {Promise<void>} */
 async function show() {
   const mine = ++latest;
-  const [links, content] = await build().catch((error) => [[], [error instanceof SignedOut ? signIn() : card("Control is out of reach", error.message)]]);
+  const [links, content] = await build().catch(async (error) => [[], [error instanceof SignedOut ? await signIn() : card("Control is out of reach", error.message)]]);
   if (mine !== latest) return;
   nav.replaceChildren(...links);
   main.replaceChildren(box("stack", ...content));

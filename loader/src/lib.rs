@@ -31,7 +31,7 @@ pub use build::{Built, Observer, Origin, build, duplicate};
 pub use check::{Checker, Client, Probe};
 pub use columns::Mapping;
 pub use error::{Error, Problem};
-pub use formats::Format;
+pub use formats::{Format, shlink_rule};
 pub use input::Input;
 pub use patterns::Match;
 pub use read::{Options, Summary, read};

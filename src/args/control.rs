@@ -2,10 +2,10 @@
 
 use super::{
     files::Destinations,
-    servers::{address, http_url},
+    servers::{address, http_url, network, size},
 };
 use anyhow::{Result, bail, ensure};
-use carom_control::{Abuse, Acme, Captcha, SafeBrowsing};
+use carom_control::{Abuse, Acme, Captcha, Grant, LETS_ENCRYPT, Oidc, SafeBrowsing};
 use clap::{Args, builder::BoolishValueParser};
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
@@ -54,14 +54,103 @@ pub struct Control {
     /// If the SQLite store in --data is lost or damaged, start with an empty one to restore into
     #[arg(long, env = "CAROM_NEW_STORE", value_parser = BoolishValueParser::new())]
     pub new_store: bool,
+    /// Let pages of this origin call the API with a key, such as https://app.shlink.io; * is every one
+    #[arg(long, env = "CAROM_CORS_ORIGIN", value_delimiter = ',', value_name = "ORIGIN", value_parser = origin)]
+    pub cors_origin: Vec<String>,
     #[command(flatten)]
     pub destinations: Destinations,
+    #[command(flatten)]
+    pub events: Events,
+    #[command(flatten)]
+    pub sign_in: SignIn,
     #[command(flatten)]
     pub acme: Certificates,
     #[command(flatten)]
     pub abuse: Screening,
     #[command(flatten)]
     pub systems: Systems,
+}
+
+fn origin(text: &str) -> Result<String, String> {
+    if text == "*" {
+        return Ok(text.into());
+    }
+    let url = url::Url::parse(text).ok().filter(|url| url.has_host() && url.path().len() <= 1);
+    let origin = url.map(|url| url[..url::Position::BeforePath].into());
+    origin
+        .ok_or_else(|| "expected a scheme and a host, such as https://app.example.org, or *".into())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Events")]
+pub struct Events {
+    /// How long events are kept, to be read and delivered
+    #[arg(long, env = "CAROM_EVENT_RETENTION_S", default_value_t = 7 * 86_400, value_name = "SECONDS")]
+    pub event_retention_s: u32,
+    /// How much of the store they may take; with 0, clicks make no events
+    #[arg(long, env = "CAROM_EVENT_BYTES_MAX", default_value = "256M", value_name = "SIZE", value_parser = size_or_zero)]
+    pub event_bytes_max: u64,
+    /// A private network that owners' webhooks may call
+    #[arg(long, env = "CAROM_WEBHOOK_ALLOW", value_delimiter = ',', value_name = "CIDR", value_parser = network)]
+    pub webhook_allow: Vec<ipnet::IpNet>,
+}
+
+fn size_or_zero(text: &str) -> Result<u64, &'static str> {
+    if text == "0" { Ok(0) } else { size(text) }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Signing in")]
+pub struct SignIn {
+    /// Let people sign in at this OpenID Connect provider, named exactly as its tokens name it
+    #[arg(long, env = "CAROM_OIDC_ISSUER", value_name = "URL")]
+    oidc_issuer: Option<String>,
+    /// What the provider knows carom by
+    #[arg(long, env = "CAROM_OIDC_CLIENT_ID", value_name = "ID")]
+    oidc_client_id: Option<String>,
+    /// Its secret, unless it is a public client
+    #[arg(long, env = "CAROM_OIDC_CLIENT_SECRET", hide_env_values = true, value_name = "SECRET")]
+    oidc_client_secret: Option<String>,
+    /// What a group gets: GROUP=admin, GROUP=editor:OWNER or GROUP=reader:OWNER. A * in GROUP stands for any text, and for the same in OWNER
+    #[arg(long, env = "CAROM_OIDC_GROUP", value_delimiter = ';', value_name = "GRANT")]
+    oidc_group: Vec<Grant>,
+    /// The claim that lists a person's groups
+    #[arg(long, env = "CAROM_OIDC_GROUPS_CLAIM", default_value = "groups", value_name = "NAME")]
+    oidc_groups_claim: String,
+    /// The scopes to ask for, besides openid
+    #[arg(long, env = "CAROM_OIDC_SCOPE", value_delimiter = ',', default_values = ["email", "profile"], value_name = "SCOPE")]
+    oidc_scope: Vec<String>,
+    /// What the API wants in a token's aud [default: the client's id]
+    #[arg(long, env = "CAROM_OIDC_AUDIENCE", value_name = "AUDIENCE")]
+    oidc_audience: Option<String>,
+    /// Where browsers reach the dashboard [default: http:// and the host that they ask for]
+    #[arg(long, env = "CAROM_DASHBOARD_URL", value_name = "URL", value_parser = http_url)]
+    pub dashboard_url: Option<String>,
+}
+
+impl SignIn {
+    pub fn oidc(&self) -> Result<Option<Oidc>> {
+        let (issuer, client_id) =
+            match (self.oidc_issuer.clone(), self.oidc_client_id.clone(), &self.oidc_group[..]) {
+                (Some(issuer), Some(client_id), [_, ..]) => (issuer, client_id),
+                (None, None, []) => return Ok(None),
+                _ => bail!("--oidc-issuer, --oidc-client-id and --oidc-group go together"),
+            };
+        Ok(Some(Oidc {
+            issuer,
+            audience: self.oidc_audience.clone().unwrap_or(client_id.clone()),
+            client_id,
+            client_secret: self.oidc_client_secret.clone(),
+            scopes: self
+                .oidc_scope
+                .iter()
+                .filter(|scope| !matches!(scope.as_str(), "" | "openid"))
+                .cloned()
+                .collect(),
+            groups_claim: self.oidc_groups_claim.clone(),
+            grants: self.oidc_group.clone(),
+        }))
+    }
 }
 
 #[derive(Args)]
@@ -105,10 +194,20 @@ pub struct Certificates {
     /// Obtain a certificate for this domain, for the engines. This accepts the authority's terms
     #[arg(long, env = "CAROM_ACME", value_delimiter = ',', value_name = "DOMAIN", value_parser = carom_loader::source::domain)]
     pub acme: Vec<String>,
+    /// Obtain one for every domain in the store too, as soon as it is added
+    #[arg(long, env = "CAROM_ACME_DOMAINS", value_parser = BoolishValueParser::new())]
+    acme_domains: bool,
+    /// Before asking for such a domain, check from here that it leads to an engine
+    #[arg(long, env = "CAROM_ACME_CHECK", default_value = "true", num_args = 0..=1, require_equals = true, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    acme_check: bool,
+    /// Keep within Let's Encrypt's rate limits [default: if that is the authority]
+    #[arg(long, env = "CAROM_ACME_LIMITS", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    acme_limits: Option<bool>,
     /// Where the authority may write to you
     #[arg(long, env = "CAROM_ACME_EMAIL", value_name = "ADDRESS")]
     acme_email: Option<String>,
-    #[arg(long, env = "CAROM_ACME_DIRECTORY", default_value = "https://acme-v02.api.letsencrypt.org/directory", value_name = "URL", value_parser = http_url)]
+    /// The authority's directory
+    #[arg(long, env = "CAROM_ACME_DIRECTORY", default_value = LETS_ENCRYPT, value_name = "URL", value_parser = http_url)]
     acme_directory: String,
     /// Where the API is served over TLS too
     #[arg(long, env = "CAROM_API_TLS_LISTEN", value_name = "ADDR", value_parser = address)]
@@ -123,8 +222,14 @@ pub struct Certificates {
 
 impl Certificates {
     pub fn acme(&self) -> Option<Acme> {
-        (!self.acme.is_empty()).then(|| Acme {
-            domains: self.acme.clone(),
+        let mut domains = self.acme.clone();
+        domains.sort_unstable();
+        domains.dedup();
+        (self.acme_domains || !domains.is_empty()).then(|| Acme {
+            domains,
+            for_all_domains: self.acme_domains,
+            checks_reach: self.acme_check,
+            keeps_limits: self.acme_limits.unwrap_or(self.acme_directory == LETS_ENCRYPT),
             directory: self.acme_directory.clone(),
             email: self.acme_email.clone(),
         })

@@ -6,7 +6,7 @@ use crate::{
     credentials,
 };
 use anyhow::Result;
-use carom_control::{Archive, Config, Control};
+use carom_control::{Archive, Config, Control, store::EventRetention};
 use carom_link::destination::Policy;
 use std::{sync::Arc, time::Duration};
 
@@ -35,6 +35,14 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
         api_tls: control.acme.api_tls()?,
         acme: control.acme.acme(),
         abuse: control.abuse.settings()?,
+        events: EventRetention {
+            age: Duration::from_secs(control.events.event_retention_s.into()),
+            bytes: control.events.event_bytes_max,
+        },
+        webhook_networks: control.events.webhook_allow,
+        oidc: control.sign_in.oidc()?,
+        dashboard_url: control.sign_in.dashboard_url,
+        cors_origins: control.cors_origin,
         otlp_endpoint: control.otlp_endpoint,
         outbound_tls: crate::outbound::tls(process.ca_file.as_deref())?,
         data: process.data.join("control"),

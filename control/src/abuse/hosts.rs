@@ -1,6 +1,6 @@
 //! Destinations that deceive by their form, or that lead into the visitor's own network.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use unicode_security::{RestrictionLevel, RestrictionLevelDetection, skeleton};
 use url::{Host, Url};
 
@@ -50,6 +50,13 @@ pub fn is_private(url: &Url) -> bool {
             !name(url).contains('.')
                 || PRIVATE_ENDINGS.iter().any(|ending| name(url).ends_with(ending))
         }
+    }
+}
+
+pub fn is_private_address(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => is_private_v4(address),
+        IpAddr::V6(address) => is_private_v6(address),
     }
 }
 

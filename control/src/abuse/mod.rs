@@ -6,6 +6,7 @@ mod hosts;
 mod safe_browsing;
 
 pub use captcha::Captcha;
+pub use hosts::is_private_address;
 pub use safe_browsing::{Answers, Failure, SafeBrowsing};
 
 use crate::{Error, access::Caller, store::Store, threads::blocking};

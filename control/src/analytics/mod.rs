@@ -7,21 +7,26 @@ mod classify;
 mod clickhouse;
 mod clock;
 pub mod embedded;
+mod event_log;
 mod events;
 mod frames;
 mod kafka;
 mod labels;
 mod lane;
+mod period;
 mod ranking;
 pub mod report;
 mod salts;
 mod sink;
 mod tally;
+mod visits;
 
 pub use events::{Events, RawClick};
+pub use period::Period;
 pub use ranking::Ranking;
 pub use sink::{Settings, Sink};
 pub use tally::Dimension;
+pub use visits::{Newest, Visit};
 
 use crate::store::Stored;
 
@@ -40,6 +45,20 @@ pub struct LinkId {
 impl From<&Stored> for LinkId {
     fn from(stored: &Stored) -> Self {
         Self { id: stored.id, created_at_ms: stored.link.created_at_ms.unwrap_or_default() }
+    }
+}
+
+/// Clicks, scaled up where they were sampled.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub people: u64,
+    pub bots: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, more: Self) {
+        self.people += more.people;
+        self.bots += more.bots;
     }
 }
 

@@ -19,8 +19,7 @@ pub struct Ranked {
 
 /// Which links are asked for.
 pub struct Ranking {
-    /// `None` is every owner.
-    pub owner: Option<String>,
+    pub filter: Filter,
     /// How many UTC days count, today included.
     pub days: u64,
     pub limit: usize,
@@ -31,7 +30,7 @@ impl Ranking {
     /// the owner's links or through everyone's rollups, whichever are fewer.
     pub async fn read(&self, sink: &Sink) -> Result<Vec<Ranked>, Error> {
         let first_day = (sink.now_ms() / DAY_MS + 1).saturating_sub(self.days);
-        if self.owner.is_some()
+        if self.filter.owner.is_some()
             && let Some(top) = self.by_links(sink, first_day).await?
         {
             return Ok(top);
@@ -42,11 +41,10 @@ impl Ranking {
     /// `None` once it has read more links than there are rollups.
     async fn by_links(&self, sink: &Sink, first_day: u64) -> Result<Option<Vec<Ranked>>, Error> {
         let mut top = Vec::new();
-        let filter = Filter { owner: self.owner.clone(), ..Filter::default() };
         let mut next = Some(Cursor::OLDEST);
         let mut pages = 0usize;
         while let Some(cursor) = next {
-            let page = sink.store.links(&filter, cursor).await?;
+            let page = sink.store.links(&self.filter, cursor).await?;
             next = page.next;
             pages += 1;
             // Asking at every doubling keeps the asking as cheap as the reading.
@@ -85,14 +83,14 @@ impl Ranking {
         }
     }
 
-    /// Fills `top` with those of `candidates` that still exist and have the right owner.
+    /// Fills `top` with those of `candidates` that still exist and pass the filter.
     async fn add_living(
         &self,
         sink: &Sink,
         mut top: Vec<Ranked>,
         candidates: Vec<(LinkId, u64)>,
     ) -> Result<Vec<Ranked>, Error> {
-        let owner = self.owner.clone();
+        let filter = self.filter.clone();
         let limit = self.limit;
         let read = sink.store.read(move |db| {
             for (id, clicks) in candidates {
@@ -100,11 +98,10 @@ impl Ranking {
                     break;
                 }
                 let Some(link) = db.link_by_id(id.id)? else { continue };
-                let is_living = !link.is_deleted() && id == (&link).into();
-                let is_owned = owner.as_ref().is_none_or(|owner| owner == link.owner());
+                let is_wanted = id == (&link).into() && filter.holds_for(&link);
                 // Clicks that come between two pages can move a link from one to the other.
                 let is_new = top.iter().all(|ranked| ranked.link.id != link.id);
-                if is_living && is_owned && is_new {
+                if is_wanted && is_new {
                     top.push(Ranked { clicks, link });
                 }
             }

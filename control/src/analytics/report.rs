@@ -1,6 +1,6 @@
 //! A link's report, in the caller's time zone.
 
-use super::{Dimension, MINUTE_MS, tally::Tally};
+use super::{Dimension, MINUTE_MS, Period, period::Bounds, tally::Tally};
 use crate::Error;
 use carom_table::clicks::DAY_MS;
 use jiff::{Timestamp, ToSpan, ZonedDateTime, tz::TimeZone};
@@ -28,6 +28,7 @@ pub struct Asked {
     pub from: Option<String>,
     /// A time, which is not included, or a date, which is. Now, by default.
     pub to: Option<String>,
+    /// The length of each bucket of the series; a day by default.
     #[param(inline)]
     pub granularity: Option<Granularity>,
     /// Breaks each hour or day of the series down, and fills `groups`.
@@ -41,10 +42,14 @@ type Distribution = BTreeMap<String, u64>;
 
 #[derive(Serialize, ToSchema)]
 pub struct Bucket {
+    /// When it starts, in `tz`.
     #[schema(format = DateTime)]
     pub time: String,
+    /// People's clicks.
     pub clicks: u64,
+    /// Bots' clicks.
     pub bot_clicks: u64,
+    /// People's clicks by the values of `group_by`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<BTreeMap<String, u64>>)]
     pub groups: Option<Distribution>,
@@ -52,7 +57,9 @@ pub struct Bucket {
 
 #[derive(Serialize, ToSchema)]
 pub struct DailyClicks {
+    /// In `tz`.
     pub date: String,
+    /// People's clicks.
     pub clicks: u64,
 }
 
@@ -60,22 +67,33 @@ pub struct DailyClicks {
 pub struct Report {
     /// Without bots, HEAD requests and prefetches. Of all time, it includes `imported_clicks`.
     pub total_clicks: u64,
+    /// Those that the link had when it was imported.
     pub imported_clicks: u64,
     /// The sum over the UTC days that the range touches. Sampling does not scale it.
     pub unique_visitors: u64,
+    /// The clicks of known bots, which count in nothing else.
     pub bot_clicks: u64,
     /// Some counts are a sample's, scaled up.
     pub scaled: bool,
+    /// The length of each bucket.
     pub granularity: Granularity,
+    /// The buckets of the range, in order of time.
     pub series: Vec<Bucket>,
     /// The days in `tz` that have clicks.
     pub daily_clicks: Vec<DailyClicks>,
+    /// Clicks by the values of `group_by`.
     pub groups: Option<BTreeMap<String, u64>>,
+    /// Clicks by country.
     pub country_distribution: BTreeMap<String, u64>,
+    /// Clicks by city.
     pub city_distribution: BTreeMap<String, u64>,
+    /// Clicks by the referrer's host.
     pub referrer_distribution: BTreeMap<String, u64>,
+    /// Clicks by browser.
     pub browser_distribution: BTreeMap<String, u64>,
+    /// Clicks by operating system.
     pub os_distribution: BTreeMap<String, u64>,
+    /// Clicks by the kind of device.
     pub device_distribution: BTreeMap<String, u64>,
     /// By a route's name, its position from 1, or `default`. It leaves out the clicks from while
     /// the link had no routes.
@@ -107,39 +125,14 @@ struct Frame {
 
 impl Asked {
     fn frame(&self, now_ms: u64) -> Result<Frame, Error> {
-        // In a query string, an offset's plus sign arrives as a space.
-        let given = |text: &Option<String>| {
-            text.as_ref().filter(|text| !text.is_empty()).map(|text| text.replace(' ', "+"))
-        };
-        let zone = given(&self.tz).map_or(Ok(TimeZone::UTC), |name| {
-            jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name)
-        });
-        let zone = zone.map_err(|_| {
-            Error::Refused("tz is not a time zone such as Europe/Paris or +05:30".into())
-        })?;
-        let parse = |text: String, days_later: i64| {
-            let local = || {
-                text.parse::<jiff::civil::DateTime>()?
-                    .checked_add((days_later * i64::from(text.len() <= 10)).days())
-            };
-            let instant = text.parse::<Timestamp>().or_else(|_| zone.to_timestamp(local()?));
-            instant
-                .map(|instant| instant.as_millisecond().max(0) as u64)
-                .map_err(|_| Error::Refused(format!("{text:?} is not an RFC 3339 time or a date")))
-        };
-        let (from, to) = (
-            given(&self.from).map(|text| parse(text, 0)).transpose()?,
-            given(&self.to).map(|text| parse(text, 1)).transpose()?,
-        );
+        let period = Period { from: self.from.clone(), to: self.to.clone(), tz: self.tz.clone() };
+        let Bounds { zone, from_ms: from, to_ms: to } = period.bounds()?;
         let (step, shown) = match self.granularity.unwrap_or_default() {
             Granularity::Minute => (1.minute(), 59.minutes()),
             Granularity::Hour => (1.hour(), 47.hours()),
             Granularity::Day => (1.day(), 29.days()),
         };
         let end = to.unwrap_or(now_ms + 1);
-        if from.zip(to).is_some_and(|(from, to)| from > to) {
-            return Err(Error::Refused("from is after to".into()));
-        }
         let mut start = self.floor(from.map_or_else(
             || at(end.saturating_sub(1), &zone)?.checked_sub(shown),
             |from| at(from, &zone),

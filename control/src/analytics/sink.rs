@@ -4,11 +4,12 @@
 //! sink takes a few of the threads that the store and the feed need too.
 
 use super::{
-    Events, LinkId, Retention,
-    classify::is_from_the_future,
+    Counts, Events, LinkId, MINUTE_MS, Newest, Retention, Visit,
+    classify::{Classifier, is_from_the_future},
     clickhouse::{self, ClickHouse, Message},
     clock::{Clock, Reading},
-    embedded::{self, Embedded, Erasure, FileHealth, Job, Progress, Upkeep},
+    embedded::{self, Embedded, Erasure, FileHealth, Job, Links, Progress, Upkeep},
+    event_log::ClickLog,
     frames::Frames,
     kafka::Kafka,
     lane::Lane,
@@ -17,11 +18,10 @@ use super::{
 };
 use crate::{
     Error,
-    store::{SALTS, Store, Stored},
+    store::{EventRetention, SALTS, Store, Stored},
 };
-use carom_link::Key;
-use carom_table::clicks::{Batch, ClickedKey, DAY_MS};
-use std::{collections::HashMap, ops::Range, path::Path, sync::Arc, time::Duration};
+use carom_table::clicks::{Batch, DAY_MS};
+use std::{ops::Range, path::Path, sync::Arc, time::Duration};
 use tokio::{
     runtime::Handle,
     sync::{Semaphore, SemaphorePermit},
@@ -43,6 +43,7 @@ pub struct Settings<'a> {
     pub clickhouse_erasure_delay: Duration,
     pub kafka: Option<&'a str>,
     pub retention: Retention,
+    pub events: EventRetention,
 }
 
 #[derive(Clone)]
@@ -56,6 +57,7 @@ pub struct Sink {
     kafka: Option<Arc<Kafka>>,
     pub(super) store: Arc<Store>,
     retention: Retention,
+    events: EventRetention,
     clock: Clock,
     queued_bytes: Semaphore,
     writes: Lane,
@@ -90,6 +92,7 @@ impl Sink {
             kafka: settings.kafka.map(|url| Kafka::new(url, roots)).transpose()?.map(Arc::new),
             store,
             retention: settings.retention,
+            events: settings.events,
             clock: Clock::start(),
             queued_bytes: Semaphore::new(QUEUED_BYTES_MAX),
             writes: Lane::new(writers),
@@ -147,6 +150,7 @@ impl Sink {
         let backend = self.backend.clone();
         let kafka = self.kafka.clone();
         let store = self.store.clone();
+        let events = self.events;
         let keep_raw = self.retention.raw_days > 0;
         let Reading { now_ms, is_doubted } = self.clock.read();
         move |mut batches| {
@@ -158,17 +162,14 @@ impl Sink {
                         .into(),
                 ));
             }
+            let mut log = ClickLog::begin(&store, events)?;
             match backend {
                 Backend::Embedded(embedded) => {
-                    embedded.ingest(&batches, now_ms, keep_raw, |keys| resolve(&store, keys))
+                    embedded.ingest(&batches, now_ms, keep_raw, &mut log)
                 }
                 Backend::ClickHouse(warehouse) => {
                     Handle::current().block_on(clickhouse::redate(&mut batches, &store, now_ms))?;
-                    let messages = messages_of(&batches, &warehouse, &store, now_ms)?;
-                    match kafka {
-                        Some(kafka) => Handle::current().block_on(kafka.produce(messages)),
-                        None => warehouse.insert(&messages, &store),
-                    }
+                    send_on(&batches, &warehouse, kafka.as_deref(), &store, log, now_ms)
                 }
             }
         }
@@ -252,6 +253,51 @@ impl Sink {
             Backend::ClickHouse(warehouse) => warehouse.last_days(&links),
         })
         .await
+    }
+
+    /// Each link's clicks in the minutes that the range touches. A range from the start of time
+    /// includes those that it was imported with.
+    pub async fn counts(
+        &self,
+        links: &[Stored],
+        range_ms: &Range<u64>,
+    ) -> Result<Vec<Counts>, Error> {
+        let ids: Vec<_> = links.iter().map(LinkId::from).collect();
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let minutes = range_ms.start / MINUTE_MS..range_ms.end.div_ceil(MINUTE_MS);
+        let read = self.read(&self.reports, move |backend| match backend {
+            Backend::Embedded(embedded) => embedded.counts(&ids, minutes),
+            Backend::ClickHouse(warehouse) => warehouse.counts(&ids, minutes),
+        });
+        let mut all = read.await?;
+        for (counts, stored) in all.iter_mut().zip(links).filter(|_| range_ms.start == 0) {
+            counts.people += stored.link.clicks;
+        }
+        Ok(all)
+    }
+
+    /// From when on raw clicks are kept.
+    pub fn first_visit_ms(&self) -> u64 {
+        (self.now_ms() / DAY_MS + 1).saturating_sub(self.retention.raw_days) * DAY_MS
+    }
+
+    /// The newest first. Each step queues anew, so other reports go on meanwhile.
+    pub async fn visits(
+        &self,
+        links: Vec<LinkId>,
+        mut newest: Newest,
+    ) -> Result<Vec<Visit>, Error> {
+        let now_ms = self.now_ms();
+        let mut step =
+            self.read(&self.reports, move |backend| backend.visits(links, now_ms)).await?;
+        let mut has_more = true;
+        while has_more {
+            let stepped = self.reports.run(move || Ok((step(&mut newest)?, step, newest)));
+            (has_more, step, newest) = stepped.await?;
+        }
+        Ok(newest.finish())
     }
 
     pub(super) async fn totals(
@@ -391,7 +437,24 @@ impl Sink {
 /// Gives the next page of an export, or `None` at its end. It blocks.
 type Pages = Box<dyn FnMut() -> Result<Option<Events>, Error> + Send>;
 
+/// Adds some visits, and says whether there may be more. It blocks.
+type VisitStep = Box<dyn FnMut(&mut Newest) -> Result<bool, Error> + Send>;
+
 impl Backend {
+    fn visits(&self, links: Vec<LinkId>, now_ms: u64) -> Result<VisitStep, Error> {
+        Ok(match self.clone() {
+            Self::Embedded(embedded) => {
+                let mut files =
+                    embedded::Export::begin(&embedded, links, now_ms)?.backwards(&embedded)?;
+                Box::new(move |newest| files.step(&embedded, newest))
+            }
+            Self::ClickHouse(warehouse) => {
+                let mut export = clickhouse::Export::of(links);
+                Box::new(move |newest| export.add_newest(&warehouse, newest))
+            }
+        })
+    }
+
     fn pages(&self, links: Vec<LinkId>, now_ms: u64) -> Result<Pages, Error> {
         Ok(match self.clone() {
             Self::Embedded(embedded) => {
@@ -406,45 +469,30 @@ impl Backend {
     }
 }
 
-/// The link under each of a batch's keys, or `None` where it is gone.
-fn resolve(store: &Store, keys: &[Vec<u8>]) -> Result<Vec<Option<LinkId>>, Error> {
-    let mut links = Vec::with_capacity(keys.len());
-    // A link has a key in the batch for each route and variant, and is looked up once.
-    let mut with_routes = HashMap::new();
-    for keys in keys.chunks(LINKS_PER_READ) {
-        store.read_here(|db| {
-            for key in keys {
-                let ClickedKey { key, route, .. } = ClickedKey::decode(key);
-                if let Some(&link) = with_routes.get(key) {
-                    links.push(link);
-                    continue;
-                }
-                let found = db.living_id(&Key::from_bytes(key))?;
-                let link = found.map(|(id, created_at_ms)| LinkId { id, created_at_ms });
-                if !route.is_empty() {
-                    with_routes.insert(key, link);
-                }
-                links.push(link);
-            }
-            Ok(())
-        })?;
-    }
-    Ok(links)
-}
-
-fn messages_of(
-    batches: &[Batch],
+/// Writes to ClickHouse or to Kafka, and then to the log of events.
+fn send_on<'a>(
+    batches: &'a [Batch],
     warehouse: &ClickHouse,
+    kafka: Option<&Kafka>,
     store: &Store,
+    mut log: ClickLog<'a>,
     now_ms: u64,
-) -> Result<Vec<Message>, Error> {
+) -> Result<(), Error> {
     // First, so that an erasure during the look-ups shows as another epoch.
     let epoch = clickhouse::epoch(store)?;
     let mut messages = Vec::new();
+    let mut for_log = Classifier::default();
     for batch in batches {
-        let links = resolve(store, &batch.keys)?;
+        let links = log.resolve(batch)?;
         let mut agents = warehouse.agents.lock().expect("no holder panics");
         messages.extend(Message::all_of(batch, &links, epoch, &mut agents, now_ms));
+        if log.is_kept() {
+            for_log.add(batch, &links, &mut agents, now_ms);
+        }
     }
-    Ok(messages)
+    match kafka {
+        Some(kafka) => Handle::current().block_on(kafka.produce(messages))?,
+        None => warehouse.insert(&messages, store)?,
+    }
+    log.announce(&for_log.finish())
 }

@@ -42,6 +42,7 @@ fn reason(given: Option<String>) -> Result<String, Error> {
 pub struct NewReport {
     /// The short URL.
     url: String,
+    /// What is wrong with it, in up to 1,000 characters.
     reason: Option<String>,
 }
 
@@ -80,18 +81,22 @@ pub async fn report(
 
 #[derive(Serialize, ToSchema)]
 pub struct OpenReport {
+    /// What a decision calls the report.
     id: i64,
     /// How often the link was reported.
     count: u64,
-    /// That of the first report, as is the time.
+    /// That of the first report.
     reason: String,
+    /// When the link was first reported.
     #[schema(format = DateTime)]
     at: String,
+    /// The link.
     link: LinkView,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Queue {
+    /// The most reported first.
     reports: Vec<OpenReport>,
 }
 
@@ -134,6 +139,7 @@ enum Decision {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Review {
+    /// What is to be done.
     #[schema(inline)]
     decision: Decision,
     /// The host to take down, where the link leads to several.
@@ -155,7 +161,7 @@ fn host_to_take_down(link: &Link, named: Option<String>) -> Result<String, Error
 }
 
 /// Decide on a reported link
-#[utoipa::path(put, path = "/reports/{id}", operation_id = "review_report", tag = "abuse", security(("key" = ["admin"])), params(("id" = i64, Path)), request_body = Review,
+#[utoipa::path(put, path = "/reports/{id}", operation_id = "review_report", tag = "abuse", security(("key" = ["admin"])), params(("id" = i64, Path, description = "The report's id")), request_body = Review,
     responses((status = 204, description = "It has left the queue")))]
 pub async fn review(
     State(app): Shared,
@@ -216,6 +222,7 @@ fn set(tx: &mut Tx<'_>, caller: &Caller, domain: &str, reason: Option<&str>) -> 
 
 #[derive(Serialize, ToSchema)]
 pub struct Takedowns {
+    /// By domain.
     takedowns: Vec<Takedown>,
 }
 
@@ -229,13 +236,14 @@ pub async fn takedowns(State(app): Shared) -> Result<Json<Takedowns>, Error> {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewTakedown {
+    /// Why, for other admins.
     reason: Option<String>,
 }
 
 /// Take a destination domain down
 ///
 /// Every link that leads to it or to a subdomain answers 451, and no new one can be made.
-#[utoipa::path(put, path = "/takedowns/{domain}", operation_id = "take_down", tag = "abuse", security(("key" = ["admin"])), params(("domain" = String, Path)), request_body = NewTakedown,
+#[utoipa::path(put, path = "/takedowns/{domain}", operation_id = "take_down", tag = "abuse", security(("key" = ["admin"])), params(("domain" = String, Path, description = "A host that links lead to")), request_body = NewTakedown,
     responses((status = 204, description = "Taken down")))]
 pub async fn take_down(
     State(app): Shared,
@@ -248,7 +256,7 @@ pub async fn take_down(
 }
 
 /// Lift a domain's takedown
-#[utoipa::path(delete, path = "/takedowns/{domain}", operation_id = "lift_takedown", tag = "abuse", security(("key" = ["admin"])), params(("domain" = String, Path)),
+#[utoipa::path(delete, path = "/takedowns/{domain}", operation_id = "lift_takedown", tag = "abuse", security(("key" = ["admin"])), params(("domain" = String, Path, description = "A host that links lead to")),
     responses((status = 204, description = "Its links redirect again")))]
 pub async fn lift(
     State(app): Shared,

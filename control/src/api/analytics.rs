@@ -2,7 +2,7 @@
 
 use super::{
     Shared,
-    extract::{self, BULK_BYTES_MAX, Named, Query, Which},
+    extract::{self, BULK_BYTES_MAX, Named, Query, Which, given},
     feed,
     view::{LinkView, views},
 };
@@ -89,7 +89,7 @@ pub async fn salts(State(app): Shared) -> Result<Vec<u8>, Error> {
 }
 
 /// Read a link's clicks
-#[utoipa::path(get, path = "/{code}/analytics", operation_id = "read_analytics", tag = "analytics", security(("key" = ["reader"])), params(("code" = String, Path), Which, Asked),
+#[utoipa::path(get, path = "/{code}/analytics", operation_id = "read_analytics", tag = "analytics", security(("key" = ["reader"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which, Asked),
     responses((status = 200, description = "The report", body = Report)))]
 pub async fn report(
     State(app): Shared,
@@ -118,7 +118,9 @@ pub struct Top {
 
 #[derive(Serialize, ToSchema)]
 pub struct TopLink {
+    /// Its clicks in those days.
     clicks: u64,
+    /// The link.
     link: LinkView,
 }
 
@@ -126,11 +128,13 @@ pub struct TopLink {
 pub struct UnknownPath {
     /// The host and the path, without the query.
     target: String,
+    /// How often it was asked for.
     requests: u64,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Tops {
+    /// The most clicked first.
     links: Vec<TopLink>,
     /// For an admin who names no owner. A path is forgotten 30 days after its last request.
     unknown_paths: Vec<UnknownPath>,
@@ -144,9 +148,8 @@ pub async fn tops(
     Query(top): Query<Top>,
 ) -> Result<Json<Tops>, Error> {
     let limit = top.limit.unwrap_or(10);
-    let given = |owner: Option<String>| owner.filter(|owner| !owner.is_empty());
     let ranking = Ranking {
-        owner: caller.scope(given(top.owner_id).or(given(top.owner)))?,
+        filter: caller.filter(given(top.owner_id).or(given(top.owner)))?,
         days: top.days.unwrap_or(7).into(),
         limit: limit.into(),
     };
@@ -155,7 +158,7 @@ pub async fn tops(
         ranked.into_iter().map(|ranked| (ranked.clicks, ranked.link)).unzip();
     let links = counts.into_iter().zip(views(&app, links).await?);
     // An unknown path has no owner.
-    let misses = match ranking.owner {
+    let misses = match ranking.filter.owner {
         Some(_) => Vec::new(),
         None => app.analytics.top_misses(limit.into()).await?,
     };

@@ -1,6 +1,6 @@
 //! What the routes share. Nothing below the API knows of it.
 
-use super::{feed, health, idempotency, session, sets, tickets, uploads};
+use super::{feed, health, idempotency, sets, tickets, uploads};
 use crate::{
     abuse::Screen,
     access::Keyring,
@@ -11,11 +11,17 @@ use crate::{
     histogram::Histogram,
     links::{Gate, passwords::Passwords},
     mint::Minter,
+    people::Provider,
     publisher::Publisher,
     rate::Rates,
+    search::Search,
     store::Store,
+    webhooks::Courier,
 };
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicUsize},
+};
 use tokio::sync::watch;
 
 pub struct App {
@@ -31,7 +37,11 @@ pub struct App {
     pub analytics: Arc<Sink>,
     pub minter: Arc<Minter>,
     pub keyring: Arc<Keyring>,
+    pub provider: Option<Provider>,
     pub rates: Rates,
+    pub search: Search,
+    pub courier: Courier,
+    pub failing_webhooks: Arc<AtomicUsize>,
     pub agent: ureq::Agent,
     pub api: Memory,
     pub draining: watch::Sender<bool>,
@@ -45,7 +55,6 @@ pub struct Memory {
     pub(super) uploads: uploads::Uploads,
     pub(super) syncing: sets::Turn,
     pub(super) snapshot: feed::LatestSnapshot,
-    pub(super) sessions: session::Sessions,
     pub(super) ticket_keys: tickets::TicketKeys,
     pub(super) answers: health::Answers,
     pub(super) creating: Histogram,

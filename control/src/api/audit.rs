@@ -22,7 +22,9 @@ pub struct About {
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct AuditPage {
+    /// The newest first.
     entries: Vec<AuditEntry>,
+    /// It is null on the last page.
     next_cursor: Option<String>,
 }
 

@@ -4,7 +4,6 @@ use super::{
     App, Shared,
     extract::{self, BODY_BYTES_MAX},
     idempotency::{self, Answer, Held},
-    view::short_code,
 };
 use crate::{
     Error,
@@ -13,6 +12,7 @@ use crate::{
     links::{
         Gate,
         create::{Created, NewLink, Order, Wanted},
+        short_code,
     },
     store::{Priority, Tx},
     threads::{Interest, blocking, while_wanted},
@@ -44,6 +44,7 @@ const STRETCH_BYTES_ENOUGH: usize = 2 << 20;
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewLinks {
+    /// Each as `POST /links` takes it.
     #[serde(deserialize_with = "up_to_the_limit")]
     #[schema(value_type = Vec<NewLink>, max_items = 50_000)]
     links: Vec<Box<RawValue>>,
@@ -76,6 +77,7 @@ fn up_to_the_limit<'de, D: Deserializer<'de>>(links: D) -> Result<Vec<Box<RawVal
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct BulkResults {
+    /// How many of the results are errors.
     failed: usize,
     /// In the order of the request.
     #[schema(value_type = Vec<BulkResult>)]
@@ -85,8 +87,16 @@ pub struct BulkResults {
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 enum BulkResult {
-    Link { short_code: String, short_url: String },
-    Refused { error: Problem },
+    Link {
+        /// The link's code.
+        short_code: String,
+        /// Its whole short URL.
+        short_url: String,
+    },
+    Refused {
+        /// Why it was not made.
+        error: Problem,
+    },
 }
 
 impl BulkResults {

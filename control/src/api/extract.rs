@@ -1,23 +1,20 @@
 //! Taking callers, parameters and bodies out of requests, with errors as problem documents.
 
-use super::{App, trace::TraceId};
 use crate::{
     Error,
-    access::{self, ANONYMOUS, Caller},
-    links::values,
-    rate::Counted,
-    store::{Actor, Role},
+    access::Caller,
+    links::{edit::Target, values},
 };
 use axum::{
     body::{Body, Bytes, HttpBody},
-    extract::{FromRequestParts, MatchedPath},
-    http::{header, request::Parts},
+    extract::FromRequestParts,
+    http::{HeaderValue, header, request::Parts},
 };
 use carom_link::Key;
 use carom_loader::source;
 use futures_util::StreamExt;
 use serde::{Deserialize, de::DeserializeOwned};
-use std::{net::SocketAddr, time::Duration};
+use std::time::Duration;
 
 pub const BODY_BYTES_MAX: usize = 128 << 10;
 pub const BULK_BYTES_MAX: usize = 32 << 20;
@@ -35,42 +32,6 @@ impl<S: Sync> FromRequestParts<S> for Caller {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
         parts.extensions.remove().ok_or(Error::Unauthorized)
     }
-}
-
-/// Counts the request against its caller's rate limit.
-pub async fn caller(app: &App, parts: &Parts) -> Result<Caller, Error> {
-    let trace_id = parts.extensions.get::<TraceId>().map(|trace| trace.0.clone());
-    let authorization = parts.headers.get(header::AUTHORIZATION);
-    let session = if authorization.is_none() {
-        app.api.sessions.key(&parts.method, &parts.headers)?
-    } else {
-        None
-    };
-    if authorization.is_none() && session.is_none() {
-        let peer = parts
-            .extensions
-            .get::<SocketAddr>()
-            .filter(|_| app.config.anonymous)
-            .ok_or(Error::Unauthorized)?;
-        app.rates.count(Counted::address(peer.ip()), app.config.anonymous_rate_limit).await?;
-        return Ok(Caller { key: None, actor: Actor { key_id: ANONYMOUS.into(), trace_id } });
-    }
-    let bearer = authorization
-        .and_then(|value| value.as_bytes().split_at_checked(7))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "));
-    let hash = session.or(bearer.map(|(_, secret)| access::sha256(secret.trim_ascii())));
-    let key = hash.and_then(|hash| app.keyring.find(&hash)).ok_or(Error::Unauthorized)?;
-    // An engine calls at the pace of changes and clicks, and a page of the dashboard reads several things.
-    let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str);
-    let is_engine = ["/api/v1/feed", "/api/v1/clicks", "/api/v1/spend", "/api/v1/certificates"]
-        .contains(&route)
-        && [Role::Engine, Role::Admin].contains(&key.role);
-    if !(is_engine || session.is_some() && parts.method.is_safe()) {
-        app.rates
-            .count(Counted::Key(key.id.clone()), key.rate_limit.unwrap_or(app.config.rate_limit))
-            .await?;
-    }
-    Ok(Caller { actor: Actor { key_id: key.id.clone(), trace_id }, key: Some(key) })
 }
 
 pub struct Query<T>(pub T);
@@ -147,6 +108,34 @@ impl<S: Send + Sync> FromRequestParts<S> for Named {
     }
 }
 
+/// The same key, with the versions in `If-Match`.
+impl<S: Send + Sync> FromRequestParts<S> for Target {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Error> {
+        let Named(key) = Named::from_request_parts(parts, state).await?;
+        let tags = parts.headers.get_all(header::IF_MATCH).iter().map(HeaderValue::as_bytes);
+        let tags: Vec<_> = tags
+            .flat_map(|list| list.split(|&byte| byte == b','))
+            .map(<[u8]>::trim_ascii)
+            .collect();
+        // A proxy that compresses answers makes their tags weak.
+        let version = |tag: &&[u8]| {
+            str::from_utf8(tag).ok()?.trim_start_matches("W/").trim_matches('"').parse().ok()
+        };
+        let is_conditional = !tags.is_empty() && !tags.contains(&&b"*"[..]);
+        Ok(Self {
+            key,
+            versions: is_conditional.then(|| tags.iter().filter_map(version).collect()),
+        })
+    }
+}
+
+/// An empty parameter is as good as none.
+pub fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
+}
+
 #[derive(Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Paging {
@@ -158,14 +147,20 @@ pub struct Paging {
 }
 
 impl Paging {
+    /// `None` for the first page.
+    pub fn cursor<T>(&self, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>, Error> {
+        let malformed = || Error::Malformed("cursor is not the next_cursor of a page".into());
+        let given = self.cursor.as_deref().filter(|cursor| !cursor.is_empty());
+        given.map(|cursor| parse(cursor).ok_or_else(malformed)).transpose()
+    }
+
     /// The page holds what has a lower id than this.
     pub fn before(&self) -> Result<i64, Error> {
-        match self.cursor.as_deref() {
-            None | Some("") => Ok(i64::MAX),
-            Some(cursor) => cursor
-                .parse()
-                .map_err(|_| Error::Malformed("cursor is not the next_cursor of a page".into())),
-        }
+        Ok(self.cursor(|cursor| cursor.parse().ok())?.unwrap_or(i64::MAX))
+    }
+
+    pub fn limit(&self) -> Result<usize, Error> {
+        Ok(self.wanted()? as usize - 1)
     }
 
     /// How many items to read: one more than the page has, to see whether another follows.
@@ -178,7 +173,7 @@ impl Paging {
 
     /// Cuts what was read down to the page, and gives the cursor of the next if there is one.
     pub fn cut<T>(&self, items: &mut Vec<T>, id: fn(&T) -> i64) -> Result<Option<String>, Error> {
-        let limit = self.wanted()? as usize - 1;
+        let limit = self.limit()?;
         let has_more = items.len() > limit;
         items.truncate(limit);
         Ok(items.last().filter(|_| has_more).map(|last| id(last).to_string()))

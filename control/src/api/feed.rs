@@ -142,6 +142,7 @@ pub async fn snapshot(State(app): Shared) -> Result<Response, Error> {
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct Engines {
+    /// By name.
     engines: Vec<EngineState>,
 }
 

@@ -95,8 +95,8 @@ fn guard(app: &Arc<App>, rules: Rules, handler: MethodRouter<Arc<App>>) -> Metho
 async fn admit(app: &App, rules: &Rules, request: Request, next: Next) -> Result<Response, Error> {
     let (mut parts, body) = request.into_parts();
     if let Needs::Role(role) | Needs::RoleOrAnonymous(role) = rules.needs {
-        let caller = super::extract::caller(app, &parts).await?;
-        if caller.key.is_some() || matches!(rules.needs, Needs::Role(_)) {
+        let caller = super::authentication::caller(app, &parts).await?;
+        if !caller.is_anonymous() || matches!(rules.needs, Needs::Role(_)) {
             caller.needs(role)?;
         }
         parts.extensions.insert(caller);

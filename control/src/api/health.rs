@@ -3,7 +3,11 @@
 use super::Shared;
 use crate::{Error, analytics::embedded::FileHealth, mint::code};
 use axum::{extract::State, http::Method};
-use std::{collections::BTreeMap, fmt::Write, sync::Mutex};
+use std::{
+    collections::BTreeMap,
+    fmt::Write,
+    sync::{Mutex, atomic::Ordering::Relaxed},
+};
 
 /// Counts by labels, of which there is a bounded number.
 #[derive(Default)]
@@ -27,18 +31,16 @@ pub async fn ready(State(app): Shared) -> Result<&'static str, Error> {
 pub async fn metrics(State(app): Shared) -> Result<String, Error> {
     let head = *app.store.head().borrow();
     // The other metrics matter most while the store is down.
-    let stored =
-        app.store.read(|db| Ok((db.mark()?, crate::jobs::acme::Obtained::read(db)?))).await.ok();
-    let expiry_ms = stored.as_ref().and_then(|(_, obtained)| {
-        obtained
-            .certificates
-            .iter()
-            .filter(|(domain, _)| {
-                app.config.acme.as_ref().is_some_and(|acme| acme.domains.contains(domain))
-            })
-            .map(|(_, known)| known.expires_at_ms)
-            .min()
+    let named = app.config.acme.as_ref().map(|acme| acme.domains.clone()).unwrap_or_default();
+    let stored = app.store.read(move |db| {
+        let certificates =
+            named.iter().map(|domain| db.certificate(domain)).collect::<Result<Vec<_>, _>>()?;
+        let expiries =
+            certificates.into_iter().filter_map(|it| Some(it.state.issued?.expires_at_ms));
+        Ok((db.mark()?, expiries.min()))
     });
+    let stored = stored.await.ok();
+    let expiry_ms = stored.and_then(|(_, expiry_ms)| expiry_ms);
     let engines: Vec<_> = app
         .publisher
         .engines
@@ -73,8 +75,13 @@ pub async fn metrics(State(app): Shared) -> Result<String, Error> {
         ),
         (
             "certificate_expiry_timestamp_seconds",
-            "When the first of ACME's certificates expires.",
+            "When the first certificate for a domain in --acme expires.",
             expiry_ms.map_or(f64::NAN, |at_ms| (at_ms / 1000) as f64),
+        ),
+        (
+            "webhooks_failing",
+            "Webhooks whose last attempt by this control has failed.",
+            app.failing_webhooks.load(Relaxed) as f64,
         ),
         ("feed_sequence", "The number of the last commit.", head.sequence as f64),
         ("engines_connected", "Engines that writes wait for.", engines.len() as f64),

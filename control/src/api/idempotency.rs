@@ -39,7 +39,7 @@ impl Running {
                 "Idempotency-Key has 1 to {NAME_BYTES_MAX} bytes"
             )));
         }
-        let scoped = (caller.actor.key_id.clone(), name.as_bytes().to_vec());
+        let scoped = (caller.answers_id(), name.as_bytes().to_vec());
         if !self.0.lock().expect("no holder panics").insert(scoped.clone()) {
             return Err(Error::Conflict(
                 "a request with this Idempotency-Key is still running".into(),

@@ -1,66 +1,119 @@
 //! `/api/v1/keys`
 
 use super::{
-    App, Shared,
+    App, Shared, domains,
     extract::{self, Segment},
 };
 use crate::{
     Error,
-    access::{self, ANONYMOUS, Caller},
-    links::values,
+    access::{self, Caller},
+    links::{edit::present, values},
     store::{ApiKey, Expected, Priority, Role, Tx},
     threads::to_its_end,
 };
 use axum::{Json, body::Body, extract::State, http::StatusCode};
+use carom_link::DomainSettings;
 use carom_loader::dates::format_ms;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use utoipa::ToSchema;
 
+const DOMAINS_MAX: usize = 100;
+
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewKey {
+    /// What lists call it.
     name: String,
+    /// What it may do.
     role: Role,
     /// Keys with one owner share their links. The name, by default.
     owner: Option<String>,
     /// Requests a minute; 0 is no limit. The server's default, if left out.
     #[schema(format = Int64, maximum = 4294967295u32)]
     rate_limit: Option<u32>,
+    /// The only domains whose links it sees and makes. `*` stands for links with no domain.
+    #[schema(min_items = 1, max_items = 100)]
+    domains: Option<Vec<String>>,
+    /// From then on it is refused.
+    #[schema(format = DateTime)]
+    expires_at: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Key)]
 pub struct KeyView {
+    /// What routes and the audit trail call it.
     id: String,
     /// The secret, shown only when the key is made.
     #[serde(skip_serializing_if = "Option::is_none")]
     key: Option<String>,
+    /// What lists call it.
     name: String,
+    /// Whose links it works on.
     owner: String,
+    /// What it may do.
     role: Role,
+    /// Requests a minute; 0 is no limit, and null the server's default.
     rate_limit: Option<u32>,
+    /// The only domains that it may use. It is null if there is no such limit.
+    domains: Option<Vec<String>>,
+    /// When it was made.
     #[schema(format = DateTime)]
     created_at: String,
+    /// From then on it is refused.
+    #[schema(format = DateTime)]
+    expires_at: Option<String>,
+    /// When it was revoked.
     #[schema(format = DateTime)]
     revoked_at: Option<String>,
 }
 
 impl From<ApiKey> for KeyView {
-    fn from(
-        ApiKey { id, name, owner, role, rate_limit, created_at_ms, revoked_at_ms, .. }: ApiKey,
-    ) -> Self {
+    fn from(key: ApiKey) -> Self {
         Self {
-            id,
+            id: key.id,
             key: None,
-            name,
-            owner,
-            role,
-            rate_limit,
-            created_at: format_ms(created_at_ms),
-            revoked_at: revoked_at_ms.map(format_ms),
+            name: key.name,
+            owner: key.owner,
+            role: key.role,
+            rate_limit: key.rate_limit,
+            domains: key.domains.map(|all| all.into_iter().map(domains::shown_name).collect()),
+            created_at: format_ms(key.created_at_ms),
+            expires_at: key.expires_at_ms.map(format_ms),
+            revoked_at: key.revoked_at_ms.map(format_ms),
         }
     }
+}
+
+/// The stored names of the domains that `key` is to be limited to.
+fn check_domains(tx: &Tx<'_>, key: &ApiKey, given: Vec<String>) -> Result<Vec<String>, Error> {
+    if !matches!(key.role, Role::Editor | Role::Reader) {
+        return Err(Error::Refused(
+            "only an editor's or a reader's key can be limited to domains".into(),
+        ));
+    }
+    if !(1..=DOMAINS_MAX).contains(&given.len()) {
+        return Err(Error::Refused(format!(
+            "domains has 1 to {DOMAINS_MAX} names, or is null for no limit"
+        )));
+    }
+    let mut names = Vec::new();
+    for name in given {
+        let name = domains::stored_name(&name)?;
+        let is_usable =
+            |domain: DomainSettings| domain.owner.as_ref().is_none_or(|owner| *owner == key.owner);
+        if !name.is_empty() && !tx.domain(&name)?.is_some_and(is_usable) {
+            return Err(Error::Refused(format!(
+                "{name} is no domain that {:?} can use",
+                key.owner
+            )));
+        }
+        names.push(name);
+    }
+    names.sort_unstable();
+    names.dedup();
+    Ok(names)
 }
 
 /// Saves the key that `make` gives and puts it in force, even if the caller hangs up.
@@ -100,33 +153,23 @@ pub async fn create(
     caller: Caller,
     body: Body,
 ) -> Result<(StatusCode, Json<KeyView>), Error> {
-    let NewKey { name, role, owner, rate_limit } = extract::json(body).await?;
+    let NewKey { name, role, owner, rate_limit, domains, expires_at } = extract::json(body).await?;
     let owner = owner.unwrap_or_else(|| name.clone());
-    values::name(&name).and(values::name(&owner))?;
-    if owner == ANONYMOUS {
-        return Err(Error::Refused(format!(
-            "the owner {ANONYMOUS:?} is that of links made with no key"
-        )));
-    }
+    values::name(&name).and(values::owner(&owner))?;
     let secret = access::new_secret();
-    let key = access::new_key(
-        &secret,
-        &name,
-        &owner,
-        role,
-        rate_limit.or((role == Role::Engine).then_some(0)),
-    );
-    Ok((
-        StatusCode::CREATED,
-        Json(KeyView {
-            key: Some(secret),
-            ..change(app, caller, "create key", |_| Ok(key)).await?
-        }),
-    ))
+    let rate_limit = rate_limit.or((role == Role::Engine).then_some(0));
+    let mut key = access::new_key(&secret, &name, &owner, role, rate_limit);
+    let made = change(app, caller, "create key", move |tx| {
+        key.domains = domains.map(|given| check_domains(tx, &key, given)).transpose()?;
+        key.expires_at_ms = expires_at.map(|text| values::expiry(&text, tx.now_ms)).transpose()?;
+        Ok(key)
+    });
+    Ok((StatusCode::CREATED, Json(KeyView { key: Some(secret), ..made.await? })))
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Keys {
+    /// The oldest first, revoked ones too.
     keys: Vec<KeyView>,
 }
 
@@ -142,13 +185,21 @@ pub async fn list(State(app): Shared) -> Result<Json<Keys>, Error> {
 #[serde(deny_unknown_fields)]
 pub struct KeyPatch {
     /// Requests a minute; 0 is no limit, and null the server's default.
-    #[serde(default, deserialize_with = "crate::links::edit::present")]
+    #[serde(default, deserialize_with = "present")]
     #[schema(format = Int64, maximum = 4294967295u32)]
     rate_limit: Option<Option<u32>>,
+    /// The only domains that it may use. A null lifts that limit.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(min_items = 1, max_items = 100)]
+    domains: Option<Option<Vec<String>>>,
+    /// From then on it is refused. With a null it never is.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(format = DateTime)]
+    expires_at: Option<Option<String>>,
 }
 
-/// Change a key's rate limit
-#[utoipa::path(patch, path = "/keys/{id}", operation_id = "edit_key", tag = "keys", security(("key" = ["admin"])), params(("id" = String, Path)), request_body = KeyPatch,
+/// Change a key's rate limit, domains or expiry
+#[utoipa::path(patch, path = "/keys/{id}", operation_id = "edit_key", tag = "keys", security(("key" = ["admin"])), params(("id" = String, Path, description = "The key's id")), request_body = KeyPatch,
     responses((status = 200, description = "The key as it is now", body = KeyView)))]
 pub async fn edit(
     State(app): Shared,
@@ -156,16 +207,25 @@ pub async fn edit(
     Segment(id): Segment,
     body: Body,
 ) -> Result<Json<KeyView>, Error> {
-    let KeyPatch { rate_limit } = extract::json(body).await?;
-    let limited =
-        move |key: ApiKey| ApiKey { rate_limit: rate_limit.unwrap_or(key.rate_limit), ..key };
-    change(app, caller, "edit key", move |tx| find(tx, &id).map(limited)).await.map(Json)
+    let KeyPatch { rate_limit, domains, expires_at } = extract::json(body).await?;
+    let edited = change(app, caller, "edit key", move |tx| {
+        let mut key = find(tx, &id)?;
+        key.rate_limit = rate_limit.unwrap_or(key.rate_limit);
+        if let Some(domains) = domains {
+            key.domains = domains.map(|given| check_domains(tx, &key, given)).transpose()?;
+        }
+        if let Some(text) = expires_at {
+            key.expires_at_ms = text.map(|text| values::expiry(&text, tx.now_ms)).transpose()?;
+        }
+        Ok(key)
+    });
+    edited.await.map(Json)
 }
 
 /// Revoke a key
 ///
 /// A key cannot revoke itself, so an admin key always remains.
-#[utoipa::path(delete, path = "/keys/{id}", operation_id = "revoke_key", tag = "keys", security(("key" = ["admin"])), params(("id" = String, Path)),
+#[utoipa::path(delete, path = "/keys/{id}", operation_id = "revoke_key", tag = "keys", security(("key" = ["admin"])), params(("id" = String, Path, description = "The key's id")),
     responses((status = 204, description = "Revoked")))]
 pub async fn revoke(
     State(app): Shared,

@@ -2,6 +2,7 @@
 
 use super::{
     App, Shared,
+    criteria::Criteria,
     extract::{self, BODY_BYTES_MAX, Named, Paging, Query, Which},
     idempotency::{self, Answer},
     view::{LinkView, view, views},
@@ -12,9 +13,10 @@ use crate::{
     links::{
         self,
         create::{Created, NewLink, Order, Wanted},
-        edit::{self, LinkPatch, NewStatus},
+        edit::{self, Edit, LinkPatch, NewStatus, Target},
     },
-    store::{Cursor, Filter, Priority},
+    search::{Rank, Selection, Sort, SortBy, Window},
+    store::{Cursor, Priority, Stored},
     threads::blocking,
 };
 use axum::{
@@ -22,10 +24,9 @@ use axum::{
     body::Body,
     extract::State,
     http::{HeaderMap, StatusCode},
+    response::Response,
 };
 use carom_link::PasswordHash;
-use carom_loader::{dates, source};
-use carom_table::clicks::DAY_MS;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -44,7 +45,7 @@ pub async fn create(
 ) -> Result<Answer, Error> {
     let body = extract::bytes(body, BODY_BYTES_MAX).await?;
     let mut asked = extract::parse::<NewLink>(&body)?.check_form()?;
-    if let Some(captcha) = app.config.abuse.captcha.clone().filter(|_| caller.key.is_none()) {
+    if let Some(captcha) = app.config.abuse.captcha.clone().filter(|_| caller.is_anonymous()) {
         let (agent, token) = (app.agent.clone(), asked.captcha_token.take());
         blocking(move || captcha.verify(&agent, token.as_deref())).await?;
     }
@@ -80,6 +81,17 @@ pub async fn create(
     made.await
 }
 
+/// For a link with no password, in a request with no Idempotency-Key.
+pub async fn make(app: &App, caller: &Caller, asked: NewLink) -> Result<Created, Error> {
+    let wanted = check(app, caller, asked, None).await?;
+    let mut order = Order::prepare(vec![Ok(wanted)], caller, &app.minter, &app.publisher).await?;
+    app.publisher
+        .change_expecting(Priority::Ordinary, order.expected(), move |tx| {
+            order.make_some(tx)?.remove(0)
+        })
+        .await
+}
+
 async fn check(
     app: &App,
     caller: &Caller,
@@ -97,109 +109,148 @@ async fn check(
     Ok(wanted)
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Asc,
+    Desc,
+}
+
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Search {
-    /// Part of the code, a destination, the title or a tag.
-    q: Option<String>,
-    tag: Option<String>,
-    /// For an admin, who otherwise sees every owner's links.
-    owner_id: Option<String>,
-    /// The same as `owner_id`.
-    owner: Option<String>,
-    /// Only the links on this domain. `*` stands for those with no domain.
-    domain: Option<String>,
-    /// Only the links that can redirect and that nobody has asked for, not even a bot.
-    unused: Option<bool>,
-    /// The same, counted from the UTC day of this date or time on.
-    unused_since: Option<String>,
+pub struct Sorting {
+    /// Without it, the link that came into the store last is first. With it, each page reads all of
+    /// the owner's links. `requests` counts bots too.
+    #[param(inline)]
+    sort: Option<SortBy>,
+    /// By default, the latest and the most clicked come first, as do the first in the alphabet and
+    /// the first to expire.
+    #[param(inline)]
+    order: Option<Direction>,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct LinkPage {
+    /// In the order that was asked for.
     links: Vec<LinkView>,
+    /// It is null on the last page.
     next_cursor: Option<String>,
 }
 
-/// List or search links, newest first
-#[utoipa::path(get, path = "/", operation_id = "list_links", tag = "links", security(("key" = ["reader"])), params(Paging, Search),
+/// List, search or sort links
+#[utoipa::path(get, path = "/", operation_id = "list_links", tag = "links", security(("key" = ["reader"])), params(Paging, Criteria, Sorting),
     responses((status = 200, description = "A page", body = LinkPage)))]
 pub async fn list(
     State(app): Shared,
     caller: Caller,
     Query(paging): Query<Paging>,
-    Query(search): Query<Search>,
+    Query(criteria): Query<Criteria>,
+    Query(sorting): Query<Sorting>,
 ) -> Result<Json<LinkPage>, Error> {
-    let given = |text: Option<String>| text.filter(|text| !text.is_empty());
-    let filter = Filter {
-        owner: caller.scope(given(search.owner_id).or(given(search.owner)))?,
-        domain: match given(search.domain).as_deref() {
-            Some("*") => Some(String::new()),
-            named => named.map(source::domain_or_wildcard).transpose()?,
-        },
-        text: given(search.q),
-        tag: given(search.tag),
-        with_deleted: false,
-    };
-    let since = given(search.unused_since).map(|text| dates::parse_ms(&text, None)).transpose()?;
-    let first_day =
-        since.or((search.unused == Some(true)).then_some(0)).map(|at_ms| at_ms / DAY_MS);
-    let wanted = paging.wanted()? as usize;
-    let mut page = Vec::new();
-    let mut next = Some(Cursor::Before(paging.before()?));
-    let mut bytes = 0;
-    while let Some(cursor) = next.filter(|_| page.len() < wanted && bytes < PAGE_BYTES_ENOUGH) {
-        let mut found = app.store.links(&filter, cursor).await?;
-        if let Some(first_day) = first_day {
-            found.links.retain(|stored| carom_loader::can_get_clicks(&stored.link));
-            let mut last_days = app.analytics.last_days(&found.links).await?.into_iter();
-            found.links.retain(|_| last_days.next().flatten().is_none_or(|day| day < first_day));
+    let selection = criteria.selection(&app, &caller)?;
+    let (links, next_cursor) = match sorting.sort {
+        None => as_stored(&app, &selection, &paging, sorting.order).await?,
+        Some(by) => {
+            let is_descending =
+                sorting.order.map_or(by.descends(), |order| order == Direction::Desc);
+            let window = Window {
+                after: paging.cursor(Rank::from_cursor)?,
+                skipped: 0,
+                limit: paging.limit()?,
+            };
+            let sorted = app.search.sorted(&selection, Sort { by, is_descending }, window).await?;
+            (sorted.links, sorted.last.as_ref().map(Rank::to_cursor))
         }
-        bytes += found.links.iter().map(|stored| stored.link.extras.text_bytes()).sum::<usize>();
-        page.extend(found.links);
-        next = found.next;
+    };
+    Ok(Json(LinkPage { links: views(&app, links).await?, next_cursor }))
+}
+
+/// Gives a page, and the cursor of the next.
+async fn as_stored(
+    app: &App,
+    selection: &Selection,
+    paging: &Paging,
+    order: Option<Direction>,
+) -> Result<(Vec<Stored>, Option<String>), Error> {
+    let start = match order {
+        Some(Direction::Asc) => Cursor::After(paging.cursor(|id| id.parse().ok())?.unwrap_or(0)),
+        _ => Cursor::Before(paging.before()?),
+    };
+    let wanted = paging.wanted()? as usize;
+    let mut scan = app.search.scan(selection, start);
+    let mut page = Vec::new();
+    let mut bytes = 0;
+    while page.len() < wanted
+        && bytes < PAGE_BYTES_ENOUGH
+        && let Some(found) = scan.next().await?
+    {
+        bytes += found.iter().map(|stored| stored.link.extras.text_bytes()).sum::<usize>();
+        page.extend(found);
     }
     let cut_by_count = paging.cut(&mut page, |stored| stored.id)?;
-    let cut_by_bytes = next.and(page.last()).map(|last| last.id.to_string());
-    let next_cursor = cut_by_count.or(cut_by_bytes);
-    Ok(Json(LinkPage { links: views(&app, page).await?, next_cursor }))
+    let cut_by_bytes = page.last().filter(|_| !scan.is_finished()).map(|last| last.id.to_string());
+    Ok((page, cut_by_count.or(cut_by_bytes)))
 }
 
 /// Read a link
-#[utoipa::path(get, path = "/{code}", operation_id = "read_link", tag = "links", security(("key" = ["reader"])), params(("code" = String, Path), Which),
+#[utoipa::path(get, path = "/{code}", operation_id = "read_link", tag = "links", security(("key" = ["reader"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which),
     responses((status = 200, description = "The link", body = LinkView)))]
 pub async fn read(
     State(app): Shared,
     caller: Caller,
     Named(key): Named,
-) -> Result<Json<LinkView>, Error> {
+) -> Result<Response, Error> {
     view(&app, app.store.read(move |db| links::find(db, &caller, &key)).await?).await
 }
 
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+#[allow(dead_code, reason = "it describes what `Target` reads")]
+struct Precondition {
+    /// The link's `ETag`. If it has been changed since, the answer is 412.
+    #[param(rename = "If-Match", nullable = false)]
+    if_match: Option<String>,
+}
+
 /// Edit a link
-#[utoipa::path(patch, path = "/{code}", operation_id = "edit_link", tag = "links", security(("key" = ["editor"])), params(("code" = String, Path), Which),
+#[utoipa::path(patch, path = "/{code}", operation_id = "edit_link", tag = "links", security(("key" = ["editor"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which, Precondition),
     request_body = LinkPatch, responses((status = 200, description = "The link as it is now", body = LinkView)))]
 pub async fn edit(
     State(app): Shared,
     caller: Caller,
-    Named(key): Named,
+    target: Target,
     body: Body,
-) -> Result<Json<LinkView>, Error> {
-    let patch: LinkPatch = extract::json(body).await?;
+) -> Result<Response, Error> {
+    view(&app, change(&app, caller, target, extract::json(body).await?).await?).await
+}
+
+pub async fn change(
+    app: &App,
+    caller: Caller,
+    target: Target,
+    patch: LinkPatch,
+) -> Result<Stored, Error> {
+    let edit = read_patch(app, &caller, patch).await?;
+    let mut given = edit.given().clone();
+    // A regex rule's destinations are screened as examples of what they give.
+    given.key = target.key.clone();
+    app.screen.consult(&given).await?;
+    let gate = app.gate.clone();
+    app.publisher
+        .change(Priority::Ordinary, move |tx| edit.apply(&gate, tx, &caller, &target))
+        .await
+}
+
+pub async fn read_patch(app: &App, caller: &Caller, patch: LinkPatch) -> Result<Edit, Error> {
     let password = match patch.new_password() {
-        Some(text) => Some(app.passwords.hash(&caller, text, crate::random()).await?),
+        Some(text) => Some(app.passwords.hash(caller, text, crate::random()).await?),
         None => None,
     };
+    if !patch.is_costly() {
+        return patch.read(&app.gate, password);
+    }
     let gate = app.gate.clone();
-    let edit = if patch.is_costly() {
-        let gate = gate.clone();
-        blocking(move || patch.read(&gate, key, password)).await?
-    } else {
-        patch.read(&gate, key, password)?
-    };
-    app.screen.consult(edit.given()).await?;
-    let edited = app.publisher.change(Priority::Ordinary, move |tx| edit.apply(&gate, tx, &caller));
-    view(&app, edited.await?).await
+    blocking(move || patch.read(&gate, password)).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -210,14 +261,14 @@ pub struct StatusChange {
 }
 
 /// Disable, block or activate a link
-#[utoipa::path(put, path = "/{code}/status", operation_id = "set_link_status", tag = "links", security(("key" = ["editor"])), params(("code" = String, Path), Which),
+#[utoipa::path(put, path = "/{code}/status", operation_id = "set_link_status", tag = "links", security(("key" = ["editor"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which, Precondition),
     request_body = StatusChange, responses((status = 200, description = "The link as it is now", body = LinkView)))]
 pub async fn set_status(
     State(app): Shared,
     caller: Caller,
-    Named(key): Named,
+    target: Target,
     body: Body,
-) -> Result<Json<LinkView>, Error> {
+) -> Result<Response, Error> {
     let StatusChange { status } = extract::json(body).await?;
     let priority = match status {
         NewStatus::Blocked if caller.is_admin() => Priority::Urgent,
@@ -226,28 +277,28 @@ pub async fn set_status(
     let gate = app.gate.clone();
     let changed = app
         .publisher
-        .change(priority, move |tx| edit::set_status(&gate, tx, &caller, &key, status));
+        .change(priority, move |tx| edit::set_status(&gate, tx, &caller, &target, status));
     view(&app, changed.await?).await
 }
 
 /// Delete a link
 ///
 /// Its code answers 410 from then on, and only its owner can use it again.
-#[utoipa::path(delete, path = "/{code}", operation_id = "delete_link", tag = "links", security(("key" = ["editor"])), params(("code" = String, Path), Which),
+#[utoipa::path(delete, path = "/{code}", operation_id = "delete_link", tag = "links", security(("key" = ["editor"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which, Precondition),
     responses((status = 204, description = "Deleted")))]
 pub async fn delete(
     State(app): Shared,
     caller: Caller,
-    Named(key): Named,
+    target: Target,
 ) -> Result<StatusCode, Error> {
-    app.publisher.change(Priority::Ordinary, move |tx| edit::delete(tx, &caller, &key)).await?;
+    app.publisher.change(Priority::Ordinary, move |tx| edit::delete(tx, &caller, &target)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Forget a link, deleted or not
 ///
 /// Its code is unknown from then on: a rule behind it answers, and any owner can take it.
-#[utoipa::path(post, path = "/{code}/forget", operation_id = "forget_link", tag = "links", security(("key" = ["admin"])), params(("code" = String, Path), Which),
+#[utoipa::path(post, path = "/{code}/forget", operation_id = "forget_link", tag = "links", security(("key" = ["admin"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which),
     responses((status = 204, description = "Forgotten")))]
 pub async fn forget(
     State(app): Shared,

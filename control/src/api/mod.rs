@@ -5,11 +5,17 @@ mod abuse;
 mod analytics;
 mod app;
 mod audit;
+mod authentication;
 mod backup;
 mod bulk;
+mod bulk_edit;
 mod certificates;
+mod cors;
+mod criteria;
 mod dashboard;
+mod domain_view;
 mod domains;
+mod events;
 mod extract;
 mod feed;
 mod files;
@@ -19,16 +25,24 @@ mod idempotency;
 mod keys;
 mod links;
 mod openapi;
+mod owners;
+mod people;
 mod privacy;
 mod qr;
 mod session;
 mod sets;
+mod shlink;
+mod sign_in;
 mod spend;
+mod tags;
 mod tickets;
 mod trace;
 mod transfer;
 mod uploads;
 mod view;
+mod visits;
+mod webhooks;
+mod yourls;
 
 pub use app::App;
 
@@ -54,15 +68,22 @@ pub fn router(app: Arc<App>) -> Router {
     let links = guarded!(&app;
         links::create, links::list, links::read, links::edit, links::delete, links::set_status, links::forget,
         analytics::report,
+        visits::list,
         qr::draw,
     );
     let (older_name, _) = links.clone().split_for_parts();
     let version_1 = guarded!(&app;
-        bulk::create,
+        bulk::create, bulk_edit::edit,
+        tags::list, tags::rename, tags::delete,
         transfer::import, transfer::export,
         sets::list, sets::sync, sets::roll_back, sets::place,
         keys::create, keys::list, keys::edit, keys::revoke,
-        domains::list, domains::set,
+        people::list, people::sign_out,
+        owners::create, owners::list, owners::read, owners::edit, owners::delete,
+        domains::list, domains::read, domains::set, domains::delete, domains::retry,
+        events::list,
+        webhooks::create, webhooks::list, webhooks::read, webhooks::edit, webhooks::delete,
+        webhooks::deliveries, webhooks::replay,
         analytics::tops, analytics::ingest, analytics::salts, analytics::cdn_log,
         privacy::export, privacy::erase,
         abuse::report, abuse::queue, abuse::review, abuse::takedowns, abuse::take_down, abuse::lift,
@@ -78,26 +99,30 @@ pub fn router(app: Arc<App>) -> Router {
     let reader = Needs::Role(Role::Reader);
     let session = guard::undescribed(&app, reader, get(session::show))
         .merge(guard::undescribed(&app, reader, post(session::begin)))
-        .merge(guard::undescribed(
-            &app,
-            Needs::RoleOrAnonymous(Role::Reader),
-            delete(session::end),
-        ));
+        .merge(delete(session::end));
     let (router, described) = OpenApiRouter::with_openapi(openapi::outline())
         .nest("/api/v1", version_1)
         .split_for_parts();
     let document = openapi::finish(described);
-    router
+    let router = router
         .nest("/api/v1/urls", older_name)
         .route("/api/v1/shorten", shorten)
         .route("/api/v1/openapi.json", get(async move || axum::Json(document)))
         .route("/api/v1/session", session)
+        .route("/api/v1/session/methods", get(sign_in::methods))
+        .route("/api/v1/session/start", get(sign_in::start))
+        .route(sign_in::CALLBACK, get(sign_in::callback))
+        .merge(shlink::router(&app))
+        .route("/yourls-api.php", get(yourls::answer).post(yourls::answer))
         .merge(dashboard::router())
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(health::ready))
         .route("/metrics", get(health::metrics))
         .fallback(async || Error::NotFound("route; /api/v1/openapi.json lists them"))
         .method_not_allowed_fallback(async || Error::Method)
-        .layer(middleware::from_fn_with_state(app.clone(), trace::observe))
-        .with_state(app)
+        .layer(middleware::from_fn_with_state(app.clone(), trace::observe));
+    match &app.config.cors_origins[..] {
+        [] => router.with_state(app),
+        origins => router.layer(cors::layer(origins)).with_state(app),
+    }
 }

@@ -10,7 +10,7 @@ use crate::{
     access::Caller,
     analytics::{Events, LinkId},
     links::{self, erase},
-    store::{Cursor, Db, Store, Stored},
+    store::{Actor, Cursor, Db, Store, Stored},
     threads::{blocking, to_its_end},
 };
 use axum::{Json, extract::State, response::Response};
@@ -41,6 +41,7 @@ impl Subject {
                 .map(|stored| erase::Subject::Link(Box::new(stored)))
                 .ok_or(Error::NotFound("link")),
             (None, Some(owner)) => {
+                caller.needs_all_domains()?;
                 caller.scope(Some(owner.clone())).map(|_| erase::Subject::Owner(owner))
             }
             _ => Err(Error::Refused("give either code or owner_id".into())),
@@ -144,6 +145,7 @@ impl Export {
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct Erased {
+    /// How many links, deleted ones included.
     erased: usize,
 }
 
@@ -161,13 +163,15 @@ pub async fn erase(
 ) -> Result<Json<Erased>, Error> {
     let actor = caller.actor.clone();
     let subject = app.store.read(move |db| subject.find(db, &caller, &which)).await?;
-    to_its_end(async move {
-        let erased = erase::erase(&app.publisher, actor, subject).await?;
-        let count = erased.ids.len();
-        if count > 0 {
-            app.analytics.erase(erased.ids.clone()).await?;
-        }
-        Ok(Json(Erased { erased: count }))
-    })
-    .await
+    to_its_end(async move { Ok(Json(Erased { erased: erase_all(&app, actor, subject).await? })) })
+        .await
+}
+
+/// Gives the number of links.
+pub async fn erase_all(app: &App, actor: Actor, subject: erase::Subject) -> Result<usize, Error> {
+    let erased = erase::erase(&app.publisher, actor, subject).await?;
+    if !erased.ids.is_empty() {
+        app.analytics.erase(erased.ids.clone()).await?;
+    }
+    Ok(erased.ids.len())
 }

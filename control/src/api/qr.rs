@@ -28,7 +28,7 @@ pub struct Wanted {
 }
 
 /// Draw a link's QR code
-#[utoipa::path(get, path = "/{code}/qr", operation_id = "draw_qr_code", tag = "links", security(("key" = ["reader"])), params(("code" = String, Path), Which, Wanted),
+#[utoipa::path(get, path = "/{code}/qr", operation_id = "draw_qr_code", tag = "links", security(("key" = ["reader"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which, Wanted),
     responses((status = 200, description = "The image", content(("image/svg+xml"), ("image/png")))))]
 pub async fn draw(
     State(app): Shared,

@@ -1,90 +1,86 @@
-//! The dashboard's sign-in: a key is traded for a cookie that scripts cannot read.
+//! The dashboard's sessions: a key, or a sign-in at the provider, is traded for a cookie that scripts
+//! cannot read. They are kept in the store, so they hold on every control.
 
-use super::Shared;
+use super::{App, Shared};
 use crate::{
     Error,
     access::{self, Caller},
+    store::{Holder, Session},
 };
 use axum::{
     Json,
     extract::State,
-    http::{HeaderMap, Method, header},
+    http::{HeaderMap, HeaderName, Method, header},
     response::IntoResponse,
 };
 use serde_json::{Value, json};
-use std::{
-    collections::HashMap,
-    sync::Mutex,
-    time::{Duration, Instant},
+use std::time::Duration;
+
+const SESSION: Cookie = Cookie {
+    name: "carom_session",
+    attributes: "Path=/api; HttpOnly; SameSite=Strict",
+    lifetime: Duration::from_hours(12),
 };
 
-const COOKIE: &str = "carom_session";
-const LIFETIME: Duration = Duration::from_secs(12 * 3600);
-const SESSIONS_MAX: usize = 10_000;
+pub type SetCookie = (HeaderName, String);
 
-type Hash = [u8; 32];
-
-/// From a token's hash to its key's hash and its end. Revoking the key ends the session too.
-#[derive(Default)]
-pub struct Sessions(Mutex<HashMap<Hash, (Hash, Instant)>>);
-
-fn token_hash(headers: &HeaderMap) -> Option<Hash> {
-    let cookies = headers
-        .get_all(header::COOKIE)
-        .iter()
-        .filter_map(|value| value.to_str().ok())
-        .flat_map(|value| value.split(';'));
-    cookies
-        .filter_map(|cookie| cookie.trim().strip_prefix(COOKIE)?.strip_prefix('='))
-        .next()
-        .map(access::sha256)
+pub struct Cookie {
+    pub name: &'static str,
+    pub attributes: &'static str,
+    pub lifetime: Duration,
 }
 
-impl Sessions {
-    /// The hash of the key behind the request's cookie.
-    pub fn key(&self, method: &Method, headers: &HeaderMap) -> Result<Option<Hash>, Error> {
-        let found = token_hash(headers)
-            .and_then(|token| self.0.lock().expect("no holder panics").get(&token).copied());
-        let Some((key, _)) = found.filter(|(_, end)| Instant::now() < *end) else {
-            return Ok(None);
-        };
-        // SameSite does not tell ports or sibling hosts apart. No form can set a header, and no
-        // other origin's script may.
-        if !method.is_safe() && !headers.contains_key("x-carom-dashboard") {
-            return Err(Error::Forbidden(
-                "a change with a session cookie needs the header X-Carom-Dashboard".into(),
-            ));
-        }
-        Ok(Some(key))
+impl Cookie {
+    pub fn read<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
+        let lines = headers.get_all(header::COOKIE).iter().filter_map(|value| value.to_str().ok());
+        let mut cookies = lines.flat_map(|line| line.split(';'));
+        cookies.find_map(|cookie| cookie.trim().strip_prefix(self.name)?.strip_prefix('='))
+    }
+
+    /// An empty value removes it.
+    pub fn set(&self, value: &str, app: &App, headers: &HeaderMap) -> SetCookie {
+        let origin = headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
+        let origin = origin.or(app.config.dashboard_url.as_deref()).unwrap_or_default();
+        let secure = if origin.starts_with("https:") { "; Secure" } else { "" };
+        let age_s = if value.is_empty() { 0 } else { self.lifetime.as_secs() };
+        let Self { name, attributes, .. } = self;
+        (header::SET_COOKIE, format!("{name}={value}; {attributes}; Max-Age={age_s}{secure}"))
     }
 }
 
-fn cookie(
-    token: &str,
-    lifetime: Duration,
+/// Whose session the request's cookie is.
+pub async fn holder(
+    app: &App,
+    method: &Method,
     headers: &HeaderMap,
-) -> [(header::HeaderName, String); 1] {
-    let secure = if headers
-        .get(header::ORIGIN)
-        .is_some_and(|origin| origin.as_bytes().starts_with(b"https:"))
-    {
-        "; Secure"
-    } else {
-        ""
-    };
-    [(
-        header::SET_COOKIE,
-        format!(
-            "{COOKIE}={token}; Path=/api; HttpOnly; SameSite=Strict; Max-Age={}{secure}",
-            lifetime.as_secs()
-        ),
-    )]
+) -> Result<Option<Holder>, Error> {
+    let Some(hash) = SESSION.read(headers).map(access::sha256) else { return Ok(None) };
+    let Some(session) = app.store.read(move |db| db.session(&hash)).await? else { return Ok(None) };
+    // SameSite does not tell ports or sibling hosts apart. No form can set a header, and no other
+    // origin's script may.
+    if !method.is_safe() && !headers.contains_key("x-carom-dashboard") {
+        let cause = "a change with a session cookie needs the header X-Carom-Dashboard";
+        return Err(Error::Forbidden(cause.into()));
+    }
+    Ok(Some(session.holder))
+}
+
+pub async fn open(
+    app: &App,
+    holder_id: String,
+    holder: Holder,
+    headers: &HeaderMap,
+) -> Result<SetCookie, Error> {
+    let token = access::new_secret();
+    let expires_at_ms = crate::now_ms() + SESSION.lifetime.as_millis() as u64;
+    let session = Session { sha256: access::sha256(&token), holder_id, holder, expires_at_ms };
+    app.store.write(move |tx| tx.begin_session(&session)).await?;
+    Ok(SESSION.set(&token, app, headers))
 }
 
 pub async fn show(caller: Caller) -> Json<Value> {
-    Json(json!(
-        caller.key.map(|key| json!({"name": key.name, "owner": key.owner, "role": key.role}))
-    ))
+    let shown = |rights: &access::Rights| json!({"name": rights.name, "owner": rights.owner, "role": rights.role, "person": caller.actor.person});
+    Json(json!(caller.rights.as_deref().map(shown)))
 }
 
 pub async fn begin(
@@ -92,20 +88,23 @@ pub async fn begin(
     caller: Caller,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Error> {
-    let (key, token) =
-        (caller.key.as_ref().ok_or(Error::Unauthorized)?.sha256, access::new_secret());
-    let shown = show(caller).await;
-    let mut sessions = app.api.sessions.0.lock().expect("no holder panics");
-    sessions.retain(|_, (_, end)| Instant::now() < *end);
-    if sessions.len() >= SESSIONS_MAX {
-        sessions.retain(|_, (other, _)| *other != key);
-    }
-    sessions.insert(access::sha256(&token), (key, Instant::now() + LIFETIME));
-    Ok((cookie(&token, LIFETIME, &headers), shown))
+    // A token must not be traded for a session that outlives it.
+    let key = caller.rights.as_ref().and_then(|rights| rights.key_sha256);
+    let key =
+        key.ok_or_else(|| Error::Forbidden("only an API key can be traded for a session".into()))?;
+    let cookie = open(&app, caller.actor.key_id.clone(), Holder::Key(key), &headers).await?;
+    Ok(([cookie], show(caller).await))
 }
 
-pub async fn end(State(app): Shared, headers: HeaderMap) -> impl IntoResponse {
-    token_hash(&headers)
-        .map(|token| app.api.sessions.0.lock().expect("no holder panics").remove(&token));
-    (cookie("", Duration::ZERO, &headers), Json(json!({})))
+/// It needs no role, so that someone who has lost theirs can still sign out.
+pub async fn end(
+    State(app): Shared,
+    method: Method,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse, Error> {
+    if holder(&app, &method, &headers).await?.is_some() {
+        let hash = access::sha256(SESSION.read(&headers).unwrap_or_default());
+        app.store.write(move |tx| tx.end_session(&hash)).await?;
+    }
+    Ok(([SESSION.set("", &app, &headers)], Json(json!({}))))
 }

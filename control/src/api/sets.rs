@@ -55,7 +55,7 @@ impl SyncOptions {
 /// The body is the file, in any format that `carom import` detects, of up to 32 MiB and 100,000 links.
 /// Nothing is changed if the answer has `held_back`. In JSON Lines, every row may say where it stood in
 /// another file: `"synced_from": {"file": "_redirects", "line": 7}`.
-#[utoipa::path(put, path = "/sets/{name}", operation_id = "sync_set", tag = "links", security(("key" = ["editor"])), params(("name" = String, Path), SyncOptions),
+#[utoipa::path(put, path = "/sets/{name}", operation_id = "sync_set", tag = "links", security(("key" = ["editor"])), params(("name" = String, Path, description = "The set's name"), SyncOptions),
     request_body(content = String, content_type = "text/plain"), responses((status = 200, description = "What was done", body = Synced)))]
 pub async fn sync(
     State(app): Shared,
@@ -64,6 +64,7 @@ pub async fn sync(
     Query(options): Query<SyncOptions>,
     body: Body,
 ) -> Result<Json<Synced>, Error> {
+    caller.needs_all_domains()?;
     sets::check_name(&name)?;
     let upload = app.api.uploads.receive(&caller, body, &app.scratch()).await?;
     let input = Input::new(&upload.path).named(&name);
@@ -75,7 +76,7 @@ pub async fn sync(
 }
 
 /// Take a set back to its version before
-#[utoipa::path(post, path = "/sets/{name}/rollback", operation_id = "roll_set_back", tag = "links", security(("key" = ["editor"])), params(("name" = String, Path), SyncOptions),
+#[utoipa::path(post, path = "/sets/{name}/rollback", operation_id = "roll_set_back", tag = "links", security(("key" = ["editor"])), params(("name" = String, Path, description = "The set's name"), SyncOptions),
     responses((status = 200, description = "What was done", body = Synced)))]
 pub async fn roll_back(
     State(app): Shared,
@@ -83,6 +84,7 @@ pub async fn roll_back(
     Segment(name): Segment,
     Query(options): Query<SyncOptions>,
 ) -> Result<Json<Synced>, Error> {
+    caller.needs_all_domains()?;
     sets::check_name(&name)?;
     let _share = app.api.uploads.share(&caller).await?;
     let input = Input::in_memory(&name, sets::previous(&app.publisher, &caller, &name).await?);
@@ -116,14 +118,18 @@ async fn run(
 
 #[derive(Serialize, ToSchema)]
 pub struct SetVersion {
+    /// Counted from 1.
     version: u64,
+    /// How many links it has.
     links: usize,
+    /// When it was made.
     #[schema(format = DateTime)]
     synced_at: String,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct SetView {
+    /// Each owner has sets of its own.
     name: String,
     /// The current one is the last.
     versions: Vec<SetVersion>,
@@ -131,12 +137,14 @@ pub struct SetView {
 
 #[derive(Serialize, ToSchema)]
 pub struct Sets {
+    /// By name.
     sets: Vec<SetView>,
 }
 
 /// List the caller's sets, with their versions
 #[utoipa::path(get, path = "/sets", operation_id = "list_sets", tag = "links", security(("key" = ["reader"])), responses((status = 200, description = "The sets", body = Sets)))]
 pub async fn list(State(app): Shared, caller: Caller) -> Result<Json<Sets>, Error> {
+    caller.needs_all_domains()?;
     let version = |it: sets::Version| SetVersion {
         version: it.number,
         links: it.links,

@@ -19,6 +19,7 @@ const BODY_BYTES_MAX: usize = LINKS_MAX * (3 * KEY_BYTES_MAX + 100);
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WantedClicks {
+    /// Each with the clicks that are wanted of it.
     #[schema(inline, max_items = 1000)]
     links: Vec<Wanted>,
 }
@@ -28,6 +29,7 @@ pub struct WantedClicks {
 struct Wanted {
     /// The bytes of the key that engines hold the link under, percent-encoded.
     key: String,
+    /// How many visitors are waiting.
     #[schema(format = Int64, maximum = 4294967295u32)]
     clicks: u32,
 }

@@ -23,6 +23,8 @@ const UNTRACED: [&str; 7] = [
     "/api/v1/certificates",
 ];
 
+const CREATING: [&str; 3] = ["/api/v1/links", "/api/v1/urls", "/api/v1/shorten"];
+
 pub async fn observe(State(app): Shared, mut request: Request, next: Next) -> Response {
     let (start, method) = (std::time::Instant::now(), request.method().clone());
     let route = request.extensions().get::<MatchedPath>().cloned();
@@ -51,7 +53,7 @@ pub async fn observe(State(app): Shared, mut request: Request, next: Next) -> Re
 
     let (status, took) = (response.status().as_u16(), start.elapsed());
     app.api.answers.count(&method, route, status);
-    if status == 201 && route != "/api/v1/keys" {
+    if status == 201 && CREATING.contains(&route) {
         app.api.creating.record(took);
     }
     response

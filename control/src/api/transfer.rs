@@ -24,6 +24,7 @@ use utoipa::IntoParams;
 pub struct ImportOptions {
     /// Report what would happen, and change nothing.
     dry_run: Option<bool>,
+    /// Where a code has a different link already, that one is kept by default.
     #[param(inline)]
     on_conflict: Option<OnConflict>,
 }
@@ -76,6 +77,7 @@ pub async fn import(
 pub struct ExportOptions {
     /// `csv` (the default), `tsv`, `jsonl`, `nginx` or `haproxy`.
     format: Option<String>,
+    /// For an admin, who otherwise gets every owner's links.
     owner_id: Option<String>,
     /// The same as `owner_id`.
     owner: Option<String>,
@@ -119,9 +121,8 @@ pub async fn export(
         ))
     })?;
     let filter = Filter {
-        owner: caller.scope(options.owner_id.or(options.owner))?,
         with_deleted: options.with_deleted.unwrap_or(false),
-        ..Filter::default()
+        ..caller.filter(options.owner_id.or(options.owner))?
     };
     // Page by page, so that a slow reader holds no transaction open.
     let pages = futures_util::stream::try_unfold(Some(Cursor::OLDEST), move |next| {

@@ -3,11 +3,14 @@
 use super::App;
 use crate::{
     Error,
-    links::{Gate, schemas},
+    links::{Gate, State, schemas, short_code, utm::Utm},
     store::Stored,
 };
-use axum::Json;
-use carom_link::{Key, Status};
+use axum::{
+    Json,
+    http::header,
+    response::{IntoResponse, Response},
+};
 use carom_loader::dates::format_ms;
 use carom_table::clicks::DAY_MS;
 use serde::Serialize;
@@ -15,88 +18,98 @@ use serde_json::Value;
 use std::sync::Arc;
 
 #[derive(Serialize, utoipa::ToSchema)]
-#[serde(rename_all = "lowercase")]
-enum State {
-    Active,
-    Disabled,
-    Blocked,
-    Expired,
-    Scheduled,
-}
-
-#[derive(Serialize, utoipa::ToSchema)]
 #[schema(as = Link)]
 pub struct LinkView {
+    /// Its path, without the first slash.
     short_code: String,
+    /// What to give to visitors.
     short_url: String,
     /// As it stands in `Location`. Empty for an imported 410, and for a rule with only routes.
     long_url: String,
+    /// It is null for a link that answers on every shared host.
     domain: Option<String>,
     /// The query that an imported source has.
     query: Option<String>,
-    /// A link that has had its last click is `expired`, and one that has yet to start `scheduled`.
+    /// What it does for a visitor at present.
     status: State,
+    /// Its status is `disabled`.
     is_disabled: bool,
+    /// What it answers while it is active.
     redirect_status: u16,
+    /// How long the answer may be cached.
     cache_seconds: Option<u32>,
+    /// A request's query is passed on to the destination.
     forward_query: bool,
+    /// It matches in any letter case.
     ignore_case: bool,
     /// It is a rule, and `short_code` its pattern.
     pattern: bool,
     /// It is a rule, and `short_code` its regular expression.
     regex: bool,
+    /// Other answers for some visitors. The first that holds wins.
     #[schema(value_type = Vec<schemas::Route>)]
     routes: Value,
+    /// Until then, it answers as an unknown path does.
     #[schema(format = DateTime)]
     starts_at: Option<String>,
+    /// Where it leads after its expiry or its last click.
     expired_url: Option<String>,
+    /// How many visitors it redirects in all.
     #[schema(format = Int64)]
     max_clicks: Option<u32>,
     /// How many of `max_clicks` are gone. It is exact, unlike `total_clicks`.
     #[schema(format = Int64)]
     spent_clicks: u32,
+    /// Every visitor gets a page with a button first.
     confirm: bool,
+    /// Visitors have to give a password.
     has_password: bool,
+    /// What a chat app shows for it.
     #[schema(value_type = Option<schemas::Preview>)]
     preview: Option<Value>,
+    /// A forwarded parameter takes the place of the destination's own of that name.
     replace_query: bool,
     /// What a rule from a server's configuration does. Only a file can set it.
     #[schema(value_type = Option<Object>)]
     script: Option<Value>,
     /// The set that `carom sync` keeps it in.
     set: Option<String>,
+    /// What lists call it.
     title: Option<String>,
+    /// To find and count links by.
     tags: Vec<String>,
+    /// Those that `long_url` has.
+    utm: Option<Utm>,
+    /// Whose it is.
     owner: String,
+    /// Without bots, HEAD requests and prefetches.
     total_clicks: u64,
     /// The last UTC day on which a person or a bot was redirected by it.
     #[schema(format = Date)]
     last_hit_on: Option<String>,
+    /// When it starts to answer 410.
     #[schema(format = DateTime)]
     expires_at: Option<String>,
+    /// When it was made.
     #[schema(format = DateTime)]
     created_at: String,
+    /// When it was last changed.
     #[schema(format = DateTime)]
     updated_at: String,
+    /// It rises with every change. Send it with an edit, and a stale one is refused.
+    version: u64,
 }
 
 impl LinkView {
-    pub fn new(gate: &Gate, Stored { link, updated_at_ms, .. }: Stored) -> Self {
-        let now_ms = crate::now_ms();
-        let status = match link.suspended {
-            Some(Status::Blocked) => State::Blocked,
-            _ if link.urls().any(|url| gate.screen.is_taken_down(&url)) => State::Blocked,
-            Some(_) => State::Disabled,
-            None if link.is_over(now_ms) => State::Expired,
-            None if !link.has_started(now_ms) => State::Scheduled,
-            None => State::Active,
-        };
+    pub fn new(gate: &Gate, Stored { link, updated_at_ms, version, .. }: Stored) -> Self {
+        let status = State::of(gate, &link);
         let link = link.into_draft();
         Self {
             short_code: short_code(&link.key),
             short_url: gate.public_url.short_url(&link.key),
             domain: Some(link.key.domain()).filter(|domain| !domain.is_empty()).map(Into::into),
             query: Some(link.key.query()).filter(|query| !query.is_empty()),
+            utm: Utm::of(&link.destination),
             long_url: link.destination.into(),
             is_disabled: matches!(status, State::Disabled),
             status,
@@ -125,17 +138,9 @@ impl LinkView {
             expires_at: link.expires_at_ms.map(format_ms),
             created_at: format_ms(link.created_at_ms.unwrap_or_default()),
             updated_at: format_ms(updated_at_ms),
+            version,
         }
     }
-}
-
-pub fn short_code(key: &Key) -> String {
-    let path = match str::from_utf8(key.path()) {
-        Ok(path) => path.to_owned(),
-        Err(_) => key.target()[1..].split('?').next().unwrap_or_default().into(),
-    };
-    let needs_slash = !key.is_regex() && (path.is_empty() || path.starts_with('/'));
-    if needs_slash { format!("/{path}") } else { path }
 }
 
 /// With their clicks.
@@ -150,6 +155,8 @@ pub async fn views(app: &Arc<App>, mut links: Vec<Stored>) -> Result<Vec<LinkVie
     Ok(links.into_iter().map(view).collect())
 }
 
-pub async fn view(app: &Arc<App>, link: Stored) -> Result<Json<LinkView>, Error> {
-    Ok(Json(views(app, vec![link]).await?.remove(0)))
+/// With its version as the `ETag`.
+pub async fn view(app: &Arc<App>, link: Stored) -> Result<Response, Error> {
+    let tag = [(header::ETAG, format!("\"{}\"", link.version))];
+    Ok((tag, Json(views(app, vec![link]).await?.remove(0))).into_response())
 }

@@ -76,7 +76,8 @@ impl Engines {
             self.0.send_modify(|all| all.mark_reported(name));
             tracing::warn!(
                 "the engine {name:?} is too old for links with routes, limits, passwords or previews: \
-                 it answers 410 for them, and ignores regex rules; upgrade it"
+                 it answers 410 for them, ignores regex rules, and serves links with no domain on \
+                 owned domains; upgrade it"
             );
         }
     }

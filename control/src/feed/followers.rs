@@ -51,7 +51,9 @@ impl Follower {
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct EngineState {
+    /// Its host's name, and what tells it from others there.
     pub name: String,
+    /// Whether writes wait for it.
     pub connected: bool,
     /// Commits that it has not confirmed.
     pub lag: u64,

@@ -1,4 +1,4 @@
-//! Purging expired links, and dropping old feed entries, answers and clicks.
+//! Purging expired links, and dropping old feed entries, answers, events, sessions and clicks.
 
 use super::clock::TrustedTime;
 use crate::{
@@ -6,7 +6,7 @@ use crate::{
     analytics::Sink,
     links,
     publisher::Publisher,
-    store::{Actor, Priority, Tx},
+    store::{Actor, EventRetention, Priority, Tx},
 };
 use carom_table::clicks::DAY_MS;
 use std::{
@@ -24,10 +24,15 @@ pub struct Retention {
     /// How long an expired link can still be read and extended.
     pub purge_after: Duration,
     pub feed: Duration,
+    pub events: EventRetention,
 }
 
 pub async fn run(publisher: Arc<Publisher>, analytics: Arc<Sink>, retention: Retention) {
-    let period = PERIOD.min(retention.purge_after).min(retention.feed).max(Duration::from_secs(1));
+    let period = PERIOD
+        .min(retention.purge_after)
+        .min(retention.feed)
+        .min(retention.events.age)
+        .max(Duration::from_secs(1));
     loop {
         let began = Instant::now();
         tokio::time::sleep(period).await;
@@ -96,6 +101,7 @@ fn step(tx: &mut Tx<'_>, retention: Retention, time: TrustedTime) -> Result<usiz
     let future_ms = if time.has_just_gone_back() { u64::MAX } else { tx.now_ms + DAY_MS };
     let kept = ago(retention.feed)..future_ms;
     let mut dropped = tx.trim_feed(|position| !kept.contains(&position.at_ms))?;
+    dropped += tx.trim_events(retention.events, now_ms)? + tx.end_expired_sessions(now_ms)?;
     while let forgotten @ 1.. = tx.forget_answers(now_ms)? {
         dropped += forgotten;
         if tx.is_full() {

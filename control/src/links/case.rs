@@ -15,7 +15,8 @@ use std::{
 /// Each takes some 30 bytes while they are compared.
 const LINKS_MAX: usize = 5_000_000;
 
-fn on_domain(domain: &str) -> Filter {
+/// Deleted ones too.
+pub(super) fn on_domain(domain: &str) -> Filter {
     Filter { domain: Some(domain.into()), ..Filter::everything() }
 }
 

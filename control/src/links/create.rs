@@ -1,18 +1,21 @@
 //! Making links whose values a caller gives one by one.
 
 use super::{
-    Gate, claim,
+    Gate, claim, destinations,
     gate::{self, Admitted, Way},
     loops::Outward,
+    quota,
     saver::{self, Saver},
-    schemas, values,
+    schemas,
+    utm::Utm,
+    values,
 };
 use crate::{
     Error,
     access::Caller,
     mint::{Minter, code},
     publisher::Publisher,
-    store::{Expected, Stored, Tx},
+    store::{Expected, Stored, Tally, Tx},
 };
 use carom_link::{Draft, Extras, Key, PasswordHash, Preview, Routes, destination::Policy};
 use carom_loader::source;
@@ -47,8 +50,14 @@ pub struct NewLink {
     cache_seconds: Option<u32>,
     /// Pass a request's query on to the destination.
     forward_query: Option<bool>,
+    /// What lists call it. Visitors never see it.
     title: Option<String>,
+    /// Up to 50, to find and count links by.
     tags: Option<Vec<String>>,
+    /// They are put into `long_url`, and into the destinations of the routes.
+    utm: Option<Utm>,
+    /// For an admin. By default it is the domain's owner, or else the caller's.
+    owner: Option<String>,
     /// Other answers for some visitors. They need an API key.
     #[serde(default)]
     #[schema(value_type = Option<Vec<schemas::Route>>, max_items = 100)]
@@ -58,6 +67,7 @@ pub struct NewLink {
     starts_at: Option<String>,
     /// Where the link leads after its expiry or its last click.
     expired_url: Option<String>,
+    /// How many visitors it redirects in all.
     #[schema(minimum = 1, maximum = 4294967295u32)]
     max_clicks: Option<i64>,
     /// Every visitor gets a page with a button first.
@@ -65,14 +75,15 @@ pub struct NewLink {
     /// 1 to 256 bytes. It needs an API key, and is never shown again.
     #[schema(write_only)]
     pub password: Option<String>,
+    /// What a chat app shows for it.
     #[serde(default)]
     #[schema(value_type = Option<schemas::Preview>)]
     preview: Value,
     /// A forwarded parameter takes the place of the destination's own of that name.
     replace_query: Option<bool>,
-    /// `custom_alias` is a regular expression. For admins.
+    /// `custom_alias` is a regular expression. For admins, and on a domain of your own.
     regex: Option<bool>,
-    /// `custom_alias` is a pattern, such as `blog/:year/*`. For admins.
+    /// `custom_alias` is a pattern, such as `blog/:year/*`. For admins, and on a domain of your own.
     pattern: Option<bool>,
     /// The rule matches in any letter case.
     ignore_case: Option<bool>,
@@ -121,18 +132,19 @@ impl NewLink {
 
     /// `password` is the hash of its own, which is made elsewhere.
     pub fn check(
-        self,
+        mut self,
         gate: &Gate,
         caller: &Caller,
         password: Option<PasswordHash>,
     ) -> Result<Wanted, Error> {
+        self.domain = self.domain.or_else(|| caller.sole_domain().map(Into::into));
         self.check_caller(caller)?;
         let key = if self.is_rule() { self.rule_key()? } else { self.exact_key()? };
         let policy = gate.policy_for(caller, &key);
         let status = self.redirect_status.map(values::redirect_status).transpose()?;
         let expires_at = self.expires_at.as_ref().map(|text| values::expiry(text, crate::now_ms()));
         let destination = self.long_url.as_ref().map(|url| policy.clean(url)).transpose()?;
-        let draft = Draft {
+        let mut draft = Draft {
             key,
             ignore_case: self.ignore_case.unwrap_or(false),
             destination: destination.unwrap_or_default(),
@@ -143,8 +155,12 @@ impl NewLink {
             extras: self.extras(&policy, password)?,
             title: values::title(self.title),
             tags: self.tags.unwrap_or_default(),
+            owner: self.owner,
             ..Draft::default()
         };
+        if let Some(utm) = self.utm {
+            destinations::rewrite(&mut draft, &policy, |url| utm.put_in(url))?;
+        }
         let link = gate.admit(caller, draft.check()?, Way::Create)?;
         let naming = match self.custom_alias {
             Some(_) => Naming::Alias,
@@ -158,13 +174,18 @@ impl NewLink {
 
     /// It comes first, so that nothing is compiled for a caller who may not ask for that.
     fn check_caller(&self, caller: &Caller) -> Result<(), Error> {
-        if caller.key.is_none() && (self.custom_alias.is_some() || self.domain.is_some()) {
+        if caller.is_anonymous() && (self.custom_alias.is_some() || self.domain.is_some()) {
             return Err(Error::Forbidden("choosing an alias or a domain needs an API key".into()));
         }
-        if caller.key.is_none() && self.routes.get(0).is_some() {
+        if caller.is_anonymous() && self.routes.get(0).is_some() {
             return Err(Error::Forbidden("a link with routes needs an API key".into()));
         }
-        if self.is_rule() { gate::may_add_rules(caller) } else { Ok(()) }
+        caller.scope(self.owner.clone())?;
+        if self.is_rule() {
+            gate::may_add_rules(caller, self.domain.as_deref().unwrap_or_default())
+        } else {
+            Ok(())
+        }
     }
 
     fn exact_key(&self) -> Result<Key, Error> {
@@ -305,8 +326,8 @@ impl Order {
 
     fn make(&self, tx: &mut Tx<'_>, wanted: Wanted, saver: &mut Saver) -> Result<Created, Error> {
         let Wanted { mut link, outward, naming, reuse } = wanted;
+        saver::follow_domain(tx, &self.caller, &mut link)?;
         outward.check(tx, &link)?;
-        saver::follow_domain(tx, &mut link)?;
         let unguessable = matches!(naming, Naming::Unguessable);
         if reuse
             && !matches!(naming, Naming::Alias)
@@ -321,7 +342,7 @@ impl Order {
                 Some(old) if reuse && old.link.key == link.key && old.can_stand_for(&link) => {
                     return Ok(Created::Reused(old));
                 }
-                Some(old) if self.may_take_over(&old) => tombstone = Some(old),
+                Some(old) if self.may_take_over(&old, &link) => tombstone = Some(old),
                 Some(_) => return Err(claim::taken(&link)),
             },
             Naming::Minted(first) => {
@@ -333,13 +354,12 @@ impl Order {
                     with_free_code(tx, link, std::iter::repeat_with(|| Ok(code::unguessable())))?;
             }
         }
+        quota::check_one(tx, &self.caller, &link, Tally::default())?;
         saver.save(tx, link, tombstone.as_ref()).map(Created::New)
     }
 
-    fn may_take_over(&self, old: &Stored) -> bool {
-        old.is_deleted()
-            && old.owner() == self.caller.owner()
-            && (!old.sealed || self.caller.is_admin())
+    fn may_take_over(&self, old: &Stored, link: &Draft) -> bool {
+        old.is_deleted() && old.link.owner == link.owner && (!old.sealed || self.caller.is_admin())
     }
 }
 

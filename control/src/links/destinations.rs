@@ -1,8 +1,9 @@
 //! A link's destinations, each with the member that a refusal has to name.
 
 use crate::Error;
-use carom_link::{Destination, Draft, Refusal};
+use carom_link::{Destination, Draft, Refusal, Routes, destination::Policy};
 use carom_loader::dates;
+use serde_json::Value;
 use std::collections::HashSet;
 
 /// Beyond this, the audit trail only counts a link's further destinations.
@@ -42,6 +43,37 @@ pub fn added<'a>(
 ) -> impl Iterator<Item = (Member, &'a Destination)> {
     let known: HashSet<&str> = old.into_iter().flat_map(all).map(|(_, url)| &**url).collect();
     all(link).filter(move |(_, url)| !known.contains::<str>(url))
+}
+
+/// Puts what `change` makes of it in the place of the `long_url` of the link, of each route and of
+/// each variant.
+pub fn rewrite(
+    link: &mut Draft,
+    policy: &Policy,
+    change: impl Fn(&str) -> String,
+) -> Result<(), Error> {
+    if !link.destination.is_empty() {
+        let url = change(&link.destination);
+        if url != *link.destination {
+            link.destination = policy.clean(&url)?;
+        }
+    }
+    let change_in = |choice: &mut Value| {
+        if let Some(Value::String(url)) = choice.get_mut("long_url") {
+            *url = change(url);
+        }
+    };
+    let old = link.extras.routes.to_json();
+    let mut routes = old.clone();
+    for route in routes.as_array_mut().into_iter().flatten() {
+        change_in(route);
+        let variants = route.get_mut("split").and_then(Value::as_array_mut);
+        variants.into_iter().flatten().for_each(change_in);
+    }
+    if routes != old {
+        link.extras.routes = Routes::read(&routes, policy)?;
+    }
+    Ok(())
 }
 
 /// For the audit trail: each destination once, with spaces between them, and then what

@@ -25,19 +25,23 @@ pub enum Action {
 pub struct Difference {
     /// The row's line. A link that is removed has none.
     line: Option<u64>,
+    /// What becomes of the link.
     action: Action,
     /// As people write it, with its domain.
     source: String,
     /// The link's destination or, for a rule with a script, its title.
     summary: String,
+    /// The members that change.
     fields: Vec<FieldChange>,
 }
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct FieldChange {
+    /// As an export in JSON Lines calls the member.
     name: String,
     /// A long value is cut, and a null is one that is not set.
     from: Option<String>,
+    /// The new value, in the same form.
     to: Option<String>,
 }
 
@@ -93,7 +97,7 @@ fn members(link: &Link) -> Map<String, Value> {
     serde_json::from_slice(&line).expect("it has just been written as an object")
 }
 
-fn fields(old: &Link, new: &Link) -> Vec<FieldChange> {
+pub fn fields(old: &Link, new: &Link) -> Vec<FieldChange> {
     let [from, to] = [old, new].map(members);
     let names: BTreeSet<_> =
         from.keys().chain(to.keys()).filter(|name| from.get(*name) != to.get(*name)).collect();

@@ -1,10 +1,18 @@
 //! Changing and deleting a link.
 
-use super::{Gate, gate::Way, saver::Saver, schemas, values};
+use super::{
+    Gate, destinations,
+    gate::{Admitted, Way},
+    loops::{Homeward, Outward},
+    saver::Saver,
+    schemas,
+    utm::Utm,
+    values,
+};
 use crate::{
     Error,
     access::Caller,
-    store::{Expected, Stored, Tx},
+    store::{Db, Expected, Stored, Tx},
 };
 use carom_link::{
     Destination, Draft, Extras, Key, PasswordHash, Preview, Routes, Status, destination::Policy,
@@ -20,23 +28,30 @@ pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
 }
 
 /// What is left out stays as it is, and a null clears a field.
-#[derive(Default, Deserialize, utoipa::ToSchema)]
+#[derive(Clone, Default, Deserialize, utoipa::ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LinkPatch {
+    /// Where a visitor goes whom no route takes. Also `url` or `longUrl`.
     #[serde(alias = "url", alias = "longUrl", deserialize_with = "present")]
     long_url: Option<Option<String>>,
+    /// When it starts to answer 410. Also `expiresAt` or `expiration_date`.
     #[serde(alias = "expiresAt", alias = "expiration_date", deserialize_with = "present")]
     #[schema(format = DateTime)]
     expires_at: Option<Option<String>>,
+    /// 301, 302, 303, 307 or 308.
     #[serde(deserialize_with = "present")]
     redirect_status: Option<Option<i64>>,
+    /// How long the answer may be cached.
     #[serde(deserialize_with = "present")]
     #[schema(format = Int64, maximum = 4294967295u32)]
     cache_seconds: Option<Option<u32>>,
+    /// Pass a request's query on to the destination.
     #[serde(deserialize_with = "present")]
     forward_query: Option<Option<bool>>,
+    /// What lists call it.
     #[serde(deserialize_with = "present")]
     title: Option<Option<String>>,
+    /// They take the place of all that the link has.
     #[serde(deserialize_with = "present")]
     tags: Option<Option<Vec<String>>>,
     /// Does not lift a block.
@@ -46,17 +61,21 @@ pub struct LinkPatch {
     #[serde(deserialize_with = "present")]
     #[schema(value_type = Option<Vec<schemas::Route>>, max_items = 100)]
     routes: Option<Value>,
+    /// Until then, the link answers as an unknown path does.
     #[serde(deserialize_with = "present")]
     #[schema(format = DateTime)]
     starts_at: Option<Option<String>>,
+    /// Where the link leads after its expiry or its last click.
     #[serde(deserialize_with = "present")]
     expired_url: Option<Option<String>>,
     /// The total, so the clicks that are spent stay spent. A null also forgets their count.
     #[serde(deserialize_with = "present")]
     #[schema(minimum = 1, maximum = 4294967295u32)]
     max_clicks: Option<Option<i64>>,
+    /// Every visitor gets a page with a button first.
     #[serde(deserialize_with = "present")]
     confirm: Option<Option<bool>>,
+    /// 1 to 256 bytes, which visitors have to give.
     #[serde(deserialize_with = "present")]
     #[schema(write_only)]
     password: Option<Option<String>>,
@@ -64,17 +83,25 @@ pub struct LinkPatch {
     #[serde(deserialize_with = "present")]
     #[schema(value_type = Option<schemas::Preview>)]
     preview: Option<Value>,
+    /// A forwarded parameter takes the place of the destination's own of that name.
     #[serde(deserialize_with = "present")]
     replace_query: Option<Option<bool>>,
+    /// They are put into `long_url`, and into the destinations of the routes. A null removes all five.
+    #[serde(deserialize_with = "present")]
+    utm: Option<Option<Utm>>,
+    /// The version that the edit was made for. If the link has another, the answer is 409.
+    pub version: Option<u64>,
 }
 
 /// A patch whose costly members have been read, so that the writer need not.
+#[derive(Clone)]
 pub struct Edit {
     patch: LinkPatch,
-    /// The key, and the destinations and extras that the patch sets.
+    /// The destinations and extras that the patch sets.
     given: Draft,
 }
 
+/// A disabled link answers 410, and a blocked one 451.
 #[derive(Clone, Copy, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum NewStatus {
@@ -83,14 +110,43 @@ pub enum NewStatus {
     Blocked,
 }
 
-fn changeable(tx: &Tx<'_>, caller: &Caller, key: &Key) -> Result<Stored, Error> {
-    let stored = super::find(tx, caller, key)?;
-    if stored.sealed && !caller.is_admin() {
-        return Err(Error::Forbidden(
-            "the link is blocked, and only an admin can change it".into(),
-        ));
+/// The link that is to be changed.
+pub struct Target {
+    pub key: Key,
+    /// The versions in `If-Match`, of which it must have one.
+    pub versions: Option<Vec<u64>>,
+}
+
+impl From<Key> for Target {
+    fn from(key: Key) -> Self {
+        Self { key, versions: None }
     }
-    Ok(stored)
+}
+
+impl Target {
+    fn find(&self, tx: &Tx<'_>, caller: &Caller) -> Result<Stored, Error> {
+        let stored = super::find(tx, caller, &self.key)?;
+        check_unsealed(caller, &stored)?;
+        if self.versions.as_ref().is_some_and(|versions| !versions.contains(&stored.version)) {
+            return Err(Error::PreconditionFailed(has_changed(&stored)));
+        }
+        Ok(stored)
+    }
+}
+
+pub(super) fn check_unsealed(caller: &Caller, stored: &Stored) -> Result<(), Error> {
+    if stored.sealed && !caller.is_admin() {
+        let cause = "the link is blocked, and only an admin can change it";
+        return Err(Error::Forbidden(cause.into()));
+    }
+    Ok(())
+}
+
+pub(super) fn has_changed(stored: &Stored) -> String {
+    format!(
+        "the link has been changed meanwhile, and has version {}; read it again",
+        stored.version
+    )
 }
 
 impl LinkPatch {
@@ -104,12 +160,7 @@ impl LinkPatch {
     }
 
     /// `password` is the hash of its new one.
-    pub fn read(
-        self,
-        gate: &Gate,
-        key: Key,
-        password: Option<PasswordHash>,
-    ) -> Result<Edit, Error> {
+    pub fn read(self, gate: &Gate, password: Option<PasswordHash>) -> Result<Edit, Error> {
         let policy = gate.widest_policy();
         let text = |member: &Option<Option<String>>| member.clone().flatten();
         let expired_url = text(&self.expired_url).map(|url| values::expired_url(&url, &policy));
@@ -127,7 +178,7 @@ impl LinkPatch {
         // One that is no URL is refused later, unless the link has it already.
         let destination = text(&self.long_url).and_then(|url| policy.clean(&url).ok());
         let destination = destination.unwrap_or_default();
-        Ok(Edit { patch: self, given: Draft { key, destination, extras, ..Draft::default() } })
+        Ok(Edit { patch: self, given: Draft { destination, extras, ..Draft::default() } })
     }
 
     fn apply_extras(&self, given: Extras, extras: &mut Extras) {
@@ -201,13 +252,32 @@ impl Edit {
         &self.given
     }
 
-    pub fn apply(self, gate: &Gate, tx: &mut Tx<'_>, caller: &Caller) -> Result<Stored, Error> {
-        let Self { patch, given } = self;
-        let old = changeable(tx, caller, &given.key)?;
+    /// What it makes of `old`.
+    pub(super) fn draft(self, gate: &Gate, caller: &Caller, old: &Stored) -> Result<Draft, Error> {
+        let Self { mut patch, given } = self;
         let mut draft = old.link.clone().into_draft();
+        let utm = patch.utm.take().map(|utm| utm.unwrap_or_else(Utm::none));
         patch.apply_extras(given.extras, &mut draft.extras);
-        patch.apply(&mut draft, &gate.policy_for_edit(caller, &old.link), tx.now_ms)?;
-        save(gate, tx, Saver::new(caller, "edit"), &old, draft)
+        patch.apply(&mut draft, &gate.policy_for_edit(caller, &old.link), crate::now_ms())?;
+        if let Some(utm) = utm {
+            destinations::rewrite(&mut draft, &gate.widest_policy(), |url| utm.put_in(url))?;
+        }
+        Ok(draft)
+    }
+
+    pub fn apply(
+        self,
+        gate: &Gate,
+        tx: &mut Tx<'_>,
+        caller: &Caller,
+        target: &Target,
+    ) -> Result<Stored, Error> {
+        let old = target.find(tx, caller)?;
+        if self.patch.version.is_some_and(|version| version != old.version) {
+            return Err(Error::Conflict(has_changed(&old)));
+        }
+        let draft = self.draft(gate, caller, &old)?;
+        Edited::new(gate, caller, old, draft)?.save(gate, tx, Saver::new(caller, "edit"))
     }
 }
 
@@ -215,10 +285,10 @@ pub fn set_status(
     gate: &Gate,
     tx: &mut Tx<'_>,
     caller: &Caller,
-    key: &Key,
+    target: &Target,
     status: NewStatus,
 ) -> Result<Stored, Error> {
-    let old = changeable(tx, caller, key)?;
+    let old = target.find(tx, caller)?;
     let (suspended, action) = match status {
         NewStatus::Active => (None, "activate"),
         NewStatus::Disabled => (Some(Status::Disabled), "disable"),
@@ -227,36 +297,47 @@ pub fn set_status(
         NewStatus::Blocked => (Some(Status::Blocked), "block"),
     };
     let draft = Draft { suspended, ..old.link.clone().into_draft() };
-    save(gate, tx, Saver::new(caller, action), &old, draft)
+    Edited::new(gate, caller, old, draft)?.save(gate, tx, Saver::new(caller, action))
 }
 
-fn save(
-    gate: &Gate,
-    tx: &mut Tx<'_>,
-    mut saver: Saver,
-    old: &Stored,
-    draft: Draft,
-) -> Result<Stored, Error> {
-    if old.unreadable_extras.is_some() {
-        return Err(Error::Conflict(
-            "the link's routes and limits cannot be read from the store, so it stays blocked; \
-             restore a backup, or delete the link and make it again"
-                .into(),
-        ));
-    }
-    let link = gate.admit(&saver.caller, draft.check()?, Way::Edit(&old.link))?;
-    let outward = gate.outward(&saver.caller, &link, Some(&old.link));
-    let mut expected = Expected::default();
-    outward.expect(&mut expected);
-    tx.expect(expected)?;
-    outward.check(tx, &link)?;
-    if let Some(homeward) = gate.homeward(&link, &old.link) {
-        homeward.check(&gate.public_url, tx, &link)?;
-    }
-    saver.save(tx, link, Some(old))
+/// A link's new state, which has passed the checks that need no store.
+pub(super) struct Edited {
+    pub old: Stored,
+    pub link: Admitted,
+    outward: Outward,
+    homeward: Option<Homeward>,
 }
 
-pub fn delete(tx: &mut Tx<'_>, caller: &Caller, key: &Key) -> Result<(), Error> {
-    let old = changeable(tx, caller, key)?;
+impl Edited {
+    pub fn new(gate: &Gate, caller: &Caller, old: Stored, draft: Draft) -> Result<Self, Error> {
+        if old.unreadable_extras.is_some() {
+            return Err(Error::Conflict(
+                "the link's routes and limits cannot be read from the store, so it stays blocked; \
+                 restore a backup, or delete the link and make it again"
+                    .into(),
+            ));
+        }
+        let link = gate.admit(caller, draft.check()?, Way::Edit(&old.link))?;
+        let outward = gate.outward(caller, &link, Some(&old.link));
+        let homeward = gate.homeward(&link, &old.link);
+        Ok(Self { old, link, outward, homeward })
+    }
+
+    pub fn check(&self, gate: &Gate, db: &Db) -> Result<(), Error> {
+        let mut expected = Expected::default();
+        self.outward.expect(&mut expected);
+        db.expect(expected)?;
+        self.outward.check(db, &self.link)?;
+        self.homeward.iter().try_for_each(|it| it.check(&gate.public_url, db, &self.link))
+    }
+
+    pub fn save(self, gate: &Gate, tx: &mut Tx<'_>, mut saver: Saver) -> Result<Stored, Error> {
+        self.check(gate, tx)?;
+        saver.save(tx, self.link, Some(&self.old))
+    }
+}
+
+pub fn delete(tx: &mut Tx<'_>, caller: &Caller, target: &Target) -> Result<(), Error> {
+    let old = target.find(tx, caller)?;
     super::delete(tx, &caller.actor, "delete", &old)
 }

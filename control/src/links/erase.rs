@@ -2,9 +2,9 @@
 
 use crate::{
     Error,
-    access::{ANONYMOUS, FIRST_OWNER, LOCAL},
+    access::{ANONYMOUS, FIRST_OWNER, LOCAL, deputies_id},
     publisher::Publisher,
-    store::{Actor, Cursor, Erased, Filter, Priority, Stored, Tx},
+    store::{Actor, Cursor, Erased, Filter, Priority, Role, Stored, Tx},
 };
 use carom_loader::dates::format_ms;
 use std::sync::Arc;
@@ -92,15 +92,16 @@ pub async fn erase(
     }
     let store = &publisher.store;
     let keys = store.read(|db| db.keys()).await?;
-    let stored_keys = keys.iter().filter(|key| key.owner == subject.owner()).map(|key| &*key.id);
-    let unstored_key = match subject.owner() {
-        ANONYMOUS => Some(ANONYMOUS),
-        FIRST_OWNER => Some(LOCAL),
-        _ => None,
-    };
-    for key_id in stored_keys.chain(unstored_key) {
-        store.erase_answers(key_id, &subject.mark_in_answers()).await?;
+    // An admin can make links for any owner.
+    let keys =
+        keys.into_iter().filter(|key| key.owner == subject.owner() || key.role == Role::Admin);
+    let mut ids: Vec<String> = keys.map(|key| key.id).collect();
+    ids.extend([LOCAL.into(), deputies_id(subject.owner()), deputies_id(FIRST_OWNER)]);
+    ids.extend((subject.owner() == ANONYMOUS).then(|| ANONYMOUS.into()));
+    for id in ids {
+        store.erase_answers(&id, &subject.mark_in_answers()).await?;
     }
+    store.erase_events(subject.owner(), Some(&erased.ids)).await?;
     store.erase_from_feed(erased.clone()).await?;
     let end = publisher.change(Priority::Ordinary, |tx| {
         tx.end_erasure();

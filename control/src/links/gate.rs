@@ -33,35 +33,45 @@ pub enum Way<'a> {
 
 /// A link that has passed [`Gate::admit`]. What can still be changed in it needs no check.
 #[derive(Clone)]
-pub struct Admitted(Link);
+pub struct Admitted {
+    link: Link,
+    /// An admin has said whose it is.
+    pub(super) has_named_owner: bool,
+    /// Why it is refused, unless the store says that its domain is the caller's own.
+    pub(super) unless_own_domain: Option<Box<Error>>,
+}
 
 impl Deref for Admitted {
     type Target = Link;
 
     fn deref(&self) -> &Link {
-        &self.0
+        &self.link
     }
 }
 
 impl Admitted {
     pub fn into_link(self) -> Link {
-        self.0
+        self.link
     }
 
     pub fn ignore_case(&mut self) {
-        self.0.set_ignore_case(true);
+        self.link.set_ignore_case(true);
+    }
+
+    pub fn set_owner(&mut self, owner: &str) {
+        self.link.set_owner(owner);
     }
 
     pub fn join_set(&mut self, name: &str) {
-        self.0.set_membership(Some(name));
+        self.link.set_membership(Some(name));
     }
 
     pub fn succeed(&mut self, old: &Link) {
-        self.0.succeed(old);
+        self.link.succeed(old);
     }
 
     pub fn with_generated_code(self, key: Key) -> Result<Self, Error> {
-        Ok(Self(self.0.edit(|draft| draft.key = key)?))
+        Ok(Self { link: self.link.edit(|draft| draft.key = key)?, ..self })
     }
 }
 
@@ -73,7 +83,8 @@ impl Gate {
     /// For what the API is given for the link under `key`.
     pub fn policy_for(&self, caller: &Caller, key: &Key) -> Policy {
         Policy {
-            relative: self.destinations.relative || is_admins_rule(caller, key),
+            relative: self.destinations.relative
+                || (key.is_rule() && may_add_rules(caller, key.domain()).is_ok()),
             ..self.destinations.clone()
         }
     }
@@ -104,9 +115,13 @@ impl Gate {
             Way::Edit(old) => Some(&**old),
             Way::Create | Way::Import => None,
         };
-        if old.is_none() {
-            self.check_key(caller, &link.key, way)?;
-        }
+        let unless_own_domain = match old {
+            Some(_) => None,
+            None => match self.check_key(caller, &link.key, way) {
+                Err(refusal) if link.key.domain().is_empty() => return Err(refusal),
+                checked => checked.err().map(Box::new),
+            },
+        };
         let is_import = matches!(way, Way::Import);
         let policy = match old {
             _ if is_import => self.policy_for_files(),
@@ -129,17 +144,22 @@ impl Gate {
         }
         if is_import {
             link.set_ignores_case_itself(link.ignore_case);
+        }
+        if old.is_none() {
             link.owner.as_deref().map_or(Ok(()), values::name)?;
         }
-        if link.owner.is_none() || !caller.is_admin() {
+        let has_named_owner = link.owner.is_some() && caller.is_admin();
+        if !has_named_owner {
             link.set_owner(caller.owner());
         }
-        Ok(Admitted(link))
+        Ok(Admitted { link, has_named_owner, unless_own_domain })
     }
 
     /// What the API has yet to check of a link's new destinations in the store.
     pub fn outward(&self, caller: &Caller, link: &Link, old: Option<&Draft>) -> Outward {
-        if is_admins_rule(caller, &link.key) || old.is_some_and(|old| self.stays_home(old)) {
+        // An admin's rule may lead to any host of ours, as one from a file may.
+        if (link.key.is_rule() && caller.is_admin()) || old.is_some_and(|old| self.stays_home(old))
+        {
             return Outward::default();
         }
         Outward::of(&self.public_url, link, old)
@@ -160,10 +180,11 @@ impl Gate {
         Policy { any_scheme: true, ..self.policy_for_files() }
     }
 
+    /// As it is judged on a domain that is shared.
     fn check_key(&self, caller: &Caller, key: &Key, way: Way<'_>) -> Result<(), Error> {
         let is_import = matches!(way, Way::Import);
         if key.is_rule() || (is_import && key.bare_path().is_empty()) {
-            return may_add_rules(caller);
+            return may_add_rules(caller, "");
         }
         if is_import && caller.is_admin() {
             return Ok(());
@@ -181,31 +202,33 @@ impl Gate {
     /// A URL that stays as it was in `old` is not judged again.
     pub fn admit_domain(
         &self,
+        caller: &Caller,
         draft: DomainDraft,
         old: &DomainSettings,
     ) -> Result<DomainSettings, Error> {
         let new = draft.check(&self.destinations)?;
-        for (url, old_url) in new.urls().into_iter().zip(old.urls()) {
-            if url != old_url && url.is_some_and(|url| self.screen.is_taken_down(url)) {
+        let changed = new.urls().into_iter().zip(old.urls()).filter(|(url, old)| url != old);
+        for url in changed.filter_map(|(url, _)| url) {
+            if self.screen.is_taken_down(url) {
                 return Err(Error::Refused(
                     "the destination is on a domain that has been taken down".into(),
                 ));
+            }
+            if !caller.is_admin() {
+                self.screen.check(caller, url)?;
             }
         }
         Ok(new)
     }
 }
 
-pub fn may_add_rules(caller: &Caller) -> Result<(), Error> {
-    if caller.is_admin() {
+/// As far as that needs no store: a domain that is named may be the caller's own.
+pub fn may_add_rules(caller: &Caller, domain: &str) -> Result<(), Error> {
+    if caller.is_admin() || !domain.is_empty() {
         return Ok(());
     }
-    Err(Error::Forbidden("only an admin can add a rule or redirect the root".into()))
-}
-
-/// Such a rule may lead to its own host, as one from a file may.
-fn is_admins_rule(caller: &Caller, key: &Key) -> bool {
-    key.is_rule() && caller.is_admin()
+    let cause = "only an admin can add a rule or redirect the root, unless the domain is your own";
+    Err(Error::Forbidden(cause.into()))
 }
 
 fn leads_alike(one: &Draft, other: &Draft) -> bool {

@@ -4,6 +4,7 @@ use super::{
     Gate, claim,
     difference::{Difference, LISTED_MAX},
     gate::Admitted,
+    quota,
     saver::{self, Saver},
     upload::{Chunk, RefusedRow, Row},
 };
@@ -11,12 +12,12 @@ use crate::{
     Error,
     access::Caller,
     publisher::Publisher,
-    store::{Db, Expected, Priority, Stored, Tx},
+    store::{Db, Expected, Priority, Stored, Tally, Tx},
 };
-use carom_link::Key;
+use carom_link::{Key, Status};
 use serde::{Deserialize, Serialize};
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
     hash::{BuildHasher, RandomState},
     sync::Arc,
 };
@@ -36,9 +37,13 @@ pub enum OnConflict {
 
 #[derive(Default, Serialize, utoipa::ToSchema)]
 pub struct Imported {
+    /// How many links are new.
     pub added: u64,
+    /// How many were there, and are different now.
     pub changed: u64,
+    /// How many rows say what the store has already.
     pub unchanged: u64,
+    /// The rows that were not taken.
     pub refused: Vec<RefusedRow>,
     /// The first 10,000 links that change and, in a dry run, that are added.
     changes: Vec<Difference>,
@@ -51,6 +56,18 @@ pub(super) enum Effect {
     Change(Admitted, Box<Stored>),
     /// The row is refused. The rule that stays takes the row's rank, or the order of its file would be lost.
     Reranked(Box<Stored>, Option<u32>, Error),
+}
+
+impl Effect {
+    /// The link, if its owner gets one more by it.
+    pub fn gain(&self) -> Option<&Admitted> {
+        let link = match self {
+            Self::Add(link) => link,
+            Self::Change(link, old) if old.is_deleted() => link,
+            _ => return None,
+        };
+        Some(link).filter(|link| link.suspended != Some(Status::Deleted))
+    }
 }
 
 /// Decides what a row does.
@@ -67,6 +84,8 @@ pub struct Import {
     /// A dry run saves nothing, so the store cannot tell it of two spellings of one code.
     folded_keys: HashSet<u64>,
     hasher: RandomState,
+    /// Nor of the links that it would have added by now, for each owner.
+    rehearsed: HashMap<Option<String>, Tally>,
 }
 
 impl Import {
@@ -77,6 +96,7 @@ impl Import {
             result: Imported::default(),
             folded_keys: HashSet::new(),
             hasher: RandomState::new(),
+            rehearsed: HashMap::new(),
         }
     }
 
@@ -115,7 +135,7 @@ impl Import {
         for done in 1usize.. {
             let Some(row) = self.waiting.pop_front() else { break };
             let line = row.line;
-            let effect = self.judge.effect(tx, row);
+            let effect = self.effect(tx, row);
             match self.count(line, effect)? {
                 Effect::Unchanged => {}
                 Effect::Add(link) => _ = saver.save(tx, link, None)?,
@@ -141,17 +161,30 @@ impl Import {
         for _ in 0..ROWS_AT_ONCE {
             let Some(row) = self.waiting.pop_front() else { break };
             let line = row.line;
-            let effect = self.judge.effect(db, row).and_then(|effect| match &effect {
+            let effect = self.effect(db, row).and_then(|effect| match &effect {
                 Effect::Add(link) if link.ignore_case => {
                     self.note_spelling(&link.key).map(|()| effect)
                 }
                 _ => Ok(effect),
             });
-            if let Effect::Add(link) = self.count(line, effect)? {
+            let effect = self.count(line, effect)?;
+            if let Some(link) = effect.gain() {
+                self.rehearsed.entry(link.owner.clone()).or_default().add(link, 1);
+            }
+            if let Effect::Add(link) = effect {
                 self.list(Difference::new(line, None, &link));
             }
         }
         Ok(())
+    }
+
+    fn effect(&self, db: &Db, row: Row) -> Result<Effect, Error> {
+        let effect = self.judge.effect(db, row)?;
+        if let Some(link) = effect.gain() {
+            let pending = self.rehearsed.get(&link.owner).copied().unwrap_or_default();
+            quota::check_one(db, &self.judge.caller, link, pending)?;
+        }
+        Ok(effect)
     }
 
     fn note_spelling(&mut self, key: &Key) -> Result<(), Error> {
@@ -199,7 +232,7 @@ impl Import {
 
 impl Judge {
     pub fn effect(&self, db: &Db, Row { mut link, homeward, .. }: Row) -> Result<Effect, Error> {
-        saver::follow_domain(db, &mut link)?;
+        saver::follow_domain(db, &self.caller, &mut link)?;
         let old = claim::claim(db, &self.caller, &link)?;
         if let Some(old) = &old {
             // A code never passes to another owner, and keeps its history.
@@ -218,7 +251,6 @@ impl Judge {
                 };
             }
         }
-        saver::is_new_domain(db, &self.caller, link.key.domain())?;
         if let Some(homeward) = homeward {
             homeward.check(&self.gate.public_url, db, &link)?;
         }

@@ -9,20 +9,26 @@ pub mod create;
 mod destinations;
 mod difference;
 pub mod edit;
+pub mod edit_many;
 pub mod erase;
 mod gate;
 pub mod import;
 pub mod loops;
+pub mod ownership;
 pub mod passwords;
 mod public_url;
+pub mod quota;
 mod saver;
 pub mod schemas;
 pub mod sets;
+mod state;
 pub mod upload;
+pub mod utm;
 pub mod values;
 
 pub use gate::Gate;
-pub use public_url::PublicUrl;
+pub use public_url::{PublicUrl, short_code};
+pub use state::State;
 
 use crate::{
     Error,
@@ -44,11 +50,12 @@ pub fn lookup(db: &Db, key: &Key) -> Result<Option<Stored>, Error> {
 }
 
 /// The keys that a visitor's request could mean, in the order in which they win.
-fn keys_for(host: &str, path: &[u8], query: &str) -> Vec<Key> {
+fn keys_for(host: &str, is_owned: bool, path: &[u8], query: &str) -> Vec<Key> {
+    let domains = if is_owned { &[host][..] } else { &[host, ""] };
     let toggled = path.strip_suffix(b"/").map_or_else(|| [path, b"/"].concat(), Into::into);
     let mut keys = Vec::new();
     for (path, query) in [(path, query), (path, ""), (&toggled, "")] {
-        for key in [host, ""].into_iter().flat_map(|domain| Key::new(domain, path, query)) {
+        for key in domains.iter().flat_map(|domain| Key::new(domain, path, query)) {
             if !keys.contains(&key) {
                 keys.push(key);
             }
@@ -61,7 +68,7 @@ fn keys_for(host: &str, path: &[u8], query: &str) -> Vec<Key> {
 /// that has yet to start counts only where no other answers.
 pub fn reached_by(db: &Db, host: &str, path: &[u8], query: &str) -> Result<Option<Stored>, Error> {
     let mut scheduled = None;
-    for key in keys_for(host, path, query) {
+    for key in keys_for(host, db.owner_of_domain(host)?.is_some(), path, query) {
         match lookup(db, &key)? {
             Some(stored) if stored.link.is_withdrawn() => {}
             Some(stored) if stored.is_deleted() => break,
@@ -74,7 +81,9 @@ pub fn reached_by(db: &Db, host: &str, path: &[u8], query: &str) -> Result<Optio
 
 /// Another owner's link is as absent as a deleted one.
 pub fn find(db: &Db, caller: &Caller, key: &Key) -> Result<Stored, Error> {
-    lookup_by_code(db, key)?
+    let implied = caller.sole_domain().filter(|_| key.domain().is_empty() && !key.is_rule());
+    let implied = implied.map(|domain| Key::new(domain, key.path(), &key.query())).transpose()?;
+    lookup_by_code(db, implied.as_ref().unwrap_or(key))?
         .filter(|stored| caller.sees(stored) && !stored.is_deleted())
         .ok_or(Error::NotFound("link"))
 }

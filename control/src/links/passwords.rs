@@ -33,7 +33,7 @@ impl Passwords {
         password: String,
         salt: [u8; 16],
     ) -> Result<PasswordHash, Error> {
-        if caller.key.is_none() {
+        if caller.is_anonymous() {
             return Err(Error::Forbidden("setting a password needs an API key".into()));
         }
         let share = self.shares.take(caller.owner()).await?;

@@ -20,6 +20,10 @@ impl PublicUrl {
         }
     }
 
+    pub fn host(&self) -> &str {
+        host(&self.0)
+    }
+
     /// Whether an engine would get a request for `url`, if its host is one of ours.
     pub fn has_port_of(&self, url: &Url) -> bool {
         url.port().is_none() || url.port() == self.0.port()
@@ -32,6 +36,16 @@ impl PublicUrl {
             false => self.has_port_of(url) && host(url) == host(&self.0),
         }
     }
+}
+
+/// As the API shows it, and takes it in a path.
+pub fn short_code(key: &Key) -> String {
+    let path = match str::from_utf8(key.path()) {
+        Ok(path) => path.to_owned(),
+        Err(_) => key.target()[1..].split('?').next().unwrap_or_default().into(),
+    };
+    let needs_slash = !key.is_regex() && (path.is_empty() || path.starts_with('/'));
+    if needs_slash { format!("/{path}") } else { path }
 }
 
 pub fn host(url: &Url) -> &str {

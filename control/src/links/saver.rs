@@ -16,27 +16,47 @@ pub struct Saver {
     first_summary: String,
 }
 
-/// Has the link ignore letter case if its domain does.
-pub fn follow_domain(db: &Db, link: &mut Admitted) -> Result<(), Error> {
-    if db
-        .with_domain(link.key.domain(), |domain| domain.is_some_and(|domain| domain.ignore_case))?
-    {
+/// Holds a new link to its domain: it gets that domain's owner, and ignores letter case if that does.
+pub fn follow_domain(db: &Db, caller: &Caller, link: &mut Admitted) -> Result<(), Error> {
+    let name = link.key.domain();
+    if !caller.may_use(name) {
+        let place = if name.is_empty() { "links with no domain" } else { name };
+        return Err(Error::Forbidden(format!(
+            "this key is limited to domains, and may not use {place}"
+        )));
+    }
+    is_new_domain(db, caller, name)?;
+    let settings = db.with_domain(name, |it| it.map(|it| (it.owner.clone(), it.ignore_case)))?;
+    let (owner, ignore_case) = settings.unwrap_or_default();
+    match owner {
+        None => link.unless_own_domain.take().map_or(Ok(()), |refusal| Err(*refusal))?,
+        Some(owner) if !caller.speaks_for(&owner) => return Err(unknown_domain(name)),
+        Some(owner) if link.has_named_owner && link.owner.as_ref() != Some(&owner) => {
+            return Err(Error::Refused(format!(
+                "{name} belongs to {owner:?}, so no other owner can have a link on it"
+            )));
+        }
+        Some(owner) => link.set_owner(&owner),
+    }
+    if ignore_case {
         link.ignore_case();
     }
     Ok(())
 }
 
+/// Another owner's domain gets the same words, so that nobody learns whose it is.
+fn unknown_domain(name: &str) -> Error {
+    Error::Refused(format!(
+        "{name} is not a domain of this server that you can use; an admin can add one with `carom domains set`"
+    ))
+}
+
 /// Whether saving a link on `domain` brings that domain in, which only an admin can do.
-pub fn is_new_domain(db: &Db, caller: &Caller, domain: &str) -> Result<bool, Error> {
+fn is_new_domain(db: &Db, caller: &Caller, domain: &str) -> Result<bool, Error> {
     if domain.is_empty() || domain.starts_with('*') || db.has_domain(domain)? {
         return Ok(false);
     }
-    if !caller.is_admin() {
-        return Err(Error::Refused(format!(
-            "{domain} is not a domain of this server; an admin can add it with `carom domains set`"
-        )));
-    }
-    Ok(true)
+    if caller.is_admin() { Ok(true) } else { Err(unknown_domain(domain)) }
 }
 
 impl Saver {

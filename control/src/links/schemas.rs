@@ -13,7 +13,9 @@ use utoipa::ToSchema;
 pub struct Route {
     /// Without it, the route always holds.
     when: Option<Conditions>,
+    /// Where the route leads.
     long_url: Option<String>,
+    /// Several destinations, among which visitors are shared.
     #[schema(max_items = 20)]
     split: Option<Vec<Variant>>,
     /// 301, 302, 303, 307, 308, 410 or 451, in place of the link's own.
@@ -25,7 +27,9 @@ pub struct Route {
 #[derive(Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
+    /// Where its visitors go.
     long_url: String,
+    /// Its share of the visitors is this over the sum of the weights.
     #[schema(maximum = 1_000_000)]
     weight: u32,
     /// What reports call it, in place of its position.
@@ -47,8 +51,11 @@ pub struct Conditions {
     referrer: Option<Texts>,
     /// `http` or `https`.
     scheme: Option<Texts>,
+    /// Tests of the query's parameters, by name.
     query: Option<BTreeMap<String, Tests>>,
+    /// Tests of the request's headers, by name.
     header: Option<BTreeMap<String, Tests>>,
+    /// Tests of cookies, by name.
     cookie: Option<BTreeMap<String, Tests>>,
     /// An instant with an offset, from which the route holds.
     from: Option<String>,
@@ -78,14 +85,19 @@ pub enum Tests {
 pub enum Test {
     IsPresent(bool),
     Equals(String),
-    Matches { regex: String },
+    Matches {
+        /// It may match anywhere in the value.
+        regex: String,
+    },
 }
 
 /// What a chat app shows when the link is pasted into it.
 #[derive(Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Preview {
+    /// The card's headline.
     title: Option<String>,
+    /// The text below it.
     description: Option<String>,
     /// An http or https URL.
     image: Option<String>,

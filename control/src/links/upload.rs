@@ -33,7 +33,9 @@ const REMEMBERED_BYTES_MAX: usize = 120;
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct RefusedRow {
+    /// Counted from 1.
     pub line: u64,
+    /// Why it was not taken.
     pub reason: String,
 }
 

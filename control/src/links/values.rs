@@ -1,6 +1,6 @@
 //! Checking the values that a caller gives.
 
-use crate::Error;
+use crate::{Error, access::ANONYMOUS};
 use carom_link::{Destination, Key, Status, destination::Policy};
 
 const ALIAS_CHARS_MAX: usize = 50;
@@ -153,6 +153,14 @@ pub fn name(name: &str) -> Result<(), Error> {
             "a name or an owner has 1 to {NAME_CHARS_MAX} characters, with no control character or space at an end"
         )),
     }
+}
+
+/// The name of an owner that is to have a key or a domain.
+pub fn owner(owner: &str) -> Result<(), Error> {
+    if owner == ANONYMOUS {
+        return refuse(format!("the owner {ANONYMOUS:?} is that of links made with no key"));
+    }
+    name(owner)
 }
 
 fn is_label(text: &str, chars_max: usize) -> bool {

@@ -15,8 +15,11 @@ pub struct Reported {
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct Takedown {
+    /// Links to it and to its subdomains answer 451.
     pub domain: String,
+    /// As the admin gave it.
     pub reason: String,
+    /// When it was taken down.
     #[schema(format = DateTime)]
     pub at: String,
 }

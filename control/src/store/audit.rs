@@ -1,8 +1,8 @@
 //! The audit trail: who changed what, written with the change itself.
 
 use super::{
-    Db, Tx, tables,
-    value::{Row, params},
+    Db, Person, Tx, tables,
+    value::{Row, json, params},
 };
 use crate::Error;
 use carom_link::Key;
@@ -12,28 +12,37 @@ use std::ops::RangeInclusive;
 /// Who makes a change.
 #[derive(Clone, Debug, Default)]
 pub struct Actor {
+    /// Or a person's id.
     pub key_id: String,
+    pub person: Option<Person>,
     pub trace_id: Option<String>,
 }
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct AuditEntry {
+    /// Later entries have higher ones.
     pub id: i64,
+    /// When the change was made.
     #[schema(format = DateTime)]
     pub at: String,
+    /// The id of the key or the person who made it, or the name of one of control's own jobs.
     pub key_id: String,
+    /// Who made it, if that was no key.
+    pub person: Option<Person>,
+    /// Such as `create`, `edit` or `revoke key`.
     pub action: String,
     /// The link's code, behind its domain if it has one.
     pub link: Option<String>,
     /// For a link, its destinations after the change; for many, their number.
     pub detail: String,
+    /// That of the request, if it had a `traceparent`.
     pub trace_id: Option<String>,
 }
 
 impl Actor {
     /// For what control does by itself.
     pub fn job(name: &str) -> Self {
-        Self { key_id: name.into(), trace_id: None }
+        Self { key_id: name.into(), ..Self::default() }
     }
 }
 
@@ -47,10 +56,11 @@ impl Tx<'_> {
         detail: &str,
     ) -> Result<(), Error> {
         let (first, last) = links.map(RangeInclusive::into_inner).unzip();
-        let Actor { key_id, trace_id } = actor;
+        let Actor { key_id, person, trace_id } = actor;
+        let person = person.as_ref().map(json);
         self.last_audit_id += 1;
         let id = self.last_audit_id;
-        let row = params![id, self.now_ms, key_id, action, first, last, detail, trace_id];
+        let row = params![id, self.now_ms, key_id, action, first, last, detail, trace_id, person];
         self.insert(&tables::AUDIT, row)
     }
 }
@@ -65,6 +75,7 @@ impl AuditEntry {
             link: row.take::<Option<Vec<u8>>>()?.map(|key| Key::from_bytes(key).to_string()),
             detail: row.take()?,
             trace_id: row.take()?,
+            person: row.take_json()?,
         })
     }
 }

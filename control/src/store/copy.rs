@@ -12,8 +12,18 @@ use crate::Error;
 /// that is changing, none names a link that is not there.
 pub static LARGE: [&Table; 5] =
     [&tables::IDEMPOTENCY, &tables::REPORTS, &tables::JOBS, &tables::AUDIT, &tables::LINKS];
-static SMALL: [&Table; 5] =
-    [&tables::LEASE, &tables::API_KEYS, &tables::DOMAINS, &tables::SETTINGS, &tables::TAKEDOWNS];
+static SMALL: [&Table; 10] = [
+    &tables::LEASE,
+    &tables::API_KEYS,
+    &tables::DOMAINS,
+    &tables::SETTINGS,
+    &tables::TAKEDOWNS,
+    &tables::OWNERS,
+    &tables::WEBHOOKS,
+    &tables::DELIVERIES,
+    &tables::SESSIONS,
+    &tables::CERTIFICATES,
+];
 
 /// `from` is in no transaction. Gives the key of the last row.
 pub fn table(
@@ -29,11 +39,12 @@ pub fn table(
     )
 }
 
-/// Copies the other tables, and of the feed its position. Both sides are in a transaction.
+/// Copies the other tables, and of the feed and the events where they end. Both sides are in a transaction.
 pub fn small_tables(from: &Db, to: &mut dyn Driver) -> Result<(), Error> {
     for table in SMALL {
         table.each_page(None, |after| from.page(table, after), |rows| to.insert(table, rows))?;
     }
+    to.insert(&tables::EVENTS, &[from.end_of_events()?])?;
     let head = from.head()?;
     let entry = params![head.sequence, head.epoch, head.at_ms, b""[..]];
     to.insert(&tables::FEED, &[entry.iter().map(|value| value.clone().into_owned()).collect()])

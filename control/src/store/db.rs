@@ -6,6 +6,7 @@
 use super::{
     driver::{Access, Driver},
     known::Known,
+    owners::Tallies,
     statements::Statements,
     tables::{Table, Values},
     value::{Row, Value},
@@ -46,6 +47,8 @@ pub struct Db {
     pub(super) sql: &'static Statements,
     deferred: RefCell<Deferred>,
     pub(super) known: RefCell<Known>,
+    /// What the transaction has yet to add to its owners' counts.
+    pub(super) tallies: RefCell<Tallies>,
 }
 
 impl Db {
@@ -55,6 +58,7 @@ impl Db {
             driver: RefCell::new(driver),
             deferred: RefCell::default(),
             known: RefCell::default(),
+            tallies: RefCell::default(),
         }
     }
 
@@ -168,6 +172,7 @@ impl Db {
         }
         self.deferred.take();
         self.known.take();
+        self.tallies.take();
         committed
     }
 

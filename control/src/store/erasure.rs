@@ -112,7 +112,7 @@ impl Db {
 }
 
 impl Store {
-    async fn slice<T: Send + 'static>(
+    pub(super) async fn slice<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Tx<'_>) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {

@@ -17,7 +17,7 @@ const TRIMMED_ENTRIES_MAX: usize = 500;
 const TRIMMED_BYTES_ENOUGH: usize = 2 << 20;
 /// `feed_links` notes for each entry the buckets of its links, each of this many ids.
 pub(super) const BUCKET_IDS: i64 = 64;
-/// The setting that is there from the first record with an extension on.
+/// The setting that is there from the first extension or owned domain on.
 const HAS_HAD_EXTENSIONS: &str = "has had extensions";
 
 pub struct Entry {
@@ -109,11 +109,20 @@ impl NewRecords {
 }
 
 impl Tx<'_> {
+    /// Notes that the first release's engines cannot answer for all of the store.
+    pub(super) fn note_feature_for_new_engines(&self) -> Result<(), Error> {
+        if self.has_had_extensions()? {
+            Ok(())
+        } else {
+            self.save_setting(HAS_HAD_EXTENSIONS, &true)
+        }
+    }
+
     /// Gives the feed's new head.
     pub(super) fn append_to_feed(self) -> Result<Position, Error> {
         let NewRecords { bytes, links, ends_erasure, has_extension } = &self.records;
-        if *has_extension && !self.has_had_extensions()? {
-            self.save_setting(HAS_HAD_EXTENSIONS, &true)?;
+        if *has_extension {
+            self.note_feature_for_new_engines()?;
         }
         let mut head = self.head;
         let mut append = |records: &[u8]| {

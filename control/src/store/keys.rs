@@ -1,9 +1,13 @@
 //! API keys, of which only a hash is kept.
 
-use super::{Db, tables, value::params};
+use super::{
+    Db, tables,
+    value::{json, params},
+};
 use crate::Error;
 use serde::{Deserialize, Serialize};
 
+/// What a key or a person may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -45,6 +49,9 @@ pub struct ApiKey {
     pub rate_limit: Option<u32>,
     pub created_at_ms: u64,
     pub revoked_at_ms: Option<u64>,
+    /// The only domains that it may use. The empty name is that of links with no domain.
+    pub domains: Option<Vec<String>>,
+    pub expires_at_ms: Option<u64>,
 }
 
 impl Db {
@@ -60,6 +67,8 @@ impl Db {
                 rate_limit: row.take()?,
                 created_at_ms: row.take()?,
                 revoked_at_ms: row.take()?,
+                domains: row.take_json()?,
+                expires_at_ms: row.take()?,
             })
         })?;
         keys.sort_by_key(|key| key.created_at_ms);
@@ -67,18 +76,20 @@ impl Db {
     }
 
     pub fn save_key(&self, key: &ApiKey) -> Result<(), Error> {
-        let ApiKey { id, sha256, name, owner, role, rate_limit, created_at_ms, revoked_at_ms } =
-            key;
+        let domains = key.domains.as_ref().map(json);
         let row = params![
-            id,
-            sha256[..],
-            name,
-            owner,
-            *role.name(),
-            rate_limit,
-            created_at_ms,
-            revoked_at_ms
+            key.id,
+            key.sha256[..],
+            key.name,
+            key.owner,
+            *key.role.name(),
+            key.rate_limit,
+            key.created_at_ms,
+            key.revoked_at_ms,
+            domains,
+            key.expires_at_ms,
         ];
-        self.run(self.sql.save_key, row).map(drop)
+        self.run(self.sql.save_key, row)?;
+        if key.revoked_at_ms.is_none() { self.add_owner(&key.owner) } else { Ok(()) }
     }
 }

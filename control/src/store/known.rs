@@ -1,7 +1,7 @@
 //! What a transaction has found out already. Most new codes have a stem that no link has, and most
 //! destinations a host that is no domain of ours, so one query can settle that for many writes.
 
-use super::{Db, value::ToValue, value::Value};
+use super::{Db, Owner, value::ToValue, value::Value};
 use crate::Error;
 use carom_link::DomainSettings;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -14,6 +14,7 @@ const ROWS_OF_A_CUT_QUERY: usize = 5000;
 pub struct Known {
     pub absent_stems: HashSet<Vec<u8>>,
     pub domains: HashMap<String, Option<DomainSettings>>,
+    pub owners: HashMap<String, Option<Owner>>,
     /// The last path and domain found to have no rival, whether in any case, and for which owner.
     pub without_rival: Option<(Vec<u8>, bool, String)>,
 }

@@ -1,7 +1,9 @@
 //! The links table. Every write to it also goes into the feed.
 
 use super::{
-    Db, Tx, tables,
+    Db, Tx,
+    events::{Change, LinkEvent},
+    tables,
     value::{Row, Value, params},
 };
 use crate::Error;
@@ -19,6 +21,8 @@ pub struct Stored {
     /// Blocked now, or when it was deleted: only an admin can bring it back.
     pub sealed: bool,
     pub updated_at_ms: u64,
+    /// It rises with every change of its row.
+    pub version: u64,
     /// The column `extras`, where it cannot be read. The link is blocked, and keeps these bytes
     /// until it is deleted.
     pub unreadable_extras: Option<Vec<u8>>,
@@ -74,6 +78,7 @@ impl Stored {
         let extras: Option<Vec<u8>> = row.take()?;
         draft.spent_clicks = row.take()?;
         draft.expires_at_ms = draft.expires_at_ms.or(row.take()?);
+        let version = row.take()?;
         let mut unreadable_extras = None;
         match extras.as_deref().map_or(Some(Extras::default()), read_extras) {
             Some(extras) => draft.extras = extras,
@@ -85,7 +90,7 @@ impl Stored {
         }
         let link = Link::stored(draft);
         let sealed = sealed || link.suspended == Some(Status::Blocked);
-        Ok(Self { id, link, sealed, updated_at_ms, unreadable_extras })
+        Ok(Self { id, link, sealed, updated_at_ms, version, unreadable_extras })
     }
 
     /// Lends the columns of [`tables::LINKS`].
@@ -115,8 +120,19 @@ impl Stored {
             self.unreadable_extras.as_deref().or(extras.as_deref().map(str::as_bytes)),
             link.spent_clicks,
             link.expires_at_ms.filter(|_| diverts),
+            self.version,
         ])
     }
+}
+
+/// As much of a link as counting its clicks needs.
+#[derive(Clone)]
+pub struct Living {
+    pub id: i64,
+    pub created_at_ms: u64,
+    pub owner: String,
+    /// As it was written.
+    pub key: Vec<u8>,
 }
 
 fn read_extras(column: &[u8]) -> Option<Extras> {
@@ -137,12 +153,17 @@ impl Db {
         )
     }
 
-    /// The id and the time of creation of the link under `key`, unless it is deleted.
-    pub fn living_id(&self, key: &Key) -> Result<Option<(i64, u64)>, Error> {
+    /// The link under `key`, unless it is deleted.
+    pub fn living(&self, key: &Key) -> Result<Option<Living>, Error> {
         let stem = key.stem();
         let params = params![stem[..], *key.domain(), *key.as_bytes()];
         let found = self.first(self.sql.link_id_by_key, params, |row| {
-            let living = (row.take()?, row.take()?);
+            let living = Living {
+                id: row.take()?,
+                created_at_ms: row.take()?,
+                owner: row.take()?,
+                key: row.take()?,
+            };
             let is_deleted = row.take::<Option<u8>>()? == Some(Status::Deleted as u8);
             Ok((!is_deleted).then_some(living))
         });
@@ -169,13 +190,34 @@ impl Tx<'_> {
             link,
             sealed,
             updated_at_ms: self.now_ms,
+            version: 1,
             unreadable_extras: None,
         };
         self.known.borrow_mut().absent_stems.remove(&new.link.key.stem());
         self.known.borrow_mut().without_rival = None;
         new.with_row(|row| self.insert(&tables::LINKS, row))?;
+        self.note_change(None, &new);
         Record::with_link(&new.link, |record| self.records.push_link(new.id, record));
         Ok(new)
+    }
+
+    /// Counts a change for its owner, and makes its event.
+    fn note_change(&mut self, old: Option<&Stored>, new: &Stored) {
+        let old = old.filter(|old| !old.is_deleted());
+        let new = Some(new).filter(|new| !new.is_deleted());
+        let (change, stored) = match (old, new) {
+            (None, Some(new)) => (Change::Created, new),
+            (Some(_), Some(new)) => (Change::Updated, new),
+            (Some(old), None) => (Change::Deleted, old),
+            (None, None) => return,
+        };
+        if let Some(old) = old {
+            self.count_link(&old.link, -1);
+        }
+        if let Some(new) = new {
+            self.count_link(&new.link, 1);
+        }
+        self.link_events.push(LinkEvent::new(change, stored, self.now_ms));
     }
 
     /// Frees a link's code. Its row stays, with nothing of the link in it, so that no later link gets
@@ -208,8 +250,14 @@ impl Tx<'_> {
             Some(Status::Deleted) => old.sealed,
             suspended => suspended == Some(Status::Blocked),
         };
-        let new =
-            Stored { id: old.id, link, sealed, updated_at_ms: self.now_ms, unreadable_extras };
+        let new = Stored {
+            id: old.id,
+            link,
+            sealed,
+            updated_at_ms: self.now_ms,
+            version: old.version + 1,
+            unreadable_extras,
+        };
         new.with_row(|row| {
             let mut id_last = row.to_vec();
             id_last.rotate_left(1);
@@ -217,6 +265,7 @@ impl Tx<'_> {
         })?;
         self.known.borrow_mut().without_rival = None;
         self.reindex_for_reuse(old, &new)?;
+        self.note_change(Some(old), &new);
         let old_key = old.link.table_key();
         if old_key != new.link.table_key() {
             let removal =

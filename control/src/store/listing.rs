@@ -15,9 +15,12 @@ pub struct Filter {
     pub owner: Option<String>,
     /// The empty name is that of links with no domain.
     pub domain: Option<String>,
+    /// The only domains that the caller may use.
+    pub within: Option<Vec<String>>,
     /// Part of the code, a destination, the title or a tag, in any ASCII case.
     pub text: Option<String>,
-    pub tag: Option<String>,
+    /// A link needs all of them.
+    pub tags: Vec<String>,
     pub with_deleted: bool,
 }
 
@@ -26,7 +29,7 @@ impl Filter {
         Self { with_deleted: true, ..Self::default() }
     }
 
-    fn holds_for(&self, stored: &Stored) -> bool {
+    pub fn holds_for(&self, stored: &Stored) -> bool {
         let link = &stored.link;
         let has_text = |wanted: &String| {
             let wanted = wanted.to_ascii_lowercase();
@@ -39,8 +42,10 @@ impl Filter {
         };
         (self.with_deleted || !stored.is_deleted())
             && !stored.is_forgotten()
+            && self.owner.as_ref().is_none_or(|owner| owner == stored.owner())
             && self.domain.as_ref().is_none_or(|domain| domain == link.key.domain())
-            && self.tag.as_ref().is_none_or(|tag| link.tags.contains(tag))
+            && self.within.as_ref().is_none_or(|all| all.iter().any(|it| it == link.key.domain()))
+            && self.tags.iter().all(|tag| link.tags.contains(tag))
             && self.text.as_ref().is_none_or(has_text)
     }
 }

@@ -114,6 +114,9 @@ fn copy(
     backup::copy_to_file(from, &path)?;
     let file = Location::File(path.to_path_buf()).db(Purpose::Maintenance);
     file.forget_setting(MOVED)?;
+    // Events do not move with the store.
+    let last_event_offset = file.last_event_offset()?;
+    file.transaction(Access::Write, || file.continue_events_after(last_event_offset))?;
     let links = count_links(&file)?;
     match to {
         Location::Server(server) => restore::load(server, &file, last_check)?,

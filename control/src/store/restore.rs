@@ -2,7 +2,7 @@
 //! which stops writing only for the exchange.
 
 use super::{
-    ApiKey, Db, Location, Mark, Position, Store, Stored, copy,
+    ApiKey, Db, Location, Mark, Position, Session, Store, Stored, Webhook, copy,
     driver::{Access, Purpose, ServerDriver},
     location::Server,
     moving::MOVED,
@@ -30,6 +30,9 @@ struct Inheritance {
     code_key: [u8; 16],
     mark: Mark,
     keys: Vec<ApiKey>,
+    sessions: Vec<Session>,
+    webhooks: Vec<Webhook>,
+    last_event_offset: u64,
 }
 
 impl Inheritance {
@@ -41,6 +44,9 @@ impl Inheritance {
                 code_key: live.code_key()?,
                 mark: live.mark()?,
                 keys: live.keys()?,
+                sessions: live.sessions()?,
+                webhooks: live.webhooks(None)?,
+                last_event_offset: live.last_event_offset()?,
             })
         })
     }
@@ -56,6 +62,12 @@ impl Inheritance {
             backup.swap_mark(old_mark, mark)?;
             // A revoked key must stay revoked, and the key that restores must keep working.
             self.keys.iter().try_for_each(|key| backup.save_key(key))?;
+            backup.replace_sessions(&self.sessions)?;
+            if is_same_store {
+                backup.replace_webhooks(&self.webhooks)?;
+            }
+            let delivered = backup.webhooks(None)?.into_iter().map(|it| it.progress.cursor);
+            backup.continue_events_after(delivered.fold(self.last_event_offset, u64::max))?;
             backup.succeed(&self.lineage)?;
             backup.begin_epoch(self.head.sequence.max(as_of.sequence) + 1)?;
             Ok(Restored {
@@ -154,7 +166,8 @@ fn open_backup(path: &Path) -> Result<Db, Error> {
     File::open(path)?.sync_all()?;
     let backup = Location::File(path.into()).db(Purpose::Maintenance);
     backup.driver().migrate()?;
-    sqlite::file::drop_feed(path)?;
+    sqlite::file::drop_feed_and_events(path)?;
+    backup.transaction(Access::Write, || backup.move_certificates_to_their_table())?;
     backup.forget_setting(MOVED)?;
     backup.transaction(Access::Read, || check_content(&backup))?;
     Ok(backup)
@@ -166,6 +179,7 @@ fn check_content(backup: &Db) -> Result<(), Error> {
     backup.domains()?;
     backup.takedowns()?;
     backup.keys()?;
+    backup.webhooks(None)?;
     let check = |row: &Values| {
         let stored = Stored::read(&mut Row::new(row))?;
         // Under another stem, engines would serve it and the API could not find it.

@@ -27,11 +27,12 @@ impl Reach<'_> {
 }
 
 impl Db {
-    /// Whether it overlaps a link that is not `owner`'s.
+    /// Whether it overlaps a link that is not `owner`'s. On an owned domain, no such link answers.
     pub fn has_rival(&self, reach: Reach<'_>, owner: &str) -> Result<bool, Error> {
         let stem = reach.key.stem();
         let question = (reach.key.ahead_of_query().to_vec(), reach.ignore_case, owner.to_owned());
         if self.is_known_absent(&stem)
+            || self.owner_of_domain(reach.key.domain())?.is_some()
             || self.known.borrow().without_rival.as_ref() == Some(&question)
             || self.has_sibling(reach, &stem, owner)?
         {
@@ -55,6 +56,13 @@ impl Db {
         Ok(has_rival)
     }
 
+    /// Whether it would overlap another owner's link with no domain, were its own domain shared.
+    pub fn has_rival_with_no_domain(&self, reach: Reach<'_>, owner: &str) -> Result<bool, Error> {
+        let stem = reach.key.stem();
+        let params = params![stem[..], *"", owner, COMPARED_MAX];
+        Ok(reach.meets_any(&self.all(self.sql.others_links_on_domain, params, Stored::read)?))
+    }
+
     /// Whether it overlaps a sealed link.
     pub fn has_sealed_rival(&self, reach: Reach<'_>) -> Result<bool, Error> {
         let stem = reach.key.stem();
@@ -63,7 +71,8 @@ impl Db {
         }
         let domain = reach.key.domain();
         let is_anywhere = domain.is_empty();
-        let params = params![stem[..], is_anywhere, domain, COMPARED_MAX];
+        let behind = if self.owner_of_domain(domain)?.is_some() { domain } else { "" };
+        let params = params![stem[..], domain, behind, is_anywhere, COMPARED_MAX];
         Ok(reach.meets_any(&self.all(self.sql.sealed_links, params, Stored::read)?))
     }
 

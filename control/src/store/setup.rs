@@ -39,7 +39,7 @@ fn migrate(db: &Db) -> Result<(), Error> {
     db.driver().migrate()?;
     db.transaction(Access::Write, || {
         if !db.page(&tables::LEASE, None)?.is_empty() {
-            return Ok(());
+            return db.move_certificates_to_their_table();
         }
         if db.has_links()? {
             return Err(Error::Refused("it is damaged: it has links and no lease".into()));

@@ -6,7 +6,7 @@ pub struct Statements {
     pub release_savepoint: &'static str,
     pub roll_back_to_savepoint: &'static str,
     /// The feed's head, the last ids of links and of the audit trail, the mark of the index for
-    /// reuse, and the setting with the given name.
+    /// reuse, the events' last offset, and the setting with the given name.
     pub start_of_write: &'static str,
     /// The [`Driver::server_id`](super::driver::Driver::server_id) that was written to last.
     pub noted_server: &'static str,
@@ -18,7 +18,7 @@ pub struct Statements {
     pub link_by_key: &'static str,
     /// An id and a limit.
     pub whole_links_after: &'static str,
-    /// Only its id, time of creation and suspension.
+    /// Only its id, time of creation, owner, key as it was written, and suspension.
     pub link_id_by_key: &'static str,
 
     // Many links. To keep a result small, `extras` of over 2 KiB come as no bytes.
@@ -43,11 +43,11 @@ pub struct Statements {
     // Links that one request could reach. Long `extras` come as no bytes here too.
     /// Many stems. It gives those that a link has, some perhaps repeatedly, in up to 5,000 rows.
     pub stems_in_use: &'static str,
-    /// Stem, the owner to leave out, limit.
+    /// Stem, the owner to leave out, limit. It leaves out owned domains too.
     pub others_links: &'static str,
     /// Stem, domain, the owner to leave out, limit.
     pub others_links_on_domain: &'static str,
-    /// Stem, whether every domain counts, the one that counts besides none, limit.
+    /// Stem, two domains, whether every shared domain counts too, limit.
     pub sealed_links: &'static str,
 
     // The index for reuse
@@ -71,7 +71,8 @@ pub struct Statements {
     pub entries_of_bucket: &'static str,
     pub first_indexed_entry: &'static str,
 
-    // The audit trail. An entry is id, time, key id, action, the link's key, detail and trace id.
+    // The audit trail. An entry is id, time, key id, action, the link's key, detail, trace id
+    // and person.
     /// An id and a limit.
     pub audit_before: &'static str,
     /// A link's id, an entry's id and a limit.
@@ -119,4 +120,66 @@ pub struct Statements {
     pub setting: &'static str,
     pub save_setting: &'static str,
     pub forget_setting: &'static str,
+
+    // Domains
+    /// It gives a row if the domain has a link that is not deleted.
+    pub living_link_on_domain: &'static str,
+    /// Name, settings, and its certificate's state and due time. The first name, and a limit.
+    pub domains_from: &'static str,
+    /// The same, with the owner first.
+    pub owners_domains_from: &'static str,
+    pub remove_domain: &'static str,
+
+    // Owners
+    /// The columns of `tables::OWNERS`.
+    pub owner: &'static str,
+    /// Name, further links, further rules, and the time, should the owner be new.
+    pub add_to_owner: &'static str,
+    /// Quotas, name.
+    pub set_quotas: &'static str,
+    /// Offset, name.
+    pub note_dropped_events: &'static str,
+    pub remove_owner: &'static str,
+
+    // Events. A query takes an offset to start after and a limit, and any owner ahead of those.
+    pub last_event_offset: &'static str,
+    /// Offset, owner, time, count and the body's bytes.
+    pub event_heads: &'static str,
+    pub owners_event_heads: &'static str,
+    /// Offset, owner and body.
+    pub events: &'static str,
+    pub owners_events: &'static str,
+    /// Owner, count, body, offset.
+    pub rewrite_events: &'static str,
+    /// Owner, and the first and the last offset.
+    pub drop_events: &'static str,
+
+    // Webhooks. A query gives the columns of `tables::WEBHOOKS`.
+    pub webhook: &'static str,
+    pub owners_webhooks: &'static str,
+    pub save_webhook: &'static str,
+    pub remove_webhook: &'static str,
+    /// A webhook's attempts, the latest first.
+    pub deliveries: &'static str,
+    /// A webhook's id, and the number of the last to go.
+    pub drop_deliveries: &'static str,
+
+    // Sessions. A query gives the columns of `tables::SESSIONS`.
+    pub session: &'static str,
+    /// The latest first.
+    pub holders_sessions: &'static str,
+    /// A time and a limit.
+    pub expired_sessions: &'static str,
+    pub end_session: &'static str,
+    pub end_all_sessions: &'static str,
+
+    // Certificates. A query gives the columns of `tables::CERTIFICATES`.
+    pub certificate: &'static str,
+    /// A revision and a limit.
+    pub certificates_after: &'static str,
+    /// A time and a limit.
+    pub due_certificates: &'static str,
+    pub last_certificate_revision: &'static str,
+    pub save_certificate: &'static str,
+    pub make_certificates_due: &'static str,
 }

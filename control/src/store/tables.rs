@@ -62,7 +62,7 @@ impl Table {
     }
 }
 
-pub static ALL: [&Table; 14] = [
+pub static ALL: [&Table; 20] = [
     &FEED,
     &FEED_LINKS,
     &LINKS,
@@ -77,6 +77,12 @@ pub static ALL: [&Table; 14] = [
     &SETTINGS,
     &REPORTS,
     &TAKEDOWNS,
+    &OWNERS,
+    &EVENTS,
+    &WEBHOOKS,
+    &DELIVERIES,
+    &SESSIONS,
+    &CERTIFICATES,
 ];
 
 pub static LINKS: Table = Table {
@@ -103,6 +109,7 @@ pub static LINKS: Table = Table {
         ("extras", Bytes),
         ("spent_clicks", Integer),
         ("diverts_at_ms", Integer),
+        ("version", Integer),
     ],
     key_columns: 1,
     page_rows: 250,
@@ -155,6 +162,8 @@ pub static API_KEYS: Table = Table {
         ("rate_limit", Integer),
         ("created_at_ms", Integer),
         ("revoked_at_ms", Integer),
+        ("domains", Text),
+        ("expires_at_ms", Integer),
     ],
     key_columns: 1,
     page_rows: 5000,
@@ -162,7 +171,7 @@ pub static API_KEYS: Table = Table {
 
 pub static DOMAINS: Table = Table {
     name: "domains",
-    columns: &[("name", Text), ("settings", Text)],
+    columns: &[("name", Text), ("settings", Text), ("owner", Text)],
     key_columns: 1,
     page_rows: 20,
 };
@@ -178,6 +187,7 @@ pub static AUDIT: Table = Table {
         ("last_link_id", Integer),
         ("detail", Text),
         ("trace_id", Text),
+        ("person", Text),
     ],
     key_columns: 1,
     page_rows: 1000,
@@ -223,4 +233,72 @@ pub static TAKEDOWNS: Table = Table {
     columns: &[("domain", Text), ("reason", Text), ("at_ms", Integer)],
     key_columns: 1,
     page_rows: 1000,
+};
+
+pub static OWNERS: Table = Table {
+    name: "owners",
+    columns: &[
+        ("name", Text),
+        ("link_count", Integer),
+        ("rule_count", Integer),
+        ("created_at_ms", Integer),
+        ("quotas", Text),
+        ("events_dropped_to", Integer),
+    ],
+    key_columns: 1,
+    page_rows: 1000,
+};
+
+pub static EVENTS: Table = Table {
+    name: "events",
+    columns: &[
+        ("end_offset", Integer),
+        ("owner", Text),
+        ("at_ms", Integer),
+        ("event_count", Integer),
+        ("body", Bytes),
+    ],
+    key_columns: 1,
+    page_rows: 100,
+};
+
+pub static WEBHOOKS: Table = Table {
+    name: "webhooks",
+    columns: &[("id", Text), ("owner", Text), ("settings", Text), ("progress", Text)],
+    key_columns: 1,
+    page_rows: 1000,
+};
+
+pub static DELIVERIES: Table = Table {
+    name: "deliveries",
+    columns: &[("webhook_id", Text), ("number", Integer), ("attempt", Text)],
+    key_columns: 2,
+    page_rows: 1000,
+};
+
+pub static SESSIONS: Table = Table {
+    name: "sessions",
+    columns: &[
+        ("sha256", Bytes),
+        ("holder_id", Text),
+        ("holder", Text),
+        ("expires_at_ms", Integer),
+    ],
+    key_columns: 1,
+    page_rows: 1000,
+};
+
+pub static CERTIFICATES: Table = Table {
+    name: "certificates",
+    columns: &[
+        ("domain", Text),
+        ("revision", Integer),
+        ("is_owned", Integer),
+        ("due_at_ms", Integer),
+        ("state", Text),
+        ("chain", Text),
+        ("private_key", Text),
+    ],
+    key_columns: 1,
+    page_rows: 250,
 };

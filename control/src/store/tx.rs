@@ -3,8 +3,10 @@
 use super::{
     Db, Expected, Position,
     driver::Access,
+    events::LinkEvent,
     feed::NewRecords,
     moving::{self, MOVED},
+    owners::Tallies,
     value::params,
 };
 use crate::Error;
@@ -30,7 +32,17 @@ pub struct Tx<'a> {
     pub(super) last_audit_id: i64,
     /// The last link that the index for reuse covers.
     pub(super) reuse_mark: i64,
+    pub(super) last_event_offset: u64,
     pub(super) records: NewRecords,
+    pub(super) link_events: Vec<LinkEvent>,
+}
+
+/// What a transaction held in memory before one of its writes.
+pub(super) struct Savepoint {
+    record_bytes: usize,
+    link_events: usize,
+    reuse_mark: i64,
+    tallies: Tallies,
 }
 
 impl Deref for Tx<'_> {
@@ -54,7 +66,9 @@ impl<'a> Tx<'a> {
                 last_link_id: row.take::<Option<_>>()?.unwrap_or(0),
                 last_audit_id: row.take::<Option<_>>()?.unwrap_or(0),
                 reuse_mark: row.take::<Option<_>>()?.unwrap_or(0),
+                last_event_offset: row.take::<Option<_>>()?.unwrap_or(0),
                 records: NewRecords::default(),
+                link_events: Vec::new(),
             };
             match row.take::<Option<Vec<u8>>>()? {
                 Some(setting) => Err(moving::has_moved(&setting)),
@@ -67,6 +81,29 @@ impl<'a> Tx<'a> {
     pub(super) fn expecting(self, expected: Expected) -> Result<Self, Error> {
         self.expect(expected)?;
         Ok(Self { began: Instant::now(), ..self })
+    }
+
+    pub(super) fn savepoint(&self) -> Savepoint {
+        Savepoint {
+            record_bytes: self.records.bytes(),
+            link_events: self.link_events.len(),
+            reuse_mark: self.reuse_mark,
+            tallies: self.tallies.borrow().clone(),
+        }
+    }
+
+    pub(super) fn go_back_to(&mut self, savepoint: Savepoint) {
+        self.records.truncate(savepoint.record_bytes);
+        self.link_events.truncate(savepoint.link_events);
+        self.reuse_mark = savepoint.reuse_mark;
+        self.tallies.replace(savepoint.tallies);
+    }
+
+    /// Writes what it has held in memory, and gives the feed's new head.
+    pub(super) fn finish(mut self) -> Result<Position, Error> {
+        self.save_tallies()?;
+        self.save_link_events()?;
+        self.append_to_feed()
     }
 
     /// Engines show all that `change` does at once.

@@ -1,4 +1,4 @@
-//! Taking turns at periodic jobs.
+//! Sharing jobs and other systems' limits among controls.
 
 use super::{Store, Tx, value::params};
 use crate::Error;
@@ -23,5 +23,53 @@ impl Tx<'_> {
             self.run(self.sql.save_job, params![job, self.now_ms + period_ms])?;
         }
         Ok(is_due)
+    }
+}
+
+impl Tx<'_> {
+    /// Makes `holder` the one who does `job` for the next period, unless another is.
+    pub fn lease_job(&self, job: &str, holder: u64, period_ms: u64) -> Result<bool, Error> {
+        let lease: Option<(u64, u64)> = self.setting(job)?;
+        let is_free = lease.is_none_or(|(theirs, until_ms)| {
+            theirs == holder || !(self.now_ms..self.now_ms + 2 * period_ms).contains(&until_ms)
+        });
+        if is_free {
+            self.save_setting(job, &(holder, self.now_ms + period_ms))?;
+        }
+        Ok(is_free)
+    }
+}
+
+/// A token bucket that refills from empty to `size` in a `period`. The store has the time when it
+/// is full again.
+#[derive(Clone)]
+pub struct Bucket {
+    pub name: String,
+    pub size: u64,
+    pub period: Duration,
+}
+
+impl Bucket {
+    fn refill_ms(&self) -> u64 {
+        self.period.as_millis() as u64 / self.size
+    }
+}
+
+impl Tx<'_> {
+    fn full_at_ms(&self, bucket: &Bucket) -> Result<u64, Error> {
+        let stored = self.first(self.sql.job, params![bucket.name], |row| row.take())?;
+        Ok(stored.unwrap_or(0).clamp(self.now_ms, self.now_ms + bucket.period.as_millis() as u64))
+    }
+
+    /// When an empty bucket gets its next token. `None` if it has one.
+    pub fn empty_until_ms(&self, bucket: &Bucket) -> Result<Option<u64>, Error> {
+        let at_ms = self.full_at_ms(bucket)? - bucket.refill_ms() * (bucket.size - 1);
+        Ok(Some(at_ms).filter(|&at_ms| at_ms > self.now_ms))
+    }
+
+    /// A negative number takes tokens.
+    pub fn add_tokens(&self, bucket: &Bucket, tokens: i64) -> Result<(), Error> {
+        let full_at_ms = self.full_at_ms(bucket)? as i64 - tokens * bucket.refill_ms() as i64;
+        self.run(self.sql.save_job, params![bucket.name, full_at_ms]).map(drop)
     }
 }

@@ -1,6 +1,7 @@
 //! Parameters and results, in a form that every database has.
 
 use crate::Error;
+use serde::{Serialize, de::DeserializeOwned};
 use std::borrow::Cow;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +42,11 @@ macro_rules! params {
 }
 pub(super) use params;
 
+/// What [`Row::take_json`] reads.
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("plain fields, written to memory")
+}
+
 /// One column of a result. MySQL does not tell text from bytes, so no cell does.
 #[derive(Clone, Copy)]
 pub enum Cell<'a> {
@@ -79,6 +85,15 @@ impl<'a> Row<'a> {
 
     pub fn skip(&mut self) {
         self.next_column += 1;
+    }
+
+    /// For a column of JSON. A NULL is read as JSON's null.
+    pub fn take_json<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
+        let text = self.take::<Option<String>>()?;
+        serde_json::from_str(text.as_deref().unwrap_or("null")).map_err(|cause| {
+            let column = self.next_column;
+            Error::Unavailable(format!("the store is damaged: column {column} of a row: {cause}"))
+        })
     }
 
     pub fn take<T: FromCell>(&mut self) -> Result<T, Error> {

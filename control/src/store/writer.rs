@@ -141,14 +141,12 @@ fn commit_group(db: &Db, mut group: VecDeque<Write>, history: &mut History) -> V
                 continue;
             }
         };
-        let records_before = open.records.bytes();
-        let reuse_mark_before = open.reuse_mark;
+        let savepoint = open.savepoint();
         db.begin_write();
         let Ran { failure, reply } = work(Ok(open));
         replies.push(reply);
         if failure.is_some() {
-            open.records.truncate(records_before);
-            open.reuse_mark = reuse_mark_before;
+            open.go_back_to(savepoint);
         }
         match db.end_write(failure) {
             Ok(()) if !open.is_full() => continue,
@@ -157,7 +155,7 @@ fn commit_group(db: &Db, mut group: VecDeque<Write>, history: &mut History) -> V
         }
         break;
     }
-    let committed = db.end(tx.and_then(Tx::append_to_feed));
+    let committed = db.end(tx.and_then(Tx::finish));
     if let Ok(position) = committed {
         history.publish(position);
     }

@@ -93,10 +93,7 @@ impl Sink {
             ClickedKey { key, route, variant }.encode(batch.keys.push_mut(Vec::new()));
             batch.texts.push(referrer);
         }
-        let link_of = |key: &Vec<u8>| {
-            Some(link(str::from_utf8(ClickedKey::decode(key).key).unwrap().parse().unwrap()))
-        };
-        self.embedded.ingest(&[batch], now_ms, true, |keys| Ok(keys.iter().map(link_of).collect()))
+        self.embedded.ingest(&[batch], now_ms, true, &mut NumberedLinks)
     }
 
     pub fn count(&self, visits: impl IntoIterator<Item = Visit>) {
@@ -181,4 +178,19 @@ impl Sink {
 pub fn fails<T: Debug>(result: Result<T, Error>, message: &str) {
     let error = result.unwrap_err();
     assert!(error.status() == 503 && error.to_string().contains(message), "{error}");
+}
+
+/// A link's key is its id.
+struct NumberedLinks;
+
+impl carom_control::analytics::embedded::Links<'_> for NumberedLinks {
+    fn resolve(&mut self, batch: &Batch) -> Result<Vec<Option<LinkId>>, Error> {
+        let id =
+            |key: &Vec<u8>| str::from_utf8(ClickedKey::decode(key).key).unwrap().parse().unwrap();
+        Ok(batch.keys.iter().map(|key| Some(link(id(key)))).collect())
+    }
+
+    fn announce(&mut self, _: &carom_control::analytics::Events) -> Result<(), Error> {
+        Ok(())
+    }
 }

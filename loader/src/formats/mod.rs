@@ -25,6 +25,8 @@ mod words;
 mod xlsx;
 mod yourls_sql;
 
+pub use shorteners::shlink_rule;
+
 pub(crate) use apache::read_tree;
 
 use crate::{Input, Options, configuration::File, input::Stream, lines::Lines, read::Sink, spool};

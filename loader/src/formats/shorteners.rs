@@ -162,7 +162,8 @@ fn shlink(object: &mut Object) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn shlink_rule(rule: &Value) -> Result<Value, Refusal> {
+/// One of Shlink's redirect rules, as a route.
+pub fn shlink_rule(rule: &Value) -> Result<Value, Refusal> {
     let mut when = json!({});
     for condition in rule["conditions"].as_array().into_iter().flatten() {
         let kind = condition["type"].as_str().unwrap_or_default();

@@ -4,7 +4,7 @@ use super::{ClickHouse, deletion::unless_erased, exactly};
 use crate::{
     Error,
     analytics::{
-        Events, LinkId,
+        Events, LinkId, Newest,
         events::{Event, Texts},
         labels::Labels,
         tally::VISITOR_DIMENSIONS,
@@ -16,6 +16,7 @@ use std::{collections::HashMap, fmt};
 const PAGE_ROWS: usize = 20_000;
 const LINKS_PER_QUERY: usize = 2000;
 const KEY: &str = "link, created, at_ms, shipper, batch, place";
+const COLUMNS: &str = "weight, visitor, bot, [country, city, referrer, browser, os, device]";
 
 /// What a click is known by, in the order of [`KEY`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
@@ -80,30 +81,64 @@ impl Export {
         let unread = self.last.map_or("1".into(), RowKey::beyond);
         let wanted = format!("{} AND {unread}", unless_erased(&exactly(links)));
         let rows = warehouse.rows::<Row>(&format!(
-            "SELECT ({KEY}), weight, visitor, bot, [country, city, referrer, browser, os, device]
-             FROM clicks_v1 FINAL WHERE {wanted} ORDER BY {KEY} LIMIT {PAGE_ROWS}"
+            "SELECT ({KEY}), {COLUMNS} FROM clicks_v1 FINAL
+             WHERE {wanted} ORDER BY {KEY} LIMIT {PAGE_ROWS}"
         ))?;
         let labels = match rows.last() {
             Some(last) => read_labels(warehouse, &format!("{wanted} AND {}", last.key.up_to()))?,
             None => HashMap::new(),
         };
-        let mut texts = Texts::default();
-        let event = |row: &Row| Event {
-            link: LinkId { id: row.key.link, created_at_ms: row.key.created },
-            at_ms: row.key.at_ms,
-            bot: row.bot != 0,
-            weight: row.weight,
-            visitor: row.visitor,
-            values: row.values.each_ref().map(|text| texts.place(text)),
-            labels: labels.get(&row.key).map(|labels| texts.place(labels)),
-        };
-        let events = rows.iter().map(event).collect();
         self.last = rows.get(PAGE_ROWS - 1).map(|row| row.key);
         if self.last.is_none() {
             self.links_done += links.len();
         }
-        Ok(Some(Events { texts: texts.into_list(), events }))
+        Ok(Some(events_of(&rows, &labels)))
     }
+
+    /// Reads the newest visits of some of the links, and says whether it has found any such links.
+    pub fn add_newest(
+        &mut self,
+        warehouse: &ClickHouse,
+        newest: &mut Newest,
+    ) -> Result<bool, Error> {
+        let Some(links) = self.links[self.links_done..].chunks(LINKS_PER_QUERY).next() else {
+            return Ok(false);
+        };
+        self.links_done += links.len();
+        let wanted = format!(
+            "{} AND at_ms >= {} AND at_ms < {} AND bot <= {}",
+            unless_erased(&exactly(links)),
+            newest.range_ms.start,
+            newest.range_ms.end,
+            u8::from(newest.with_bots)
+        );
+        let rows = warehouse.rows::<Row>(&format!(
+            "SELECT ({KEY}), {COLUMNS} FROM clicks_v1 FINAL
+             WHERE {wanted} ORDER BY at_ms DESC LIMIT {} WITH TIES",
+            newest.count
+        ))?;
+        if let Some(last) = rows.last() {
+            let labels =
+                read_labels(warehouse, &format!("{wanted} AND at_ms >= {}", last.key.at_ms))?;
+            newest.add(&events_of(&rows, &labels));
+        }
+        Ok(true)
+    }
+}
+
+fn events_of(rows: &[Row], labels: &HashMap<RowKey, String>) -> Events {
+    let mut texts = Texts::default();
+    let event = |row: &Row| Event {
+        link: LinkId { id: row.key.link, created_at_ms: row.key.created },
+        at_ms: row.key.at_ms,
+        bot: row.bot != 0,
+        weight: row.weight,
+        visitor: row.visitor,
+        values: row.values.each_ref().map(|text| texts.place(text)),
+        labels: labels.get(&row.key).map(|labels| texts.place(labels)),
+    };
+    let events = rows.iter().map(event).collect();
+    Events { texts: texts.into_list(), events }
 }
 
 /// The joined labels of those of the `wanted` clicks that have any.

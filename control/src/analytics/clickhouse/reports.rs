@@ -4,7 +4,7 @@ use super::{ClickHouse, deletion::unless_erased, list};
 use crate::{
     Error,
     analytics::{
-        LinkId, MINUTE_MS, QUARTER_MS,
+        Counts, LinkId, MINUTE_MS, QUARTER_MS,
         report::{Asked, Report, Summing},
     },
 };
@@ -78,6 +78,23 @@ impl ClickHouse {
         let rest = format!("AND {} GROUP BY 1, 2", with_ids_of(links));
         let sums: HashMap<_, _> = self.sums_since(first_day, &rest)?.into_iter().collect();
         Ok(links.iter().map(|link| sums.get(link).copied().unwrap_or(0)).collect())
+    }
+
+    /// Each link's clicks in these minutes since 1970.
+    pub fn counts(&self, links: &[LinkId], minutes: Range<u64>) -> Result<Vec<Counts>, Error> {
+        let rows: Vec<(i64, u64, u64, u64)> = self.rows(&format!(
+            "SELECT link, created, sumIf(clicks, dimension = {PEOPLE}), sumIf(clicks, dimension > {PEOPLE})
+             FROM minutes_v1 FINAL
+             WHERE dimension >= {PEOPLE} AND minute >= {} AND minute < {} AND {} GROUP BY 1, 2",
+            minutes.start,
+            minutes.end,
+            with_ids_of(links)
+        ))?;
+        let of_link = |(id, created_at_ms, people, bots)| {
+            (LinkId { id, created_at_ms }, Counts { people, bots })
+        };
+        let counts: HashMap<_, _> = rows.into_iter().map(of_link).collect();
+        Ok(links.iter().map(|link| counts.get(link).copied().unwrap_or_default()).collect())
     }
 
     pub fn last_days(&self, links: &[LinkId]) -> Result<Vec<Option<u64>>, Error> {

@@ -7,8 +7,9 @@ use super::{
 };
 use crate::{
     Error,
-    analytics::{Events, LinkId},
+    analytics::{Events, LinkId, Newest},
 };
+use carom_table::clicks::DAY_MS;
 use std::collections::BTreeSet;
 
 pub struct Export {
@@ -47,6 +48,23 @@ impl Export {
     /// The events of one file, or at last those that are staged.
     pub fn next_page(&mut self, sink: &Embedded) -> Result<Option<Events>, Error> {
         let Some(id) = self.files.pop_first() else { return Ok(self.staged.take()) };
+        self.read_file(sink, id).map(Some)
+    }
+
+    /// Turns it into a reader of visits, which goes from the latest day back.
+    pub fn backwards(self, sink: &Embedded) -> Result<Backwards, Error> {
+        let mut files = Vec::new();
+        sink.read(|db| {
+            for &id in &self.files {
+                files.extend(Listed::by_id(db, id)?.map(|file| (file.name.day, id)));
+            }
+            Ok(())
+        })?;
+        files.sort_unstable();
+        Ok(Backwards { export: self, files })
+    }
+
+    fn read_file(&self, sink: &Embedded, id: i64) -> Result<Events, Error> {
         if sink.read(|db| Listed::by_id(db, id))?.is_some_and(|file| file.checksum.is_none()) {
             sink.write(|db| match Listed::by_id(db, id)? {
                 Some(file) if file.checksum.is_none() => sink.files.index(db, &file),
@@ -58,7 +76,7 @@ impl Export {
             Some(file) => sink.files.read(&file),
             None => Ok(Events::default()),
         })?;
-        Ok(Some(self.wanted(&events)))
+        Ok(self.wanted(&events))
     }
 
     fn wanted(&self, events: &Events) -> Events {
@@ -71,5 +89,30 @@ impl Export {
             let created_at_ms = self.links[at].created_at_ms;
             event.at_ms >= created_at_ms || created_at_ms > self.now_ms
         }))
+    }
+}
+
+pub struct Backwards {
+    export: Export,
+    /// Days and ids. The next is the last.
+    files: Vec<(u64, i64)>,
+}
+
+impl Backwards {
+    /// Reads one file, and says whether more could hold a visit that is wanted.
+    pub fn step(&mut self, sink: &Embedded, newest: &mut Newest) -> Result<bool, Error> {
+        if let Some(staged) = self.export.staged.take() {
+            newest.add(&staged);
+        }
+        while let Some((day, id)) = self.files.pop() {
+            if (day + 1) * DAY_MS <= newest.range_ms.start {
+                break;
+            }
+            if day * DAY_MS < newest.range_ms.end {
+                newest.add(&self.export.read_file(sink, id)?);
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

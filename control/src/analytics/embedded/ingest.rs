@@ -3,22 +3,31 @@
 use super::{Embedded, Fault, day, lock, staging};
 use crate::{
     Error,
-    analytics::{LinkId, classify::Classifier, events::Event},
+    analytics::{Events, LinkId, classify::Classifier, events::Event},
 };
 use carom_table::clicks::{Batch, DAY_MS};
 use rusqlite::{Connection, params};
 
 const MISSES_KEPT: u32 = 5000;
 
+/// What counting needs of the store.
+pub trait Links<'a> {
+    /// The link under each of the batch's keys, or `None` where it is gone.
+    fn resolve(&mut self, batch: &'a Batch) -> Result<Vec<Option<LinkId>>, Error>;
+
+    /// Hears of the clicks of all resolved batches, in their order, before they are committed.
+    fn announce(&mut self, clicks: &Events) -> Result<(), Error>;
+}
+
 impl Embedded {
-    /// `resolve` gives the link under each key, or `None` where it is gone. It runs while no step
-    /// of an erasure can, so a late click does not bring an erased link's rows back.
-    pub fn ingest(
+    /// `links` is called while no step of an erasure can run, so a late click does not bring an
+    /// erased link's rows back.
+    pub fn ingest<'a>(
         &self,
-        batches: &[Batch],
+        batches: &'a [Batch],
         now_ms: u64,
         keep_raw: bool,
-        resolve: impl Fn(&[Vec<u8>]) -> Result<Vec<Option<LinkId>>, Error>,
+        links: &mut impl Links<'a>,
     ) -> Result<(), Error> {
         self.write(|db| {
             let transaction = db.unchecked_transaction()?;
@@ -26,10 +35,11 @@ impl Embedded {
             for batch in batches {
                 if advance_shipper(db, batch, now_ms)? {
                     count_misses(db, batch, now_ms)?;
-                    classifier.add(batch, &resolve(&batch.keys)?, &mut lock(&self.agents), now_ms);
+                    classifier.add(batch, &links.resolve(batch)?, &mut lock(&self.agents), now_ms);
                 }
             }
             let mut all = classifier.finish();
+            links.announce(&all)?;
             all.events.sort_unstable_by_key(|event| (event.link, event.at_ms));
             let link_and_day = |event: &Event| (event.link, event.at_ms / DAY_MS);
             for of_one_day in all.events.chunk_by(|a, b| link_and_day(a) == link_and_day(b)) {

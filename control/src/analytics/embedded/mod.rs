@@ -22,6 +22,7 @@ mod upkeep;
 pub use damage::FileHealth;
 pub use erasure::Erasure;
 pub use export::Export;
+pub use ingest::Links;
 pub use upkeep::Upkeep;
 
 use super::{agents::Agents, salts::Salts};

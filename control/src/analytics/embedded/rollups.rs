@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Error,
     analytics::{
-        LinkId, MINUTE_MS, QUARTER_MS,
+        Counts, LinkId, MINUTE_MS, QUARTER_MS,
         report::{Asked, Report, Summing},
         tally::Tally,
     },
@@ -17,10 +17,10 @@ use rusqlite::params;
 use std::ops::Range;
 
 /// One dimension of an encoded tally, read without building its map.
-type Counts<'a> = Vec<(&'a str, u64)>;
+type Values<'a> = Vec<(&'a str, u64)>;
 
 fn add_tally(sum: &mut Tally, encoded: &[u8]) -> Result<(), Fault> {
-    for (dimension, values) in decode_tally::<Counts<'_>>(encoded)?.into_iter().enumerate() {
+    for (dimension, values) in decode_tally::<Values<'_>>(encoded)?.into_iter().enumerate() {
         for (value, clicks) in values {
             sum.add(dimension, value, clicks);
         }
@@ -44,7 +44,7 @@ fn add_quarters(
             add_tally(&mut sum.tally, tally)?;
         }
         if let Some(dimension) = sum.by_bucket {
-            let values = &decode_tally::<Counts<'_>>(tally)?[dimension as usize];
+            let values = &decode_tally::<Values<'_>>(tally)?[dimension as usize];
             values.iter().for_each(|&(value, clicks)| sum.add_to_group(at_ms, value, clicks));
         }
     }
@@ -113,6 +113,31 @@ impl Embedded {
                 totals.push(sum.query_row(values, |row| row.get::<_, f64>(0))? as u64);
             }
             Ok(totals)
+        })
+    }
+
+    /// Each link's clicks in these minutes since 1970.
+    pub fn counts(&self, links: &[LinkId], minutes: Range<u64>) -> Result<Vec<Counts>, Error> {
+        const DAY_MINUTES: u64 = DAY_MS / MINUTE_MS;
+        self.read(|db| {
+            let mut days = db.prepare_cached(
+                "SELECT day, minutes FROM days
+                 WHERE link = ? AND created_at_ms = ? AND day BETWEEN ? AND ?",
+            )?;
+            let mut all = vec![Counts::default(); links.len()];
+            for (link, counts) in links.iter().zip(&mut all) {
+                let (first, last) = (minutes.start / DAY_MINUTES, minutes.end / DAY_MINUTES);
+                let mut rows = days.query(params![link.id, link.created_at_ms, first, last])?;
+                while let Some(row) = rows.next()? {
+                    let (day, encoded) = <(u64, Vec<u8>)>::try_from(row)?;
+                    for (minute, [people, bots]) in decode::<Vec<(u16, [u64; 2])>>(&encoded)? {
+                        if minutes.contains(&(day * DAY_MINUTES + u64::from(minute))) {
+                            *counts += Counts { people, bots };
+                        }
+                    }
+                }
+            }
+            Ok(all)
         })
     }
 

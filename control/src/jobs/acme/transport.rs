@@ -1,9 +1,9 @@
 //! Has the ACME library call out as the rest of control does, and notes when it is told to wait.
 
-use crate::{Error, threads::blocking};
+use crate::{Error, outbound::retry_after, threads::blocking};
 use axum::{
     body::Bytes,
-    http::{HeaderMap, Request, Response, header::RETRY_AFTER},
+    http::{Request, Response},
 };
 use http_body_util::{BodyExt, Full};
 use instant_acme::{BodyWrapper, BytesResponse, HttpClient};
@@ -12,9 +12,6 @@ use std::{
     sync::{Arc, Mutex},
     time::{Duration, SystemTime},
 };
-
-/// Let's Encrypt's longest limit spans a week. A wrong header must not stop renewals for good.
-const RETRY_AFTER_MAX: Duration = Duration::from_secs(7 * 86_400);
 
 /// For one attempt at a certificate. The library drops the headers of an error.
 #[derive(Clone)]
@@ -62,29 +59,5 @@ impl HttpClient for Transport {
             });
             answer.await.map(Into::into).map_err(|error| instant_acme::Error::Other(error.into()))
         })
-    }
-}
-
-/// The header is a number of seconds, or a date.
-fn retry_after(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
-    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    let wait = match text.parse() {
-        Ok(seconds) => Duration::from_secs(seconds),
-        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(now).ok()?,
-    };
-    Some(wait.min(RETRY_AFTER_MAX))
-}
-
-#[test]
-fn retry_after_is_seconds_or_a_date() {
-    for (text, seconds) in [
-        ("120", Some(120)),
-        ("Thu, 01 Jan 1970 02:00:00 GMT", Some(7200)),
-        ("99999999999", Some(604_800)),
-        ("soon", None),
-    ] {
-        let headers = HeaderMap::from_iter([(RETRY_AFTER, text.parse().unwrap())]);
-        let wait = retry_after(&headers, SystemTime::UNIX_EPOCH);
-        assert_eq!(wait, seconds.map(Duration::from_secs), "{text}");
     }
 }

@@ -37,7 +37,9 @@ pub fn check_fallbacks(
                     "the fallback {start} would loop: it leads to {url}, where no link sends a visitor on; make that link first"
                 )));
             }
-            let next = after(db, &visit, [&own.unwrap_or_default(), &everywhere])?;
+            let own = own.unwrap_or_default();
+            let behind = if own.owner.is_some() { &own } else { &everywhere };
+            let next = after(db, &visit, [&own, behind])?;
             open.extend(next.into_iter().filter(|next| is_servable(public, &next.url)));
         }
     }
@@ -52,7 +54,7 @@ fn after(db: &Db, visit: &Visit, settings: [&DomainSettings; 2]) -> Result<Vec<V
         choices.find(|(url, page)| url.is_some() || page.is_some()).map(|(url, _)| url.as_deref())
     };
     let now_ms = crate::now_ms();
-    for key in keys_at(&visit.url) {
+    for key in keys_at(&visit.url, settings[0].owner.is_some()) {
         if let Some(found) = lookup(db, &key)?.filter(|found| found.link.has_started(now_ms)) {
             let expired_url = fallback(|domain| (&domain.expired_url, &domain.expired_page));
             return Ok(after_link(visit, &found.link, expired_url.flatten(), now_ms));

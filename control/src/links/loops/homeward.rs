@@ -30,7 +30,7 @@ impl FirstHop {
         }
         let start = Url::parse(&public.short_url(&link.key)).ok()?;
         let url = start.join(destination).ok().filter(|url| stays_on_host(public, &start, url))?;
-        let stem = keys_at(&url).first()?.stem();
+        let stem = keys_at(&url, false).first()?.stem();
         Some(Self { member, url, stem })
     }
 }
@@ -84,7 +84,8 @@ impl Search<'_> {
         }
         self.visits_left -= 1;
         let own_key = self.link.table_key();
-        for key in keys_at(&visit.url) {
+        let is_owned = self.db.owner_of_domain(host(&visit.url))?.is_some();
+        for key in keys_at(&visit.url, is_owned) {
             if key == *own_key || key.folded() == *own_key {
                 return Ok(!(visit.before.is_empty() && is_by_slash(&key, &visit.url)));
             }

@@ -44,9 +44,9 @@ fn stays_on_host(public: &PublicUrl, url: &Url, next: &Url) -> bool {
 }
 
 /// The keys that a request for `url` could mean.
-fn keys_at(url: &Url) -> Vec<Key> {
+fn keys_at(url: &Url, is_owned: bool) -> Vec<Key> {
     let path: Vec<u8> = percent_decode_str(&url.path()[1..]).collect();
-    keys_for(host(url), &path, url.query().unwrap_or_default())
+    keys_for(host(url), is_owned, &path, url.query().unwrap_or_default())
 }
 
 fn would_loop(link: &Link) -> Refusal {

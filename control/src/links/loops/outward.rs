@@ -1,11 +1,12 @@
-//! The API takes no destination on a host of ours, wherever it leads today.
+//! The API takes no destination on a host where our own links answer, wherever it leads today.
 
-use super::is_servable;
+use super::{is_servable, keys_at};
 use crate::{
     Error,
     links::{
         PublicUrl,
         destinations::{self, Member},
+        lookup,
         public_url::host,
     },
     store::{Db, Expected},
@@ -13,44 +14,74 @@ use crate::{
 use carom_link::{Draft, Link, Refusal};
 use url::Url;
 
-/// The hosts of a link's destinations, ready to be judged in a transaction.
+/// A link's destinations, ready to be judged in a transaction.
 #[derive(Default)]
-pub struct Outward(Vec<Host>);
+pub struct Outward(Vec<Hop>);
 
-struct Host {
+struct Hop {
     member: Member,
-    name: String,
+    url: Url,
     is_public: bool,
+    /// The link has led to this host before.
+    is_known: bool,
 }
 
 impl Outward {
-    /// Leaves out the hosts that `old` leads to already.
     pub fn of(public: &PublicUrl, link: &Draft, old: Option<&Draft>) -> Self {
         let urls = old.into_iter().flat_map(Draft::urls).flat_map(|url| Url::parse(&url));
         let known: Vec<String> =
             urls.filter(|url| is_servable(public, url)).map(|url| host(&url).into()).collect();
-        let hosts = destinations::added(link, old).filter_map(|(member, destination)| {
+        let hops = destinations::added(link, old).filter_map(|(member, destination)| {
             let url = Url::parse(&link.url_of(destination)).ok();
-            let url = url.filter(|url| {
-                is_servable(public, url) && !known.iter().any(|it| it == host(url))
-            })?;
-            Some(Host { member, name: host(&url).into(), is_public: public.has_host_of(&url) })
+            let url = url.filter(|url| is_servable(public, url))?;
+            let is_known = known.iter().any(|it| it == host(&url));
+            Some(Hop { member, is_public: public.has_host_of(&url), is_known, url })
         });
-        Self(hosts.collect())
+        Self(hops.collect())
     }
 
     pub fn expect(&self, expected: &mut Expected) {
-        expected.domains.extend(self.0.iter().map(|host| host.name.clone()));
+        expected.domains.extend(self.0.iter().map(|hop| host(&hop.url).into()));
     }
 
     pub fn check(&self, db: &Db, link: &Link) -> Result<(), Error> {
-        for Host { member, name, is_public } in &self.0 {
-            if *is_public || name == link.key.domain() || db.has_domain(name)? {
-                return Err(member.refuse(Refusal::new(format!(
-                    "the destination is on {name}, where this server's own links are, and could loop"
+        for hop in &self.0 {
+            if hop.could_loop(db, link)? {
+                return Err(hop.member.refuse(Refusal::new(format!(
+                    "the destination is on {}, where this server's own links are, and could loop",
+                    host(&hop.url)
                 ))));
             }
         }
         Ok(())
+    }
+}
+
+impl Hop {
+    fn could_loop(&self, db: &Db, link: &Link) -> Result<bool, Error> {
+        let name = host(&self.url);
+        if name == link.key.domain() {
+            // Moving paths within their host is what rules are for.
+            return Ok(!self.is_known && !link.key.is_rule());
+        }
+        if self.is_public {
+            return Ok(!self.is_known);
+        }
+        if !db.has_domain(name)? {
+            return Ok(false);
+        }
+        if db.has_living_links_on(name)? {
+            return Ok(!self.is_known);
+        }
+        // Links with no domain answer on a shared one too.
+        for key in keys_at(&self.url, db.owner_of_domain(name)?.is_some()) {
+            let is_itself = key.domain() == link.key.domain() && key.stem() == link.key.stem();
+            if (is_itself && !key.path().is_empty())
+                || lookup(db, &key)?.is_some_and(|it| !it.is_deleted())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

@@ -44,16 +44,21 @@ pub struct Options {
 
 #[derive(Default, Serialize, utoipa::ToSchema)]
 pub struct Synced {
+    /// How many links are new.
     added: u64,
+    /// How many were there, and are different now.
     changed: u64,
     /// Only their places in their files have changed.
     moved: u64,
+    /// How many links of the set the file no longer has.
     removed: u64,
+    /// How many rows say what the set has already.
     unchanged: u64,
     /// Rows that equal a link in no set, which stays outside this one.
     outside: u64,
     /// The first 10,000.
     changes: Vec<Difference>,
+    /// The rows that were not taken.
     refused: Vec<RefusedRow>,
     /// Why nothing was changed, or would be.
     held_back: Option<String>,
@@ -112,6 +117,7 @@ impl Sync {
         while plan.has_rows_to_compare() {
             plan = publisher.store.read(|db| plan.compare_some(db).map(|()| plan)).await?;
         }
+        let mut plan = publisher.store.read(|db| plan.check_quota(db).map(|()| plan)).await?;
         let mut result = plan.take_result();
         result.version = set.current();
         result.is_atomic =

@@ -17,6 +17,7 @@ const NAME_BYTES_MAX: usize = 300;
 pub struct Place {
     /// It is null if the file itself was the body of the sync.
     file: Option<String>,
+    /// Counted from 1.
     line: u64,
 }
 

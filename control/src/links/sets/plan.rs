@@ -7,10 +7,11 @@ use crate::{
         self, claim,
         difference::{Action, Difference, LISTED_MAX},
         import::{Effect, Judge, OnConflict},
+        quota,
         saver::Saver,
         upload::{Chunk, RefusedRow, Row},
     },
-    store::{Db, Expected, Stored, Tx},
+    store::{Db, Expected, Stored, Tally, Tx},
 };
 use carom_link::{Key, Status};
 use std::collections::VecDeque;
@@ -28,6 +29,8 @@ pub struct Plan {
     /// And these two are known to change it.
     to_save: VecDeque<Row>,
     to_remove: Vec<Key>,
+    /// What the owner gains by them, less what it loses.
+    net: Tally,
     result: Synced,
 }
 
@@ -44,6 +47,7 @@ impl Plan {
             gone,
             to_save: VecDeque::new(),
             to_remove: Vec::new(),
+            net: Tally::default(),
             result: Synced { refused: chunk.refused, ..Synced::default() },
         }
     }
@@ -86,14 +90,23 @@ impl Plan {
                 && let Some(member) = self.member(db, &key)?
             {
                 self.note(Difference::removal(&member.link));
+                self.net.add(&member.link, -1);
                 self.to_remove.push(key);
             }
         }
         Ok(())
     }
 
+    pub fn check_quota(&self, db: &Db) -> Result<(), Error> {
+        quota::check(db, &self.judge.caller, self.judge.caller.owner(), self.net)
+    }
+
     fn compare(&mut self, db: &Db, row: Row) -> Result<(), Error> {
-        match Error::of_one(self.effect(db, row.clone()))? {
+        let effect = Error::of_one(self.effect(db, row.clone()))?;
+        if let Some(link) = effect.iter().flatten().find_map(Effect::gain) {
+            self.net.add(link, 1);
+        }
+        match effect {
             Err(error) => self.result.refused.push(RefusedRow::new(row.line, &error)),
             Ok(None) => self.result.outside += 1,
             Ok(Some(Effect::Unchanged | Effect::Reranked(..))) => self.result.unchanged += 1,

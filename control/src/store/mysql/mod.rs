@@ -19,10 +19,11 @@ use mysql::{Conn, DriverError, OptsBuilder, prelude::Queryable};
 use std::{fmt::Write, time::Duration};
 
 /// MySQL cannot undo these, so each statement must be safe to repeat.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     include_str!("migrations/1.sql"),
     include_str!("migrations/2.sql"),
     include_str!("migrations/3.sql"),
+    include_str!("migrations/4.sql"),
 ];
 /// What a repeated `ALTER TABLE` fails with: a column or an index is there already, or is gone.
 const DONE_ALREADY: [u16; 3] = [1060, 1061, 1091];

@@ -20,7 +20,11 @@ use crate::Error;
 use session::Session;
 use std::{error::Error as _, time::Duration};
 
-const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+];
 /// Each statement is written for an index, and is planned once. A plan that was made while a table
 /// was small would otherwise go on reading all of it.
 const PLANNING: &str = "

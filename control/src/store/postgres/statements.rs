@@ -9,7 +9,7 @@ macro_rules! links_with {
                 expires_at_ms, cache_s, forward_query, rank, title, tags, imported_clicks,
                 created_at_ms, updated_at_ms, ",
             $extras,
-            ", spent_clicks, diverts_at_ms FROM links ",
+            ", spent_clicks, diverts_at_ms, version FROM links ",
             $rest
         )
     };
@@ -30,8 +30,8 @@ macro_rules! links {
 macro_rules! audit {
     ($rest:literal) => {
         concat!(
-            "SELECT audit.id, at_ms, key_id, action, coalesce(spelling, key), detail, trace_id
-            FROM audit LEFT JOIN links ON links.id = link_id AND links.id = last_link_id ",
+            "SELECT audit.id, at_ms, key_id, action, coalesce(spelling, key), detail, trace_id,
+            person FROM audit LEFT JOIN links ON links.id = link_id AND links.id = last_link_id ",
             $rest
         )
     };
@@ -43,7 +43,8 @@ pub static STATEMENTS: Statements = Statements {
     roll_back_to_savepoint: "ROLLBACK TO SAVEPOINT one",
     start_of_write: "
         SELECT epoch, sequence, at_ms, (SELECT max(id) FROM links), (SELECT max(id) FROM audit),
-        (SELECT link_id FROM reuse_mark), (SELECT value FROM settings WHERE name = $1)
+        (SELECT link_id FROM reuse_mark), (SELECT max(end_offset) FROM events),
+        (SELECT value FROM settings WHERE name = $1)
         FROM feed ORDER BY sequence DESC LIMIT 1",
     noted_server: "SELECT server_id FROM carom",
     note_server: "UPDATE carom SET server_id = $1",
@@ -54,7 +55,8 @@ pub static STATEMENTS: Statements = Statements {
     link_by_key: whole_links!("WHERE sha256(stem) = sha256($1) AND domain = $2 AND sha256(key) = sha256($3)"),
     whole_links_after: whole_links!("WHERE id > $1 ORDER BY id LIMIT $2"),
     link_id_by_key: "
-        SELECT id, created_at_ms, suspended FROM links
+        SELECT id, created_at_ms, owner, coalesce(spelling, key), suspended
+        FROM links
         WHERE sha256(stem) = sha256($1) AND domain = $2 AND sha256(key) = sha256($3)",
     links_on_domain: links!("WHERE sha256(stem) = sha256($1) AND domain = $2 LIMIT $3"),
     links_after: links!(
@@ -82,20 +84,23 @@ pub static STATEMENTS: Statements = Statements {
         UPDATE links SET stem = $1, owner = $2, key = $3, spelling = $4, destination = $5,
         status = $6, suspended = $7, sealed = $8, expires_at_ms = $9, cache_s = $10, forward_query = $11,
         rank = $12, title = $13, tags = $14, imported_clicks = $15, created_at_ms = $16, updated_at_ms = $17,
-        extras = $18, spent_clicks = $19, diverts_at_ms = $20
-        WHERE id = $21",
+        extras = $18, spent_clicks = $19, diverts_at_ms = $20, version = $21
+        WHERE id = $22",
     set_spent_clicks: "UPDATE links SET spent_clicks = $1 WHERE id = $2",
 
     stems_in_use: "
         SELECT asked FROM unnest($1::bytea[]) AS asked,
         LATERAL (SELECT FROM links WHERE sha256(stem) = sha256(asked) LIMIT 1) AS found",
-    others_links: links!("WHERE sha256(stem) = sha256($1) AND owner <> $2 LIMIT $3"),
+    others_links: links!(
+        "WHERE sha256(stem) = sha256($1) AND owner <> $2
+        AND NOT EXISTS (SELECT 1 FROM domains WHERE name = domain AND domains.owner <> '') LIMIT $3"
+    ),
     others_links_on_domain: links!(
         "WHERE sha256(stem) = sha256($1) AND domain = $2 AND owner <> $3 LIMIT $4"
     ),
     sealed_links: links!(
-        "WHERE sha256(stem) = sha256($1) AND sealed = 1 AND ($2::bigint = 1 OR domain IN ($3, ''))
-        LIMIT $4"
+        "WHERE sha256(stem) = sha256($1) AND sealed = 1 AND (domain IN ($2, $3) OR $4::bigint = 1
+        AND NOT EXISTS (SELECT 1 FROM domains WHERE name = domain AND domains.owner <> '')) LIMIT $5"
     ),
 
     reusable_links: "
@@ -160,13 +165,15 @@ pub static STATEMENTS: Statements = Statements {
     domain: "SELECT settings FROM domains WHERE name = $1",
     domains_in_use: "SELECT name FROM domains WHERE name = ANY ($1)",
     save_domain: "
-        INSERT INTO domains VALUES ($1, $2) ON CONFLICT (name)
-        DO UPDATE SET settings = excluded.settings",
+        INSERT INTO domains VALUES ($1, $2, $3) ON CONFLICT (name)
+        DO UPDATE SET settings = excluded.settings, owner = excluded.owner",
     save_key: "
-        INSERT INTO api_keys VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id)
+        INSERT INTO api_keys VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (id)
         DO UPDATE SET sha256 = excluded.sha256, name = excluded.name,
-        owner = excluded.owner, role = excluded.role, rate_limit = excluded.rate_limit,
-        created_at_ms = excluded.created_at_ms, revoked_at_ms = excluded.revoked_at_ms",
+        owner = excluded.owner, role = excluded.role,
+        rate_limit = excluded.rate_limit, created_at_ms = excluded.created_at_ms,
+        revoked_at_ms = excluded.revoked_at_ms, domains = excluded.domains,
+        expires_at_ms = excluded.expires_at_ms",
     lease: "SELECT code_key, next_id, allowance, at_ms FROM lease",
     swap_mark: "UPDATE lease SET next_id = $1, allowance = $2, at_ms = $3 WHERE next_id = $4",
     job: "SELECT due_at_ms FROM jobs WHERE name = $1",
@@ -178,4 +185,79 @@ pub static STATEMENTS: Statements = Statements {
         INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name)
         DO UPDATE SET value = excluded.value",
     forget_setting: "DELETE FROM settings WHERE name = $1",
+
+    living_link_on_domain: "
+        SELECT id FROM links WHERE domain = $1 AND domain <> '' AND suspended IS DISTINCT FROM 7 LIMIT 1",
+    domains_from: "
+        SELECT name, settings, state, due_at_ms FROM domains LEFT JOIN certificates ON domain = name
+        WHERE name >= $1 ORDER BY name LIMIT $2",
+    owners_domains_from: "
+        SELECT name, settings, state, due_at_ms FROM domains LEFT JOIN certificates ON domain = name
+        WHERE owner = ANY (ARRAY[$1::text]) AND name >= $2 ORDER BY owner, name LIMIT $3",
+    remove_domain: "DELETE FROM domains WHERE name = $1",
+
+    owner: "
+        SELECT name, link_count, rule_count, created_at_ms, quotas, events_dropped_to FROM owners
+        WHERE name = $1",
+    add_to_owner: "
+        INSERT INTO owners (name, link_count, rule_count, created_at_ms) VALUES ($1, $2, $3, $4)
+        ON CONFLICT (name) DO UPDATE SET link_count = owners.link_count + excluded.link_count,
+        rule_count = owners.rule_count + excluded.rule_count",
+    set_quotas: "UPDATE owners SET quotas = $1 WHERE name = $2",
+    note_dropped_events: "UPDATE owners SET events_dropped_to = $1 WHERE name = $2",
+    remove_owner: "DELETE FROM owners WHERE name = $1",
+
+    last_event_offset: "SELECT max(end_offset) FROM events",
+    event_heads: "
+        SELECT end_offset, owner, at_ms, event_count, length(body) FROM events
+        WHERE end_offset > $1 ORDER BY end_offset LIMIT $2",
+    owners_event_heads: "
+        SELECT end_offset, owner, at_ms, event_count, length(body) FROM events
+        WHERE owner = ANY (ARRAY[$1::text]) AND end_offset > $2 ORDER BY owner, end_offset LIMIT $3",
+    events: "
+        SELECT end_offset, owner, body FROM events
+        WHERE end_offset > $1 ORDER BY end_offset LIMIT $2",
+    owners_events: "
+        SELECT end_offset, owner, body FROM events
+        WHERE owner = ANY (ARRAY[$1::text]) AND end_offset > $2 ORDER BY owner, end_offset LIMIT $3",
+    rewrite_events: "
+        UPDATE events SET owner = $1, event_count = $2, body = $3 WHERE end_offset = $4",
+    drop_events: "DELETE FROM events WHERE owner = $1 AND end_offset BETWEEN $2 AND $3",
+
+    webhook: "SELECT id, owner, settings, progress FROM webhooks WHERE id = $1",
+    owners_webhooks: "SELECT id, owner, settings, progress FROM webhooks WHERE owner = $1",
+    save_webhook: "
+        INSERT INTO webhooks VALUES ($1, $2, $3, $4) ON CONFLICT (id)
+        DO UPDATE SET owner = excluded.owner, settings = excluded.settings,
+        progress = excluded.progress",
+    remove_webhook: "DELETE FROM webhooks WHERE id = $1",
+    deliveries: "SELECT attempt FROM deliveries WHERE webhook_id = $1 ORDER BY number DESC",
+    drop_deliveries: "DELETE FROM deliveries WHERE webhook_id = $1 AND number <= $2",
+
+    session: "SELECT sha256, holder_id, holder, expires_at_ms FROM sessions WHERE sha256 = $1",
+    holders_sessions: "
+        SELECT sha256, holder_id, holder, expires_at_ms FROM sessions
+        WHERE holder_id = $1 ORDER BY expires_at_ms DESC",
+    expired_sessions: "
+        SELECT sha256, holder_id, holder, expires_at_ms FROM sessions
+        WHERE expires_at_ms <= $1 LIMIT $2",
+    end_session: "DELETE FROM sessions WHERE sha256 = $1",
+    end_all_sessions: "DELETE FROM sessions",
+
+    certificate: "
+        SELECT domain, revision, is_owned, due_at_ms, state, chain, private_key FROM certificates
+        WHERE domain = $1",
+    certificates_after: "
+        SELECT domain, revision, is_owned, due_at_ms, state, chain, private_key FROM certificates
+        WHERE revision > $1 ORDER BY revision LIMIT $2",
+    due_certificates: "
+        SELECT domain, revision, is_owned, due_at_ms, state, chain, private_key FROM certificates
+        WHERE due_at_ms <= $1 ORDER BY due_at_ms LIMIT $2",
+    last_certificate_revision: "SELECT max(revision) FROM certificates",
+    save_certificate: "
+        INSERT INTO certificates VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (domain)
+        DO UPDATE SET revision = excluded.revision, is_owned = excluded.is_owned,
+        due_at_ms = excluded.due_at_ms, state = excluded.state,
+        chain = excluded.chain, private_key = excluded.private_key",
+    make_certificates_due: "UPDATE certificates SET due_at_ms = 0 WHERE due_at_ms > 0",
 };

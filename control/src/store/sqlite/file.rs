@@ -62,12 +62,13 @@ pub fn copy(path: &Path, to: &Path) -> Result<(), Error> {
 }
 
 /// For a backup that is about to get a new epoch.
-pub fn drop_feed(path: &Path) -> Result<(), Error> {
+pub fn drop_feed_and_events(path: &Path) -> Result<(), Error> {
     Ok(open(path)?.execute_batch(
         "PRAGMA secure_delete = ON;
         DELETE FROM feed WHERE sequence < (SELECT max(sequence) FROM feed);
         UPDATE feed SET records = x'';
-        DELETE FROM feed_links",
+        DELETE FROM feed_links;
+        DELETE FROM events",
     )?)
 }
 

@@ -1,0 +1,160 @@
+//! Finding the links of clicks, and writing those clicks to the store's log of events.
+//!
+//! That comes before the sender hears that they are counted. A crash may thus log a click twice,
+//! under one id, and loses none.
+
+use super::{Events, LinkId, embedded::Links, labels::Labels, sink::LINKS_PER_READ};
+use crate::{
+    Error,
+    store::{Click, Event, EventRetention, EventRow, Expected, Living, Priority, Store, Tx, What},
+};
+use carom_link::Key;
+use carom_table::clicks::{Batch, ClickedKey};
+use std::collections::{BTreeMap, HashMap};
+use tokio::runtime::Handle;
+
+/// Of one transaction, and between two trims of the log.
+const SLICE_BYTES: u64 = 1 << 20;
+
+/// For one group of batches. Its methods block.
+pub struct ClickLog<'a> {
+    store: &'a Store,
+    retention: EventRetention,
+    /// Their number when the links were looked up.
+    erasures: u64,
+    resolved: Vec<(&'a Batch, Vec<Option<Living>>)>,
+}
+
+impl<'a> Links<'a> for ClickLog<'a> {
+    fn resolve(&mut self, batch: &'a Batch) -> Result<Vec<Option<LinkId>>, Error> {
+        let links = look_up(self.store, &batch.keys)?;
+        let id = |link: &Living| LinkId { id: link.id, created_at_ms: link.created_at_ms };
+        let ids = links.iter().map(|link| link.as_ref().map(id)).collect();
+        self.resolved.push((batch, links));
+        Ok(ids)
+    }
+
+    fn announce(&mut self, clicks: &Events) -> Result<(), Error> {
+        if !self.is_kept() {
+            return Ok(());
+        }
+        let mut now: Vec<_> = Vec::new();
+        while let Some(erasures) = self.append(self.rows(clicks, &now))? {
+            self.erasures = erasures;
+            let again = self.resolved.iter().map(|(batch, _)| look_up(self.store, &batch.keys));
+            now = again.collect::<Result<_, _>>()?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> ClickLog<'a> {
+    pub fn begin(store: &'a Store, retention: EventRetention) -> Result<Self, Error> {
+        let erasures = store.read_here(|db| db.event_erasures())?;
+        Ok(Self { store, retention, erasures, resolved: Vec::new() })
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.retention.bytes > 0
+    }
+
+    /// After an erasure, `now` has each batch's links as they are since.
+    fn rows(&self, all: &Events, now: &[Vec<Option<Living>>]) -> Vec<EventRow> {
+        let mut classified = all.events.iter();
+        let mut rows = Vec::new();
+        for (number, (batch, links)) in self.resolved.iter().enumerate() {
+            let mut by_owner = BTreeMap::<&str, Vec<Event<'_>>>::new();
+            for (place, click) in (0..).zip(&batch.clicks) {
+                let key = click.key as usize;
+                let Some(link) = &links[key] else { continue };
+                let event = classified.next().expect("each click of a living link has one");
+                if now.get(number).is_some_and(|links| links[key].is_none()) {
+                    continue;
+                }
+                let labels = event.labels(&all.texts);
+                let click = Click {
+                    source: [batch.shipper, batch.number, place],
+                    weight: event.weight,
+                    visitor: event.visitor,
+                    bot: event.bot,
+                    values: event.values.map(|place| all.texts[place as usize].as_str().into()),
+                    route: labels.map(Labels::route).map(Into::into),
+                    variant: labels.and_then(Labels::variant).map(Into::into),
+                };
+                by_owner.entry(&link.owner).or_default().push(Event {
+                    at_ms: event.at_ms,
+                    link_id: link.id,
+                    link_created_at_ms: link.created_at_ms,
+                    key: link.key.as_slice().into(),
+                    what: What::Clicked(click),
+                });
+            }
+            for (owner, events) in &by_owner {
+                rows.extend(EventRow::all_of(owner, &Vec::from_iter(events)));
+            }
+        }
+        rows
+    }
+
+    /// Stops if the number of erasures has changed, and gives that.
+    fn append(&self, rows: Vec<EventRow>) -> Result<Option<u64>, Error> {
+        let mut rows = rows.into_iter();
+        while rows.len() > 0 {
+            let (expected, retention) = (self.erasures, self.retention);
+            let slice = self.store.write_as(Priority::Slice, Expected::default(), move |tx| {
+                let erasures = tx.event_erasures()?;
+                if erasures == expected {
+                    append_some(tx, &mut rows, retention)?;
+                }
+                Ok((rows, erasures))
+            });
+            let erasures;
+            ((rows, erasures), _) = Handle::current().block_on(slice)?;
+            if erasures != expected {
+                return Ok(Some(erasures));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn append_some(
+    tx: &mut Tx<'_>,
+    rows: &mut impl Iterator<Item = EventRow>,
+    retention: EventRetention,
+) -> Result<(), Error> {
+    let slice = tx.end_of_log() / SLICE_BYTES;
+    for row in rows {
+        tx.append_events(&row)?;
+        if tx.end_of_log() / SLICE_BYTES > slice {
+            // Upkeep alone would let a flood of clicks take many times the limit.
+            return tx.trim_events(retention, 0).map(drop);
+        }
+    }
+    Ok(())
+}
+
+/// The link under each of a batch's keys, or `None` where it is gone.
+fn look_up(store: &Store, keys: &[Vec<u8>]) -> Result<Vec<Option<Living>>, Error> {
+    let mut links = Vec::with_capacity(keys.len());
+    // A link has a key in the batch for each route and variant, and is looked up once.
+    let mut with_routes = HashMap::<_, Option<Living>>::new();
+    for keys in keys.chunks(LINKS_PER_READ) {
+        store.read_here(|db| {
+            for key in keys {
+                let ClickedKey { key, route, .. } = ClickedKey::decode(key);
+                if let Some(link) = with_routes.get(key) {
+                    links.push(link.clone());
+                    continue;
+                }
+                let link = db.living(&Key::from_bytes(key))?;
+                if !route.is_empty() {
+                    with_routes.insert(key, link.clone());
+                }
+                links.push(link);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(links)
+}

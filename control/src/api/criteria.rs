@@ -1,0 +1,62 @@
+//! What picks links, for a list and for a change to many.
+
+use super::{App, domains::ANY_HOST, extract::given};
+use crate::{Error, access::Caller, analytics::Period, links::State, search::Selection};
+use carom_loader::{dates, source};
+use carom_table::clicks::DAY_MS;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+/// A link has to meet all that are given.
+#[derive(Default, Deserialize, IntoParams, ToSchema)]
+#[into_params(parameter_in = Query)]
+pub struct Criteria {
+    /// Part of the code, a destination, the title or a tag.
+    q: Option<String>,
+    /// A tag that it has, or several with commas between them.
+    tag: Option<String>,
+    /// For an admin, who otherwise gets every owner's links.
+    owner_id: Option<String>,
+    /// The same as `owner_id`.
+    owner: Option<String>,
+    /// Only the links on this domain. `*` stands for those with no domain.
+    domain: Option<String>,
+    /// Only the links that have this status.
+    #[param(inline)]
+    status: Option<State>,
+    /// Only those made from this time or UTC date on.
+    created_from: Option<String>,
+    /// Only those made before this time, or up to the end of this UTC date.
+    created_to: Option<String>,
+    /// Only the links that can redirect and that nobody has asked for, not even a bot.
+    unused: Option<bool>,
+    /// The same, counted from the UTC day of this date or time on.
+    unused_since: Option<String>,
+}
+
+impl Criteria {
+    pub fn selection(self, app: &App, caller: &Caller) -> Result<Selection, Error> {
+        let mut filter = caller.filter(given(self.owner_id).or(given(self.owner)))?;
+        filter.domain = match given(self.domain).as_deref() {
+            Some(ANY_HOST) => Some(String::new()),
+            named => named.map(source::domain_or_wildcard).transpose()?,
+        };
+        filter.text = given(self.q);
+        let tags = given(self.tag);
+        filter.tags =
+            tags.iter().flat_map(|tags| tags.split(',')).map(|tag| tag.trim().into()).collect();
+        let mut selection = Selection::from(filter);
+        let since_ms =
+            given(self.unused_since).map(|text| dates::parse_ms(&text, None)).transpose()?;
+        selection.unused_since_day =
+            since_ms.or((self.unused == Some(true)).then_some(0)).map(|at_ms| at_ms / DAY_MS);
+        selection.require_created_in(
+            Period { from: self.created_from, to: self.created_to, tz: None }.range_ms()?,
+        );
+        if let Some(status) = self.status {
+            let gate = app.gate.clone();
+            selection.require(move |stored| State::of(&gate, &stored.link) == status);
+        }
+        Ok(selection)
+    }
+}

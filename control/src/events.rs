@@ -1,0 +1,225 @@
+//! Events as the API and webhooks give them.
+
+use crate::{
+    Error,
+    links::{Gate, State, short_code},
+    mint::code::base62,
+    store::{Click, Db, Event, EventType, NumberedEvent, What},
+};
+use carom_link::Key;
+use carom_loader::dates::format_ms;
+use serde::Serialize;
+use siphasher::sip128::SipHasher13;
+use utoipa::ToSchema;
+
+/// Of destinations, titles and tags. A page that has this many ends early.
+const PAGE_BYTES_ENOUGH: usize = 1 << 20;
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Event)]
+pub struct EventView {
+    /// An event that comes twice has the same one.
+    id: String,
+    /// What has happened.
+    r#type: EventType,
+    /// When it happened.
+    #[schema(format = DateTime)]
+    timestamp: String,
+    /// The link's owner.
+    owner: String,
+    /// The link and, for a click, the visit.
+    data: EventData,
+}
+
+/// A member that does not apply to the event's type is left out.
+#[derive(Default, Serialize, ToSchema)]
+pub struct EventData {
+    /// The link's code.
+    short_code: String,
+    /// Its whole short URL.
+    short_url: String,
+    /// It is null for a link with no domain.
+    domain: Option<String>,
+    /// For a change: the version that it has made or, for a deletion, ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<u64>,
+    /// For a change: the link's destination when the event is read, unless it is deleted by then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    long_url: Option<String>,
+    /// Its title then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
+    /// Its tags then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tags: Option<Vec<String>>,
+    /// Its status then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<State>,
+    /// For a click: a known bot has made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bot: Option<bool>,
+    /// The name or the position of the route that it took, or `default`. It is null for a link
+    /// without routes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    route: Option<Option<String>>,
+    /// Within a split: the name or the position of the variant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<Option<String>>,
+    /// How many clicks it stands for. It is above 1 where an engine has had to sample.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weight: Option<u64>,
+    /// The same number for one visitor throughout a UTC day, and another on the next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    visitor: Option<u64>,
+    /// Two letters of ISO 3166, or `(unknown)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    country: Option<String>,
+    /// Its name in English, or `(unknown)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    city: Option<String>,
+    /// The referrer's host, or `(direct)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    referrer: Option<String>,
+    /// Such as `Firefox`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    browser: Option<String>,
+    /// Such as `iOS`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    os: Option<String>,
+    /// Such as `Desktop`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    device: Option<String>,
+}
+
+impl EventData {
+    fn of_click(click: Click<'_>) -> Self {
+        let [country, city, referrer, browser, os, device] = click.values.map(|it| Some(it.into()));
+        Self {
+            bot: Some(click.bot),
+            route: Some(click.route.map(Into::into)),
+            variant: Some(click.variant.map(Into::into)),
+            weight: Some(click.weight.into()),
+            visitor: Some(click.visitor.into()),
+            country,
+            city,
+            referrer,
+            browser,
+            os,
+            device,
+            ..Self::default()
+        }
+    }
+
+    fn text_bytes(&self) -> usize {
+        let texts = self.tags.iter().flatten().chain(&self.long_url).chain(&self.title);
+        texts.map(String::len).sum()
+    }
+}
+
+/// Letters and digits that follow from these numbers.
+pub fn id_of(prefix: &str, numbers: &[u64]) -> String {
+    let bytes: Vec<_> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
+    format!("{prefix}_{}", base62(SipHasher13::new().hash(&bytes).as_u128(), 22))
+}
+
+impl EventView {
+    fn new(db: &Db, gate: &Gate, owner: String, event: Event<'_>) -> Result<Self, Error> {
+        let kind = event.kind();
+        let (id, mut data) = match event.what {
+            What::Clicked(click) => (id_of("evt", &click.source), EventData::of_click(click)),
+            What::Changed(_, version) => {
+                let mut data = EventData { version: Some(version), ..EventData::default() };
+                if let Some(now) = db.link_by_id(event.link_id)?
+                    && !now.is_deleted()
+                    && now.owner() == owner
+                    && now.link.created_at_ms == Some(event.link_created_at_ms)
+                {
+                    data.status = Some(State::of(gate, &now.link));
+                    let link = now.link.into_draft();
+                    data.long_url = Some(link.destination.into());
+                    data.title = link.title;
+                    data.tags = Some(link.tags);
+                }
+                (id_of("evt", &[event.link_id as u64, version, event.at_ms, kind as u64]), data)
+            }
+        };
+        let key = Key::from_bytes(event.key);
+        data.short_code = short_code(&key);
+        data.short_url = gate.public_url.short_url(&key);
+        data.domain = Some(key.domain()).filter(|domain| !domain.is_empty()).map(Into::into);
+        Ok(Self { id, r#type: kind, timestamp: format_ms(event.at_ms), owner, data })
+    }
+}
+
+/// Which events someone gets.
+#[derive(Clone)]
+pub struct Subscription {
+    /// `None` is every owner.
+    pub owner: Option<String>,
+    pub types: Vec<EventType>,
+    /// Only those of links on these domains.
+    pub within: Option<Vec<String>>,
+}
+
+pub struct Page {
+    pub events: Vec<EventView>,
+    /// The numbers of the first and the last of them.
+    pub numbers: [u64; 2],
+    pub cursor: u64,
+    pub has_more: bool,
+    /// Some events that followed the cursor that was given are no longer kept.
+    pub has_missed: bool,
+}
+
+impl Subscription {
+    fn wants(&self, event: &Event<'_>) -> bool {
+        let is_within = |all: &Vec<String>| {
+            let key = Key::from_bytes(&*event.key);
+            all.iter().any(|domain| domain == key.domain())
+        };
+        self.types.contains(&event.kind()) && self.within.as_ref().is_none_or(is_within)
+    }
+
+    /// Looks at about `looked_at` events, so the page may be empty though more follow.
+    pub fn read(
+        &self,
+        db: &Db,
+        gate: &Gate,
+        after: u64,
+        looked_at: usize,
+        limit: usize,
+    ) -> Result<Page, Error> {
+        let found =
+            db.events(self.owner.as_deref(), after, looked_at, limit, |it| self.wants(it))?;
+        let first = found.events.first().map_or(0, |first| first.number);
+        let mut page = Page {
+            events: Vec::with_capacity(found.events.len()),
+            numbers: [first; 2],
+            cursor: found.cursor,
+            has_more: found.has_more,
+            has_missed: found.has_missed,
+        };
+        let mut bytes = 0;
+        for NumberedEvent { number, owner, event } in found.events {
+            if bytes >= PAGE_BYTES_ENOUGH {
+                return Ok(Page { cursor: page.numbers[1], has_more: true, ..page });
+            }
+            bytes +=
+                page.events.push_mut(EventView::new(db, gate, owner, event)?).data.text_bytes();
+            page.numbers[1] = number;
+        }
+        Ok(page)
+    }
+}
+
+/// `end` stands behind all events so far, and nothing before them.
+pub fn parse_cursor(db: &Db, cursor: Option<&str>) -> Result<u64, Error> {
+    let end = db.last_event_offset()?;
+    match cursor.unwrap_or_default() {
+        "" => Ok(0),
+        "end" => Ok(end),
+        text => text.parse().ok().filter(|&number| number <= end).ok_or_else(|| {
+            Error::Malformed("cursor is neither `end` nor one that this store has given".into())
+        }),
+    }
+}

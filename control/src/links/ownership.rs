@@ -1,0 +1,82 @@
+//! Giving a domain to an owner, and taking it back.
+
+use super::case::on_domain;
+use crate::{
+    Error,
+    publisher::Publisher,
+    store::{Actor, Cursor, Reach, Store, Stored, Tx},
+    threads::Interest,
+};
+
+/// Blocks. Fails if the domain's links could not stay with this owner, or with none.
+pub fn check(
+    store: &Store,
+    domain: &str,
+    owner: Option<&str>,
+    interest: &Interest,
+) -> Result<(), Error> {
+    store.each_page(&on_domain(domain), |links| {
+        match owner {
+            Some(owner) => check_all_are_of(owner, &links)?,
+            None => check_none_shadows(store, &links)?,
+        }
+        interest.check()
+    })
+}
+
+fn check_all_are_of(owner: &str, links: &[Stored]) -> Result<(), Error> {
+    match links.iter().find(|stored| !stored.is_deleted() && stored.owner() != owner) {
+        Some(other) => Err(Error::Conflict(format!(
+            "{:?} has links on this domain, such as {:?}; delete them first",
+            other.owner(),
+            other.link.key.to_string()
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn check_none_shadows(store: &Store, links: &[Stored]) -> Result<(), Error> {
+    store.read_here(|db| {
+        for stored in links.iter().filter(|stored| !stored.is_deleted()) {
+            let reach = Reach { key: &stored.link.key, ignore_case: stored.link.ignore_case };
+            if db.has_rival_with_no_domain(reach, stored.owner())? {
+                return Err(Error::Conflict(format!(
+                    "on a shared domain, {:?} would shadow another owner's link; delete it first",
+                    stored.link.key.to_string()
+                )));
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Once the domain is `owner`'s, frees the codes that others have deleted there. A link that one of
+/// them has made since the check is blocked.
+pub async fn clear(
+    publisher: &Publisher,
+    actor: &Actor,
+    domain: &str,
+    owner: &str,
+) -> Result<(), Error> {
+    let mut next = Some(Cursor::OLDEST);
+    while let Some(cursor) = next {
+        let page = publisher.store.links(&on_domain(domain), cursor).await?;
+        next = page.next;
+        let others = page.links.iter().filter(|stored| stored.owner() != owner && !stored.sealed);
+        let ids: Vec<_> = others.map(|stored| stored.id).collect();
+        if !ids.is_empty() {
+            publisher.in_slices((ids, actor.clone()), clear_next).await?;
+        }
+    }
+    Ok(())
+}
+
+fn clear_next(tx: &mut Tx<'_>, (ids, actor): &mut (Vec<i64>, Actor)) -> Result<bool, Error> {
+    let Some(id) = ids.pop() else { return Ok(false) };
+    match tx.link_by_id(id)? {
+        Some(old) if old.is_deleted() => tx.forget(&old)?,
+        Some(old) => _ = super::block(tx, actor, &old)?,
+        None => {}
+    }
+    Ok(true)
+}

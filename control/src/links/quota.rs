@@ -1,0 +1,38 @@
+//! The limits on how much one owner can have.
+
+use crate::{
+    Error,
+    access::Caller,
+    store::{Db, Tally},
+};
+use carom_link::Link;
+
+/// Every engine compiles them, and keeps them in memory. An admin's requests are not held to it.
+pub const RULES_MAX_DEFAULT: u32 = 1000;
+
+/// Refuses if `owner` cannot have so many `more` links and rules.
+pub fn check(db: &Db, caller: &Caller, owner: &str, more: Tally) -> Result<(), Error> {
+    let (quotas, tally) = db.standing(owner)?;
+    let max_rules = quotas.max_rules.or((!caller.is_admin()).then_some(RULES_MAX_DEFAULT));
+    for (name, most, has, wants) in [
+        ("max_links", quotas.max_links, tally.links, more.links),
+        ("max_rules", max_rules, tally.rules, more.rules),
+    ] {
+        if let Some(most) = most.filter(|&most| wants > 0 && has + wants > most.into()) {
+            return Err(Error::Forbidden(format!(
+                "that would exceed the quota of {owner:?}, whose {name} is {most}; delete some, or ask an admin to raise it"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The same for one link, on top of those that are `pending`.
+pub fn check_one(db: &Db, caller: &Caller, link: &Link, mut pending: Tally) -> Result<(), Error> {
+    // A tally that is over its rules must not hold back a link that is none.
+    if !link.key.is_rule() {
+        pending.rules = 0;
+    }
+    pending.add(link, 1);
+    check(db, caller, link.owner.as_deref().unwrap_or_default(), pending)
+}

@@ -1,0 +1,30 @@
+//! What a link does for a visitor at present.
+
+use super::Gate;
+use carom_link::{Link, Status};
+use serde::{Deserialize, Serialize};
+
+/// A link that has had its last click is `expired`, and one that has yet to start `scheduled`.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Active,
+    Disabled,
+    Blocked,
+    Expired,
+    Scheduled,
+}
+
+impl State {
+    pub fn of(gate: &Gate, link: &Link) -> Self {
+        let now_ms = crate::now_ms();
+        match link.suspended {
+            Some(Status::Blocked) => Self::Blocked,
+            _ if link.urls().any(|url| gate.screen.is_taken_down(&url)) => Self::Blocked,
+            Some(_) => Self::Disabled,
+            None if link.is_over(now_ms) => Self::Expired,
+            None if !link.has_started(now_ms) => Self::Scheduled,
+            None => Self::Active,
+        }
+    }
+}

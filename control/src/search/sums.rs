@@ -1,0 +1,81 @@
+//! Counting a selection's links and their clicks, as a whole or by tag.
+
+use super::{Search, Selection};
+use crate::{
+    Error,
+    analytics::{Counts, LinkId},
+    store::Cursor,
+};
+use std::{collections::BTreeMap, ops::Range};
+
+/// Bounds the answer, and its memory.
+const TAGS_MAX: usize = 100_000;
+
+#[derive(Default)]
+pub struct Sum {
+    pub links: u64,
+    /// The links that were made in the range.
+    pub new_links: u64,
+    pub clicks: Counts,
+}
+
+impl Search {
+    /// `each` hears of the links that have clicks in the range.
+    pub async fn sum(
+        &self,
+        selection: &Selection,
+        range_ms: &Range<u64>,
+        mut each: impl FnMut(LinkId),
+    ) -> Result<Sum, Error> {
+        let _share = self.take_share(selection).await?;
+        let mut sum = Sum::default();
+        let mut scan = self.scan(selection, Cursor::OLDEST);
+        while let Some(links) = scan.next().await? {
+            for (stored, clicks) in links.iter().zip(self.analytics.counts(&links, range_ms).await?)
+            {
+                let id = LinkId::from(stored);
+                sum.links += 1;
+                sum.new_links += u64::from(range_ms.contains(&id.created_at_ms));
+                sum.clicks += clicks;
+                if clicks.people + clicks.bots > 0 {
+                    each(id);
+                }
+            }
+        }
+        Ok(sum)
+    }
+
+    /// With no range, clicks are not counted.
+    pub async fn sums_by_tag(
+        &self,
+        selection: &Selection,
+        range_ms: Option<&Range<u64>>,
+    ) -> Result<BTreeMap<String, Sum>, Error> {
+        let _share = self.take_share(selection).await?;
+        let mut sums = BTreeMap::<String, Sum>::new();
+        let mut scan = self.scan(selection, Cursor::OLDEST);
+        while let Some(mut links) = scan.next().await? {
+            links.retain(|stored| !stored.link.tags.is_empty());
+            let clicks = match range_ms {
+                Some(range_ms) => self.analytics.counts(&links, range_ms).await?,
+                None => vec![Counts::default(); links.len()],
+            };
+            for (stored, clicks) in links.into_iter().zip(clicks) {
+                let mut tags = stored.link.into_draft().tags;
+                tags.sort_unstable();
+                tags.dedup();
+                for tag in tags {
+                    let sum = sums.entry(tag).or_default();
+                    sum.links += 1;
+                    sum.clicks += clicks;
+                }
+            }
+            if sums.len() > TAGS_MAX {
+                return Err(Error::Refused(format!(
+                    "these links have over {TAGS_MAX} tags; name one, or a domain"
+                )));
+            }
+        }
+        Ok(sums)
+    }
+}

@@ -1,0 +1,119 @@
+//! Owners, with the counts of their links and the limits on those.
+//!
+//! An owner comes to be with its first key, link or domain.
+
+use super::{
+    Db, Tx, tables,
+    value::{Row, json, params},
+};
+use crate::Error;
+use carom_link::Link;
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+
+/// `None` is the server's default.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Quotas {
+    pub max_links: Option<u32>,
+    pub max_rules: Option<u32>,
+    pub max_webhooks: Option<u32>,
+}
+
+/// Links that are not deleted, and the rules among them.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub links: i64,
+    pub rules: i64,
+}
+
+impl Tally {
+    pub fn add(&mut self, link: &Link, count: i64) {
+        self.links += count;
+        self.rules += if link.key.is_rule() { count } else { 0 };
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { links: self.links + other.links, rules: self.rules + other.rules }
+    }
+}
+
+pub(super) type Tallies = HashMap<String, Tally>;
+
+#[derive(Clone)]
+pub struct Owner {
+    pub name: String,
+    pub tally: Tally,
+    pub created_at_ms: u64,
+    pub quotas: Quotas,
+    pub(super) events_dropped_to: Option<u64>,
+}
+
+impl Owner {
+    fn read(row: &mut Row<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            name: row.take()?,
+            tally: Tally { links: row.take()?, rules: row.take()? },
+            created_at_ms: row.take()?,
+            quotas: row.take_json::<Option<_>>()?.unwrap_or_default(),
+            events_dropped_to: row.take()?,
+        })
+    }
+}
+
+impl Db {
+    pub fn owner(&self, name: &str) -> Result<Option<Owner>, Error> {
+        Ok(self.all_sent(self.sql.owner, params![name], Owner::read)?.pop())
+    }
+
+    /// An owner's quotas, and its links with those of this transaction.
+    pub fn standing(&self, name: &str) -> Result<(Quotas, Tally), Error> {
+        if !self.known.borrow().owners.contains_key(name) {
+            let owner = self.owner(name)?;
+            self.known.borrow_mut().owners.insert(name.into(), owner);
+        }
+        let known = self.known.borrow();
+        let stored = known.owners[name].as_ref().map(|owner| (owner.quotas, owner.tally));
+        let (quotas, stored) = stored.unwrap_or_default();
+        Ok((quotas, stored.plus(self.tallies.borrow().get(name).copied().unwrap_or_default())))
+    }
+
+    /// The next owners by name, and whether more may follow.
+    pub fn owners_after(&self, name: &str) -> Result<(Vec<Owner>, bool), Error> {
+        let rows = self.page(&tables::OWNERS, Some(params![name]))?;
+        let owners = rows.iter().map(|row| Owner::read(&mut Row::new(row)));
+        Ok((owners.collect::<Result<_, _>>()?, rows.len() == tables::OWNERS.page_rows))
+    }
+
+    /// Unless it is there already.
+    pub fn add_owner(&self, name: &str) -> Result<(), Error> {
+        self.add_to_owner(name, Tally::default())
+    }
+
+    fn add_to_owner(&self, name: &str, Tally { links, rules }: Tally) -> Result<(), Error> {
+        self.known.borrow_mut().owners.remove(name);
+        self.run(self.sql.add_to_owner, params![name, links, rules, crate::now_ms()]).map(drop)
+    }
+}
+
+impl Tx<'_> {
+    pub fn set_quotas(&self, name: &str, quotas: Quotas) -> Result<(), Error> {
+        self.add_owner(name)?;
+        self.run(self.sql.set_quotas, params![json(&quotas), name]).map(drop)
+    }
+
+    pub fn remove_owner(&self, name: &str) -> Result<(), Error> {
+        self.known.borrow_mut().owners.remove(name);
+        self.tallies.borrow_mut().remove(name);
+        self.run(self.sql.remove_owner, params![name]).map(drop)
+    }
+
+    pub(super) fn count_link(&self, link: &Link, count: i64) {
+        let owner = link.owner.clone().unwrap_or_default();
+        self.tallies.borrow_mut().entry(owner).or_default().add(link, count);
+    }
+
+    pub(super) fn save_tallies(&self) -> Result<(), Error> {
+        let changed = self.tallies.take().into_iter().filter(|(_, it)| *it != Tally::default());
+        changed.into_iter().try_for_each(|(name, tally)| self.add_to_owner(&name, tally))
+    }
+}
