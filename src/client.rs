@@ -10,6 +10,7 @@ pub struct Client {
     agent: Agent,
     url: String,
     key: Option<String>,
+    acts_for: Option<String>,
 }
 
 /// Control's answer to a key that is over its rate limit.
@@ -46,6 +47,7 @@ impl Client {
             agent,
             key: credentials::for_control(&connection.api),
             url: connection.api.clone(),
+            acts_for: connection.acts_for.clone(),
         })
     }
 
@@ -55,6 +57,9 @@ impl Client {
             http::Request::builder().method(method).uri(format!("{}/api/v1/{path}", self.url));
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {key}"));
+        }
+        if let Some(owner) = &self.acts_for {
+            request = request.header("Carom-Owner", owner.as_bytes());
         }
         if let Ok(parent) = std::env::var("TRACEPARENT") {
             request = request.header("traceparent", parent);
@@ -76,10 +81,19 @@ impl Client {
             head.headers.get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
         match (head.status.as_u16(), retry_after_s) {
             (200..300, _) => Ok(body),
-            (401, _) => bail!(
-                "control at {} does not accept the key\n  help: set CAROM_API_KEY to one of its keys",
-                self.url
-            ),
+            (401, _) => {
+                let problem = json(body).unwrap_or_default();
+                // Control's usual words are about a header, which is not the reader's to set.
+                let detail =
+                    problem["detail"].as_str().filter(|detail| !detail.contains("Authorization"));
+                bail!(
+                    "control at {} does not accept the key{}\n  help: set CAROM_API_KEY to one of its keys",
+                    self.url,
+                    detail
+                        .map(|detail| format!(": {}", terminal::value(detail)))
+                        .unwrap_or_default()
+                )
+            }
             (429, Some(seconds)) => Err(Limited(Duration::from_secs(seconds)).into()),
             _ => Err(self.refusal(head.status, body)),
         }

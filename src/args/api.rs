@@ -2,7 +2,8 @@
 
 use super::{
     files::{Fallbacks, LinkFiles},
-    link::Extras,
+    link::{Extras, Utm},
+    listing::{Order, Paging, Period, Selection},
     named,
 };
 use clap::{Args, Subcommand};
@@ -13,6 +14,9 @@ pub struct Connection {
     /// Control's URL. The key comes from CAROM_API_KEY, or from a control that this user runs
     #[arg(long, global = true, env = "CAROM_API", default_value = "http://127.0.0.1:8081", value_name = "URL", value_parser = super::servers::http_url, display_order = 890, help_heading = None::<&str>)]
     pub api: String,
+    /// Act as an editor of this owner. For admins
+    #[arg(long = "as", global = true, env = "CAROM_AS", value_name = "OWNER", display_order = 891, help_heading = None::<&str>)]
+    pub acts_for: Option<String>,
 }
 
 /// A command's own arguments, and control's address.
@@ -53,6 +57,9 @@ pub struct Shorten {
     /// Serve it on this domain only
     #[arg(long)]
     pub domain: Option<String>,
+    /// Whose it is. For admins [default: the domain's owner, or yours]
+    #[arg(long)]
+    pub owner: Option<String>,
     /// Give the existing link for this URL, if there is one
     #[arg(long)]
     pub reuse: bool,
@@ -84,6 +91,8 @@ pub struct LinkSettings {
     pub tags: Option<Vec<String>>,
     #[command(flatten)]
     pub extras: Box<Extras>,
+    #[command(flatten)]
+    pub utm: Box<Utm>,
 }
 
 #[derive(Args)]
@@ -103,27 +112,39 @@ pub struct WhichLink {
 
 #[derive(Subcommand)]
 pub enum Links {
-    /// List or search links, newest first
+    /// List, search or sort links
     #[command(alias = "search")]
     List {
         /// Part of the code, the destination, the title or a tag
         text: Option<String>,
+        /// Only the links that have this tag, or all of several with commas between them
         #[arg(long)]
         tag: Option<String>,
+        /// Only this owner's links
         #[arg(long)]
         owner: Option<String>,
+        /// Only the links on this domain; * stands for those with none
+        #[arg(long)]
+        domain: Option<String>,
+        /// Only the links that have this status
+        #[arg(long, value_parser = ["active", "disabled", "blocked", "expired", "scheduled"])]
+        status: Option<String>,
+        /// Only those made from this date (UTC) or time on
+        #[arg(long, value_name = "WHEN")]
+        created_from: Option<String>,
+        /// Only those made up to this date, or before this time
+        #[arg(long, value_name = "WHEN")]
+        created_to: Option<String>,
         /// Only the links that nobody has asked for, not even a bot
         #[arg(long)]
         unused: bool,
         /// The same, from this date on
         #[arg(long, value_name = "DATE")]
         unused_since: Option<String>,
-        /// Up to 1,000; `carom export` gives all
-        #[arg(long, default_value = "50")]
-        limit: String,
-        /// Go on where an earlier list ended
-        #[arg(long)]
-        cursor: Option<String>,
+        #[command(flatten)]
+        order: Order,
+        #[command(flatten)]
+        paging: Paging,
     },
     /// Show one link
     #[command(alias = "show")]
@@ -135,8 +156,57 @@ pub enum Links {
         /// The destination. An empty one leaves a rule only its routes
         #[arg(long)]
         url: Option<String>,
+        /// Change it only if it still has this version
+        #[arg(long, value_name = "N")]
+        if_version: Option<u64>,
         #[command(flatten)]
         settings: LinkSettings,
+    },
+    /// Make one change to many links
+    EditMany {
+        /// Only the links with these codes
+        #[arg(value_name = "CODE", required_unless_present_any = ["criteria", "all"])]
+        codes: Vec<String>,
+        /// All links
+        #[arg(long, conflicts_with_all = ["codes", "criteria"])]
+        all: bool,
+        #[command(flatten)]
+        selection: Selection,
+        /// The destination
+        #[arg(long)]
+        url: Option<String>,
+        /// Give each this tag, besides its own
+        #[arg(long, value_delimiter = ',', value_name = "TAG")]
+        add_tag: Vec<String>,
+        /// Take this tag off each
+        #[arg(long, value_delimiter = ',', value_name = "TAG")]
+        remove_tag: Vec<String>,
+        /// Make them answer 410 or, with =false, redirect again
+        #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+        disabled: Option<bool>,
+        #[command(flatten)]
+        settings: LinkSettings,
+    },
+    /// Find and replace in the destinations of all links, or of some
+    Replace {
+        /// Plain text, in the same letter case
+        find: String,
+        /// What takes its place
+        with: String,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// List a link's visits, newest first
+    Visits {
+        #[command(flatten)]
+        link: WhichLink,
+        /// Leave out known bots
+        #[arg(long)]
+        no_bots: bool,
+        #[command(flatten)]
+        period: Period,
+        #[command(flatten)]
+        paging: Paging,
     },
     /// Make a link answer 410 until it is enabled
     Disable(WhichLink),
@@ -165,6 +235,14 @@ pub enum Keys {
         /// Requests a minute; 0 is no limit [default: control's --rate-limit]
         #[arg(long, value_name = "N")]
         rate_limit: Option<u32>,
+        #[command(flatten)]
+        bounds: KeyBounds,
+    },
+    /// Change which domains a key may use, or when it expires
+    Edit {
+        id: String,
+        #[command(flatten)]
+        bounds: KeyBounds,
     },
     /// List the keys, without their secrets
     List,
@@ -174,15 +252,39 @@ pub enum Keys {
     Revoke { id: String },
 }
 
+#[derive(Args)]
+pub struct KeyBounds {
+    /// Limit it to this domain; * stands for links with none, and an empty name lifts the limit
+    #[arg(long = "domain", value_delimiter = ',', value_name = "DOMAIN")]
+    pub domains: Option<Vec<String>>,
+    /// When it stops working: a time, a date (UTC), a span such as 90d, or `never`
+    #[arg(long, value_name = "WHEN")]
+    pub expires: Option<String>,
+}
+
 #[derive(Subcommand)]
 pub enum Domains {
     /// List the domains that links can be made on
     List,
+    /// Show one domain, with the state of its certificate
+    #[command(alias = "get")]
+    Show { name: String },
+    /// Remove a domain that has no links
+    #[command(alias = "delete")]
+    Remove { name: String },
+    /// Try again now to obtain a domain's certificate
+    Retry { name: String },
     /// Add a domain or change its settings
     #[command(alias = "add")]
     Set {
         /// A host name, or * for links with no domain and hosts with no settings of their own
         name: String,
+        /// Give it to this owner, whose links alone answer there
+        #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        owner: Option<String>,
+        /// Take it from its owner, for all owners to use
+        #[arg(long, conflicts_with = "owner")]
+        shared: bool,
         /// Match its links in any letter case
         #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
         ignore_case: Option<bool>,

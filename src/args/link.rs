@@ -44,6 +44,28 @@ pub struct Extras {
     pub replace_query: Option<bool>,
 }
 
+#[derive(Args)]
+#[command(
+    next_help_heading = "Campaign parameters, put into the destinations (an empty text removes one)"
+)]
+pub struct Utm {
+    /// Where the visit comes from, such as newsletter
+    #[arg(long, value_name = "TEXT")]
+    pub utm_source: Option<String>,
+    /// The kind of channel, such as email
+    #[arg(long, value_name = "TEXT")]
+    pub utm_medium: Option<String>,
+    /// The campaign's name
+    #[arg(long, value_name = "TEXT")]
+    pub utm_campaign: Option<String>,
+    /// The search term that was paid for
+    #[arg(long, value_name = "TEXT")]
+    pub utm_term: Option<String>,
+    /// Which of several links in one message it is
+    #[arg(long, value_name = "TEXT")]
+    pub utm_content: Option<String>,
+}
+
 /// `None` is no limit.
 #[derive(Clone, Copy)]
 pub struct ClickLimit(pub Option<u32>);

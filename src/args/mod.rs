@@ -3,9 +3,11 @@
 pub mod api;
 pub mod bench;
 pub mod control;
+pub mod customers;
 pub mod engine;
 pub mod files;
 pub mod link;
+pub mod listing;
 pub mod servers;
 pub mod visitor;
 
@@ -32,7 +34,9 @@ pub enum Command {
     /// Make a short link and print its URL
     Shorten(Box<Calling<api::Shorten>>),
     /// List, show, change and delete links
-    Links(Group<api::Links>),
+    Links(Box<Group<api::Links>>),
+    /// List, rename and delete tags
+    Tags(Group<listing::Tags>),
     /// Draw a link's clicks, or list the top links and unknown paths
     Stats(Calling<api::Stats>),
     /// Add the links in files or snapshots to control
@@ -47,8 +51,16 @@ pub enum Command {
     Check(files::Check),
     /// Make, list and revoke API keys
     Keys(Group<api::Keys>),
-    /// List domains and change their settings
+    /// Add, list and remove domains, and give them to owners
     Domains(Group<api::Domains>),
+    /// Add, list and delete owners, and see their usage
+    Owners(Group<customers::Owners>),
+    /// List the people who are signed in, and sign them out
+    People(Group<customers::People>),
+    /// List or follow the changes and clicks of links
+    Events(Calling<customers::Events>),
+    /// Have events sent to a URL
+    Webhooks(Group<customers::Webhooks>),
     /// Review reported links, and take destination domains down
     Abuse(Group<api::Abuse>),
     /// Export or erase all that is held on a link or an owner

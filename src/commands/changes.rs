@@ -36,16 +36,22 @@ pub fn lines(changes: &Value, total: u64) -> String {
             text(&row["summary"]),
             place.unwrap_or_default()
         );
-        for field in row["fields"].as_array().into_iter().flatten() {
-            let [from, to] = ["from", "to"].map(|side| {
-                if field[side].is_null() { "(none)".into() } else { text(&field[side]) }
-            });
-            let change = if from == to { "changes".into() } else { format!("{from} → {to}") };
-            let _ = writeln!(out, "    {}: {change}", text(&field["name"]));
-        }
+        out += &fields(&row["fields"]);
     }
     if let Some(more @ 1..) = total.checked_sub(rows.len() as u64) {
         let _ = writeln!(out, "… and {more} more");
+    }
+    out
+}
+
+/// One indented line for each member that changes.
+pub fn fields(fields: &Value) -> String {
+    let mut out = String::new();
+    for field in fields.as_array().into_iter().flatten() {
+        let [from, to] = ["from", "to"]
+            .map(|side| if field[side].is_null() { "(none)".into() } else { text(&field[side]) });
+        let change = if from == to { "changes".into() } else { format!("{from} → {to}") };
+        let _ = writeln!(out, "    {}: {change}", text(&field["name"]));
     }
     out
 }

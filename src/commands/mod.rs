@@ -9,15 +9,19 @@ mod doctor;
 mod domains;
 mod download;
 mod engine;
+mod events;
 mod explain;
 mod import;
 mod keys;
 mod lifetime;
 mod links;
+mod owners;
 mod snapshot;
 mod stats;
 mod sync;
+mod tags;
 mod up;
+mod webhooks;
 
 use crate::{
     args::{Cli, Command},
@@ -42,6 +46,13 @@ pub fn run(Cli { command, json }: Cli) -> Result<()> {
         Command::Data(args) => stats::data(&Client::new(&args.connection)?, args.command, json),
         Command::Keys(args) => keys::run(&Client::new(&args.connection)?, args.command, json),
         Command::Domains(args) => domains::run(&Client::new(&args.connection)?, args.command, json),
+        Command::Tags(args) => tags::run(&Client::new(&args.connection)?, args.command, json),
+        Command::Owners(args) => owners::run(&Client::new(&args.connection)?, args.command, json),
+        Command::People(args) => keys::people(&Client::new(&args.connection)?, args.command, json),
+        Command::Events(args) => events::run(&Client::new(&args.connection)?, args.own, json),
+        Command::Webhooks(args) => {
+            webhooks::run(&Client::new(&args.connection)?, args.command, json)
+        }
         Command::Import(args) => import::run(&Client::new(&args.connection)?, &args.own, json),
         Command::Sync(args) => sync::run(&Client::new(&args.connection)?, &args.own, json),
         Command::Explain(args) => explain::run(|| Client::new(&args.connection), args.own, json),
@@ -99,6 +110,30 @@ fn manual() -> Result<()> {
 fn print(json: bool, document: &Value, text: impl Display) -> Result<()> {
     let result = if json { format!("{document:#}") } else { text.to_string() };
     Ok(writeln!(std::io::stdout(), "{}", terminal::lines(&result))?)
+}
+
+/// The same for one page of a list. People also hear how to get the next.
+fn print_page(json: bool, page: &Value, text: impl Display) -> Result<()> {
+    print(json, page, text)?;
+    if let Some(cursor) =
+        page["next_cursor"].as_str().filter(|_| !json && page["has_more"] != false)
+    {
+        say!("there are more: pass --cursor {}", terminal::value(cursor));
+    }
+    Ok(())
+}
+
+/// An object's members that are set, one on each line.
+fn members(object: &Value) -> String {
+    let all = object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| (name.replace('_', " "), text(value)));
+    let lines = all
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| format!("{name:16} {value}"));
+    Vec::from_iter(lines).join("\n")
 }
 
 /// A value for a terminal: without quotes, and on one line.

@@ -18,9 +18,9 @@ pub fn one(link: &Value) -> String {
                     add(&format!("route {name}"), describe_route(route));
                 }
             }
-            "preview" => {
+            "preview" | "utm" => {
                 for (part, value) in members(value) {
-                    add(&format!("preview {part}"), text(value));
+                    add(&format!("{name} {part}"), text(value));
                 }
             }
             _ => add(&name.replace('_', " "), text(value)),

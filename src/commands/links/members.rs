@@ -37,10 +37,7 @@ pub fn of(
     .collect();
     let mut set = |name: &str, value| members.insert(name.into(), value);
     if let Some(when) = &settings.expires {
-        set(
-            "expires_at",
-            if when == "never" { Value::Null } else { instant(when).context("--expires")? },
-        );
+        set("expires_at", expiry(when)?);
     }
     match extras.starts.as_deref() {
         None => {}
@@ -62,7 +59,23 @@ pub fn of(
     if let Some(preview) = preview(&extras, old_preview)? {
         set("preview", preview);
     }
+    let utm: Map<_, _> = given([
+        ("source", json!(settings.utm.utm_source)),
+        ("medium", json!(settings.utm.utm_medium)),
+        ("campaign", json!(settings.utm.utm_campaign)),
+        ("term", json!(settings.utm.utm_term)),
+        ("content", json!(settings.utm.utm_content)),
+    ])
+    .collect();
+    if !utm.is_empty() {
+        set("utm", utm.into());
+    }
     Ok(members)
+}
+
+/// The value of `--expires`.
+pub fn expiry(when: &str) -> Result<Value> {
+    if when == "never" { Ok(Value::Null) } else { instant(when).context("--expires") }
 }
 
 /// A time, a date, or a span from now.

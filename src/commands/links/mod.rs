@@ -1,9 +1,12 @@
 //! `carom shorten` and `carom links`
 
 mod display;
+pub mod many;
 mod members;
 
-use super::{columns, print, text};
+pub use members::expiry;
+
+use super::{columns, print, print_page, text};
 use crate::{
     args::api::{Links, Shorten, WhichLink},
     client::{Client, encode, with_query},
@@ -19,6 +22,7 @@ pub fn shorten(client: &Client, args: Shorten, json: bool) -> Result<()> {
         ("long_url", json!(args.url)),
         ("custom_alias", json!(args.alias)),
         ("domain", json!(args.domain)),
+        ("owner", json!(args.owner)),
         ("reuse", json!(args.reuse)),
         ("unguessable", json!(args.unguessable.then_some(true))),
         ("regex", json!(args.regex.then_some(true))),
@@ -42,34 +46,83 @@ pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
         )
     };
     match command {
-        Links::List { text, tag, owner, unused, unused_since, limit, cursor } => {
-            let filters = [
+        Links::List {
+            text,
+            tag,
+            owner,
+            domain,
+            status,
+            created_from,
+            created_to,
+            unused,
+            unused_since,
+            order,
+            paging,
+        } => {
+            let criteria = [
                 ("q", text),
                 ("tag", tag),
                 ("owner_id", owner),
+                ("domain", domain),
+                ("status", status),
+                ("created_from", created_from),
+                ("created_to", created_to),
                 ("unused", unused.then(|| "true".into())),
                 ("unused_since", unused_since),
-                ("limit", Some(limit)),
-                ("cursor", cursor),
+                ("sort", order.sort),
+                ("order", order.order),
             ];
-            let page = client.get(&with_query(
-                "links",
-                &filters.each_ref().map(|(name, value)| (*name, value.as_deref())),
+            let criteria = criteria.each_ref().map(|(name, value)| (*name, value.as_deref()));
+            let page = client
+                .get(&with_query("links", &[&criteria[..], &paging.parameters()].concat()))?;
+            print_page(json, &page, display::list(&page["links"]))
+        }
+        Links::EditMany {
+            codes,
+            all: _,
+            selection,
+            url,
+            add_tag,
+            remove_tag,
+            disabled,
+            settings,
+        } => {
+            let mut set = members::of(settings, || Ok(Value::Null))?;
+            set.extend(given([("long_url", json!(url)), ("is_disabled", json!(disabled))]));
+            let change = json!({
+                "codes": Some(codes).filter(|codes| !codes.is_empty()),
+                "set": Some(set).filter(|set| !set.is_empty()),
+                "add_tags": add_tag,
+                "remove_tags": remove_tag,
+            });
+            many::edit(client, selection, change, json)
+        }
+        Links::Replace { find, with, selection } => {
+            many::edit(client, selection, json!({"replace": {"find": find, "with": with}}), json)
+        }
+        Links::Visits { link, no_bots, period, paging } => {
+            let wanted = [
+                &[("bots", no_bots.then_some("false"))][..],
+                &period.parameters(),
+                &paging.parameters(),
+            ];
+            let query = with_query("", &wanted.concat());
+            let page = client.get(&format!(
+                "{}&{}",
+                Found::new(client, link)?.path("/visits"),
+                &query[1..]
             ))?;
-            print(json, &page, display::list(&page["links"]))?;
-            page["next_cursor"]
-                .as_str()
-                .filter(|_| !json)
-                .inspect(|cursor| say!("there are more: pass --cursor {cursor}"));
-            Ok(())
+            let shown = ["at", "bot", "country", "referrer", "browser", "os", "device", "route"];
+            print_page(json, &page, columns(&page["visits"], &shown))
         }
         Links::Get(link) => show(&client.get(&Found::new(client, link)?.path(""))?, json),
-        Links::Edit { link, url, settings } => {
+        Links::Edit { link, url, if_version, settings } => {
             let path = Found::new(client, link)?.path("");
             let mut body = members::of(settings, || Ok(client.get(&path)?["preview"].take()))?;
             if let Some(url) = url {
                 body.insert("long_url".into(), json!(Some(url).filter(|url| !url.is_empty())));
             }
+            body.extend(given([("version", json!(if_version))]));
             show(&client.call("PATCH", &path, &body.into())?, json)
         }
         Links::Disable(link) => set_status(link, "disabled"),
@@ -104,7 +157,11 @@ pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
         Links::History(link) => {
             let page =
                 client.get(&(Found::new(client, link)?.by_parameter("audit") + "&limit=1000"))?;
-            print(json, &page, columns(&page["entries"], &["at", "key_id", "action", "detail"]))
+            let mut rows = page["entries"].clone();
+            for row in rows.as_array_mut().into_iter().flatten() {
+                row["by"] = row["person"].get("name").unwrap_or(&row["key_id"]).clone();
+            }
+            print(json, &page, columns(&rows, &["at", "by", "action", "detail"]))
         }
     }
 }
