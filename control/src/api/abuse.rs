@@ -140,7 +140,6 @@ enum Decision {
 #[serde(deny_unknown_fields)]
 pub struct Review {
     /// What is to be done.
-    #[schema(inline)]
     decision: Decision,
     /// The host to take down, where the link leads to several.
     domain: Option<String>,

@@ -55,7 +55,7 @@ pub struct FromCache {
 ///
 /// The body is Cloudflare's Logpush in JSON Lines, or CloudFront's standard log in text or JSON,
 /// compressed or not. The same log counts once.
-#[utoipa::path(post, path = "/cdn-logs", operation_id = "send_cdn_log", tag = "analytics", security(("key" = ["engine"])), request_body(content = String, content_type = "text/plain"),
+#[utoipa::path(post, path = "/cdn-logs", operation_id = "send_cdn_log", tag = "analytics", security(("key" = ["engine"])), request_body(content_type = "application/octet-stream"),
     responses((status = 200, description = "They are counted", body = FromCache)))]
 pub async fn cdn_log(
     State(app): Shared,

@@ -58,7 +58,7 @@ fn read_criteria(members: Map<String, Value>) -> Result<Criteria, Error> {
         if !known.iter().any(|parameter| parameter.name == *name) {
             return Err(Error::Malformed(format!("where has no member {name:.100?}")));
         }
-        if value == "" {
+        if value == "" || value.is_null() {
             return Err(Error::Refused(format!("where.{name} is empty; leave it out to mean any")));
         }
     }

@@ -14,6 +14,7 @@ use utoipa::ToSchema;
 /// engine yet, or a limit is used up. `failed`: the authority has refused, or is out of reach.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
+#[schema(as = CertificateState)]
 enum Progress {
     Pending,
     Waiting,
@@ -25,7 +26,6 @@ enum Progress {
 #[derive(Serialize, ToSchema)]
 pub struct CertificateStatus {
     /// It stays `issued` while a renewal fails, until the certificate expires.
-    #[schema(inline)]
     state: Progress,
     /// That of the certificate in use.
     #[schema(format = DateTime)]

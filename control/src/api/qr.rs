@@ -5,12 +5,18 @@ use super::{
     extract::{Named, Query, Which},
 };
 use crate::{Error, access::Caller, links};
-use axum::{extract::State, http::header, response::IntoResponse};
+use axum::{
+    extract::State,
+    http::{HeaderMap, header},
+    response::IntoResponse,
+};
 use qrcode::{Color, QrCode, render::svg};
 use serde::Deserialize;
 
 const QUIET_MODULES: usize = 4;
 const MODULE_PIXELS: usize = 16;
+/// Generators of clients know no type for images, and leave out an answer that has only those.
+const ANY_FILE: &str = "application/octet-stream";
 
 #[derive(Clone, Copy, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -28,13 +34,16 @@ pub struct Wanted {
 }
 
 /// Draw a link's QR code
+///
+/// It comes as `application/octet-stream` to a client that accepts just that.
 #[utoipa::path(get, path = "/{code}/qr", operation_id = "draw_qr_code", tag = "links", security(("key" = ["reader"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which, Wanted),
-    responses((status = 200, description = "The image", content(("image/svg+xml"), ("image/png")))))]
+    responses((status = 200, description = "The image", content(("image/svg+xml"), ("image/png"), ("application/octet-stream")))))]
 pub async fn draw(
     State(app): Shared,
     caller: Caller,
     Named(key): Named,
     Query(wanted): Query<Wanted>,
+    headers: HeaderMap,
 ) -> Result<impl IntoResponse, Error> {
     let stored = app.store.read(move |db| links::find(db, &caller, &key)).await?;
     if stored.link.key.is_regex() {
@@ -46,7 +55,8 @@ pub async fn draw(
         Some(Image::Png) => ("image/png", as_png(&code).expect("a valid image, written to memory")),
         _ => ("image/svg+xml", code.render::<svg::Color<'_>>().build().into_bytes()),
     };
-    Ok(([(header::CONTENT_TYPE, kind)], bytes))
+    let wants_file = headers.get(header::ACCEPT).is_some_and(|accepted| accepted == ANY_FILE);
+    Ok(([(header::CONTENT_TYPE, if wants_file { ANY_FILE } else { kind })], bytes))
 }
 
 fn as_png(code: &QrCode) -> Result<Vec<u8>, png::EncodingError> {

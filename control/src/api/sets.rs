@@ -56,7 +56,7 @@ impl SyncOptions {
 /// Nothing is changed if the answer has `held_back`. In JSON Lines, every row may say where it stood in
 /// another file: `"synced_from": {"file": "_redirects", "line": 7}`.
 #[utoipa::path(put, path = "/sets/{name}", operation_id = "sync_set", tag = "links", security(("key" = ["editor"])), params(("name" = String, Path, description = "The set's name"), SyncOptions),
-    request_body(content = String, content_type = "text/plain"), responses((status = 200, description = "What was done", body = Synced)))]
+    request_body(content_type = "application/octet-stream"), responses((status = 200, description = "What was done", body = Synced)))]
 pub async fn sync(
     State(app): Shared,
     caller: Caller,

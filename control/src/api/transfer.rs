@@ -34,7 +34,7 @@ pub struct ImportOptions {
 /// The body is the file, in any format that `carom import` detects, of up to 32 MiB and 200,000
 /// rows. Bad rows are listed, and the rest is taken. It is stored in parts, and can be repeated.
 #[utoipa::path(post, path = "/import", operation_id = "import_links", tag = "links", security(("key" = ["editor"])), params(ImportOptions),
-    request_body(content = String, content_type = "text/plain"), responses((status = 200, description = "What was done", body = Imported)))]
+    request_body(content_type = "application/octet-stream"), responses((status = 200, description = "What was done", body = Imported)))]
 pub async fn import(
     State(app): Shared,
     caller: Caller,
