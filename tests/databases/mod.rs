@@ -11,14 +11,26 @@ mod api;
 mod choosing_api;
 #[path = "../system/commands.rs"]
 mod commands;
+#[path = "../system/events.rs"]
+mod events;
+#[path = "../system/isolation/mod.rs"]
+mod isolation;
 #[path = "../system/long_work.rs"]
 mod long_work;
+#[path = "../system/managing.rs"]
+mod managing;
 #[path = "../system/moving.rs"]
 mod moving;
+#[path = "../system/owners.rs"]
+mod owners;
+#[path = "../system/sessions.rs"]
+mod sessions;
 #[path = "../../control/tests/store/suite.rs"]
 mod suite;
 #[path = "../system/ways_in.rs"]
 mod ways_in;
+#[path = "../system/webhooks.rs"]
+mod webhooks;
 
 use crate::{
     KIND,

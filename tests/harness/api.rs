@@ -52,15 +52,23 @@ impl Site {
     }
 
     pub fn api(&self) -> Api {
-        self.anonymous().with("Authorization", &format!("Bearer {KEY}"))
+        self.bearing(KEY)
     }
 
     /// The API with a new key.
     pub fn user(&self, name: &str, role: &str) -> Api {
-        self.anonymous().with(
-            "Authorization",
-            &format!("Bearer {}", self.cli(&format!("keys create {name} --role {role}")).ok()),
-        )
+        self.bearing(&self.cli(&format!("keys create {name} --role {role}")).ok())
+    }
+
+    /// The API with this key or token.
+    pub fn bearing(&self, secret: &str) -> Api {
+        self.anonymous().with("Authorization", &format!("Bearer {secret}"))
+    }
+
+    /// The API as a new owner's editor, with no rate limit. The owner has the domain `{name}.example`.
+    pub fn customer(&self, name: &str) -> Api {
+        self.cli(&format!("domains set {name}.example --owner {name}")).ok();
+        self.bearing(&self.cli(&format!("keys create {name} --rate-limit 0")).ok())
     }
 }
 
@@ -111,6 +119,24 @@ impl Api {
     #[track_caller]
     pub fn alias(&self, status: u16, alias: &str) -> Value {
         self.expect(status, "POST links", json!({"long_url": format!("https://example.org/{}", alias.escape_default()), "custom_alias": alias}))
+    }
+
+    /// The same on a domain.
+    #[track_caller]
+    pub fn alias_on(&self, status: u16, domain: &str, alias: &str) -> Value {
+        let link = json!({"long_url": format!("https://example.org/{alias}"), "custom_alias": alias, "domain": domain});
+        self.expect(status, "POST links", link)
+    }
+
+    /// One member of each item in the list that `path` gives, which is its first.
+    #[track_caller]
+    pub fn column(&self, path: &str, member: &str) -> Value {
+        let page = self.get(path);
+        let items = page.as_object().unwrap().values().find_map(Value::as_array).expect("a list");
+        items
+            .iter()
+            .map(|item| item.pointer(&format!("/{member}")).expect(member).clone())
+            .collect()
     }
 
     #[track_caller]

@@ -206,6 +206,17 @@ impl Site {
         visitor.answer().unwrap()
     }
 
+    /// A person's visit to a host and a path, with more header lines.
+    #[track_caller]
+    pub fn click(&self, target: &str, headers: &str) {
+        let (host, path) = target.split_once('/').expect("a path");
+        let mut visitor = self.visitor();
+        visitor
+            .send(format!("GET /{path} HTTP/1.1\r\nHost: {host}\r\n{BROWSER}{headers}\r\n"))
+            .unwrap();
+        assert_eq!(visitor.answer().unwrap().status / 100, 3, "{target}");
+    }
+
     /// The status, and the `Location` if there is one.
     pub fn visit(&self, target: &str) -> String {
         self.visitor().get(target).brief()

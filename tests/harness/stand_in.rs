@@ -12,6 +12,13 @@ pub struct Asked {
     pub body: String,
 }
 
+impl Asked {
+    #[track_caller]
+    pub fn header(&self, name: &str) -> &str {
+        self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).expect(name)
+    }
+}
+
 pub struct StandIn {
     pub url: String,
     asked: Arc<Mutex<Vec<Asked>>>,

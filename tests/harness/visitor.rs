@@ -81,11 +81,32 @@ impl<S: Read + Write> Visitor<S> {
             }
         }
         let mut answer = Answer { status: head[9..12].parse().unwrap(), head, body: String::new() };
-        let mut body =
-            vec![0; answer.header("content-length").map_or(0, |length| length.parse().unwrap())];
-        self.0.read_exact(&mut body)?;
+        let body = match answer.header("transfer-encoding") {
+            Some(_) => self.chunks()?,
+            None => self.bytes(
+                answer.header("content-length").map_or(0, |length| length.parse().unwrap()),
+            )?,
+        };
         answer.body = String::from_utf8_lossy(&body).into();
         Ok(answer)
+    }
+
+    fn bytes(&mut self, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.0.read_exact(&mut bytes).map(|()| bytes)
+    }
+
+    fn chunks(&mut self) -> io::Result<Vec<u8>> {
+        let mut body = Vec::new();
+        loop {
+            let mut line = String::new();
+            self.0.read_line(&mut line)?;
+            let length = usize::from_str_radix(line.trim_end(), 16).map_err(io::Error::other)?;
+            body.extend(&self.bytes(length + 2)?[..length]);
+            if length == 0 {
+                return Ok(body);
+            }
+        }
     }
 
     /// Waits for the server to close, and gives what it sent first.

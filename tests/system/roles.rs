@@ -45,5 +45,5 @@ fn each_operation_admits_just_the_roles_that_it_declares() {
             operations += 1;
         }
     }
-    assert!(operations >= 37, "only {operations} operations are described");
+    assert!(operations >= 60, "only {operations} operations are described");
 }

@@ -1,0 +1,187 @@
+//! Owners with domains, quotas and keys of their own.
+
+use crate::harness::{Site, eventually};
+use serde_json::json;
+
+#[test]
+fn an_owned_domain_is_its_owners_alone() {
+    let site = Site::new();
+    let (admin, _servers) = site.both("");
+    let (ann, bea) = (site.customer("ann"), site.customer("bea"));
+    site.cli("domains set shared.example").ok();
+    site.cli("domains set * --unknown-url https://example.org/anywhere").ok();
+    bea.alias(201, "sale");
+    site.cli("shorten https://example.org/rule --pattern --alias blog/*").ok();
+
+    let unknown = bea.alias_on(422, "none.example", "reset-password")["detail"].to_string();
+    let foreign = bea.alias_on(422, "ann.example", "reset-password")["detail"].to_string();
+    assert_eq!(foreign, unknown.replace("none.", "ann."));
+    assert_eq!(bea.column("domains", "name"), json!(["*", "bea.example", "shared.example"]));
+    bea.expect(404, "GET domains/ann.example", "");
+    bea.expect(403, "PATCH domains/ann.example", json!({"root_url": "https://example.org/"}));
+    assert_eq!(["ann.example/sale", "ann.example/blog/a"].map(|it| site.visit(it)), ["404", "404"]);
+    assert_eq!(site.visit("shared.example/sale"), "302 https://example.org/sale");
+
+    // A code that another owner has elsewhere is free here, and so are rules and settings.
+    ann.alias_on(409, "shared.example", "sale");
+    ann.expect(
+        201,
+        "POST links",
+        json!({"long_url": "https://example.org/anns", "custom_alias": "sale", "domain": "ann.example"}),
+    );
+    let rule = json!({"long_url": "/new/$1", "custom_alias": "^/old/(.*)", "regex": true, "domain": "ann.example"});
+    ann.expect(201, "POST links", &rule);
+    ann.expect(200, "PATCH domains/ann.example", json!({"root_url": "https://example.org/home"}));
+    ann.expect(403, "PATCH domains/ann.example", json!({"owner": null}));
+    assert_eq!(
+        ["ann.example/sale", "ann.example/old/a", "ann.example/"].map(|it| site.visit(it)),
+        ["302 https://example.org/anns", "302 /new/a", "302 https://example.org/home"]
+    );
+
+    admin.expect(409, "PATCH domains/ann.example", json!({"owner": "bea"}));
+    admin.expect(409, "PATCH domains/ann.example", json!({"owner": null}));
+    admin.expect(422, "PATCH domains/go.example", json!({"owner": "ann"}));
+}
+
+#[test]
+fn a_domain_can_be_removed_and_only_its_living_links_make_it_a_loop() {
+    let site = Site::new();
+    let (admin, _servers) = site.both("");
+    let (ann, bea) = (site.customer("ann"), site.customer("bea"));
+    let into_anns = json!({"long_url": "https://ann.example/a"});
+    ann.alias_on(201, "ann.example", "a");
+    bea.expect(422, "POST links", &into_anns);
+    site.cli("domains remove ann.example").fails(1, "still has links");
+    ann.expect(204, "DELETE links/a?domain=ann.example", "");
+    bea.expect(201, "POST links", &into_anns);
+    ann.expect(403, "DELETE domains/ann.example", "");
+    site.cli("domains remove ann.example").ok();
+    admin.expect(404, "DELETE domains/ann.example", "");
+    ann.alias_on(422, "ann.example", "b");
+
+    // The next owner gets the whole namespace, with the codes that the last one has deleted.
+    site.cli("domains set ann.example --owner bea").ok();
+    assert_eq!(site.visit("ann.example/a"), "404");
+    bea.alias_on(201, "ann.example", "a");
+}
+
+#[test]
+fn an_admin_acts_for_an_owner_with_just_its_rights() {
+    let site = Site::new();
+    let (admin, _control) = (site.api(), site.control(""));
+    let (ann, bea) = (site.customer("ann"), site.customer("bea"));
+    bea.alias(201, "beas");
+    assert_eq!(admin.alias_on(201, "ann.example", "implied")["owner"], "ann");
+    site.cli("shorten https://example.org/ --alias named --owner ann").ok();
+    site.cli("shorten https://example.org/ --alias acted --as ann").ok();
+    assert_eq!(ann.column("links", "short_code"), json!(["acted", "named", "implied"]));
+    site.cli("shorten https://example.org/ --domain ann.example --owner bea")
+        .fails(1, "ann.example");
+
+    let deputy = admin.with("Carom-Owner", "ann");
+    deputy.expect(404, "GET links/beas", "");
+    deputy.expect(403, "GET keys", "");
+    admin.with("Carom-Owner", "nobody").expect(422, "GET links", "");
+    bea.with("Carom-Owner", "ann").expect(403, "GET links", "");
+    bea.expect(403, "POST links", json!({"long_url": "https://example.org/", "owner": "ann"}));
+}
+
+#[test]
+fn quotas_hold_on_every_way_in() {
+    let site = Site::new();
+    let _control = site.control("--webhook-allow 127.0.0.0/8");
+    site.cli("owners create ann --max-links 3 --max-rules 1 --max-webhooks 0").ok();
+    site.cli("owners create ann").fails(1, "already");
+    let ann = site.customer("ann");
+    let rule = |path: &str| json!({"long_url": "/to", "custom_alias": path, "pattern": true, "domain": "ann.example"});
+    ann.expect(201, "POST links", rule("a/*"));
+    assert!(
+        ann.expect(403, "POST links", rule("b/*"))["detail"].to_string().contains("max_rules is 1")
+    );
+    ann.expect(403, "POST webhooks", json!({"url": format!("http://{}/", site.address(9))}));
+
+    let link = json!({"long_url": "https://example.org/"});
+    assert_eq!(ann.expect(200, "POST bulk", json!({"links": [link, link, link]}))["failed"], 1);
+    ann.alias(403, "more");
+    ann.send("POST import", "more\thttps://example.org/\n");
+    ann.send("PUT sets/site", "more\thttps://example.org/\n");
+    assert_eq!(ann.get("owners/ann")["links"], 3);
+    ann.expect(403, "PATCH owners/ann", json!({"max_links": null}));
+
+    ann.expect(204, "DELETE links/a%2F*?pattern=true&domain=ann.example", "");
+    ann.alias(201, "room");
+    site.cli("owners set ann --max-links default").ok();
+    ann.alias(201, "more");
+    let owner = site.cli("owners show ann --json").json();
+    assert_eq!([&owner["links"], &owner["rules"], &owner["max_rules"]], [4, 0, 1]);
+}
+
+#[test]
+fn usage_is_of_a_period_and_deleting_an_owner_leaves_nothing() {
+    let site = Site::new();
+    let (admin, _servers) = site.both("");
+    let (ann, bea) = (site.customer("ann"), site.customer("bea"));
+    ann.alias_on(201, "ann.example", "a");
+    ann.alias(201, "gone");
+    bea.alias(201, "stays");
+    for target in ["ann.example/a", "ann.example/a", "x/gone", "x/stays"] {
+        site.click(target, "");
+    }
+    site.send("GET /gone", "User-Agent: curl/8\r\n");
+    let usage = |period: &str| {
+        let usage = ann.get(&format!("owners/ann?{period}"));
+        json!(["links", "new_links", "clicks", "bot_clicks"].map(|name| &usage[name]))
+    };
+    eventually("the clicks", || usage("") == json!([2, 2, 3, 1]));
+    ann.expect(204, "DELETE links/gone", "");
+    assert_eq!(usage("from=2020-01-01&to=2100-01-01"), json!([1, 2, 3, 1]));
+    assert_eq!(usage("to=2020-01-01"), json!([1, 0, 0, 0]));
+    bea.expect(404, "GET owners/ann", "");
+    assert_eq!(admin.column("owners?cursor=admin&limit=1", "name"), json!(["ann"]));
+
+    site.cli("owners delete admin").fails(1, "cannot be deleted");
+    site.cli("owners delete ann").ok();
+    ann.expect(401, "GET links", "");
+    admin.expect(404, "GET owners/ann", "");
+    admin.expect(404, "GET domains/ann.example", "");
+    assert_eq!(site.visit("ann.example/a"), "410");
+    assert_eq!(admin.column("events", "owner"), json!(["bea", "bea"]));
+    assert!(!site.cli("data export --owner ann").ok().contains("example.org"));
+    assert_eq!(bea.get("owners/bea")["clicks"], 1);
+}
+
+#[test]
+fn a_key_can_be_limited_to_domains_and_can_expire() {
+    let site = Site::new();
+    let (admin, _control) = (site.api(), site.control(""));
+    let ann = site.customer("ann");
+    site.cli("domains set other.example --owner ann").ok();
+    site.cli("domains set bea.example --owner bea").ok();
+    ann.alias_on(201, "other.example", "outside");
+    ann.alias(201, "anywhere");
+    site.cli("keys create wrong --owner ann --domain bea.example").fails(1, "no domain that");
+
+    let key =
+        site.cli("keys create shop --owner ann --domain ann.example --expires 1h --json").json();
+    let shop = site.bearing(key["key"].as_str().unwrap());
+    assert_eq!(shop.alias(201, "inside")["domain"], "ann.example");
+    shop.alias_on(403, "other.example", "no");
+    assert_eq!(shop.column("links", "short_code"), json!(["inside"]));
+    assert_eq!(shop.column("events", "data/short_code"), json!(["inside"]));
+    assert_eq!(shop.column("domains", "name"), json!(["ann.example"]));
+    shop.expect(404, "DELETE links/outside?domain=other.example", "");
+    shop.expect(404, "GET links/anywhere", "");
+    shop.expect(403, "GET webhooks", "");
+    assert_eq!(
+        shop.expect(200, "PATCH bulk", json!({"where": {}, "add_tags": ["t"]}))["changed"],
+        1
+    );
+
+    let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(2);
+    let route = format!("PATCH keys/{}", key["id"].as_str().unwrap());
+    admin.expect(200, &route, json!({"expires_at": soon.to_string(), "rate_limit": 0}));
+    eventually("the expiry", || shop.send("GET links", "").body.contains("the key has expired"));
+    shop.expect(401, "GET links", "");
+    admin.expect(200, &route, json!({"expires_at": null, "domains": null}));
+    shop.get("links/anywhere");
+}
