@@ -78,6 +78,60 @@ fn control_obtains_and_renews_certificates_and_an_engine_keeps_them() {
     assert!(served("one.example").is_some());
 }
 
+/// A control that looks names up in the site's file `hosts`, and knows the engine's port.
+fn control_with_hosts(site: &Site, flags: &str) -> Server {
+    let control = site.keyed(&format!("control --public-url http://go.example:{VISITORS} {flags}"));
+    let mut command = Command::new("unshare");
+    command.args(["--mount", "sh", "-c", r#"mount --bind hosts /etc/hosts && exec "$@""#, "sh"]);
+    command.arg(control.get_program()).args(control.get_args()).current_dir(site.path(""));
+    command.envs(control.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    site.start(&mut command, API)
+}
+
+#[test]
+fn a_domain_that_is_added_gets_a_certificate_once_its_name_leads_here() {
+    let (site, nowhere) = (Site::new(), Site::new());
+    let (here, away) = (site.address(0).ip(), nowhere.address(0).ip());
+    let ([pebble, _dns], authority) = pebble(&site);
+    site.write("hosts", format!("{here} ann.example\n{away} bea.example\n"));
+    let _control = control_with_hosts(&site, &format!("--acme-domains {authority}"));
+    let _engine = site.follower(&format!("--tls-listen {}", site.address(SECURE)));
+    let (ann, bea) = (site.customer("ann"), site.customer("bea"));
+    ann.alias_on(201, "ann.example", "a");
+    eventually("ann's certificate", || site.secure_visitor("ann.example", "http/1.1").is_ok());
+    let mut visitor = site.secure_visitor("ann.example", "http/1.1").unwrap();
+    assert_eq!(ann.get("domains/ann.example")["certificate"]["state"], "issued");
+
+    let beas = || bea.get("domains/bea.example")["certificate"].take();
+    eventually("the check", || beas()["state"] == "waiting");
+    assert!(beas()["error"].to_string().contains("does not lead to an engine"));
+    assert!(pebble.log().contains("ann.example") && !pebble.log().contains("bea.example"));
+    // With ann's certificate, the client would be the one to end the handshake.
+    for host in ["bea.example", "unknown.example"] {
+        let refusal = site.secure_visitor(host, "http/1.1").err().unwrap().to_string();
+        assert!(refusal.contains("received fatal alert"), "{refusal}");
+    }
+
+    site.write("hosts", format!("{here} ann.example bea.example\n"));
+    bea.expect(202, "POST domains/bea.example/certificate", "");
+    eventually("bea's certificate", || site.secure_visitor("bea.example", "http/1.1").is_ok());
+    assert_eq!(visitor.get("ann.example/a").status, 302);
+    site.cli("domains remove bea.example").ok();
+    eventually("its removal", || site.secure_visitor("bea.example", "http/1.1").is_err());
+}
+
+#[test]
+fn the_api_shows_the_authoritys_last_error() {
+    let site = Site::new();
+    let (_pebble, authority) = pebble(&site);
+    let _control = site.control(&format!("--acme-domains --acme-check=false {authority}"));
+    let ann = site.customer("ann");
+    eventually("the failure", || {
+        ann.get("domains/ann.example")["certificate"]["state"] == "failed"
+    });
+    assert!(site.cli("domains show ann.example").ok().contains("acme:error:connection"));
+}
+
 /// Pebble has no rate limits, so a stand-in plays an authority that has.
 #[test]
 fn retry_after_is_heeded_even_after_a_restart() {

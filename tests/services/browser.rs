@@ -49,6 +49,10 @@ impl Browser {
         call(&format!("{}/{name}", self.session), body).unwrap()
     }
 
+    pub fn devtools(&self, method: &str, params: Value) -> Value {
+        self.command("goog/cdp/execute", json!({"cmd": method, "params": params}))
+    }
+
     pub fn open(&self, page: &str) {
         self.command("url", json!({"url": format!("{}/#/{page}", self.origin)}));
     }
@@ -60,7 +64,10 @@ impl Browser {
     #[track_caller]
     pub fn sees(&self, text: &str) {
         eventually(text, || {
-            self.script("document.body.innerText").as_str().unwrap().contains(text)
+            // A page that is being left runs no script.
+            let read = json!({"script": "return document.body.innerText", "args": []});
+            call(&format!("{}/execute/sync", self.session), read)
+                .is_ok_and(|shown| shown.as_str().unwrap().contains(text))
         });
     }
 
@@ -103,19 +110,16 @@ impl Browser {
 
     /// Saves a screenshot under `target/tmp`, and checks that the page fits the width.
     pub fn shoot(&self, name: &str, width: u32, scheme: &str) {
-        let devtools = |cmd: &str, params| {
-            self.command("goog/cdp/execute", json!({"cmd": cmd, "params": params}))
-        };
-        devtools(
+        self.devtools(
             "Emulation.setDeviceMetricsOverride",
             json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false}),
         );
-        devtools(
+        self.devtools(
             "Emulation.setEmulatedMedia",
             json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
         );
         assert_eq!(self.script("document.documentElement.scrollWidth"), width, "{name}");
-        let image = devtools("Page.captureScreenshot", json!({}));
+        let image = self.devtools("Page.captureScreenshot", json!({}));
         let bytes = base64::Engine::decode(
             &base64::prelude::BASE64_STANDARD,
             image["data"].as_str().unwrap(),

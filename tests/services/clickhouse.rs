@@ -121,6 +121,22 @@ fn reports(site: &Site) -> Vec<Value> {
     reports
 }
 
+/// Usage, a sorted list, single visits and events, which read the clicks in ways of their own.
+fn owners_views(site: &Site) -> Vec<Value> {
+    let api = site.api();
+    let yesterday = jiff::Timestamp::now().in_tz("UTC").unwrap().date().yesterday().unwrap();
+    let periods = [String::new(), format!("from={yesterday}T20:30:00Z&to={yesterday}T22:00:00Z")];
+    let mut views = vec![api.column("links?sort=requests", "short_code")];
+    for period in periods {
+        let usage = api.get(&format!("owners/admin?{period}"));
+        assert!(usage["clicks"].as_u64() > Some(0));
+        views.push(json!([usage["clicks"], usage["bot_clicks"]]));
+        views.push(api.column(&format!("links/c1/visits?bots=false&{period}"), "at"));
+    }
+    views.push(api.column("events?type=link.clicked", "id"));
+    views
+}
+
 /// Sends `batches` to both sinks, with control killed on the way, and every other one twice.
 fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> Server {
     let (embedded, today_ms) =
@@ -162,6 +178,7 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
     let report = site.api().get("links/c2/analytics");
     let counted = report["total_clicks"].as_u64().unwrap() + report["bot_clicks"].as_u64().unwrap();
     assert_eq!(exported(site, "c2").len() as u64, counted);
+    assert_eq!(owners_views(site), owners_views(&embedded));
     control
 }
 
