@@ -98,7 +98,7 @@ impl CertCompressor for StoredBrotli {
 /// One visit, after those that the client needs to warm up.
 fn visit(habit: Habit, client: TlsClient, ending: Ending) -> (Report, Option<Trace>) {
     let links = Synthetic::new([LOCATION.to_owned()].into(), 10).answered_with(LOCATION);
-    let plan = VisitPlan { rate: None, under_way_max: 1, ending };
+    let plan = VisitPlan { under_way_max: 1, ending, ..VisitPlan::default() };
     let mut visits = Visits::new(start_server(habit), HOST, Arc::new(links), client, plan).unwrap();
     visits.run(client.warm_up_visits()).unwrap();
     (visits.run(1).unwrap(), visits.take_traces().pop())

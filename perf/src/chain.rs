@@ -53,21 +53,34 @@ impl Chain {
     }
 
     fn write(&self, kind: KeyKind) -> Result<()> {
+        let (certificates, key) = Intermediate::new()?.issue(HOST, kind)?;
+        fs::write(&self.certificates, certificates)?;
+        Ok(fs::write(&self.key, key)?)
+    }
+}
+
+pub struct Intermediate {
+    issuer: Issuer<'static, KeyPair>,
+    pem: String,
+}
+
+impl Intermediate {
+    pub fn new() -> Result<Self> {
         let root_key = KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_4096)?;
         let root = Issuer::new(authority("Example Security Research Group", "Root X1"), root_key);
-
-        let intermediate_key = KeyPair::generate_for(&PKCS_ECDSA_P384_SHA384)?;
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P384_SHA384)?;
         let params = issued_by("x1", authority("Example Trust", "E1"));
-        let intermediate = params.signed_by(&intermediate_key, &root)?;
+        Ok(Self { pem: params.signed_by(&key, &root)?.pem(), issuer: Issuer::new(params, key) })
+    }
 
+    /// Gives the chain and its key, in PEM.
+    pub fn issue(&self, host: &str, kind: KeyKind) -> Result<(String, String)> {
         let key = match kind {
             KeyKind::EcdsaP256 => KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?,
             KeyKind::Rsa2048 => KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_2048)?,
         };
-        let leaf =
-            issued_by("e1", leaf()?).signed_by(&key, &Issuer::new(params, intermediate_key))?;
-        fs::write(&self.certificates, leaf.pem() + &intermediate.pem())?;
-        Ok(fs::write(&self.key, key.serialize_pem())?)
+        let leaf = issued_by("e1", leaf(host)?).signed_by(&key, &self.issuer)?;
+        Ok((leaf.pem() + &self.pem, key.serialize_pem()))
     }
 }
 
@@ -82,9 +95,9 @@ fn authority(organization: &str, name: &str) -> CertificateParams {
     params
 }
 
-fn leaf() -> Result<CertificateParams> {
-    let mut params = CertificateParams::new([HOST.to_owned(), format!("www.{HOST}")])?;
-    params.distinguished_name.push(DnType::CommonName, HOST);
+fn leaf(host: &str) -> Result<CertificateParams> {
+    let mut params = CertificateParams::new([host.to_owned(), format!("www.{host}")])?;
+    params.distinguished_name.push(DnType::CommonName, host);
     params.is_ca = IsCa::ExplicitNoCa;
     let timestamps = der(OCTET_STRING, &with_length(&[timestamp(), timestamp()].concat()));
     params.custom_extensions.push(CustomExtension::from_oid_content(TIMESTAMPS, timestamps));

@@ -35,6 +35,11 @@ impl Following {
         if is_new {
             control::import(lab, binary, control.address, links)?;
         }
+        Self::of(lab, control)
+    }
+
+    /// For a control that has the lab's links.
+    pub fn of(lab: &Lab, control: Process) -> Result<Self> {
         let clicks_at_start = control::total_clicks(control.address, BUSIEST_LINK)?;
         Ok(Self { control, engine_admin: free_address()?, clicks_at_start, quick: lab.quick })
     }

@@ -7,6 +7,7 @@ mod control;
 mod floor;
 mod following;
 mod lab;
+mod pebble;
 mod peers;
 mod plot;
 mod process;

@@ -112,7 +112,17 @@ pub fn carom_following(
     links: u64,
     flags: &[&str],
 ) -> Result<Server> {
-    let following = Following::start(lab, binary, name, links)?;
+    carom_behind(lab, name, binary, Following::start(lab, binary, name, links)?, links, flags)
+}
+
+pub fn carom_behind(
+    lab: &Lab,
+    name: &str,
+    binary: &Path,
+    following: Following,
+    links: u64,
+    flags: &[&str],
+) -> Result<Server> {
     let address = free_address()?;
     let mut command = engine(lab, binary, address, flags);
     following.configure(&mut command);
@@ -127,7 +137,8 @@ fn engine(lab: &Lab, binary: &Path, address: SocketAddr, flags: &[&str]) -> Comm
     let mut command = lab.on(&[lab.server_cpu], binary);
     command.arg("engine").args(flags);
     if flags.contains(&"--tls-cert") {
-        command.args(["--listen", "127.0.0.1:0", "--tls-listen"]);
+        // A flag of the caller's wins over the variable.
+        command.env("CAROM_LISTEN", "127.0.0.1:0").arg("--tls-listen");
     } else {
         command.arg("--listen");
     }

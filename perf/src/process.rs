@@ -50,6 +50,12 @@ impl Process {
         self.child.id()
     }
 
+    /// As `kill -9` does.
+    pub fn kill(&mut self) -> Result<()> {
+        self.child.kill()?;
+        Ok(self.child.wait().map(drop)?)
+    }
+
     /// Stops the process until the guard is dropped.
     pub fn pause(&self) -> Result<Paused<'_>> {
         kill_process(Pid::from_child(&self.child), Signal::STOP)?;

@@ -8,7 +8,7 @@ use super::{
     response::Response,
 };
 use crate::{
-    Links, Plan, TlsClient,
+    Keys, Links, Plan, TlsClient,
     keys::Picker,
     links::{Verdict, check},
     tls,
@@ -36,10 +36,9 @@ pub struct Browsers {
 }
 
 impl Browsers {
-    pub fn new(host: &str, links: Arc<dyn Links>, client: TlsClient) -> Self {
-        let Plan { keys, seed, .. } = Plan::default();
+    pub fn new(host: &str, links: Arc<dyn Links>, client: TlsClient, keys: Keys) -> Self {
         Self {
-            picker: Picker::new(keys, links.count(), seed),
+            picker: Picker::new(keys, links.count(), Plan::default().seed),
             site: Rc::new(Site { host: host.into(), links, config: client.config_for_http2() }),
             chrome: Chrome::new(),
         }

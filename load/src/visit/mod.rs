@@ -18,7 +18,7 @@ pub use connection::Ending;
 pub use packets::Packets;
 pub use trace::{Closing, Exchange, Handshake, Script, Trace};
 
-use crate::{Links, Report, TlsClient, generator::PATIENCE};
+use crate::{Keys, Links, Plan, Report, TlsClient, generator::PATIENCE};
 use connection::{Connection, Phase};
 use dialogue::Dialogue;
 use mio::{Events, Poll, Token};
@@ -36,11 +36,13 @@ pub struct VisitPlan {
     pub rate: Option<f64>,
     pub under_way_max: usize,
     pub ending: Ending,
+    /// With `EachOnce`, make no more visits than there are links.
+    pub keys: Keys,
 }
 
 impl Default for VisitPlan {
     fn default() -> Self {
-        Self { rate: None, under_way_max: 64, ending: Ending::BROWSER }
+        Self { rate: None, under_way_max: 64, ending: Ending::BROWSER, keys: Plan::default().keys }
     }
 }
 
@@ -68,7 +70,7 @@ impl Visits {
         client: TlsClient,
         plan: VisitPlan,
     ) -> io::Result<Self> {
-        let mut browsers = browser::Browsers::new(host, links, client);
+        let mut browsers = browser::Browsers::new(host, links, client, plan.keys);
         Self::with(server, plan, Box::new(move || Box::new(browsers.open())))
     }
 

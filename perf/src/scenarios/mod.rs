@@ -1,5 +1,6 @@
 //! What is measured.
 
+mod certificates;
 mod clicks;
 mod compare;
 mod connections;
@@ -23,13 +24,14 @@ mod staying;
 mod tls;
 mod tree;
 mod visit;
+mod webhook;
 mod writes;
 
 use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 24] = [
+pub const ALL: [(&str, Scenario); 26] = [
     ("visit", visit::beside_peers),
     ("staying", staying::visitors_who_never_close),
     ("endings", endings::of_browsers_that_stay),
@@ -37,6 +39,7 @@ pub const ALL: [(&str, Scenario); 24] = [
     ("cost", cost::beside_peers),
     ("latency", latency::under_offered_load),
     ("tls", tls::beside_nginx),
+    ("certificates", certificates::of_many_customers),
     ("overload", overload::slow_clients_and_twice_the_rate),
     ("sizes", sizes::by_table_size),
     ("disk", disk::beyond_memory),
@@ -50,6 +53,7 @@ pub const ALL: [(&str, Scenario); 24] = [
     ("writes", writes::through_control),
     ("fleet", fleet::on_each_store),
     ("clicks", clicks::recorded_and_counted),
+    ("webhook", webhook::across_a_kill_and_an_outage),
     ("proportion", proportion::as_others_grow),
     ("proportion-clickhouse", proportion::on_clickhouse),
     ("fairness", fairness::under_heavy_requests),

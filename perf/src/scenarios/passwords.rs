@@ -31,7 +31,7 @@ pub fn beside_other_links(lab: &Lab, results: &mut Results) -> Result<()> {
     let Schedule { rounds, turn } = Schedule::long_turns(lab);
 
     results.heading("Other links during 100 wrong passwords a second");
-    // In the second case no limit applies, so the engine hashes for as long as the guessing lasts.
+    // In the second case no client reaches its limit, so the links' guesses end up in the slow lane.
     for (title, clients, links) in
         [("one client at one link", 1, 1), ("many clients at many links", 1 << 20, locked)]
     {

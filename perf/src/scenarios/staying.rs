@@ -31,7 +31,7 @@ pub fn visitors_who_never_close(lab: &Lab, results: &mut Results) -> Result<()> 
     let limits = ["--connections-max", &slots_flag, "--browser-idle-timeout-ms", "60000"];
     let flags = [chain.flags(), limits].concat();
     let carom = peers::carom_following(lab, "carom", &lab.carom, lab.common_links(), &flags)?;
-    let plan = VisitPlan { rate: None, under_way_max: 16, ending: Ending::Stay };
+    let plan = VisitPlan { under_way_max: 16, ending: Ending::Stay, ..VisitPlan::default() };
     let mut visits = carom.visits(TlsClient::Hybrid, plan)?;
 
     results.heading(&format!("{count} visitors who never close, and {slots} slots"));
