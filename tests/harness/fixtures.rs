@@ -1,9 +1,9 @@
-//! What the stores in `tests/fixtures/v4` hold, which is the same in every database.
+//! What the stores in `tests/fixtures/v4` and `v5` hold, which is the same in every database.
 
-use super::{Site, eventually};
+use super::{SECURE, Site, eventually};
 use serde_json::json;
 
-/// For a site with an engine, and with a control that purges at once.
+/// For `v4`, on a site with an engine, and with a control that purges at once.
 pub fn has_the_links_that_choose(site: &Site) {
     let api = site.api();
     let link = api.get("links/all");
@@ -39,4 +39,27 @@ pub fn has_the_links_that_choose(site: &Site) {
     assert_eq!(api.get("links/unreadable")["status"], "blocked");
     api.expect(204, "DELETE links/unreadable", "");
     api.alias(201, "unreadable");
+}
+
+/// For `v5`, on a site that has started nothing yet. `flags` name the store.
+pub fn has_an_owner_with_all_its_things(site: &Site, flags: &str) {
+    site.write("ca.pem", include_str!("../fixtures/v5/ca.pem"));
+    let _control = site.control(&format!("{flags} --event-retention-s 4000000000"));
+    let _engine = site.follower(&format!("--tls-listen {}", site.address(SECURE)));
+    eventually("the certificate", || site.secure_visitor("ann.example", "http/1.1").is_ok());
+    assert_eq!(site.visit("ann.example/anywhere"), "404");
+
+    let (admin, ann) = (site.api(), site.bearing("ann-key"));
+    let owner = admin.get("owners/ann");
+    assert_eq!(json!([owner["links"], owner["max_links"], owner["domains"]]), json!([1, 2, ["ann.example"]]));
+    assert_eq!(admin.column("keys", "expires_at")[1], "2100-01-01T00:00:00Z");
+    ann.expect(403, "GET webhooks", "");
+    assert_eq!(ann.column("events", "type"), json!(["link.created", "link.updated", "link.clicked"]));
+    assert_eq!(ann.get("events")["events"][2]["data"]["referrer"], "news.example");
+    let session = site.anonymous().with("Cookie", "carom_session=ann-session");
+    assert_eq!(session.column("links", "version"), json!([2]));
+    let webhook = admin.get("webhooks")["webhooks"][0].take();
+    assert_eq!(json!([webhook["owner"], webhook["is_enabled"]]), json!(["ann", false]));
+    let log = admin.get(&format!("webhooks/{}/deliveries", webhook["id"].as_str().unwrap()));
+    assert!(log["deliveries"][0]["error"].to_string().contains("refused"), "{log}");
 }

@@ -12,7 +12,7 @@ mod visitor;
 
 pub use api::{Api, KEY};
 pub use databases::{Database, Kind};
-pub use fixtures::has_the_links_that_choose;
+pub use fixtures::{has_an_owner_with_all_its_things, has_the_links_that_choose};
 pub use proxy::Proxy;
 pub use stand_in::{Asked, StandIn};
 pub use systems::etcd_url;

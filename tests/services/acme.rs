@@ -7,7 +7,7 @@ use serde_json::json;
 use std::{process::Command, sync::mpsc};
 
 /// Pebble and its DNS server, and the flags with which control uses them.
-fn pebble(site: &Site) -> ([Server; 2], String) {
+pub fn pebble(site: &Site) -> ([Server; 2], String) {
     let [directory, management, dns, dns_management] =
         [14000, 15000, 8053, 8055].map(|port| site.address(port));
     Authority::new(site).issue(site, "pebble", &directory.ip().to_string());

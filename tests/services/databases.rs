@@ -1,7 +1,7 @@
 //! What only a shared store and shared leases bring: outages, moves, promotions and several controls.
 
 use crate::harness::{
-    ADMIN, API, Api, Kind, Ran, Site, etcd_url, eventually, has_the_links_that_choose,
+    ADMIN, API, Api, Kind, Ran, Site, etcd_url, eventually, has_an_owner_with_all_its_things, has_the_links_that_choose,
 };
 use serde_json::json;
 use std::process::Command;
@@ -26,8 +26,12 @@ fn an_installation_moves_between_any_two_stores_with_its_keys_and_its_engines_po
     ann.alias(201, "ünïcode");
     site.cli("domains set two.example --ignore-case --root-url https://example.org/").ok();
     site.cli("abuse takedown bad.example").ok();
+    site.cli("domains set bea.example --owner bea").ok();
+    site.cli("owners set bea --max-links 5").ok();
+    site.cli(&format!("webhooks create http://{}/ --event link.deleted", site.address(9))).ok();
     let state = || {
-        let listed = ["keys", "domains", "takedowns", "audit"].map(|route| api.get(route));
+        assert_eq!(api.column("webhooks", "events"), json!([["link.deleted"]]));
+        let listed = ["keys", "domains", "takedowns", "audit", "owners"].map(|route| api.get(route));
         (site.cli("export --format jsonl").ok(), listed, mark(&site))
     };
     let flag =
@@ -213,6 +217,8 @@ fn each_version_of_a_servers_tables_opens_whole() {
         );
         assert_eq!(site.api().get("reports")["reports"][0]["reason"], "spam");
         assert_eq!(site.api().get("links?domain=two.example")["links"][0]["short_code"], "q");
+        let listed = site.api().get("links")["links"].as_array().unwrap().len();
+        assert_eq!(site.api().get("owners/admin")["links"], listed);
     }
 }
 
@@ -228,6 +234,20 @@ fn a_servers_tables_with_routes_and_limits_open_whole() {
         database.sql(&name, dump).ok();
         let _servers = site.both(&format!("--store {} --purge-after-s 0", database.url(&name)));
         has_the_links_that_choose(&site);
+    }
+}
+
+#[test]
+fn a_servers_tables_with_an_owner_open_whole() {
+    for (kind, dump) in [
+        (Kind::Mysql, include_str!("../fixtures/v5/mysql.sql")),
+        (Kind::Postgres, include_str!("../fixtures/v5/postgres.sql")),
+    ] {
+        let site = Site::new();
+        let (database, _server) = site.database(kind, "database", "");
+        let name = database.create();
+        database.sql(&name, dump).ok();
+        has_an_owner_with_all_its_things(&site, &format!("--store {}", database.url(&name)));
     }
 }
 

@@ -1,6 +1,6 @@
 //! An engine of the first release, beside this control. `.ci/released` builds it and runs these.
 
-use crate::harness::{ADMIN, API, BROWSER, Ran, Site, eventually};
+use crate::{acme::pebble, harness::{ADMIN, API, BROWSER, Ran, SECURE, Site, eventually}};
 use serde_json::json;
 use std::process::Command;
 
@@ -97,4 +97,27 @@ fn it_takes_a_new_snapshot_of_plain_links_and_refuses_any_other_by_name() {
     assert_eq!(get().ok(), "/to");
     site.snapshot_of("s", json!([{"short_code": "a", "long_url": "/to", "confirm": true}]));
     get().fails(1, "version 2");
+}
+
+#[test]
+#[ignore = "needs the released binary, which .ci/released builds"]
+fn its_controls_certificate_is_kept_and_its_engine_gets_new_ones() {
+    let site = Site::new();
+    let (_pebble, authority) = pebble(&site);
+    let old_control = site.keyed(&format!("control --acme one.example {authority}"));
+    let old_control = site.start(&mut released(&old_control), API);
+    let flags = format!("--tls-listen {}", site.address(SECURE));
+    let _old_engine = site.start(&mut released(&site.follower_command(&flags)), ADMIN);
+    let is_served = |host| site.secure_visitor(host, "http/1.1").is_ok();
+    eventually("the first certificate", || is_served("one.example"));
+    let stored = || site.api().get("certificates")["certificates"][0]["chain"].take();
+    let first = stored();
+    old_control.stop();
+
+    let control = site.control("");
+    assert!(first.is_string() && stored() == first);
+    control.stop();
+    let _control = site.control(&format!("--acme-domains --acme-check=false {authority}"));
+    site.cli("domains set ann.example --owner ann").ok();
+    eventually("the new domain's certificate", || is_served("ann.example"));
 }

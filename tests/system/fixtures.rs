@@ -1,7 +1,7 @@
 //! What each version of each format looks like on disk. These files never change: a later release has
 //! to read them as they are.
 
-use crate::harness::{ADMIN, Ran, Site, eventually, has_the_links_that_choose};
+use crate::harness::{ADMIN, Ran, Site, eventually, SECURE, has_an_owner_with_all_its_things, has_the_links_that_choose};
 use std::process::Command;
 
 const TARGETS: [&str; 7] =
@@ -83,6 +83,8 @@ fn a_store_with_an_index_for_reuse() {
     serves_all(&site);
     let link = serde_json::json!({"url": "https://example.org/reused", "reuse": true});
     assert_eq!(site.api().expect(200, "POST links", link)["short_code"], "reused");
+    let listed = site.api().get("links")["links"].as_array().unwrap().len();
+    assert_eq!(site.api().get("owners/admin")["links"], listed);
 }
 
 #[test]
@@ -91,6 +93,15 @@ fn a_store_with_routes_limits_and_extras_that_cannot_be_read() {
     let (_api, _servers) = site.both("--data data --purge-after-s 0");
     serves_all(&site);
     has_the_links_that_choose(&site);
+}
+
+#[test]
+fn a_store_with_an_owner_and_an_engines_changed_certificates() {
+    has_an_owner_with_all_its_things(&with_fixtures("v5"), "--data data");
+    let site = with_fixtures("v5");
+    let _engine = site.follower(&format!("--data data --tls-listen {}", site.address(SECURE)));
+    let mut visitor = site.secure_visitor("ann.example", "http/1.1").unwrap();
+    assert_eq!(["ann.example/a", "ann.example/anywhere"].map(|it| visitor.get(it).status), [302, 404]);
 }
 
 #[test]
