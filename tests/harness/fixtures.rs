@@ -51,10 +51,16 @@ pub fn has_an_owner_with_all_its_things(site: &Site, flags: &str) {
 
     let (admin, ann) = (site.api(), site.bearing("ann-key"));
     let owner = admin.get("owners/ann");
-    assert_eq!(json!([owner["links"], owner["max_links"], owner["domains"]]), json!([1, 2, ["ann.example"]]));
+    assert_eq!(
+        json!([owner["links"], owner["max_links"], owner["domains"]]),
+        json!([1, 2, ["ann.example"]])
+    );
     assert_eq!(admin.column("keys", "expires_at")[1], "2100-01-01T00:00:00Z");
     ann.expect(403, "GET webhooks", "");
-    assert_eq!(ann.column("events", "type"), json!(["link.created", "link.updated", "link.clicked"]));
+    assert_eq!(
+        ann.column("events", "type"),
+        json!(["link.created", "link.updated", "link.clicked"])
+    );
     assert_eq!(ann.get("events")["events"][2]["data"]["referrer"], "news.example");
     let session = site.anonymous().with("Cookie", "carom_session=ann-session");
     assert_eq!(session.column("links", "version"), json!([2]));

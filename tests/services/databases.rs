@@ -1,7 +1,8 @@
 //! What only a shared store and shared leases bring: outages, moves, promotions and several controls.
 
 use crate::harness::{
-    ADMIN, API, Api, Kind, Ran, Site, etcd_url, eventually, has_an_owner_with_all_its_things, has_the_links_that_choose,
+    ADMIN, API, Api, Kind, Ran, Site, etcd_url, eventually, has_an_owner_with_all_its_things,
+    has_the_links_that_choose,
 };
 use serde_json::json;
 use std::process::Command;
@@ -31,7 +32,8 @@ fn an_installation_moves_between_any_two_stores_with_its_keys_and_its_engines_po
     site.cli(&format!("webhooks create http://{}/ --event link.deleted", site.address(9))).ok();
     let state = || {
         assert_eq!(api.column("webhooks", "events"), json!([["link.deleted"]]));
-        let listed = ["keys", "domains", "takedowns", "audit", "owners"].map(|route| api.get(route));
+        let listed =
+            ["keys", "domains", "takedowns", "audit", "owners"].map(|route| api.get(route));
         (site.cli("export --format jsonl").ok(), listed, mark(&site))
     };
     let flag =

@@ -1,6 +1,9 @@
 //! An engine of the first release, beside this control. `.ci/released` builds it and runs these.
 
-use crate::{acme::pebble, harness::{ADMIN, API, BROWSER, Ran, SECURE, Site, eventually}};
+use crate::{
+    acme::pebble,
+    harness::{ADMIN, API, BROWSER, Ran, SECURE, Site, eventually},
+};
 use serde_json::json;
 use std::process::Command;
 

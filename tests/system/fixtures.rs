@@ -1,7 +1,10 @@
 //! What each version of each format looks like on disk. These files never change: a later release has
 //! to read them as they are.
 
-use crate::harness::{ADMIN, Ran, Site, eventually, SECURE, has_an_owner_with_all_its_things, has_the_links_that_choose};
+use crate::harness::{
+    ADMIN, Ran, SECURE, Site, eventually, has_an_owner_with_all_its_things,
+    has_the_links_that_choose,
+};
 use std::process::Command;
 
 const TARGETS: [&str; 7] =
@@ -101,7 +104,10 @@ fn a_store_with_an_owner_and_an_engines_changed_certificates() {
     let site = with_fixtures("v5");
     let _engine = site.follower(&format!("--data data --tls-listen {}", site.address(SECURE)));
     let mut visitor = site.secure_visitor("ann.example", "http/1.1").unwrap();
-    assert_eq!(["ann.example/a", "ann.example/anywhere"].map(|it| visitor.get(it).status), [302, 404]);
+    assert_eq!(
+        ["ann.example/a", "ann.example/anywhere"].map(|it| visitor.get(it).status),
+        [302, 404]
+    );
 }
 
 #[test]

@@ -185,3 +185,23 @@ fn a_key_can_be_limited_to_domains_and_can_expire() {
     admin.expect(200, &route, json!({"expires_at": null, "domains": null}));
     shop.get("links/anywhere");
 }
+
+#[test]
+fn an_owners_rules_hide_no_host_and_get_little_of_a_core() {
+    let site = Site::new();
+    let (admin, _servers) = site.both("");
+    let ann = site.customer("ann");
+    let config = "server { server_name ann.example; location /a { set $h example.org; return 302 https://$h/; } }";
+    let refused = ann.expect(200, "POST import", config)["refused"].to_string();
+    assert!(refused.contains("only an admin can add a rule that needs a script"), "{refused}");
+    assert_eq!(site.visit("ann.example/a"), "404");
+
+    for (api, domain) in [(&ann, "ann.example"), (&admin, "shared.example")] {
+        let rule = json!({"long_url": "/to", "custom_alias": "[a-z]{1,100}", "regex": true, "domain": domain});
+        api.expect(201, "POST links", rule);
+    }
+    let long = "a".repeat(3000);
+    assert_eq!(site.visit(&format!("shared.example/{long}")), "302 /to");
+    assert_eq!(site.visit(&format!("ann.example/{long}")), "414");
+    assert_eq!(site.visit("ann.example/short"), "302 /to");
+}

@@ -115,6 +115,13 @@ impl Gate {
             Way::Edit(old) => Some(&**old),
             Way::Create | Way::Import => None,
         };
+        // Scripts can piece a host together from variables, where no screening sees it.
+        let has_new_script = link.extras.script.is_some()
+            && old.is_none_or(|old| old.extras.script != link.extras.script);
+        if has_new_script && !caller.is_admin() {
+            let cause = "only an admin can add a rule that needs a script, even on your own domain";
+            return Err(Error::Forbidden(cause.into()));
+        }
         let unless_own_domain = match old {
             Some(_) => None,
             None => match self.check_key(caller, &link.key, way) {

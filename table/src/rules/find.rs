@@ -18,6 +18,8 @@ use std::{cmp::Reverse, ops::Range};
 /// What all regex rules together may cost for one request. A step is one state of an expression on
 /// one byte.
 const STEPS_MAX: usize = 8 << 20;
+/// A customer's rules share their core with all other customers' visitors.
+const STEPS_MAX_ON_OWNED_DOMAIN: usize = 250_000;
 
 /// Buffers for matching, kept so that it does not allocate.
 #[derive(Default)]
@@ -140,7 +142,8 @@ impl Rules {
             let at = |at: usize| sent_at.get(at).map_or(target.path.len(), |&sent| sent as usize);
             &target.path[at(decoded.start)..at(decoded.end)]
         };
-        let mut steps_left = STEPS_MAX;
+        let is_owned = !candidates.is_empty() && self.is_owned(target.host);
+        let mut steps_left = if is_owned { STEPS_MAX_ON_OWNED_DOMAIN } else { STEPS_MAX };
         for &Candidate { precedence, which } in &*candidates {
             let (found, is_sound) = match which {
                 Which::Pattern { captures: at, rule } => {
