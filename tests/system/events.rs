@@ -64,16 +64,36 @@ fn a_flood_costs_only_its_own_owner_events_and_the_reader_is_told() {
     let (ann, bea) = (site.customer("ann"), site.customer("bea"));
     site.api().alias(201, "first");
     let cursor = site.api().get("events")["next_cursor"].as_str().unwrap().to_owned();
-    bea.alias(201, "few");
-    let rows = (0..20_000).map(|at| format!("code{at}\thttps://example.org/\n"));
-    ann.expect(200, "POST import", rows.collect::<String>());
+    // Hers are all that there is, when they become the oldest.
+    for at in 0..30 {
+        bea.alias(201, &format!("few{at}"));
+    }
     let after_first = format!("events?cursor={cursor}");
-    eventually("the trim", || ann.get(&after_first)["missed"] == true);
+    let mut round = 0;
+    eventually("the trim", || {
+        round += 1;
+        let rows = (0..100).map(|at| format!("code{round}-{at}\thttps://example.org/\n"));
+        ann.expect(200, "POST import", rows.collect::<String>());
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        ann.get(&after_first)["missed"] == true
+    });
     let page = bea.get(&after_first);
-    assert_eq!(
-        (&page["missed"], &page["events"][0]["data"]["short_code"]),
-        (&json!(false), &json!("few"))
-    );
+    assert_eq!((&page["missed"], page["events"].as_array().unwrap().len()), (&json!(false), 30));
+}
+
+#[test]
+fn a_cursor_of_a_lost_store_is_told_what_it_has_missed_and_skips_nothing_new() {
+    let (lost, site) = (Site::new(), Site::new());
+    let _controls = [&lost, &site].map(|site| site.control(""));
+    lost.api().aliases(201, &["a", "b"]);
+    lost.cli(&format!("backup {}", site.path("backup").display())).ok();
+    lost.api().aliases(201, &["c", "d", "e"]);
+    let (_, cursor) = read_all(&lost.api(), "");
+    site.cli("restore backup").ok();
+    site.api().aliases(201, &["f", "g"]);
+    let after = format!("events?cursor={cursor}");
+    assert_eq!(site.api().get(&after)["missed"], true);
+    assert_eq!(site.api().column(&after, "data/short_code"), json!(["f", "g"]));
 }
 
 #[test]

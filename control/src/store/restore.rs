@@ -16,6 +16,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// Far more than any log of events has grown by for long.
+const EVENT_BYTES_PER_MS_MAX: u64 = 16 << 10;
+
 pub struct Restored {
     /// When the backup's last change to a link was made.
     pub as_of_ms: u64,
@@ -67,7 +70,13 @@ impl Inheritance {
                 backup.replace_webhooks(&self.webhooks)?;
             }
             let delivered = backup.webhooks(None)?.into_iter().map(|it| it.progress.cursor);
-            backup.continue_events_after(delivered.fold(self.last_event_offset, u64::max))?;
+            // The store that is lost went on after its backup, and readers hold its cursors.
+            let unseen_ms =
+                if is_same_store { 0 } else { crate::now_ms().saturating_sub(as_of.at_ms) };
+            let beyond_all = backup.last_event_offset()? + unseen_ms * EVENT_BYTES_PER_MS_MAX;
+            backup.continue_events_after(
+                delivered.fold(self.last_event_offset.max(beyond_all), u64::max),
+            )?;
             backup.succeed(&self.lineage)?;
             backup.begin_epoch(self.head.sequence.max(as_of.sequence) + 1)?;
             Ok(Restored {
@@ -166,8 +175,12 @@ fn open_backup(path: &Path) -> Result<Db, Error> {
     File::open(path)?.sync_all()?;
     let backup = Location::File(path.into()).db(Purpose::Maintenance);
     backup.driver().migrate()?;
+    let last_event_offset = backup.last_event_offset()?;
     sqlite::file::drop_feed_and_events(path)?;
-    backup.transaction(Access::Write, || backup.move_certificates_to_their_table())?;
+    backup.transaction(Access::Write, || {
+        backup.continue_events_after(last_event_offset)?;
+        backup.move_certificates_to_their_table()
+    })?;
     backup.forget_setting(MOVED)?;
     backup.transaction(Access::Read, || check_content(&backup))?;
     Ok(backup)

@@ -1,5 +1,5 @@
 //! Giving each webhook that has events its turn. Webhooks wait side by side, and those that are
-//! failing can take only half of the places, so no endpoint delays another.
+//! failing or slow can take only half of the places, so no endpoint delays another.
 
 use super::{
     Courier,
@@ -18,7 +18,8 @@ use tokio::task::JoinSet;
 
 const TICK: Duration = Duration::from_millis(200);
 const RUNNING_MAX: usize = 256;
-const FAILING_RUNNING_MAX: usize = RUNNING_MAX / 2;
+const TROUBLED_RUNNING_MAX: usize = RUNNING_MAX / 2;
+const SLOW_TURN: Duration = Duration::from_secs(2);
 /// Among controls that share a store, one sends. Another takes over this long after it has gone.
 const LEASE: Duration = Duration::from_secs(6);
 const LEASE_NAME: &str = "sender of webhooks";
@@ -32,7 +33,14 @@ struct Entry {
     next: Next,
     has_news: bool,
     is_failing: bool,
+    was_slow: bool,
     last_turn: u64,
+}
+
+struct Turn {
+    began: Instant,
+    /// Its webhook was failing or slow by then.
+    is_troubled: bool,
 }
 
 pub struct Dispatcher {
@@ -44,8 +52,7 @@ pub struct Dispatcher {
     revision: Option<u64>,
     /// The events up to here are noted in the entries.
     seen_offset: u64,
-    /// Each with whether it was failing when its turn began.
-    running: HashMap<String, bool>,
+    running: HashMap<String, Turn>,
     turns: JoinSet<(String, Next)>,
     turns_begun: u64,
     holder: u64,
@@ -132,6 +139,7 @@ impl Dispatcher {
                 next: Next::Now,
                 has_news: true,
                 is_failing: webhook.progress.failing.is_some(),
+                was_slow: false,
                 last_turn: 0,
             });
             self.entries.insert(webhook.id, entry);
@@ -186,19 +194,20 @@ impl Dispatcher {
             .filter(|(id, entry)| is_due(entry) && !self.running.contains_key(*id));
         let mut due: Vec<_> = due.collect();
         due.sort_by_key(|(_, entry)| entry.last_turn);
-        let mut failing = self.running.values().filter(|is_failing| **is_failing).count();
+        let mut troubled = self.running.values().filter(|turn| turn.is_troubled).count();
         for (id, entry) in due {
+            let is_troubled = entry.is_failing || entry.was_slow;
             if self.running.len() == RUNNING_MAX
-                || (entry.is_failing && failing == FAILING_RUNNING_MAX)
+                || (is_troubled && troubled == TROUBLED_RUNNING_MAX)
             {
                 continue;
             }
-            failing += usize::from(entry.is_failing);
+            troubled += usize::from(is_troubled);
             self.turns_begun += 1;
             entry.last_turn = self.turns_begun;
             entry.has_news = false;
             entry.next = Next::Idle;
-            self.running.insert(id.clone(), entry.is_failing);
+            self.running.insert(id.clone(), Turn { began: Instant::now(), is_troubled });
             let (deliverer, id) = (self.deliverer.clone(), id.clone());
             self.turns.spawn(async move {
                 let next = deliverer.take_turn(id.clone()).await.unwrap_or_else(|error| {
@@ -211,8 +220,9 @@ impl Dispatcher {
     }
 
     fn end_turn(&mut self, id: &str, next: Next) {
-        self.running.remove(id);
+        let turn = self.running.remove(id);
         let Some(entry) = self.entries.get_mut(id) else { return };
+        entry.was_slow = turn.is_some_and(|turn| turn.began.elapsed() > SLOW_TURN);
         entry.is_failing = matches!(next, Next::RetryAt(_));
         // It is `Now` after a reload during the turn, whose outcome may be that of old settings.
         if entry.next == Next::Idle {

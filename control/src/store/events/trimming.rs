@@ -9,11 +9,14 @@ use crate::{
     store::{Db, Tx, value::params},
 };
 use serde::{Deserialize, Serialize};
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 const SETTING: &str = "events dropped";
-/// Of each stretch of the log, at most one part in so many is spared. That part is kept until the log
-/// has grown by as many times its limit, so the spared events never take more than the limit again.
+/// The owners that together take one part in so many of the log are spared, until it has grown by as
+/// many times its limit. Their events never take more than the limit again.
 const SPARED_ONE_IN: u64 = 10;
 const STRETCH_BYTES_ENOUGH: u64 = 2 << 20;
 
@@ -26,6 +29,7 @@ pub struct EventRetention {
 
 /// Offsets.
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Marks {
     /// No event up to here is kept.
     emptied: u64,
@@ -33,6 +37,8 @@ struct Marks {
     thinned: u64,
     /// All that were stored up to here were lost in a restore or a move.
     lost: u64,
+    /// No offset, but the room of the events that are spared.
+    spared_bytes: u64,
 }
 
 impl Db {
@@ -42,7 +48,7 @@ impl Db {
 
     /// The last event of one owner, or of anyone, that is no longer kept.
     pub(super) fn events_dropped_to(&self, owner: Option<&str>) -> Result<u64, Error> {
-        let Marks { emptied, thinned, lost } = self.event_marks()?;
+        let Marks { emptied, thinned, lost, .. } = self.event_marks()?;
         let dropped = match owner {
             Some(owner) => self.owner(owner)?.and_then(|it| it.events_dropped_to).unwrap_or(0),
             None => emptied.max(thinned),
@@ -75,15 +81,28 @@ impl Tx<'_> {
                 || is_beyond(head, retention.bytes.saturating_mul(SPARED_ONE_IN))
         };
         let mut stretch = self.stretch(0, is_past_keeping)?;
-        let mut shares = shares_of(&stretch);
+        let mut shares = shares_of(stretch.iter());
         if let Some(last) = stretch.last() {
             marks.emptied = last.offset;
+            let freed = shares.iter().map(|(_, share)| share.bytes).sum();
+            let still_spared = marks.spared_bytes.saturating_sub(freed);
+            marks.spared_bytes = if marks.emptied < marks.thinned { still_spared } else { 0 };
         } else {
             stretch = self.stretch(marks.thinned, |head| is_beyond(head, retention.bytes))?;
             let Some(last) = stretch.last() else { return Ok(0) };
             marks.thinned = last.offset;
-            shares = shares_of(&stretch);
-            spare_the_smallest(&mut shares);
+            shares = shares_of(stretch.iter());
+            // What fills the log may have begun only after this stretch.
+            let newest =
+                self.last_event_offset.saturating_sub(retention.bytes.min(STRETCH_BYTES_ENOUGH));
+            let (newest, _) = self.event_heads(None, newest)?;
+            let smallest = smallest_owners(stretch.iter().chain(&newest));
+            shares.retain(|(owner, share)| {
+                let is_spared =
+                    smallest.contains(owner) && marks.spared_bytes + share.bytes <= retention.bytes;
+                marks.spared_bytes += if is_spared { share.bytes } else { 0 };
+                !is_spared
+            });
         }
         for (owner, Share { first, last, .. }) in shares {
             self.run(self.sql.drop_events, params![owner, first, last])?;
@@ -101,7 +120,7 @@ impl Tx<'_> {
         goes: impl Fn(&EventHead) -> bool,
     ) -> Result<Vec<EventHead>, Error> {
         const OWNERS_MAX: usize = 100;
-        let mut owners = std::collections::HashSet::new();
+        let mut owners = HashSet::new();
         let (mut heads, _) = self.event_heads(None, after)?;
         let start = heads.first().map_or(0, |first| first.offset);
         let fits = |head: &&EventHead| {
@@ -117,9 +136,9 @@ impl Tx<'_> {
 }
 
 /// The least first.
-fn shares_of(stretch: &[EventHead]) -> Vec<(&str, Share)> {
+fn shares_of<'a>(heads: impl Iterator<Item = &'a EventHead>) -> Vec<(&'a str, Share)> {
     let mut shares = HashMap::new();
-    for EventHead { offset, owner, bytes, .. } in stretch {
+    for EventHead { offset, owner, bytes, .. } in heads {
         let share = shares.entry(&**owner).or_insert(Share { first: *offset, last: 0, bytes: 0 });
         share.last = *offset;
         share.bytes += bytes;
@@ -129,7 +148,11 @@ fn shares_of(stretch: &[EventHead]) -> Vec<(&str, Share)> {
     shares
 }
 
-fn spare_the_smallest(shares: &mut Vec<(&str, Share)>) {
+fn smallest_owners<'a>(heads: impl Iterator<Item = &'a EventHead>) -> HashSet<&'a str> {
+    let shares = shares_of(heads);
     let mut room = shares.iter().map(|(_, share)| share.bytes).sum::<u64>() / SPARED_ONE_IN;
-    shares.retain(|(_, share)| room.checked_sub(share.bytes).map(|left| room = left).is_none());
+    let fits = |(_, share): &(&str, Share)| {
+        room.checked_sub(share.bytes).map(|left| room = left).is_some()
+    };
+    shares.into_iter().take_while(fits).map(|(owner, _)| owner).collect()
 }
