@@ -39,7 +39,17 @@ fn an_owned_domain_is_its_owners_alone() {
     );
 
     admin.expect(409, "PATCH domains/ann.example", json!({"owner": "bea"}));
-    admin.expect(409, "PATCH domains/ann.example", json!({"owner": null}));
+    let share = || {
+        admin.expect(409, "PATCH domains/ann.example", json!({"owner": null}))["detail"].to_string()
+    };
+    assert!(share().contains("would shadow"));
+    ann.expect(204, "DELETE links/sale?domain=ann.example", "");
+    assert!(share().contains("only admins have rules"));
+    ann.expect(204, "DELETE links/%5E%2Fold%2F(.*)?regex=true&domain=ann.example", "");
+    assert_eq!(
+        admin.expect(200, "PATCH domains/ann.example", json!({"owner": "bea"}))["root_url"],
+        json!(null)
+    );
     admin.expect(422, "PATCH domains/go.example", json!({"owner": "ann"}));
 }
 
@@ -54,6 +64,17 @@ fn a_domain_can_be_removed_and_only_its_living_links_make_it_a_loop() {
     site.cli("domains remove ann.example").fails(1, "still has links");
     ann.expect(204, "DELETE links/a?domain=ann.example", "");
     bea.expect(201, "POST links", &into_anns);
+    bea.alias_on(201, "bea.example", "home");
+    ann.expect(
+        200,
+        "PATCH domains/ann.example",
+        json!({"unknown_url": "https://bea.example/home"}),
+    );
+    bea.expect(
+        422,
+        "PATCH links/home?domain=bea.example",
+        json!({"long_url": "https://ann.example/z"}),
+    );
     ann.expect(403, "DELETE domains/ann.example", "");
     site.cli("domains remove ann.example").ok();
     admin.expect(404, "DELETE domains/ann.example", "");
@@ -105,6 +126,8 @@ fn quotas_hold_on_every_way_in() {
     ann.alias(403, "more");
     ann.send("POST import", "more\thttps://example.org/\n");
     ann.send("PUT sets/site", "more\thttps://example.org/\n");
+    let deleted = json!({"short_code": "squat", "long_url": "", "state": "deleted"});
+    assert!(ann.expect(200, "POST import", deleted)["refused"].to_string().contains("quota"));
     assert_eq!(ann.get("owners/ann")["links"], 3);
     ann.expect(403, "PATCH owners/ann", json!({"max_links": null}));
 
@@ -148,6 +171,11 @@ fn usage_is_of_a_period_and_deleting_an_owner_leaves_nothing() {
     assert_eq!(admin.column("events", "owner"), json!(["bea", "bea"]));
     assert!(!site.cli("data export --owner ann").ok().contains("example.org"));
     assert_eq!(bea.get("owners/bea")["clicks"], 1);
+    bea.alias(201, "a");
+    let namesake = site.user("ann", "editor");
+    namesake.alias(409, "gone");
+    assert_eq!(namesake.send("GET export?format=jsonl&with_deleted=true", "").body, "");
+    assert_eq!(namesake.get("owners/ann")["new_links"], 0);
 }
 
 #[test]

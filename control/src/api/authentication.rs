@@ -100,6 +100,7 @@ async fn admit(
         Identity::Key(key) => (Rights::of(&key), actor(parts, key.id.clone()), key.rate_limit),
         Identity::Person(member) => {
             let rights = rights_of(app, &member, named.as_deref())?;
+            check_not_deleted(app, &rights.owner).await?;
             let id = people::id_of(&member.person);
             (rights, Actor { person: Some(member.person), ..actor(parts, id) }, None)
         }
@@ -131,6 +132,17 @@ pub fn rights_of(app: &App, member: &Member, named: Option<&str>) -> Result<Righ
         ))
     })?;
     Ok(Rights { name: member.person.name.clone(), owner, role, domains: None, key_sha256: None })
+}
+
+/// The provider's groups outlive an owner, and its people's next link would bring it back.
+pub async fn check_not_deleted(app: &App, owner: &str) -> Result<(), Error> {
+    let name = owner.to_owned();
+    if app.store.read(move |db| db.is_deleted_owner(&name)).await? {
+        return Err(Error::Forbidden(format!(
+            "the owner {owner:?} has been deleted; ask an admin"
+        )));
+    }
+    Ok(())
 }
 
 /// An admin then has just the rights of that owner's editor.

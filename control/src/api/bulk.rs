@@ -313,7 +313,7 @@ impl Progress {
 
 fn make_some(gate: &Gate, order: &mut Order, tx: &mut Tx<'_>) -> Result<Answer, Error> {
     let mut part = BulkResults::new();
-    for outcome in order.make_some(tx)? {
+    for outcome in order.make_some(gate, tx)? {
         part.push(gate, outcome);
     }
     Ok(Answer::new(StatusCode::OK, &part))

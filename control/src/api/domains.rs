@@ -44,7 +44,7 @@ pub fn shown_name(stored: String) -> String {
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// For an admin. Only this owner's links answer on the domain then, and no other owner sees it.
-    /// A null makes it shared again.
+    /// A null makes it shared again. When it leaves an owner, its URLs, pages and files are cleared.
     #[serde(default, deserialize_with = "present")]
     owner: Option<Option<String>>,
     /// The domain's links match in any letter case.
@@ -90,10 +90,15 @@ fn json_file(given: &RawValue) -> String {
 
 impl Settings {
     fn over(self, old: &DomainDraft) -> DomainDraft {
-        let old = old.clone();
+        let owner = self.owner.map_or(old.owner.clone(), extract::given);
+        // What one customer has put there must not answer for the next.
+        let old = match old.owner.is_some() && owner != old.owner {
+            true => DomainDraft { ignore_case: old.ignore_case, ..DomainDraft::default() },
+            false => old.clone(),
+        };
         let apple = self.apple_app_site_association.as_deref().map(json_file);
         DomainDraft {
-            owner: self.owner.map_or(old.owner, extract::given),
+            owner,
             ignore_case: self.ignore_case.unwrap_or(old.ignore_case),
             root_url: self.root_url.or(old.root_url),
             root_page: self.root_page.or(old.root_page),

@@ -68,7 +68,7 @@ pub async fn create(
     let (gate, analytics) = (app.gate.clone(), app.analytics.clone());
     let made = app.publisher.change_expecting(Priority::Ordinary, order.expected(), move |tx| {
         idempotency::at_most_once(once, tx, |tx| {
-            let (status, stored) = match order.make_some(tx)?.remove(0)? {
+            let (status, stored) = match order.make_some(&gate, tx)?.remove(0)? {
                 Created::New(stored) => (StatusCode::CREATED, stored),
                 Created::Reused(mut stored) => {
                     analytics.add_total_if_at_hand(&mut stored);
@@ -85,9 +85,10 @@ pub async fn create(
 pub async fn make(app: &App, caller: &Caller, asked: NewLink) -> Result<Created, Error> {
     let wanted = check(app, caller, asked, None).await?;
     let mut order = Order::prepare(vec![Ok(wanted)], caller, &app.minter, &app.publisher).await?;
+    let gate = app.gate.clone();
     app.publisher
         .change_expecting(Priority::Ordinary, order.expected(), move |tx| {
-            order.make_some(tx)?.remove(0)
+            order.make_some(&gate, tx)?.remove(0)
         })
         .await
 }

@@ -9,7 +9,7 @@ use crate::{
     Error,
     access::{Caller, FIRST_OWNER},
     analytics::Period,
-    links::{edit::present, erase::Subject, values},
+    links::{edit::present, erase::Subject, ownership, values},
     store::{ApiKey, Db, Owner, Priority, Quotas, Tx},
     threads::to_its_end,
 };
@@ -236,6 +236,7 @@ pub async fn delete(
 }
 
 fn shut_out(tx: &Tx<'_>, name: &str) -> Result<(), Error> {
+    tx.note_deleted_owner(name)?;
     for key in tx.keys()?.into_iter().filter(|key| key.owner == name && key.revoked_at_ms.is_none())
     {
         tx.save_key(&ApiKey { revoked_at_ms: Some(tx.now_ms), ..key })?;
@@ -252,6 +253,7 @@ async fn remove(app: &App, caller: Caller, name: String) -> Result<(), Error> {
     app.keyring.reload(&app.store).await?;
     privacy::erase_all(app, caller.actor.clone(), Subject::Owner(name.clone())).await?;
     app.store.erase_events(&name, None).await?;
+    ownership::disown_codes(&app.publisher, &name).await?;
     for domain in app.store.domains(Some(&name)).await? {
         domains::free(app, caller.actor.clone(), domain.name).await?;
     }

@@ -104,6 +104,7 @@ async fn finish(app: &App, answer: Answer, headers: &HeaderMap) -> Result<SetCoo
     let member =
         provider.finish(&callback_url(app, headers), attempt, code, answer.iss.as_deref()).await?;
     let rights = authentication::rights_of(app, &member, None)?;
+    authentication::check_not_deleted(app, &rights.owner).await?;
     let Member { person, groups } = member;
     let id = people::id_of(&person);
     let actor = Actor { key_id: id.clone(), person: Some(person.clone()), trace_id: None };

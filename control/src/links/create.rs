@@ -307,11 +307,15 @@ impl Order {
     }
 
     /// Makes as many links as the transaction has room for, and at least one.
-    pub fn make_some(&mut self, tx: &mut Tx<'_>) -> Result<Vec<Result<Created, Error>>, Error> {
+    pub fn make_some(
+        &mut self,
+        gate: &Gate,
+        tx: &mut Tx<'_>,
+    ) -> Result<Vec<Result<Created, Error>>, Error> {
         let mut saver = Saver::new(&self.caller, "create");
         let mut outcomes = Vec::new();
         while let Some(wanted) = self.wanted.pop_front() {
-            let outcome = wanted.and_then(|wanted| self.make(tx, wanted, &mut saver));
+            let outcome = wanted.and_then(|wanted| self.make(gate, tx, wanted, &mut saver));
             outcomes.push(Error::of_one(outcome)?);
             if tx.is_full() {
                 break;
@@ -324,10 +328,16 @@ impl Order {
         Ok(outcomes)
     }
 
-    fn make(&self, tx: &mut Tx<'_>, wanted: Wanted, saver: &mut Saver) -> Result<Created, Error> {
+    fn make(
+        &self,
+        gate: &Gate,
+        tx: &mut Tx<'_>,
+        wanted: Wanted,
+        saver: &mut Saver,
+    ) -> Result<Created, Error> {
         let Wanted { mut link, outward, naming, reuse } = wanted;
         saver::follow_domain(tx, &self.caller, &mut link)?;
-        outward.check(tx, &link)?;
+        outward.check(&gate.public_url, tx, &link)?;
         let unguessable = matches!(naming, Naming::Unguessable);
         if reuse
             && !matches!(naming, Naming::Alias)

@@ -327,7 +327,7 @@ impl Edited {
         let mut expected = Expected::default();
         self.outward.expect(&mut expected);
         db.expect(expected)?;
-        self.outward.check(db, &self.link)?;
+        self.outward.check(&gate.public_url, db, &self.link)?;
         self.homeward.iter().try_for_each(|it| it.check(&gate.public_url, db, &self.link))
     }
 

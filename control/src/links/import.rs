@@ -254,6 +254,9 @@ impl Judge {
         if let Some(homeward) = homeward {
             homeward.check(&self.gate.public_url, db, &link)?;
         }
+        if old.is_none() && link.suspended == Some(Status::Deleted) {
+            quota::check_deleted_code(db, &self.caller)?;
+        }
         Ok(match old {
             None => Effect::Add(link),
             Some(old) => Effect::Change(link, Box::new(old)),

@@ -1,8 +1,9 @@
-//! Giving a domain to an owner, and taking it back.
+//! Giving a domain to an owner, and taking domains and codes back.
 
-use super::case::on_domain;
+use super::{case::on_domain, erase::Subject};
 use crate::{
     Error,
+    access::FIRST_OWNER,
     publisher::Publisher,
     store::{Actor, Cursor, Reach, Store, Stored, Tx},
     threads::Interest,
@@ -38,7 +39,14 @@ fn check_all_are_of(owner: &str, links: &[Stored]) -> Result<(), Error> {
 fn check_none_shadows(store: &Store, links: &[Stored]) -> Result<(), Error> {
     store.read_here(|db| {
         for stored in links.iter().filter(|stored| !stored.is_deleted()) {
-            let reach = Reach { key: &stored.link.key, ignore_case: stored.link.ignore_case };
+            let key = &stored.link.key;
+            if (key.is_rule() || key.bare_path().is_empty()) && stored.owner() != FIRST_OWNER {
+                return Err(Error::Conflict(format!(
+                    "on a shared domain, only admins have rules or the root; delete {:?} first",
+                    key.to_string()
+                )));
+            }
+            let reach = Reach { key, ignore_case: stored.link.ignore_case };
             if db.has_rival_with_no_domain(reach, stored.owner())? {
                 return Err(Error::Conflict(format!(
                     "on a shared domain, {:?} would shadow another owner's link; delete it first",
@@ -77,6 +85,30 @@ fn clear_next(tx: &mut Tx<'_>, (ids, actor): &mut (Vec<i64>, Actor)) -> Result<b
         Some(old) if old.is_deleted() => tx.forget(&old)?,
         Some(old) => _ = super::block(tx, actor, &old)?,
         None => {}
+    }
+    Ok(true)
+}
+
+/// Makes a deleted owner's codes nobody's, so that a later owner of that name does not get them.
+pub async fn disown_codes(publisher: &Publisher, owner: &str) -> Result<(), Error> {
+    let mut next = Some(Cursor::OLDEST);
+    while let Some(cursor) = next {
+        let page = publisher.store.links(&Subject::filter(owner), cursor).await?;
+        next = page.next;
+        let ids = Vec::from_iter(page.links.iter().map(|stored| stored.id));
+        if !ids.is_empty() {
+            publisher.in_slices(ids, disown_next).await?;
+        }
+    }
+    Ok(())
+}
+
+fn disown_next(tx: &mut Tx<'_>, ids: &mut Vec<i64>) -> Result<bool, Error> {
+    let Some(id) = ids.pop() else { return Ok(false) };
+    if let Some(old) = tx.link_by_id(id)?.filter(Stored::is_deleted) {
+        let mut link = old.link.clone();
+        link.set_owner("");
+        tx.replace(&old, link)?;
     }
     Ok(true)
 }

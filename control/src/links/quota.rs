@@ -36,3 +36,12 @@ pub fn check_one(db: &Db, caller: &Caller, link: &Link, mut pending: Tally) -> R
     pending.add(link, 1);
     check(db, caller, link.owner.as_deref().unwrap_or_default(), pending)
 }
+
+/// A deleted code takes room on every engine, and no quota counts it.
+pub fn check_deleted_code(db: &Db, caller: &Caller) -> Result<(), Error> {
+    if caller.is_admin() || db.standing(caller.owner())?.0.max_links.is_none() {
+        return Ok(());
+    }
+    let cause = "an owner with a quota of links cannot import a deleted code; ask an admin";
+    Err(Error::Forbidden(cause.into()))
+}

@@ -7,8 +7,10 @@ use super::{
     value::{Row, json, params},
 };
 use crate::Error;
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use carom_link::Link;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 
 /// `None` is the server's default.
@@ -60,9 +62,20 @@ impl Owner {
     }
 }
 
+/// It has a hash, since the name itself is to be erased.
+fn deletion_setting(name: &str) -> String {
+    format!("deleted owner {}", BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(name)))
+}
+
 impl Db {
     pub fn owner(&self, name: &str) -> Result<Option<Owner>, Error> {
         Ok(self.all_sent(self.sql.owner, params![name], Owner::read)?.pop())
+    }
+
+    /// Whether its deletion has begun, and it has not been made anew since.
+    pub fn is_deleted_owner(&self, name: &str) -> Result<bool, Error> {
+        let Some(at_ms) = self.setting::<u64>(&deletion_setting(name))? else { return Ok(false) };
+        Ok(self.owner(name)?.is_none_or(|owner| owner.created_at_ms <= at_ms))
     }
 
     /// An owner's quotas, and its links with those of this transaction.
@@ -99,6 +112,10 @@ impl Tx<'_> {
     pub fn set_quotas(&self, name: &str, quotas: Quotas) -> Result<(), Error> {
         self.add_owner(name)?;
         self.run(self.sql.set_quotas, params![json(&quotas), name]).map(drop)
+    }
+
+    pub fn note_deleted_owner(&self, name: &str) -> Result<(), Error> {
+        self.save_setting(&deletion_setting(name), &crate::now_ms())
     }
 
     pub fn remove_owner(&self, name: &str) -> Result<(), Error> {

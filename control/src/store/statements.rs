@@ -43,7 +43,7 @@ pub struct Statements {
     // Links that one request could reach. Long `extras` come as no bytes here too.
     /// Many stems. It gives those that a link has, some perhaps repeatedly, in up to 5,000 rows.
     pub stems_in_use: &'static str,
-    /// Stem, the owner to leave out, limit. It leaves out owned domains too.
+    /// Stem, the owner to leave out, limit. It leaves out owned and removed domains too.
     pub others_links: &'static str,
     /// Stem, domain, the owner to leave out, limit.
     pub others_links_on_domain: &'static str,

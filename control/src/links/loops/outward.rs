@@ -11,7 +11,7 @@ use crate::{
     },
     store::{Db, Expected},
 };
-use carom_link::{Draft, Link, Refusal};
+use carom_link::{DomainSettings, Draft, Link, Refusal};
 use url::Url;
 
 /// A link's destinations, ready to be judged in a transaction.
@@ -44,9 +44,9 @@ impl Outward {
         expected.domains.extend(self.0.iter().map(|hop| host(&hop.url).into()));
     }
 
-    pub fn check(&self, db: &Db, link: &Link) -> Result<(), Error> {
+    pub fn check(&self, public: &PublicUrl, db: &Db, link: &Link) -> Result<(), Error> {
         for hop in &self.0 {
-            if hop.could_loop(db, link)? {
+            if hop.could_loop(public, db, link)? {
                 return Err(hop.member.refuse(Refusal::new(format!(
                     "the destination is on {}, where this server's own links are, and could loop",
                     host(&hop.url)
@@ -58,7 +58,7 @@ impl Outward {
 }
 
 impl Hop {
-    fn could_loop(&self, db: &Db, link: &Link) -> Result<bool, Error> {
+    fn could_loop(&self, public: &PublicUrl, db: &Db, link: &Link) -> Result<bool, Error> {
         let name = host(&self.url);
         if name == link.key.domain() {
             // Moving paths within their host is what rules are for.
@@ -82,6 +82,19 @@ impl Hop {
                 return Ok(true);
             }
         }
-        Ok(false)
+        falls_back_on_us(public, db, name)
     }
+}
+
+/// Whether some fallback that answers on this domain leads to a host of ours.
+fn falls_back_on_us(public: &PublicUrl, db: &Db, name: &str) -> Result<bool, Error> {
+    let own = db.domain(name)?.unwrap_or_default();
+    let everywhere = if own.owner.is_none() { db.domain("")? } else { None };
+    let urls = [&own].into_iter().chain(&everywhere).flat_map(DomainSettings::urls).flatten();
+    for url in urls.flat_map(Url::parse).filter(|url| is_servable(public, url)) {
+        if public.has_host_of(&url) || db.has_domain(host(&url))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

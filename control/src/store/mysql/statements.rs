@@ -86,7 +86,8 @@ pub static STATEMENTS: Statements = Statements {
     stems_in_use: "SELECT stem FROM links WHERE stem_hash IN (unhex(sha2(?, 256)))",
     others_links: links!(
         "FORCE INDEX (links_by_code) WHERE stem_hash = unhex(sha2(?, 256)) AND owner <> ?
-        AND NOT EXISTS (SELECT 1 FROM domains WHERE name = domain AND domains.owner <> '') LIMIT ?"
+        AND (domain = '' OR domain LIKE '*%'
+        OR EXISTS (SELECT 1 FROM domains WHERE name = domain AND domains.owner = '')) LIMIT ?"
     ),
     others_links_on_domain: links!(
         "FORCE INDEX (links_by_code) WHERE stem_hash = unhex(sha2(?, 256)) AND domain = ? AND owner <> ? LIMIT ?"

@@ -93,7 +93,8 @@ pub static STATEMENTS: Statements = Statements {
         LATERAL (SELECT FROM links WHERE sha256(stem) = sha256(asked) LIMIT 1) AS found",
     others_links: links!(
         "WHERE sha256(stem) = sha256($1) AND owner <> $2
-        AND NOT EXISTS (SELECT 1 FROM domains WHERE name = domain AND domains.owner <> '') LIMIT $3"
+        AND (domain = '' OR domain LIKE '*%'
+        OR EXISTS (SELECT 1 FROM domains WHERE name = domain AND domains.owner = '')) LIMIT $3"
     ),
     others_links_on_domain: links!(
         "WHERE sha256(stem) = sha256($1) AND domain = $2 AND owner <> $3 LIMIT $4"

@@ -78,7 +78,8 @@ pub static STATEMENTS: Statements = Statements {
     stems_in_use: "SELECT stem FROM links WHERE stem = ? LIMIT 1",
     others_links: links!(
         "WHERE stem = ? AND owner <> ?
-        AND NOT EXISTS (SELECT 1 FROM domains WHERE name = domain AND domains.owner <> '') LIMIT ?"
+        AND (domain = '' OR domain LIKE '*%'
+        OR EXISTS (SELECT 1 FROM domains WHERE name = domain AND domains.owner = '')) LIMIT ?"
     ),
     others_links_on_domain: links!("WHERE stem = ? AND domain = ? AND owner <> ? LIMIT ?"),
     sealed_links: links!(
