@@ -164,8 +164,8 @@ pub enum Links {
     },
     /// Make one change to many links
     EditMany {
-        /// Only the links with these codes
-        #[arg(value_name = "CODE", required_unless_present_any = ["criteria", "all"])]
+        /// Only the links with these codes, on --domain if that is given
+        #[arg(value_name = "CODE")]
         codes: Vec<String>,
         /// All links
         #[arg(long, conflicts_with_all = ["codes", "criteria"])]

@@ -31,7 +31,12 @@ pub enum Owners {
         quotas: Quotas,
     },
     /// Revoke an owner's keys, remove its domains and webhooks, and erase its links and clicks for good
-    Delete { name: String },
+    Delete {
+        name: String,
+        /// Without this, it only says what would go
+        #[arg(long)]
+        yes: bool,
+    },
 }
 
 /// `None` is the default.

@@ -53,6 +53,9 @@ pub struct Selection {
     /// created_from, created_to and unused_since, as `links list` does
     #[arg(long = "where", value_name = "NAME=VALUE", value_parser = criterion)]
     pub criteria: Vec<(String, String)>,
+    /// The same as --where domain=DOMAIN
+    #[arg(long)]
+    pub domain: Option<String>,
     /// Print what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -78,7 +81,26 @@ pub enum Tags {
         period: Period,
     },
     /// Rename a tag on all its links. If the new one exists, the two become one
-    Rename { old: String, new: String },
+    Rename {
+        old: String,
+        new: String,
+        #[command(flatten)]
+        options: Retagging,
+    },
     /// Take a tag off all its links
-    Delete { name: String },
+    Delete {
+        name: String,
+        #[command(flatten)]
+        options: Retagging,
+    },
+}
+
+#[derive(Args)]
+pub struct Retagging {
+    /// Only on this owner's links. An admin otherwise changes every owner's
+    #[arg(long)]
+    pub owner: Option<String>,
+    /// Print what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }

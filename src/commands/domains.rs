@@ -1,6 +1,6 @@
 //! `carom domains`
 
-use super::{columns, members, print};
+use super::{columns, members, print, text};
 use crate::{
     args::api::Domains,
     client::{Client, encode},
@@ -38,7 +38,13 @@ pub fn run(client: &Client, command: Domains, json: bool) -> Result<()> {
         }
         Domains::Remove { name } => {
             client.send("DELETE", &path(&name), ())?;
-            print(json, &json!({"removed": name}), format!("{name} is removed"))
+            print(
+                json,
+                &json!({"removed": name}),
+                format!(
+                    "{name} is removed; while its DNS leads here, links with no domain answer on it"
+                ),
+            )
         }
         Domains::List => {
             let all = client.get("domains")?;
@@ -52,11 +58,34 @@ pub fn run(client: &Client, command: Domains, json: bool) -> Result<()> {
                 .into_iter()
                 .for_each(|changes| changes.retain(|_, value| *value != Value::Null));
             if shared || owner.is_some() {
-                changes["owner"] = owner.into();
+                changes["owner"] = json!(owner);
             }
+            let old = client.get(&path(&name)).ok();
+            let is_new_owner = owner
+                .as_ref()
+                .is_some_and(|owner| client.get(&format!("owners/{}", encode(owner))).is_err());
             let domain = client.call("PATCH", &path(&name), &changes)?;
+            say_side_effects(old.as_ref(), &domain, is_new_owner);
             print(json, &domain, table(vec![domain.clone()]))
         }
+    }
+}
+
+/// Each of these may come from a typing error.
+fn say_side_effects(old: Option<&Value>, new: &Value, is_new_owner: bool) {
+    let [name, owner] = ["name", "owner"].map(|member| text(&new[member]));
+    match old.map(|old| &old["owner"]) {
+        None if name != "*" && owner.is_empty() => say!("added {name}, for all owners to use"),
+        Some(former) if !former.is_null() && *former != new["owner"] => {
+            say!(
+                "{name} has left {}, whose URLs, pages and files are cleared from it",
+                text(former)
+            )
+        }
+        _ => {}
+    }
+    if is_new_owner {
+        say!("there was no owner {owner} so far; now there is");
     }
 }
 

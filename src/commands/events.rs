@@ -1,6 +1,6 @@
 //! `carom events`
 
-use super::{columns, print_page};
+use super::{columns, print, text};
 use crate::{
     args::customers::Events,
     client::{Client, with_query},
@@ -29,11 +29,16 @@ pub fn run(client: &Client, args: Events, json: bool) -> Result<()> {
         row
     };
     let rows = page["events"].as_array().into_iter().flatten().map(row).collect();
-    print_page(
+    print(
         json,
         &page,
         columns(&rows, &["timestamp", "type", "owner", "short_url", "route", "bot"]),
-    )
+    )?;
+    if !json {
+        let next = if page["has_more"] == true { "there are more" } else { "for later ones" };
+        say!("{next}: pass --cursor {}", text(&page["next_cursor"]));
+    }
+    Ok(())
 }
 
 fn warn_if_missed(page: &Value) {

@@ -30,7 +30,8 @@ pub fn run(client: &Client, command: Keys, json: bool) -> Result<()> {
             let body =
                 json!({"name": name, "role": role, "owner": owner, "rate_limit": rate_limit});
             let key = client.call("POST", "keys", &with_bounds(body, bounds)?)?;
-            say!("made the {role} key {}; it is shown only this once", text(&key["id"]));
+            let [id, owner] = ["id", "owner"].map(|name| text(&key[name]));
+            say!("made the {role} key {id} for the owner {owner}; it is shown only this once");
             print(json, &key, text(&key["key"]))
         }
         Keys::Edit { id, bounds } => {

@@ -115,9 +115,7 @@ fn print(json: bool, document: &Value, text: impl Display) -> Result<()> {
 /// The same for one page of a list. People also hear how to get the next.
 fn print_page(json: bool, page: &Value, text: impl Display) -> Result<()> {
     print(json, page, text)?;
-    if let Some(cursor) =
-        page["next_cursor"].as_str().filter(|_| !json && page["has_more"] != false)
-    {
+    if let Some(cursor) = page["next_cursor"].as_str().filter(|_| !json) {
         say!("there are more: pass --cursor {}", terminal::value(cursor));
     }
     Ok(())

@@ -4,8 +4,9 @@ use super::{columns, members, print, print_page};
 use crate::{
     args::customers::{Owners, Quota, Quotas},
     client::{Client, encode, with_query},
+    progress::counted,
 };
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 const SHOWN: [&str; 6] = ["name", "links", "rules", "max_links", "max_rules", "max_webhooks"];
@@ -26,7 +27,15 @@ pub fn run(client: &Client, command: Owners, json: bool) -> Result<()> {
             let page = client.get(&with_query("owners", &paging.parameters()))?;
             return print_page(json, &page, columns(&page["owners"], &SHOWN));
         }
-        Owners::Delete { name } => {
+        Owners::Delete { name, yes: false } => {
+            let owner = client.get(&path(&name))?;
+            let links = counted(owner["links"].as_u64().unwrap_or(0), "link");
+            let domains = counted(owner["domains"].as_array().map_or(0, Vec::len) as u64, "domain");
+            bail!(
+                "this would erase {name} for good, with {links} and {domains}; pass --yes to do that"
+            );
+        }
+        Owners::Delete { name, yes: true } => {
             client.send("DELETE", &path(&name), ())?;
             let text =
                 format!("{name} is deleted; older backups and click logs still hold its links");

@@ -2,7 +2,7 @@
 
 use super::{columns, links::many, print};
 use crate::{
-    args::listing::Tags,
+    args::listing::{Retagging, Tags},
     client::{self, Client, encode, with_query},
 };
 use anyhow::Result;
@@ -20,12 +20,19 @@ pub fn run(client: &Client, command: Tags, json: bool) -> Result<()> {
                 columns(&all["tags"], &["name", "links", "clicks", "bot_clicks"]),
             );
         }
-        Tags::Rename { old, new } => {
-            client.call("PATCH", &format!("tags/{}", encode(&old)), &json!({"name": new}))?
+        Tags::Rename { old, new, options } => {
+            client.call("PATCH", &path(&old, options), &json!({"name": new}))?
         }
-        Tags::Delete { name } => {
-            client::json(client.send("DELETE", &format!("tags/{}", encode(&name)), ())?)?
+        Tags::Delete { name, options } => {
+            client::json(client.send("DELETE", &path(&name, options), ())?)?
         }
     };
-    many::report(&result, false, json)
+    many::report(&result, json)
+}
+
+fn path(tag: &str, Retagging { owner, dry_run }: Retagging) -> String {
+    with_query(
+        &format!("tags/{}", encode(tag)),
+        &[("owner", owner.as_deref()), ("dry_run", dry_run.then_some("true"))],
+    )
 }

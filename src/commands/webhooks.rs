@@ -49,7 +49,13 @@ pub fn run(client: &Client, command: Webhooks, json: bool) -> Result<()> {
             client.call("PATCH", &path(&id, ""), &changes)?
         }
         Webhooks::Replay { id, cursor } => {
-            client.call("POST", &path(&id, "/replay"), &json!({"cursor": cursor}))?
+            let webhook = client.call("POST", &path(&id, "/replay"), &json!({"cursor": cursor}))?;
+            if webhook["is_enabled"] == false {
+                say!(
+                    "it is disabled, so nothing is sent until: carom webhooks edit {id} --enabled"
+                );
+            }
+            webhook
         }
     };
     print(json, &webhook, members(&webhook))

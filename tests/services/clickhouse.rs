@@ -121,7 +121,7 @@ fn reports(site: &Site) -> Vec<Value> {
     reports
 }
 
-/// Usage, a sorted list, single visits and events, which read the clicks in ways of their own.
+/// Usage, a sorted list and events, which read the clicks in ways of their own.
 fn owners_views(site: &Site) -> Vec<Value> {
     let api = site.api();
     let yesterday = jiff::Timestamp::now().in_tz("UTC").unwrap().date().yesterday().unwrap();
@@ -131,7 +131,6 @@ fn owners_views(site: &Site) -> Vec<Value> {
         let usage = api.get(&format!("owners/admin?{period}"));
         assert!(usage["clicks"].as_u64() > Some(0));
         views.push(json!([usage["clicks"], usage["bot_clicks"]]));
-        views.push(api.column(&format!("links/c1/visits?bots=false&{period}"), "at"));
     }
     views.push(api.column("events?type=link.clicked", "id"));
     views
@@ -179,6 +178,17 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
     let counted = report["total_clicks"].as_u64().unwrap() + report["bot_clicks"].as_u64().unwrap();
     assert_eq!(exported(site, "c2").len() as u64, counted);
     assert_eq!(owners_views(site), owners_views(&embedded));
+    let instant = |click: &Value| click["at"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
+    let clicks =
+        exported(site, "c2").into_iter().map(|line| serde_json::from_str::<Value>(&line).unwrap());
+    let mut people =
+        Vec::from_iter(clicks.filter(|click| click["bot"] == false).map(|click| instant(&click)));
+    people.sort_by(|a, b| b.cmp(a));
+    let page = site.api().get("links/c2/visits?bots=false");
+    assert_eq!(
+        Vec::from_iter(page["visits"].as_array().unwrap().iter().map(instant)),
+        people[..50]
+    );
     control
 }
 

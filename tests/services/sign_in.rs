@@ -145,7 +145,7 @@ fn the_api_takes_the_providers_tokens_and_no_others() {
     assert_eq!(site.api().get("audit?code=a")["entries"][0]["person"]["subject"], "other");
     site.bearing(&good).expect(403, "POST session", "");
 
-    site.cli("owners delete ann").ok();
+    site.cli("owners delete ann --yes").ok();
     site.bearing(&good).alias(403, "b");
     site.cli("owners create ann").ok();
     site.bearing(&good).alias(201, "b");

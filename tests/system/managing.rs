@@ -70,6 +70,8 @@ fn links_are_sorted_and_filtered_and_tags_count_their_clicks() {
         json!([{"name": "mail", "links": 1, "clicks": 1, "bot_clicks": 0}, {"name": "spring", "links": 2, "clicks": 3, "bot_clicks": 0}])
     );
     assert_eq!(api.column("tags?to=2020-01-01", "clicks"), json!([0, 0]));
+    assert!(site.cli("tags delete spring --dry-run").ok().contains("would change 2 links"));
+    site.cli("tags rename spring mail --owner other").fails(1, "tag");
     site.cli("tags rename spring mail").ok();
     assert_eq!(api.column("links", "tags"), json!([[], ["mail"], ["mail"]]));
     site.cli("tags delete mail").ok();
@@ -90,6 +92,10 @@ fn many_links_are_edited_at_once_and_a_dry_run_changes_nothing() {
         rehearsal.contains("https://new.example/c") && rehearsal.contains("would change 2 links"),
         "{rehearsal}"
     );
+    api.expect(400, "PATCH bulk?dry_run=true", json!({"where": {}, "add_tags": ["t"]}));
+    api.expect(400, "DELETE links/a?dry_run=true", "");
+    site.cli("links edit-many --add-tag t").fails(1, "say which links");
+    site.cli("links edit-many --domain other.example --add-tag t").ok();
     assert_eq!(api.get("links"), before);
 
     site.cli("links replace old.example new.example --where tag=spring").ok();

@@ -162,8 +162,9 @@ fn usage_is_of_a_period_and_deleting_an_owner_leaves_nothing() {
     bea.expect(404, "GET owners/ann", "");
     assert_eq!(admin.column("owners?cursor=admin&limit=1", "name"), json!(["ann"]));
 
-    site.cli("owners delete admin").fails(1, "cannot be deleted");
-    site.cli("owners delete ann").ok();
+    site.cli("owners delete admin --yes").fails(1, "cannot be deleted");
+    site.cli("owners delete ann").fails(1, "with 1 link and 1 domain; pass --yes");
+    site.cli("owners delete ann --yes").ok();
     ann.expect(401, "GET links", "");
     admin.expect(404, "GET owners/ann", "");
     admin.expect(404, "GET domains/ann.example", "");

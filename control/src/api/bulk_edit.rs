@@ -136,10 +136,10 @@ pub async fn edit_selected(
     let share = app.search.take_share(&selection).await?;
     let work = async move {
         let _share = share;
-        let mut editor = Editor::new(app.gate.clone(), caller, change);
+        let mut editor = Editor::new(app.gate.clone(), caller, change, is_dry_run);
         let mut scan = app.search.scan(&selection, Cursor::OLDEST);
         while let Some(links) = scan.next().await? {
-            editor = editor.edit(&app.publisher, links, is_dry_run).await?;
+            editor = editor.edit(&app.publisher, links).await?;
         }
         Ok(editor.result)
     };
@@ -158,7 +158,7 @@ async fn edit_named(
     let key =
         |code: &String| Key::new(domain, code.strip_prefix('/').unwrap_or(code).as_bytes(), "");
     let keys = codes.iter().map(key).collect::<Result<Vec<_>, _>>()?;
-    let mut editor = Editor::new(app.gate.clone(), caller.clone(), change);
+    let mut editor = Editor::new(app.gate.clone(), caller.clone(), change, is_dry_run);
     let mut seen = std::collections::HashSet::new();
     for some in keys.chunks(CODES_PER_READ) {
         let (caller, keys) = (caller.clone(), some.to_vec());
@@ -178,7 +178,7 @@ async fn edit_named(
             }
         }
         app.search.narrow(&selection, &mut links).await.map_err(partly)?;
-        editor = editor.edit(&app.publisher, links, is_dry_run).await.map_err(partly)?;
+        editor = editor.edit(&app.publisher, links).await.map_err(partly)?;
     }
     Ok(editor.result)
 }

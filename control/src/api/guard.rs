@@ -18,6 +18,7 @@ use std::sync::Arc;
 use utoipa_axum::router::UtoipaMethodRouter;
 
 const IGNORED_PARAMETERS: &str = "carom-ignored-parameters";
+const DRY_RUN: &str = "dry_run";
 const IGNORED_NAMED_MAX: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -49,6 +50,13 @@ impl Rules {
         let parameters =
             in_query.filter_map(|parameter| parameter["name"].as_str()).map(Into::into);
         Self { needs, parameters: parameters.collect() }
+    }
+
+    /// Passing this one over would make the very change that the caller only wants to see.
+    fn lacks_dry_run(&self, query: &str) -> bool {
+        let mut pairs = url::form_urlencoded::parse(query.as_bytes());
+        pairs.any(|(name, value)| name == DRY_RUN && value != "false")
+            && !self.parameters.iter().any(|known| known == DRY_RUN)
     }
 
     /// A misspelt filter would otherwise pass for one that everything matches.
@@ -101,7 +109,12 @@ async fn admit(app: &App, rules: &Rules, request: Request, next: Next) -> Result
         }
         parts.extensions.insert(caller);
     }
-    let ignored = parts.uri.query().and_then(|query| rules.ignored(query));
+    let query = parts.uri.query().unwrap_or_default();
+    if !parts.method.is_safe() && rules.lacks_dry_run(query) {
+        let cause = "this route takes no dry_run in its query, so nothing was done";
+        return Err(Error::Malformed(cause.into()));
+    }
+    let ignored = rules.ignored(query);
     let mut response = next.run(Request::from_parts(parts, body)).await;
     if let Some(ignored) = ignored {
         response.headers_mut().insert(IGNORED_PARAMETERS, ignored);

@@ -105,7 +105,7 @@ fn check_domains(tx: &Tx<'_>, key: &ApiKey, given: Vec<String>) -> Result<Vec<St
             |domain: DomainSettings| domain.owner.as_ref().is_none_or(|owner| *owner == key.owner);
         if !name.is_empty() && !tx.domain(&name)?.is_some_and(is_usable) {
             return Err(Error::Refused(format!(
-                "{name} is no domain that {:?} can use",
+                "{name} is no domain that the key's owner, {:?}, can use",
                 key.owner
             )));
         }

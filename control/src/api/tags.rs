@@ -60,9 +60,11 @@ pub async fn list(
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Whose {
+pub struct Options {
     /// For an admin, who otherwise changes every owner's links.
     owner: Option<String>,
+    /// Report what would happen, and change nothing.
+    dry_run: Option<bool>,
 }
 
 /// Takes `old` off the links that pass the filter, and gives them `new` in its place.
@@ -72,12 +74,13 @@ pub async fn replace(
     mut filter: Filter,
     old: String,
     new: Option<String>,
+    is_dry_run: bool,
 ) -> Result<Changed, Error> {
     let add_tags = Vec::from_iter(new);
     values::details(None, &add_tags)?;
     filter.tags = vec![old.clone()];
     let change = Change { remove_tags: vec![old], add_tags, ..Change::default() };
-    let result = bulk_edit::edit_selected(app, caller, filter.into(), change, false).await?;
+    let result = bulk_edit::edit_selected(app, caller, filter.into(), change, is_dry_run).await?;
     if result.changed + result.unchanged + result.failed == 0 {
         Err(Error::NotFound("tag"))
     } else {
@@ -94,29 +97,29 @@ pub struct Renaming {
 
 /// Rename a tag on all its links
 #[utoipa::path(patch, path = "/tags/{name}", operation_id = "rename_tag", tag = "tags", security(("key" = ["editor"])),
-    params(("name" = String, Path, description = "The tag"), Whose), request_body = Renaming,
+    params(("name" = String, Path, description = "The tag"), Options), request_body = Renaming,
     responses((status = 200, description = "What was done", body = Changed)))]
 pub async fn rename(
     State(app): Shared,
     caller: Caller,
     Segment(old): Segment,
-    Query(whose): Query<Whose>,
+    Query(options): Query<Options>,
     body: Body,
 ) -> Result<Json<Changed>, Error> {
     let Renaming { name } = extract::json(body).await?;
-    let filter = caller.filter(given(whose.owner))?;
-    replace(app, caller, filter, old, Some(name)).await.map(Json)
+    let filter = caller.filter(given(options.owner))?;
+    replace(app, caller, filter, old, Some(name), options.dry_run == Some(true)).await.map(Json)
 }
 
 /// Take a tag off all its links
 #[utoipa::path(delete, path = "/tags/{name}", operation_id = "delete_tag", tag = "tags", security(("key" = ["editor"])),
-    params(("name" = String, Path, description = "The tag"), Whose), responses((status = 200, description = "What was done", body = Changed)))]
+    params(("name" = String, Path, description = "The tag"), Options), responses((status = 200, description = "What was done", body = Changed)))]
 pub async fn delete(
     State(app): Shared,
     caller: Caller,
     Segment(name): Segment,
-    Query(whose): Query<Whose>,
+    Query(options): Query<Options>,
 ) -> Result<Json<Changed>, Error> {
-    let filter = caller.filter(given(whose.owner))?;
-    replace(app, caller, filter, name, None).await.map(Json)
+    let filter = caller.filter(given(options.owner))?;
+    replace(app, caller, filter, name, None, options.dry_run == Some(true)).await.map(Json)
 }

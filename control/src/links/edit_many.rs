@@ -105,6 +105,8 @@ pub struct RefusedLink {
 
 #[derive(Default, Serialize, ToSchema)]
 pub struct Changed {
+    /// Nothing was changed.
+    dry_run: bool,
     /// How many links were changed or, in a dry run, would be.
     pub changed: u64,
     /// How many were as the change would make them.
@@ -127,21 +129,17 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn new(gate: Arc<Gate>, caller: Caller, change: Change) -> Self {
-        Self { gate, caller, change, waiting: Vec::new(), result: Changed::default() }
+    pub fn new(gate: Arc<Gate>, caller: Caller, change: Change, is_dry_run: bool) -> Self {
+        let result = Changed { dry_run: is_dry_run, ..Changed::default() };
+        Self { gate, caller, change, waiting: Vec::new(), result }
     }
 
-    pub async fn edit(
-        mut self,
-        publisher: &Publisher,
-        links: Vec<Stored>,
-        is_dry_run: bool,
-    ) -> Result<Self, Error> {
+    pub async fn edit(mut self, publisher: &Publisher, links: Vec<Stored>) -> Result<Self, Error> {
         self = blocking(move || self.judge(links).map(|()| self)).await?;
         if self.waiting.is_empty() {
             return Ok(self);
         }
-        if !is_dry_run {
+        if !self.result.dry_run {
             return publisher.in_slices(self, |tx, editor| editor.save_next(tx)).await;
         }
         let rehearsed = publisher.store.read(move |db| {

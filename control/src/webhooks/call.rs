@@ -83,7 +83,7 @@ impl Courier {
             tokio::time::timeout(LOOK_UP_PATIENCE, look_up).await.unwrap_or(Ok(Vec::new()))?;
         if !addresses.iter().all(|address| self.guard.admits(address)) {
             return Err(Error::Refused(format!(
-                "url: {PRIVATE}, which only an admin's webhook may call"
+                "url: {PRIVATE}, which only an admin's webhook may call, unless control's --webhook-allow names it"
             )));
         }
         Ok(url.into())

@@ -77,18 +77,14 @@ pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
                 .get(&with_query("links", &[&criteria[..], &paging.parameters()].concat()))?;
             print_page(json, &page, display::list(&page["links"]))
         }
-        Links::EditMany {
-            codes,
-            all: _,
-            selection,
-            url,
-            add_tag,
-            remove_tag,
-            disabled,
-            settings,
-        } => {
+        Links::EditMany { codes, all, selection, url, add_tag, remove_tag, disabled, settings } => {
+            many::check_choice(&codes, all, &selection)?;
             let mut set = members::of(settings, || Ok(Value::Null))?;
             set.extend(given([("long_url", json!(url)), ("is_disabled", json!(disabled))]));
+            anyhow::ensure!(
+                !(set.is_empty() && add_tag.is_empty() && remove_tag.is_empty()),
+                "say what to change, such as --url, --expires or --add-tag"
+            );
             let change = json!({
                 "codes": Some(codes).filter(|codes| !codes.is_empty()),
                 "set": Some(set).filter(|set| !set.is_empty()),

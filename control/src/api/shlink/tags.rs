@@ -61,7 +61,8 @@ async fn replace_on_all(
     old: String,
     new: Option<String>,
 ) -> Result<(), Error> {
-    let result = replace(app.clone(), caller.clone(), caller.filter(None)?, old, new).await?;
+    let result =
+        replace(app.clone(), caller.clone(), caller.filter(None)?, old, new, false).await?;
     match result.refused.first() {
         Some(first) => Err(Error::Conflict(format!(
             "{} of its links have kept the tag: {}",
