@@ -21,7 +21,7 @@ pub struct Case {
 }
 
 /// They share one store, so those that leave it much larger come last.
-pub const CASES: [Case; 19] = [
+pub const CASES: [Case; 21] = [
     Case { name: "nothing", prepare: nothing, statuses: &[200] },
     Case { name: "reuse-taken", prepare: reuse_with_a_taken_alias, statuses: &[409] },
     Case { name: "reuse-bulk", prepare: reuse_in_bulk, statuses: &[200] },
@@ -33,11 +33,13 @@ pub const CASES: [Case; 19] = [
     Case { name: "restore", prepare: restore, statuses: &[200] },
     Case { name: "export", prepare: export_of_all_links, statuses: &[200] },
     Case { name: "reports", prepare: reports, statuses: &[200] },
+    Case { name: "sort", prepare: questions_about_all_links, statuses: &[200] },
     Case { name: "export-link", prepare: data_export_of_a_link, statuses: &[200] },
     Case { name: "erase-link", prepare: erasure_of_a_link, statuses: &[200] },
     Case { name: "erase-shipping", prepare: erasure_among_shippers, statuses: &[200] },
     Case { name: "shared-path", prepare: queries_on_a_shared_path, statuses: &[200] },
     Case { name: "erase-owner", prepare: erasure_of_a_large_owner, statuses: &[200] },
+    Case { name: "replace", prepare: replacement_in_many_links, statuses: &[200] },
     Case { name: "import", prepare: import_of_new_links, statuses: &[200] },
     Case { name: "rules", prepare: takedown_among_rules, statuses: &[204] },
     Case { name: "gzip-import", prepare: import_of_long_urls, statuses: &[200] },
@@ -143,6 +145,13 @@ fn reports<'a>(stage: &'a Stage<'a>) -> Result<Request<'a>> {
     }))
 }
 
+/// Each of these reads every link with its clicks.
+fn questions_about_all_links<'a>(stage: &'a Stage<'a>) -> Result<Request<'a>> {
+    stage.click_every_link()?;
+    let routes = ["GET links?sort=clicks", "GET owners/admin?from=2020-01-01", "GET tags"];
+    Ok(Box::new(move |repeat| stage.admin.status(routes[repeat as usize % routes.len()], ())))
+}
+
 fn data_export_of_a_link<'a>(stage: &'a Stage<'a>) -> Result<Request<'a>> {
     stage.click_every_link()?;
     Ok(Box::new(|_| stage.admin.status(&format!("GET data?code={}", api::code(0)), ())))
@@ -210,6 +219,17 @@ fn erasure_of_a_large_owner<'a>(stage: &'a Stage<'a>) -> Result<Request<'a>> {
     stage.admin.user("leaving", "editor")?.import(HEADER, 0..links, row)?;
     stage.click(links, code)?;
     Ok(Box::new(|_| stage.admin.status("DELETE data?owner_id=leaving", ())))
+}
+
+fn replacement_in_many_links<'a>(stage: &'a Stage<'a>) -> Result<Request<'a>> {
+    let editor = stage.admin.user("moving", "editor")?;
+    let row = |number| format!("moving-{number},https://site0.example/{number}");
+    editor.import(HEADER, 0..stage.scaled(200_000), row)?;
+    Ok(Box::new(move |repeat| {
+        let replacement =
+            json!({"find": format!("site{repeat}."), "with": format!("site{}.", repeat + 1)});
+        editor.status("PATCH bulk", json!({"where": {}, "replace": replacement}).to_string())
+    }))
 }
 
 fn import_of_new_links<'a>(stage: &'a Stage<'a>) -> Result<Request<'a>> {
