@@ -120,7 +120,7 @@ impl Db {
         })
     }
 
-    /// For a change of authority.
+    /// For a change of authority. A domain that is added later still comes ahead of them all.
     pub fn make_certificates_due(&self) -> Result<(), Error> {
         self.run(self.sql.make_certificates_due, &[]).map(drop)
     }

@@ -182,3 +182,17 @@ async fn controls_that_share_a_store_grant_exactly_the_limit() {
     assert_eq!(spending.join_all().await.iter().sum::<u32>(), 100);
     assert_eq!(changes_after(&stores[1], start).await.unwrap().all().len(), 1);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_new_domain_comes_ahead_of_those_that_a_change_of_authority_has_made_due() {
+    let place = Place::new();
+    let store = place.open();
+    let wanted = store.write(|tx| {
+        ["a.example", "b.example"].iter().try_for_each(|old| tx.want_certificate(old, None))?;
+        tx.make_certificates_due()?;
+        tx.want_certificate("c.example", None)
+    });
+    wanted.await.unwrap();
+    let due = store.read(|db| db.due_certificates(1000, 10)).await.unwrap();
+    assert_eq!((due.len(), &*due[0].domain), (3, "c.example"));
+}

@@ -260,5 +260,5 @@ pub static STATEMENTS: Statements = Statements {
         DO UPDATE SET revision = excluded.revision, is_owned = excluded.is_owned,
         due_at_ms = excluded.due_at_ms, state = excluded.state,
         chain = excluded.chain, private_key = excluded.private_key",
-    make_certificates_due: "UPDATE certificates SET due_at_ms = 0 WHERE due_at_ms > 0",
+    make_certificates_due: "UPDATE certificates SET due_at_ms = 1 WHERE due_at_ms >= 0",
 };

@@ -213,5 +213,5 @@ pub static STATEMENTS: Statements = Statements {
         WHERE due_at_ms <= ? ORDER BY due_at_ms LIMIT ?",
     last_certificate_revision: "SELECT max(revision) FROM certificates",
     save_certificate: "REPLACE INTO certificates VALUES (?, ?, ?, ?, ?, ?, ?)",
-    make_certificates_due: "UPDATE certificates SET due_at_ms = 0 WHERE due_at_ms > 0",
+    make_certificates_due: "UPDATE certificates SET due_at_ms = 1 WHERE due_at_ms >= 0",
 };
