@@ -255,8 +255,8 @@ fn add_under_load(
         format!("{}; before, {}", latencies(&during), latencies(&calm)),
     );
     results.figure(
-        "Seconds from the request until the domain serves its certificate",
-        Spread::of(seconds.clone()),
+        "Seconds from the request until each domain serves its certificate",
+        format!("{seconds:.1?}"),
     );
     results.target(
         "The longest of those",
