@@ -35,7 +35,7 @@ pub use discarded::Discarded;
 pub use error::Error;
 pub use evaluate::{Choice, Compiled, Compiler, Found, Uncompiled, Visit, Visitor};
 pub use location::form_decoded;
-pub use memory::Mapping;
+pub use memory::{Mapping, prefetch_all};
 pub use record::Record;
 pub use resolve::{Lookups, Target, Ticket};
 pub use rules::{Fallback, Matcher, Occasion, Rules, Takedowns};

@@ -99,6 +99,13 @@ pub fn prefetch<T>(items: &[T], at: usize) {
     }
 }
 
+/// Asks for all cache lines of `bytes`.
+#[inline]
+pub fn prefetch_all(bytes: &[u8]) {
+    const LINE_BYTES: usize = 64;
+    (0..bytes.len()).step_by(LINE_BYTES).for_each(|at| prefetch(bytes, at));
+}
+
 /// One bit for each of the 16 bytes that equals `wanted`.
 #[inline(always)]
 pub fn equal_bytes(bytes: &[u8; 16], wanted: u8) -> u32 {

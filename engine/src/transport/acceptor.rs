@@ -95,6 +95,8 @@ struct Resolver(Arc<Certificates>);
 impl ResolvesServerCert for Resolver {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         let certificate = self.0.for_server_name(hello.server_name())?;
+        // Among thousands of chains this one is in no cache, and the key exchange comes first.
+        certificate.key.cert.iter().for_each(|der| carom_table::prefetch_all(der));
         certificate.compressed.select();
         Some(certificate.key.clone())
     }

@@ -15,13 +15,15 @@ use std::{
     cell::RefCell,
     sync::{Arc, OnceLock},
 };
+use xxhash_rust::xxh3::xxh3_64;
 
 thread_local!(static SELECTED: RefCell<Option<Arc<Compressed>>> = const { RefCell::new(None) });
 
 /// The compressed forms of one chain, each made when a client first asks for it.
 #[derive(Debug, Default)]
 pub struct Compressed {
-    message: OnceLock<Vec<u8>>,
+    /// Of the message that they were made from.
+    message_hash: OnceLock<u64>,
     brotli: OnceLock<Option<Vec<u8>>>,
     zlib: OnceLock<Option<Vec<u8>>>,
 }
@@ -29,6 +31,9 @@ pub struct Compressed {
 impl Compressed {
     /// Says that the handshake under way on this thread sends this chain.
     pub fn select(self: &Arc<Self>) {
+        if let Some(Some(form)) = self.brotli.get() {
+            carom_table::prefetch_all(form);
+        }
         SELECTED.with_borrow_mut(|selected| {
             if selected.as_ref().is_none_or(|selected| !Arc::ptr_eq(selected, self)) {
                 *selected = Some(self.clone());
@@ -66,7 +71,8 @@ impl CertCompressor for Compressor {
     ) -> Result<Vec<u8>, CompressionFailed> {
         SELECTED.with_borrow(|selected| {
             let chain = selected.as_ref().ok_or(CompressionFailed)?;
-            if *chain.message.get_or_init(|| message.clone()) != message {
+            let hash = xxh3_64(&message);
+            if *chain.message_hash.get_or_init(|| hash) != hash {
                 return Err(CompressionFailed);
             }
             let form = match self {
