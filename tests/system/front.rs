@@ -119,6 +119,11 @@ fn a_preview_shows_the_destination_unless_a_link_has_that_path() {
             && page.contains("/report?url=go%2Eexample%2Fa\""),
         "{page}"
     );
+    let page = site.visitor().get("go.example:8080/a+?caf%C3%A9=1").body;
+    assert!(
+        page.contains("The link /a?café=1 leads") && page.contains("%2Fa%3Fcaf%25C3%25A9%3D1\""),
+        "{page}"
+    );
     assert_eq!(
         ["/c+", "/gone+", "/none+"].map(|target| site.visit(target)),
         ["302 /plus", "410", "404"]

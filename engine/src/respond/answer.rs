@@ -267,9 +267,11 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
         let is_secret = found.choice.is_some_and(|it| it.extension.is_guarded() && !it.is_over);
         let mut location = Vec::new();
         self.lookups.write_location(ticket, found, &mut location);
+        let mark: &[u8] = if query.is_empty() { b"" } else { b"?" };
         self.scratch.clear();
         html::put_where_it_goes(
-            &String::from_utf8_lossy(&[host, path].join(&b'/')),
+            &String::from_utf8_lossy(&host),
+            &String::from_utf8_lossy(&[b"/", &path[..], mark, &query].concat()),
             Some(&*String::from_utf8_lossy(&location)).filter(|_| !is_secret),
             found.choice.is_some_and(|choice| !choice.route.is_empty()),
             self.front.report_url.as_deref(),

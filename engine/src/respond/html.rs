@@ -2,7 +2,7 @@
 
 use crate::message::{HTML, Response, Status};
 use carom_table::extension::Extension;
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use std::io::Write;
 
 macro_rules! page {
@@ -86,9 +86,20 @@ pub fn refusal(status: Status, accepts_html: bool) -> Response<'static> {
     }
 }
 
-/// `link` is a host and a path. A protected link has no `destination` to show.
+/// A path as people would write it, unless that could hide or reorder a part of it.
+fn readable(link: &str) -> String {
+    let decoded = percent_decode_str(link).decode_utf8().unwrap_or(link.into());
+    let is_safe = |char: char| {
+        !char.is_control()
+            && !matches!(char, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+    };
+    escape(if decoded.chars().all(is_safe) { &decoded } else { link })
+}
+
+/// A protected link has no `destination` to show. The host and its port stand in the address bar.
 pub fn put_where_it_goes(
-    link: &str,
+    host: &str,
+    target: &str,
     destination: Option<&str>,
     has_routes: bool,
     report_url: Option<&str>,
@@ -98,16 +109,20 @@ pub fn put_where_it_goes(
     let _ = match destination.map(escape) {
         Some(url) => writeln!(
             out,
-            "<p>{} leads to:\n<p><strong><a rel=\"nofollow noreferrer\" href=\"{url}\">{url}</a></strong>",
-            escape(link)
+            "<p>The link {} leads to:\n<p><strong><a rel=\"nofollow noreferrer\" href=\"{url}\">{url}</a></strong>",
+            readable(target)
         ),
-        None => writeln!(out, "<p>{} shows where it leads only when it is opened.", escape(link)),
+        None => writeln!(
+            out,
+            "<p>The link {} shows where it leads only when it is opened.",
+            readable(target)
+        ),
     };
     if has_routes {
         out.extend_from_slice(b"<p>It may lead elsewhere for other visitors, or at other times.\n");
     }
     if let Some(url) = report_url.map(escape) {
-        let link = percent_encode(link.as_bytes(), NON_ALPHANUMERIC);
+        let link = percent_encode([host, target].concat().as_bytes(), NON_ALPHANUMERIC).to_string();
         let _ = writeln!(out, "<p><a href=\"{url}?url={link}\">Report this link</a>");
     }
 }
