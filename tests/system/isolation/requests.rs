@@ -144,10 +144,14 @@ fn pairs_of(parameter: &Value) -> Vec<String> {
         "tag" | "q" => vec!["spring"],
         "sort" => vec!["clicks"],
         "on_conflict" => vec!["replace"],
+        "referrer" => vec!["(direct)"],
+        "device" => vec!["Desktop"],
         "cursor" | "limit" | "order" | "format" | "query" | "status" | "type" | "days" | "from"
         | "to" | "tz" | "granularity" | "group_by" | "created_from" | "created_to"
         | "unused_since" | "unless" | "key" | "after" | "engine" | "requests" | "wait_ms"
-        | "extensions" => Vec::new(),
+        | "extensions" | "version" | "country" | "city" | "browser" | "os" | "route"
+        | "variant" | "size" | "color" | "background" | "columns" | "redirect_status" | "match"
+        | "date_order" => Vec::new(),
         other => panic!("say whether the parameter {other} can name something of bea's"),
     };
     values.iter().map(|value| format!("{name}={value}")).collect()
@@ -172,6 +176,14 @@ fn new_links() -> Vec<Value> {
     ]
 }
 
+fn her_links() -> Value {
+    json!([
+        {"code": "known", "domain": "bea.example"},
+        {"code": "blog/*", "domain": "bea.example", "pattern": true},
+        {"code": "anywhere"},
+    ])
+}
+
 fn our_bodies(site: &Site, operation: &str) -> Vec<String> {
     let webhook = json!({"url": format!("http://{}/taken", site.address(9))});
     let bodies = match operation {
@@ -186,9 +198,14 @@ fn our_bodies(site: &Site, operation: &str) -> Vec<String> {
                     json!({"where": criteria, "replace": {"find": "org", "with": "net"}, "dry_run": true}),
                     json!({"where": criteria, "codes": ["known", "anywhere"], "set": {"long_url": TAKEN}}),
                     json!({"where": criteria, "add_tags": ["taken"]}),
+                    json!({"where": criteria, "links": her_links(), "set": {"long_url": TAKEN}}),
                 ]
             })
             .collect(),
+        "delete_links" => vec![json!({"links": her_links()})],
+        "explain_url" => ["bea.example/known", "bea.example/blog/x", "bea.example/", "shared.example/common", "anywhere"]
+            .map(|url| json!({"url": url}))
+            .into(),
         "import_links" | "sync_set" => ["known", "fresh", "synced"]
             .into_iter()
             .flat_map(|code| {
