@@ -118,6 +118,7 @@ impl Remote {
             .query("after", &poll.after)
             // No write waits for an engine that gives no name.
             .query("engine", if poll.acknowledges { &self.name } else { "" })
+            .query("version", env!("CARGO_PKG_VERSION"))
             .query("requests", requests.to_string())
             .query("wait_ms", poll.wait_ms.to_string())
             .query("rewrites", poll.rewrites.to_string())

@@ -28,6 +28,8 @@ pub struct Poll {
     after: String,
     /// The engine's name. Writes wait for an engine that gives one.
     engine: Option<String>,
+    /// That of the engine's binary.
+    version: Option<String>,
     /// How many requests the engine has answered.
     requests: Option<i64>,
     /// How long to wait for a change, up to 30,000.
@@ -67,7 +69,8 @@ pub async fn changes(State(app): Shared, Query(query): Query<Poll>) -> Result<Re
         return app.feed.answer(&app.store, &poll).await.map(respond);
     };
     let requests = query.requests.unwrap_or(0);
-    let mut open = app.publisher.engines.begin_poll(name, &poll, after.sequence, requests);
+    let version = query.version.as_deref().filter(|version| version.len() <= NAME_BYTES_MAX);
+    let mut open = app.publisher.engines.begin_poll(name, &poll, after.sequence, requests, version);
     app.publisher.engines.warn_if_outdated(name, &app.store).await;
     wait_for_news(&app, after, Duration::from_millis(poll.wait_ms)).await?;
     let answer = app.feed.answer(&app.store, &poll).await;

@@ -40,8 +40,12 @@ impl Engines {
         poll: &Poll,
         applied: u64,
         requests: i64,
+        version: Option<&str>,
     ) -> OpenPoll<'a> {
-        self.0.send_modify(|all| all.begin_poll(name, poll, applied, requests, steady_ms()));
+        self.0.send_modify(|all| {
+            all.begin_poll(name, poll, applied, requests, steady_ms());
+            all.set_version(name, version);
+        });
         OpenPoll { engines: self, name, is_answered: false }
     }
 

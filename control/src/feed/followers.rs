@@ -21,6 +21,7 @@ struct Follower {
     is_awaited: bool,
     busy_since_ms: Option<u64>,
     extensions: u32,
+    version: Option<String>,
     /// The log has said that it knows no extensions.
     is_reported: bool,
     /// Its count of requests at some recent time, and its rate up to then.
@@ -38,6 +39,10 @@ impl Follower {
         self.open_polls > 0 || now_ms < self.seen_at_ms + BETWEEN_POLLS_MS
     }
 
+    fn contact_ms(&self, now_ms: u64) -> u64 {
+        if self.open_polls > 0 { now_ms } else { self.seen_at_ms }
+    }
+
     fn count_requests(&mut self, requests: i64, now_ms: u64) {
         let elapsed_ms = now_ms.saturating_sub(self.counted_at_ms);
         if elapsed_ms >= 1000 {
@@ -51,13 +56,19 @@ impl Follower {
 
 #[derive(Serialize, utoipa::ToSchema)]
 pub struct EngineState {
-    /// Its host's name, and what tells it from others there.
+    /// Its `place`, and what tells this run of it from others.
     pub name: String,
+    /// Its host's name and its admin port, which stay the same over a restart.
+    pub place: String,
+    /// That of its binary. It is null for the first release, which does not say.
+    pub version: Option<String>,
+    /// It is 0 while it waits for a change.
+    pub seconds_since_contact: u64,
     /// Whether writes wait for it.
     pub connected: bool,
     /// Commits that it has not confirmed.
     pub lag: u64,
-    /// Over its last 1 to 10 seconds.
+    /// Over its last 1 to 10 seconds, and 0 once it has gone.
     pub requests_per_second: f64,
     /// The latest version of link extensions that it knows. With 0, it answers 410 for a link that
     /// has routes, limits, a password or a preview, and ignores regex rules.
@@ -103,6 +114,7 @@ impl Followers {
             is_awaited: true,
             busy_since_ms: None,
             extensions: poll.extensions,
+            version: None,
             is_reported: false,
             requests,
             counted_at_ms: now_ms,
@@ -174,17 +186,42 @@ impl Followers {
         }
     }
 
-    /// By name.
-    pub fn states(&self, head: u64, now_ms: u64) -> Vec<EngineState> {
-        let state = |(name, follower): (&String, &Follower)| EngineState {
-            name: name.clone(),
-            connected: follower.is_connected(now_ms),
-            lag: head.saturating_sub(follower.applied),
-            requests_per_second: follower.requests_per_second,
-            extensions: follower.extensions,
-        };
-        self.by_name.iter().map(state).collect()
+    pub fn set_version(&mut self, name: &str, version: Option<&str>) {
+        if let Some(follower) = self.by_name.get_mut(name) {
+            follower.version = version.map(Into::into);
+        }
     }
+
+    /// By name. A run that has gone is left out if another has been heard from its place since.
+    pub fn states(&self, head: u64, now_ms: u64) -> Vec<EngineState> {
+        let mut latest_ms = BTreeMap::<&str, u64>::new();
+        for (name, follower) in &self.by_name {
+            let latest_ms = latest_ms.entry(place_of(name)).or_default();
+            *latest_ms = follower.contact_ms(now_ms).max(*latest_ms);
+        }
+        let is_shown = |(name, follower): &(&String, &Follower)| {
+            follower.is_connected(now_ms)
+                || follower.contact_ms(now_ms) == latest_ms[place_of(name)]
+        };
+        let state = |(name, follower): (&String, &Follower)| {
+            let is_running = follower.open_polls > 0 || follower.is_connected(now_ms);
+            EngineState {
+                name: name.clone(),
+                place: place_of(name).into(),
+                version: follower.version.clone(),
+                seconds_since_contact: now_ms.saturating_sub(follower.contact_ms(now_ms)) / 1000,
+                connected: follower.is_connected(now_ms),
+                lag: head.saturating_sub(follower.applied),
+                requests_per_second: if is_running { follower.requests_per_second } else { 0.0 },
+                extensions: follower.extensions,
+            }
+        };
+        self.by_name.iter().filter(is_shown).map(state).collect()
+    }
+}
+
+fn place_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or(name, |(place, _)| place)
 }
 
 #[test]
