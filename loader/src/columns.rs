@@ -58,6 +58,8 @@ pub enum Field {
 
 pub const FIELDS: usize = Field::Clicks as usize + 1;
 
+const DESCRIBED_MAX: usize = 100;
+
 /// A link would be open to more people if one of these were passed over.
 const RESTRICTIONS: [Field; 10] = [
     Field::Routes,
@@ -324,6 +326,18 @@ impl Columns {
             Some((_, refusal)) => Err(refusal.clone()),
             None => Ok(()),
         }
+    }
+
+    /// Each column with the name of its field. `names` are the header's, if there is one.
+    pub fn describe(&self, names: &[String]) -> Vec<(String, Option<&'static str>)> {
+        let count =
+            self.places.iter().flatten().map(|at| at + 1).max().unwrap_or(0).max(names.len());
+        let column = |at: usize| {
+            let field = NAMES.iter().find(|(field, _)| self.of(*field) == Some(at));
+            let name = names.get(at).cloned().unwrap_or_else(|| (at + 1).to_string());
+            (name, field.and_then(|(_, known)| known.split(' ').next()))
+        };
+        (0..count.min(DESCRIBED_MAX)).map(column).collect()
     }
 
     pub fn unread(&self) -> &[String] {

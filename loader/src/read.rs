@@ -62,6 +62,8 @@ pub struct Summary {
     pub links: u64,
     /// How many rows gave no status, by the status that they got.
     pub default_statuses: BTreeMap<u16, u64>,
+    /// For a table, each column's name or number, and the field that it was read as.
+    pub columns: Vec<(String, Option<&'static str>)>,
     /// What was assumed or passed over.
     pub notes: Vec<String>,
     /// Some of its rules work together, and so have to be deployed as a whole.
@@ -213,6 +215,7 @@ fn read_stream(input: &Input, options: &Options, receiver: Receiver<'_>) -> io::
         format,
         links: 0,
         default_statuses: BTreeMap::new(),
+        columns: Vec::new(),
         notes: Vec::new(),
         has_ruleset: false,
     };

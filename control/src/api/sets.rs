@@ -101,7 +101,8 @@ async fn run(
     let (gate, caller, scratch) = (app.gate.clone(), sync.caller.clone(), app.scratch());
     let rows = while_wanted(move |interest| {
         let mut all = Chunk::default();
-        upload::read(&gate, &caller, &input, scratch, interest, |chunk| {
+        let options = carom_loader::Options { scratch: Some(scratch), ..Default::default() };
+        upload::read(&gate, &caller, &input, options, interest, |chunk| {
             all.append(chunk, LINKS_MAX)
         })?;
         Ok(all)

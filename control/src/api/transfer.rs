@@ -1,22 +1,26 @@
 //! `/api/v1/import` and `/api/v1/export`
 
-use super::{Shared, extract::Query};
+use super::{
+    Shared,
+    criteria::Criteria,
+    extract::{Query, given},
+};
 use crate::{
     Error,
     access::Caller,
     links::{
         import::{Import, Imported, OnConflict},
-        upload,
+        upload, values,
     },
-    store::{Cursor, Filter, Role},
+    store::{Cursor, Role},
     threads::{blocking, stopping, while_wanted},
 };
 use axum::{Json, body::Body, extract::State, http::header, response::IntoResponse};
 use carom_link::Link;
-use carom_loader::export::Format;
+use carom_loader::{Match, Options, dates::Order, export::Format, source};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 use utoipa::IntoParams;
 
 #[derive(Deserialize, IntoParams)]
@@ -27,6 +31,62 @@ pub struct ImportOptions {
     /// Where a code has a different link already, that one is kept by default.
     #[param(inline)]
     on_conflict: Option<OnConflict>,
+    /// As `carom import --format` names it. By default it is detected.
+    format: Option<String>,
+    /// Where fields are, by a column's name or number: `source=2,destination=New page`.
+    columns: Option<String>,
+    /// The status of rows that give none. By default it is 301 for paths and 302 for short codes.
+    #[param(maximum = 65535)]
+    redirect_status: Option<u16>,
+    /// The domain of rows that name none.
+    domain: Option<String>,
+    /// Drop the host from every source.
+    any_host: Option<bool>,
+    /// How sources that do not say are matched: `exact` (the default), `prefix` or `pattern`.
+    #[serde(rename = "match")]
+    matching: Option<String>,
+    /// Match sources in any letter case.
+    ignore_case: Option<bool>,
+    /// Pass a request's query on to the destination.
+    forward_query: Option<bool>,
+    /// How to read a date such as 01/02/2031: `dmy` or `mdy`.
+    date_order: Option<String>,
+}
+
+/// The value that a parameter names, if it is given.
+fn named<T: Copy>(
+    parameter: &str,
+    given: &Option<String>,
+    all: &[(&str, T)],
+) -> Result<Option<T>, Error> {
+    let Some(given) = given.as_deref().filter(|name| !name.is_empty()) else { return Ok(None) };
+    let found = all.iter().find(|(name, _)| *name == given).map(|(_, value)| Some(*value));
+    let names = || Vec::from_iter(all.iter().map(|(name, _)| *name)).join(", ");
+    found.ok_or_else(|| Error::Refused(format!("{parameter} is one of {}", names())))
+}
+
+impl ImportOptions {
+    fn for_reading(&self, scratch: PathBuf) -> Result<Options, Error> {
+        let columns =
+            self.columns.iter().flat_map(|list| list.split(',')).filter(|it| !it.is_empty());
+        let orders = [("dmy", Order::DayFirst), ("mdy", Order::MonthFirst)];
+        Ok(Options {
+            format: named("format", &self.format, &carom_loader::Format::NAMES)?,
+            columns: columns.map(str::parse).collect::<Result<_, _>>()?,
+            status: self
+                .redirect_status
+                .map(|code| values::redirect_status(code.into()))
+                .transpose()?,
+            domain: given(self.domain.clone()).as_deref().map(source::domain).transpose()?,
+            any_host: self.any_host == Some(true),
+            matching: named("match", &self.matching, &Match::NAMES)?.unwrap_or_default(),
+            ignore_case: self.ignore_case == Some(true),
+            forward_query: self.forward_query == Some(true),
+            date_order: named("date_order", &self.date_order, &orders)?,
+            scratch: Some(scratch),
+            ..Options::default()
+        })
+    }
 }
 
 /// Import a link file
@@ -41,17 +101,17 @@ pub async fn import(
     Query(options): Query<ImportOptions>,
     body: Body,
 ) -> Result<Json<Imported>, Error> {
+    let reading = options.for_reading(app.scratch())?;
     let upload = Arc::new(app.api.uploads.receive(&caller, body, &app.scratch()).await?);
     let mut import =
         Import::new(app.gate.clone(), caller.clone(), options.on_conflict.unwrap_or_default());
     // One chunk is read while another is stored.
     let (chunks, mut to_store) = tokio::sync::mpsc::channel(1);
     let (gate, their_upload) = (app.gate.clone(), upload.clone());
-    let scratch = app.scratch();
     let read = while_wanted(move |interest| {
         let input = their_upload.as_input("the upload")?;
         let send = |chunk| chunks.blocking_send(chunk).map_err(|_| stopping());
-        upload::read(&gate, &caller, &input, scratch, interest, send)
+        upload::read(&gate, &caller, &input, reading, interest, send)
     });
     let store = async {
         while let Some(chunk) = to_store.recv().await {
@@ -63,13 +123,13 @@ pub async fn import(
         }
         Ok(import.finish())
     };
-    let ((), imported) = tokio::try_join!(read, store).map_err(|error| match error {
+    let (summary, imported) = tokio::try_join!(read, store).map_err(|error| match error {
         Error::Unavailable(cause) => Error::Unavailable(format!(
             "{cause}; some rows may have been stored, and the import can be repeated"
         )),
         other => other,
     })?;
-    Ok(Json(imported))
+    Ok(Json(imported.read_as(summary)))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -77,10 +137,6 @@ pub async fn import(
 pub struct ExportOptions {
     /// `csv` (the default), `tsv`, `jsonl`, `nginx` or `haproxy`.
     format: Option<String>,
-    /// For an admin, who otherwise gets every owner's links.
-    owner_id: Option<String>,
-    /// The same as `owner_id`.
-    owner: Option<String>,
     /// Also the deleted codes, which answer 410.
     with_deleted: Option<bool>,
 }
@@ -104,34 +160,26 @@ pub fn write_for(caller: &Caller, format: Format, link: &Link, out: &mut Vec<u8>
 /// Export links, oldest first
 ///
 /// Only `jsonl` holds links with routes, limits or passwords. A reader's has no password's hash.
-#[utoipa::path(get, path = "/export", operation_id = "export_links", tag = "links", security(("key" = ["reader"])), params(ExportOptions),
+#[utoipa::path(get, path = "/export", operation_id = "export_links", tag = "links", security(("key" = ["reader"])), params(ExportOptions, Criteria),
     responses((status = 200, description = "The file", body = String, content_type = "text/plain")))]
 pub async fn export(
     State(app): Shared,
     caller: Caller,
     Query(options): Query<ExportOptions>,
+    Query(criteria): Query<Criteria>,
 ) -> Result<impl IntoResponse, Error> {
-    let named = Format::NAMES
-        .into_iter()
-        .find(|(name, _)| *name == options.format.as_deref().unwrap_or("csv"));
-    let (_, format) = named.ok_or_else(|| {
-        Error::Refused(format!(
-            "format is one of {}",
-            Format::NAMES.map(|(name, _)| name).join(", ")
-        ))
-    })?;
-    let filter = Filter {
-        with_deleted: options.with_deleted.unwrap_or(false),
-        ..caller.filter(options.owner_id.or(options.owner))?
-    };
+    let format = named("format", &options.format, &Format::NAMES)?.unwrap_or(Format::Csv);
+    let mut selection = criteria.selection(&app, &caller)?;
+    selection.filter.with_deleted = options.with_deleted.unwrap_or(false);
     // Page by page, so that a slow reader holds no transaction open.
     let pages = futures_util::stream::try_unfold(Some(Cursor::OLDEST), move |next| {
         let app = app.clone();
-        let filter = filter.clone();
+        let selection = selection.clone();
         let caller = caller.clone();
         async move {
             let Some(cursor) = next else { return Ok::<_, Error>(None) };
-            let mut page = app.store.links(&filter, cursor).await?;
+            let mut page = app.store.links(&selection.filter, cursor).await?;
+            app.search.narrow(&selection, &mut page.links).await?;
             app.analytics.add_totals_if_possible(&mut page.links).await;
             blocking(move || {
                 let mut bytes = Vec::new();

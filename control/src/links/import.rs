@@ -15,6 +15,7 @@ use crate::{
     store::{Db, Expected, Priority, Stored, Tally, Tx},
 };
 use carom_link::{Key, Status};
+use carom_loader::Summary;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::{HashMap, HashSet, VecDeque},
@@ -47,6 +48,34 @@ pub struct Imported {
     pub refused: Vec<RefusedRow>,
     /// The first 10,000 links that change and, in a dry run, that are added.
     changes: Vec<Difference>,
+    /// The format that the file was read in.
+    format: &'static str,
+    /// For a table, what each of its columns was read as.
+    columns: Vec<ReadColumn>,
+    /// What was assumed or passed over.
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, utoipa::ToSchema)]
+pub struct ReadColumn {
+    /// As the header has it, or else its number.
+    name: String,
+    /// As `columns` calls the field. It is null for a column that is not read.
+    field: Option<&'static str>,
+}
+
+impl Imported {
+    pub fn read_as(self, summary: Summary) -> Self {
+        let defaults = summary.default_statuses.iter();
+        let defaults = defaults.map(|(status, rows)| format!("{rows} with no status got {status}"));
+        let columns = summary.columns.into_iter().map(|(name, field)| ReadColumn { name, field });
+        Self {
+            format: summary.format.name(),
+            columns: columns.collect(),
+            notes: defaults.chain(summary.notes).collect(),
+            ..self
+        }
+    }
 }
 
 /// What a row does to the store.

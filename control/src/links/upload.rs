@@ -8,13 +8,12 @@ use super::{
 };
 use crate::{Error, access::Caller, threads::Interest};
 use carom_link::{Draft, Link, Refusal, Status};
-use carom_loader::{Input, Options, SpentCounts};
+use carom_loader::{Input, Options, SpentCounts, Summary};
 use carom_table::Record;
 use serde::Serialize;
 use std::{
     collections::{HashMap, hash_map::Entry},
     hash::{BuildHasher, RandomState},
-    path::PathBuf,
 };
 
 /// Bounds the answer, and what is remembered of each row to find a repeated code.
@@ -93,16 +92,11 @@ pub fn read(
     gate: &Gate,
     caller: &Caller,
     input: &Input,
-    scratch: PathBuf,
+    options: Options,
     interest: &Interest,
     mut take: impl FnMut(Chunk) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let options = Options {
-        policy: gate.policy_for_files(),
-        invent_codes: true,
-        scratch: Some(scratch),
-        ..Options::default()
-    };
+) -> Result<Summary, Error> {
+    let options = Options { policy: gate.policy_for_files(), invent_codes: true, ..options };
     let mut rows = 0;
     each_row(input, &options, |_, _| {
         rows += 1;
@@ -122,7 +116,7 @@ pub fn read(
         spent_counts: SpentCounts::default(),
     };
     let mut chunk = Chunk::default();
-    each_row(input, &options, |line, link| {
+    let summary = each_row(input, &options, |line, link| {
         match link.map_err(Error::from).and_then(|link| reader.check(line, link)) {
             Ok(Some(row)) => chunk.add(row),
             Ok(None) => {}
@@ -133,21 +127,21 @@ pub fn read(
         }
         interest.check()
     })?;
-    take(chunk.finish(gate)?)
+    take(chunk.finish(gate)?).map(|()| summary)
 }
 
 fn each_row(
     input: &Input,
     options: &Options,
     mut visit: impl FnMut(u64, Result<Link, Refusal>) -> Result<(), Error>,
-) -> Result<(), Error> {
+) -> Result<Summary, Error> {
     let mut outcome = Ok(());
     let read = carom_loader::read(input, options, &mut |line, link| {
         outcome = visit(line, link);
         outcome.is_ok()
     });
     outcome?;
-    read.map(drop).map_err(|cause| Error::Refused(cause.to_string()))
+    read.map_err(|cause| Error::Refused(cause.to_string()))
 }
 
 impl Reader<'_> {

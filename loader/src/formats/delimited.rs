@@ -96,6 +96,7 @@ impl Records {
         let mut cells = Cells::new(delimiter);
         let layout = Layout::find(sample, &mut cells, asked, sink.options)?;
         sink.note_unread(&layout.columns);
+        sink.summary.columns = layout.columns.describe(&layout.names);
         if let Some(help) = layout.columns.tool.and_then(Tool::way_to_restrictions) {
             let cause = "this export has no column for passwords, limits, dates or targeting, so its links get none";
             sink.link(layout.header_line, Err(Refusal::warning(cause).help(help)));
