@@ -31,6 +31,8 @@ pub struct Config {
     /// Requests a minute; 0 is no limit.
     pub rate_limit: u32,
     pub anonymous_rate_limit: u32,
+    /// Whose `X-Forwarded-For` names the caller, for the limits of callers with no key.
+    pub trusted_proxies: Vec<ipnet::IpNet>,
     /// How long a write waits for a slow engine.
     pub engine_wait: Duration,
     /// How long an expired link can still be read and extended.

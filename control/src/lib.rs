@@ -35,6 +35,7 @@ mod search;
 mod webhooks;
 
 mod jobs;
+mod resolver;
 
 mod config;
 

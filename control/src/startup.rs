@@ -15,6 +15,7 @@ use crate::{
     people::Provider,
     publisher::Publisher,
     rate::{Rates, Redis},
+    resolver::Resolver,
     search::Search,
     store::{ApiKey, Role, Store},
     traces::Traces,
@@ -63,7 +64,8 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
     };
     let app = App {
         minter: Minter::new(store.clone(), etcd),
-        search: Search::new(store.clone(), analytics.clone()),
+        search: Search::new(store.clone(), analytics.clone(), directory.scratch()),
+        resolver: Resolver::default(),
         courier: Courier::new(&config.outbound_tls, config.webhook_networks.clone()),
         failing_webhooks: Arc::default(),
         provider: config.oidc.clone().map(|oidc| Provider::new(oidc, agent.clone())).transpose()?,
@@ -124,6 +126,7 @@ pub fn start_jobs(app: &App) {
         events: config.events,
     };
     tokio::spawn(upkeep::run(publisher.clone(), app.analytics.clone(), retention));
+    tokio::spawn(app.search.keep_index_up());
     tokio::spawn(unsound::block_once(publisher.clone()));
     if store.is_shared() {
         let (keyring, store_up) = (app.keyring.clone(), app.store_up.clone());

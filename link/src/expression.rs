@@ -133,6 +133,16 @@ impl Expression {
         Ok((Self { matcher: matcher.map_err(|_| too_large())?, reach_bytes, group_count }, syntax))
     }
 
+    /// The length of the shortest path that a rule matches, without its first slash.
+    pub fn shortest_path_bytes(syntax: &Hir) -> usize {
+        syntax.properties().minimum_len().unwrap_or(0).saturating_sub(1)
+    }
+
+    /// The same from its text, which is not compiled.
+    pub fn shortest_path_bytes_of(text: &str, ignore_case: bool) -> Result<usize, Refusal> {
+        parse(text, ignore_case).map(|syntax| Self::shortest_path_bytes(&syntax))
+    }
+
     /// How many capturing groups it has, not counting the whole match.
     pub fn group_count(&self) -> usize {
         self.group_count

@@ -67,3 +67,8 @@ pub fn example(text: &str, splat: &str) -> String {
         text.split('/').map(|segment| if segment.starts_with(':') { "~any" } else { segment });
     segments.collect::<Vec<_>>().join("/").replace('*', splat)
 }
+
+/// How much of a path it spells out.
+pub fn literal_bytes(parts: &[Part<'_>]) -> usize {
+    parts.iter().filter(|part| matches!(part, Part::Byte(_))).count()
+}

@@ -60,14 +60,14 @@ impl Match {
     }
 }
 
-/// The answer, and the one that comes second: what the request would get if the first link were gone.
-pub fn explain(
+/// What the request would get if the link that answers it were gone.
+pub fn explain_second(
     table: &Table<Mapping>,
     target: Target<'_>,
     visit: &Visit,
-) -> Result<(Explanation, Option<Explanation>), Stall> {
-    let first = explain_once(table, target, visit)?;
-    let Some(matched) = &first.matched else { return Ok((first, None)) };
+    first: &Explanation,
+) -> Option<Explanation> {
+    let matched = first.matched.as_ref()?;
     let mut records = Vec::new();
     Record { key: matched.key.as_bytes(), status: Status::Removed, ..Record::default() }
         .encode(&mut records);
@@ -75,12 +75,10 @@ pub fn explain(
     Commit { after: "", position: "", records: &records }.encode(&mut stream);
     let mut without = table.clone();
     without.extend(&[Arc::new(Changes::read(stream, "").0)]);
-    let second =
-        explain_once(&without, target, visit).ok().filter(|second| second.matched.is_some());
-    Ok((first, second))
+    explain(&without, target, visit).ok().filter(|second| second.matched.is_some())
 }
 
-fn explain_once(
+pub fn explain(
     table: &Table<Mapping>,
     target: Target<'_>,
     visit: &Visit,

@@ -39,6 +39,9 @@ pub struct Control {
     /// How long an expired link can still be read and extended
     #[arg(long, env = "CAROM_PURGE_AFTER_S", default_value_t = 30 * 86_400, value_name = "SECONDS")]
     pub purge_after_s: u32,
+    /// A proxy in front of the API, whose X-Forwarded-For names the callers that have no key
+    #[arg(long, env = "CAROM_API_TRUSTED_PROXY", value_delimiter = ',', value_name = "CIDR", value_parser = network)]
+    pub api_trusted_proxy: Vec<ipnet::IpNet>,
     /// How long an engine can be away and still catch up without a snapshot
     #[arg(long, env = "CAROM_FEED_RETENTION_S", default_value_t = 3600, value_name = "SECONDS")]
     pub feed_retention_s: u32,

@@ -39,6 +39,7 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
             age: Duration::from_secs(control.events.event_retention_s.into()),
             bytes: control.events.event_bytes_max,
         },
+        trusted_proxies: control.api_trusted_proxy,
         webhook_networks: control.events.webhook_allow,
         oidc: control.sign_in.oidc()?,
         dashboard_url: control.sign_in.dashboard_url,

@@ -13,7 +13,7 @@ use carom_engine::Now;
 use carom_link::Key;
 use carom_loader::{
     Input, Staged,
-    explain::{Explanation, Match, explain},
+    explain::{Explanation, Match, explain, explain_second},
     source::{Source, starts_with_host},
 };
 use carom_table::{Mapping, Snapshot, Table, Target};
@@ -63,7 +63,8 @@ pub fn run(connect: impl FnOnce() -> Result<Client>, args: Explain, json: bool) 
     let named_host = visit.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("host"));
     let host = named_host.map_or(Ok(domain), |(_, host)| carom_loader::source::domain(host))?;
     let target = Target { host: host.as_bytes(), path: path.as_bytes(), query: query.as_bytes() };
-    let (first, second) = explain(&table, target, &visit).map_err(carom_table::Error::from)?;
+    let first = explain(&table, target, &visit).map_err(carom_table::Error::from)?;
+    let second = explain_second(&table, target, &visit, &first);
 
     let mut document = as_json(&first, &mut origins)?;
     document["depends_on_visitor"] = first.depends_on_visitor.into();

@@ -23,6 +23,10 @@ mod managing;
 mod moving;
 #[path = "../system/owners.rs"]
 mod owners;
+#[path = "../system/reporting.rs"]
+mod reporting;
+#[path = "../system/searching.rs"]
+mod searching;
 #[path = "../system/sessions.rs"]
 mod sessions;
 #[path = "../../control/tests/store/suite.rs"]

@@ -60,6 +60,13 @@ impl Site {
         self.bearing(&self.cli(&format!("keys create {name} --role {role}")).ok())
     }
 
+    /// Sends clicks to control, as an engine would.
+    #[track_caller]
+    pub fn ship(&self, batch: &carom_table::clicks::Batch) {
+        let answer = self.api().try_send("POST clicks", batch.encode()).unwrap();
+        assert_eq!(answer.status, 204, "{}", answer.body);
+    }
+
     /// The API with this key or token.
     pub fn bearing(&self, secret: &str) -> Api {
         self.anonymous().with("Authorization", &format!("Bearer {secret}"))

@@ -13,6 +13,8 @@ mod frames;
 mod kafka;
 mod labels;
 mod lane;
+mod link_set;
+pub mod overview;
 mod period;
 mod ranking;
 pub mod report;
@@ -22,6 +24,7 @@ mod tally;
 mod visits;
 
 pub use events::{Events, RawClick};
+pub use link_set::LinkSet;
 pub use period::Period;
 pub use ranking::Ranking;
 pub use sink::{Settings, Sink};

@@ -166,7 +166,7 @@ impl Asked {
     }
 }
 
-/// A report in the making. A sink feeds it in order of time.
+/// A report in the making. `daily_clicks` is right only if a sink feeds it in order of time.
 pub(super) struct Summing {
     frame: Frame,
     starts_ms: Vec<u64>,
@@ -211,6 +211,16 @@ impl Summing {
 
     pub fn range(&self) -> std::ops::Range<u64> {
         self.frame.range.clone()
+    }
+
+    /// The minutes since 1970 that the range touches.
+    pub fn minutes(&self) -> std::ops::Range<u64> {
+        self.frame.range.start / MINUTE_MS..self.frame.range.end.div_ceil(MINUTE_MS)
+    }
+
+    /// The UTC days that the range touches.
+    pub fn days(&self) -> std::ops::RangeInclusive<u64> {
+        self.frame.range.start / DAY_MS..=self.frame.range.end.saturating_sub(1) / DAY_MS
     }
 
     pub fn bucket(&mut self, at_ms: u64) -> Option<&mut Bucket> {

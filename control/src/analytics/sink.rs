@@ -4,7 +4,7 @@
 //! sink takes a few of the threads that the store and the feed need too.
 
 use super::{
-    Counts, Events, LinkId, MINUTE_MS, Newest, Retention, Visit,
+    Counts, Events, LinkId, LinkSet, MINUTE_MS, Newest, Retention, Visit,
     classify::{Classifier, is_from_the_future},
     clickhouse::{self, ClickHouse, Message},
     clock::{Clock, Reading},
@@ -13,6 +13,7 @@ use super::{
     frames::Frames,
     kafka::Kafka,
     lane::Lane,
+    overview::{Gathering, Overview, Question},
     report::{Asked, Report},
     salts::Salts,
 };
@@ -66,6 +67,8 @@ pub struct Sink {
     reports: Lane,
     /// Every answer that shows a link needs its total, so these do not queue behind reports.
     totals: Lane,
+    /// For all that uses the embedded backend's packed clicks or its ceilings.
+    packed: Lane,
 }
 
 impl Sink {
@@ -99,6 +102,7 @@ impl Sink {
             deletions: Lane::new(1),
             reports: Lane::new(READERS),
             totals: Lane::new(READERS),
+            packed: Lane::new(1),
         })
     }
 
@@ -205,6 +209,39 @@ impl Sink {
             Backend::ClickHouse(warehouse) => warehouse.report(link, imported, &asked, now_ms),
         })
         .await
+    }
+
+    pub async fn overview(&self, links: LinkSet, question: Question) -> Result<Overview, Error> {
+        let (now_ms, first_raw_ms) = (self.now_ms(), self.first_visit_ms());
+        let mut gathering = Gathering::new(links, question, now_ms)?;
+        let is_packed =
+            matches!(self.backend, Backend::Embedded(_)) && !gathering.needs_only_rollups();
+        self.read(if is_packed { &self.packed } else { &self.reports }, move |backend| {
+            match backend {
+                Backend::Embedded(it) => {
+                    it.gather(&mut gathering, first_raw_ms / DAY_MS, now_ms)?
+                }
+                Backend::ClickHouse(warehouse) => warehouse.gather(&mut gathering)?,
+            }
+            Ok(gathering.finish(first_raw_ms))
+        })
+        .await
+    }
+
+    /// Does ahead of time what the first overview of very many links would, a day at a time.
+    pub async fn prepare_overviews(&self) -> Result<(), Error> {
+        let Backend::Embedded(embedded) = &self.backend else { return Ok(()) };
+        for day in (self.first_visit_ms() / DAY_MS..=self.now_ms() / DAY_MS).rev() {
+            let embedded = embedded.clone();
+            self.packed.run(move || embedded.pack(day..=day)).await?;
+        }
+        self.most_clicks_by_bucket().await.map(drop)
+    }
+
+    /// For each bucket of links, a number that none of their counted clicks exceeds, if it knows.
+    pub async fn most_clicks_by_bucket(&self) -> Result<Option<Vec<u64>>, Error> {
+        let Backend::Embedded(embedded) = self.backend.clone() else { return Ok(None) };
+        self.packed.run(move || embedded.most_clicks_by_bucket().map(Some)).await
     }
 
     async fn read<T: Send + 'static>(
@@ -430,7 +467,11 @@ impl Sink {
             let embedded = embedded.clone();
             (progress, job) = self.writes.run(move || Ok((job.step(&embedded)?, job))).await?;
         }
-        Ok(())
+        let dropped = self.packed.run(move || {
+            embedded.drop_outdated_packs();
+            Ok(())
+        });
+        dropped.await
     }
 }
 

@@ -22,6 +22,7 @@ use axum::{
     extract::State,
     http::{HeaderMap, StatusCode},
 };
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use utoipa::ToSchema;
@@ -114,14 +115,16 @@ pub struct Top {
     owner_id: Option<String>,
     /// The same as `owner_id`.
     owner: Option<String>,
+    /// With `false`, only the unknown paths are listed, which is much quicker.
+    with_links: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct TopLink {
     /// Its clicks in those days.
-    clicks: u64,
+    pub clicks: u64,
     /// The link.
-    link: LinkView,
+    pub link: LinkView,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -130,6 +133,8 @@ pub struct UnknownPath {
     target: String,
     /// How often it was asked for.
     requests: u64,
+    /// A link has been made for it since.
+    is_answered: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -153,7 +158,10 @@ pub async fn tops(
         days: top.days.unwrap_or(7).into(),
         limit: limit.into(),
     };
-    let ranked = ranking.read(&app.analytics).await?;
+    let ranked = match top.with_links {
+        Some(false) => Vec::new(),
+        _ => ranking.read(&app.analytics).await?,
+    };
     let (counts, links): (Vec<_>, Vec<_>) =
         ranked.into_iter().map(|ranked| (ranked.clicks, ranked.link)).unzip();
     let links = counts.into_iter().zip(views(&app, links).await?);
@@ -162,11 +170,13 @@ pub async fn tops(
         Some(_) => Vec::new(),
         None => app.analytics.top_misses(limit.into()).await?,
     };
-    Ok(Json(Tops {
-        links: links.map(|(clicks, link)| TopLink { clicks, link }).collect(),
-        unknown_paths: misses
-            .into_iter()
-            .map(|(target, requests)| UnknownPath { target, requests })
-            .collect(),
-    }))
+    let mut unknown_paths = Vec::new();
+    for (target, requests) in misses {
+        let (host, path) = target.split_once('/').unwrap_or_default();
+        let (host, path) = (host.to_owned(), percent_decode_str(path).collect::<Vec<_>>());
+        let reached = app.store.read(move |db| links::reached_by(db, &host, &path, "")).await?;
+        unknown_paths.push(UnknownPath { target, requests, is_answered: reached.is_some() });
+    }
+    let links = links.map(|(clicks, link)| TopLink { clicks, link }).collect();
+    Ok(Json(Tops { links, unknown_paths }))
 }

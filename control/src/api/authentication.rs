@@ -14,7 +14,10 @@ use axum::{
     http::{HeaderMap, header, request::Parts},
 };
 use carom_loader::dates::format_ms;
-use std::{net::SocketAddr, sync::Arc};
+use std::{
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+};
 
 pub const API_KEY: &str = "x-api-key";
 /// Names the owner that an admin acts for, or one of a person's several.
@@ -81,10 +84,33 @@ fn actor(parts: &Parts, key_id: String) -> Actor {
     Actor { key_id, person: None, trace_id }
 }
 
+/// The peer or, behind trusted proxies, the last address that they have added to `X-Forwarded-For`.
+pub fn client_address(app: &App, peer: SocketAddr, headers: &HeaderMap) -> IpAddr {
+    let is_trusted =
+        |address: &IpAddr| app.config.trusted_proxies.iter().any(|net| net.contains(address));
+    let lines = headers.get_all("x-forwarded-for").iter().rev();
+    let mut named =
+        lines.flat_map(|line| line.to_str().unwrap_or_default().rsplit(',')).map(str::trim);
+    let parse =
+        |text: &str| text.parse().or_else(|_| text.parse().map(|it: SocketAddr| it.ip())).ok();
+    let mut client = peer.ip().to_canonical();
+    while is_trusted(&client)
+        && let Some(earlier) = named.next().and_then(parse)
+    {
+        client = earlier.to_canonical();
+    }
+    client
+}
+
 async fn anonymous(app: &App, parts: &Parts) -> Result<Caller, Error> {
     let peer = parts.extensions.get::<SocketAddr>().filter(|_| app.config.anonymous);
     let peer = peer.ok_or(Error::Unauthorized)?;
-    app.rates.count(Counted::address(peer.ip()), app.config.anonymous_rate_limit).await?;
+    app.rates
+        .count(
+            Counted::address(client_address(app, *peer, &parts.headers)),
+            app.config.anonymous_rate_limit,
+        )
+        .await?;
     Ok(Caller { rights: None, actor: actor(parts, ANONYMOUS.into()) })
 }
 

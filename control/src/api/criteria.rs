@@ -1,7 +1,14 @@
 //! What picks links, for a list and for a change to many.
 
 use super::{App, domains::ANY_HOST, extract::given};
-use crate::{Error, access::Caller, analytics::Period, links::State, search::Selection};
+use crate::{
+    Error,
+    access::Caller,
+    analytics::Period,
+    links::State,
+    search::{Kind, Selection},
+    store::Words,
+};
 use carom_loader::{dates, source};
 use carom_table::clicks::DAY_MS;
 use serde::Deserialize;
@@ -11,7 +18,8 @@ use utoipa::{IntoParams, ToSchema};
 #[derive(Default, Deserialize, IntoParams, ToSchema)]
 #[into_params(parameter_in = Query)]
 pub struct Criteria {
-    /// Part of the code, a destination, the title or a tag.
+    /// Words, in any order and letter case. Each is part of the code, a destination, the title or a
+    /// tag, or is a whole short URL.
     q: Option<String>,
     /// A tag that it has, or several with commas between them.
     tag: Option<String>,
@@ -24,6 +32,8 @@ pub struct Criteria {
     /// Only the links that have this status.
     #[param(inline)]
     status: Option<State>,
+    /// With `true`, only rules. With `false`, none.
+    rule: Option<bool>,
     /// Only those made from this time or UTC date on.
     created_from: Option<String>,
     /// Only those made before this time, or up to the end of this UTC date.
@@ -41,7 +51,7 @@ impl Criteria {
             Some(ANY_HOST) => Some(String::new()),
             named => named.map(source::domain_or_wildcard).transpose()?,
         };
-        filter.text = given(self.q);
+        filter.words = Words::new(&self.q.unwrap_or_default(), app.gate.public_url.host());
         let tags = given(self.tag);
         filter.tags =
             tags.iter().flat_map(|tags| tags.split(',')).map(|tag| tag.trim().into()).collect();
@@ -55,7 +65,16 @@ impl Criteria {
         );
         if let Some(status) = self.status {
             let gate = app.gate.clone();
-            selection.require(move |stored| State::of(&gate, &stored.link) == status);
+            let kind = match status {
+                State::Active => Kind::Enabled,
+                State::Disabled => Kind::Disabled,
+                State::Blocked => Kind::Blocked,
+                State::Expired | State::Scheduled => Kind::Timed,
+            };
+            selection.require_of_kind(kind, move |stored| State::of(&gate, &stored.link) == status);
+        }
+        if let Some(is_rule) = self.rule {
+            selection.require_rules(is_rule);
         }
         Ok(selection)
     }

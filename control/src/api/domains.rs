@@ -203,6 +203,9 @@ impl Proposal {
             let cause = "only an admin can add a domain, or change one that is not your own";
             return Err(Error::Forbidden(cause.into()));
         }
+        if !db.has_domain(name)? {
+            values::new_domain(name)?;
+        }
         let new = gate.admit_domain(caller, changes.clone().over(&old), &old)?;
         if new.owner != old.owner {
             self.check_new_owner(new.owner.as_deref())?;

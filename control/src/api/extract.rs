@@ -63,13 +63,13 @@ impl<S: Send + Sync> FromRequestParts<S> for Segment {
 #[into_params(parameter_in = Query)]
 pub struct Which {
     /// The link's domain, if it has one.
-    domain: Option<String>,
+    pub domain: Option<String>,
     /// The query of an imported link's source, if it has one.
-    query: Option<String>,
+    pub query: Option<String>,
     /// The code is a rule's pattern.
-    pattern: Option<bool>,
+    pub pattern: Option<bool>,
     /// The code is a rule's regular expression.
-    regex: Option<bool>,
+    pub regex: Option<bool>,
 }
 
 impl Which {

@@ -120,8 +120,8 @@ pub enum Direction {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Sorting {
-    /// Without it, the link that came into the store last is first. With it, each page reads all of
-    /// the owner's links. `requests` counts bots too.
+    /// Without it, the link that came into the store last is first. `requests` counts bots too.
+    /// `rule_order` is the order in which rules of one domain are tried.
     #[param(inline)]
     sort: Option<SortBy>,
     /// By default, the latest and the most clicked come first, as do the first in the alphabet and
@@ -187,6 +187,9 @@ async fn as_stored(
     {
         bytes += found.iter().map(|stored| stored.link.extras.text_bytes()).sum::<usize>();
         page.extend(found);
+        if page.len() < wanted {
+            scan.use_index().await?;
+        }
     }
     let cut_by_count = paging.cut(&mut page, |stored| stored.id)?;
     let cut_by_bytes = page.last().filter(|_| !scan.is_finished()).map(|last| last.id.to_string());

@@ -16,6 +16,7 @@ mod dashboard;
 mod domain_view;
 mod domains;
 mod events;
+mod explain;
 mod extract;
 mod feed;
 mod files;
@@ -25,10 +26,12 @@ mod idempotency;
 mod keys;
 mod links;
 mod openapi;
+mod overview;
 mod owners;
 mod people;
 mod privacy;
 mod qr;
+mod reports;
 mod session;
 mod sets;
 mod shlink;
@@ -67,13 +70,14 @@ macro_rules! guarded {
 pub fn router(app: Arc<App>) -> Router {
     let links = guarded!(&app;
         links::create, links::list, links::read, links::edit, links::delete, links::set_status, links::forget,
-        analytics::report,
+        analytics::report, overview::of_one,
         visits::list,
         qr::draw,
     );
     let (older_name, _) = links.clone().split_for_parts();
     let version_1 = guarded!(&app;
-        bulk::create, bulk_edit::edit,
+        bulk::create, bulk_edit::edit, bulk_edit::delete,
+        explain::explain,
         tags::list, tags::rename, tags::delete,
         transfer::import, transfer::export,
         sets::list, sets::sync, sets::roll_back, sets::place,
@@ -84,9 +88,10 @@ pub fn router(app: Arc<App>) -> Router {
         events::list,
         webhooks::create, webhooks::list, webhooks::read, webhooks::edit, webhooks::delete,
         webhooks::deliveries, webhooks::replay,
-        analytics::tops, analytics::ingest, analytics::salts, analytics::cdn_log,
+        overview::of_many, analytics::tops, analytics::ingest, analytics::salts, analytics::cdn_log,
         privacy::export, privacy::erase,
-        abuse::report, abuse::queue, abuse::review, abuse::takedowns, abuse::take_down, abuse::lift,
+        reports::file, reports::queue, reports::review,
+        abuse::takedowns, abuse::take_down, abuse::lift,
         certificates::read,
         tickets::read,
         audit::list,

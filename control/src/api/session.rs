@@ -5,6 +5,7 @@ use super::{App, Shared};
 use crate::{
     Error,
     access::{self, Caller},
+    people::Member,
     store::{Holder, Session},
 };
 use axum::{
@@ -14,7 +15,7 @@ use axum::{
     response::IntoResponse,
 };
 use serde_json::{Value, json};
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 const SESSION: Cookie = Cookie {
     name: "carom_session",
@@ -78,9 +79,33 @@ pub async fn open(
     Ok(SESSION.set(&token, app, headers))
 }
 
-pub async fn show(caller: Caller) -> Json<Value> {
-    let shown = |rights: &access::Rights| json!({"name": rights.name, "owner": rights.owner, "role": rights.role, "person": caller.actor.person});
-    Json(json!(caller.rights.as_deref().map(shown)))
+/// Who the caller is, and what the dashboard has to know of this server.
+pub async fn show(
+    State(app): Shared,
+    caller: Caller,
+    headers: HeaderMap,
+) -> Result<Json<Value>, Error> {
+    let rights = caller.rights.as_deref().ok_or(Error::Unauthorized)?;
+    let mut owners = Vec::new();
+    if let (Some(Holder::Person { person, groups }), Some(provider)) =
+        (holder(&app, &Method::GET, &headers).await?, &app.provider)
+    {
+        owners.extend(
+            provider.grants_of(&Member { person, groups }).into_iter().map(|(_, owner)| owner),
+        );
+    }
+    let (prepared, owner) = (app.clone(), caller.scope(None)?);
+    tokio::spawn(async move { prepared.search.prepare(owner).await });
+    Ok(Json(json!({
+        "name": rights.name,
+        "owner": rights.owner,
+        "role": rights.role,
+        "person": caller.actor.person,
+        "id": caller.actor.key_id,
+        "owners": BTreeSet::from_iter(owners),
+        "domains": rights.domains,
+        "public_url": app.gate.public_url.0.as_str(),
+    })))
 }
 
 pub async fn begin(
@@ -93,7 +118,7 @@ pub async fn begin(
     let key =
         key.ok_or_else(|| Error::Forbidden("only an API key can be traded for a session".into()))?;
     let cookie = open(&app, caller.actor.key_id.clone(), Holder::Key(key), &headers).await?;
-    Ok(([cookie], show(caller).await))
+    Ok(([cookie], show(State(app), caller, HeaderMap::new()).await?))
 }
 
 /// It needs no role, so that someone who has lost theirs can still sign out.

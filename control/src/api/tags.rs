@@ -1,4 +1,4 @@
-//! `/api/v1/tags`. A tag is kept only in its links, so each of these reads all of an owner's.
+//! `/api/v1/tags`. A tag is kept only in its links.
 
 use super::{
     App, Shared, bulk_edit,
@@ -26,10 +26,17 @@ pub struct Tag {
     name: String,
     /// How many links have it.
     links: u64,
-    /// Theirs in the period, without bots.
-    clicks: u64,
+    /// Theirs in the period, without bots. It is null with `with_clicks=false`.
+    clicks: Option<u64>,
     /// Those of known bots.
-    bot_clicks: u64,
+    bot_clicks: Option<u64>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Wanted {
+    /// With `false`, only links are counted, which is much quicker.
+    with_clicks: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -39,21 +46,23 @@ pub struct Tags {
 }
 
 /// List tags, with their links' clicks
-#[utoipa::path(get, path = "/tags", operation_id = "list_tags", tag = "tags", security(("key" = ["reader"])), params(Criteria, Period),
+#[utoipa::path(get, path = "/tags", operation_id = "list_tags", tag = "tags", security(("key" = ["reader"])), params(Criteria, Period, Wanted),
     responses((status = 200, description = "All tags of the links that meet the criteria", body = Tags)))]
 pub async fn list(
     State(app): Shared,
     caller: Caller,
     Query(criteria): Query<Criteria>,
     Query(period): Query<Period>,
+    Query(wanted): Query<Wanted>,
 ) -> Result<Json<Tags>, Error> {
     let selection = criteria.selection(&app, &caller)?;
-    let sums = app.search.sums_by_tag(&selection, Some(&period.range_ms()?)).await?;
+    let range_ms = Some(period.range_ms()?).filter(|_| wanted.with_clicks != Some(false));
+    let sums = app.search.sums_by_tag(&selection, range_ms.as_ref()).await?;
     let tags = sums.into_iter().map(|(name, sum)| Tag {
         name,
         links: sum.links,
-        clicks: sum.clicks.people,
-        bot_clicks: sum.clicks.bots,
+        clicks: range_ms.is_some().then_some(sum.clicks.people),
+        bot_clicks: range_ms.is_some().then_some(sum.clicks.bots),
     });
     Ok(Json(Tags { tags: tags.collect() }))
 }

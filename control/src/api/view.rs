@@ -32,6 +32,10 @@ pub struct LinkView {
     query: Option<String>,
     /// What it does for a visitor at present.
     status: State,
+    /// What `status` is once no takedown covers it.
+    own_status: State,
+    /// A host that it leads to, and that is taken down.
+    taken_down_host: Option<String>,
     /// Its status is `disabled`.
     is_disabled: bool,
     /// What it answers while it is active.
@@ -46,6 +50,9 @@ pub struct LinkView {
     pattern: bool,
     /// It is a rule, and `short_code` its regular expression.
     regex: bool,
+    /// For a rule from an ordered file, its place there. Of the rules that match, the lowest wins.
+    #[schema(format = Int64)]
+    rule_rank: Option<u32>,
     /// Other answers for some visitors. The first that holds wins.
     #[schema(value_type = Vec<schemas::Route>)]
     routes: Value,
@@ -102,7 +109,10 @@ pub struct LinkView {
 
 impl LinkView {
     pub fn new(gate: &Gate, Stored { link, updated_at_ms, version, .. }: Stored) -> Self {
-        let status = State::of(gate, &link);
+        let own_status = State::of_itself(&link);
+        let taken_down = link.urls().find(|url| gate.screen.is_taken_down(url));
+        let status = if taken_down.is_some() { State::Blocked } else { own_status };
+        let taken_down_host = taken_down.and_then(|url| host_of(&url));
         let link = link.into_draft();
         Self {
             short_code: short_code(&link.key),
@@ -113,6 +123,9 @@ impl LinkView {
             long_url: link.destination.into(),
             is_disabled: matches!(status, State::Disabled),
             status,
+            own_status,
+            taken_down_host,
+            rule_rank: link.rank,
             redirect_status: link.status.code(),
             cache_seconds: link.cache_s,
             forward_query: link.forward_query,
@@ -141,6 +154,10 @@ impl LinkView {
             version,
         }
     }
+}
+
+pub fn host_of(url: &str) -> Option<String> {
+    Some(url::Url::parse(url).ok()?.host_str()?.trim_end_matches('.').into())
 }
 
 /// With their clicks.

@@ -20,6 +20,25 @@ impl PublicUrl {
         }
     }
 
+    /// A whole URL from what may lack its scheme, or be only a code.
+    pub fn complete(&self, text: &str) -> Option<Url> {
+        let (first, rest) = text.split_once('/').unzip();
+        let has_scheme =
+            first.is_some_and(|it| it.ends_with(':')) && rest.is_some_and(|it| it.starts_with('/'));
+        let has_host = first.is_some_and(|it| it.contains(['.', ':']) || it == self.host());
+        let whole = match (has_scheme, has_host) {
+            (true, _) => text.into(),
+            (_, true) => format!("{}://{text}", self.0.scheme()),
+            _ if text.is_empty() => return None,
+            _ => format!(
+                "{}/{}",
+                self.0.as_str().trim_end_matches('/'),
+                text.strip_prefix('/').unwrap_or(text)
+            ),
+        };
+        Url::parse(&whole).ok().filter(|url| url.host().is_some())
+    }
+
     pub fn host(&self) -> &str {
         host(&self.0)
     }

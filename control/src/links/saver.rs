@@ -56,7 +56,11 @@ fn is_new_domain(db: &Db, caller: &Caller, domain: &str) -> Result<bool, Error> 
     if domain.is_empty() || domain.starts_with('*') || db.has_domain(domain)? {
         return Ok(false);
     }
-    if caller.is_admin() { Ok(true) } else { Err(unknown_domain(domain)) }
+    if caller.is_admin() {
+        super::values::new_domain(domain).map(|()| true)
+    } else {
+        Err(unknown_domain(domain))
+    }
 }
 
 impl Saver {

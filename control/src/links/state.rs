@@ -17,10 +17,17 @@ pub enum State {
 
 impl State {
     pub fn of(gate: &Gate, link: &Link) -> Self {
+        match link.urls().any(|url| gate.screen.is_taken_down(&url)) {
+            true => Self::Blocked,
+            false => Self::of_itself(link),
+        }
+    }
+
+    /// What it is once no takedown covers it.
+    pub fn of_itself(link: &Link) -> Self {
         let now_ms = crate::now_ms();
         match link.suspended {
             Some(Status::Blocked) => Self::Blocked,
-            _ if link.urls().any(|url| gate.screen.is_taken_down(&url)) => Self::Blocked,
             Some(_) => Self::Disabled,
             None if link.is_over(now_ms) => Self::Expired,
             None if !link.has_started(now_ms) => Self::Scheduled,

@@ -163,6 +163,23 @@ pub fn owner(owner: &str) -> Result<(), Error> {
     name(owner)
 }
 
+/// Whether DNS can have this name, which is in ASCII, or it is an IP address.
+pub fn is_host_name(name: &str) -> bool {
+    let can_stand = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    name.starts_with('[')
+        || name
+            .split('.')
+            .all(|label| (1..=63).contains(&label.len()) && label.bytes().all(can_stand))
+}
+
+/// For a domain that is not in the store yet.
+pub fn new_domain(name: &str) -> Result<(), Error> {
+    match name.is_empty() || is_host_name(name) {
+        true => Ok(()),
+        false => refuse(format!("{name:.100?} is not a host name, such as go.example.org")),
+    }
+}
+
 fn is_label(text: &str, chars_max: usize) -> bool {
     (1..=chars_max).contains(&text.chars().count())
         && text.trim() == text

@@ -1,8 +1,11 @@
 //! Questions about many links: choosing, sorting and counting them.
 //!
 //! The store has no index for these, since each would slow every create. A question reads the links
-//! of its owner page by page, so one owner's cost does not depend on the others' size.
+//! of its owner page by page, so one owner's cost does not depend on the others' size. Where those
+//! are very many, `index` says which of them are worth reading.
 
+mod index;
+mod overview;
 mod sort;
 mod sums;
 
@@ -11,22 +14,45 @@ pub use sums::Sum;
 
 use crate::{
     Error,
-    analytics::{LinkId, Newest, Sink, Visit},
+    analytics::{LinkId, Newest, Period, Sink, Visit},
     store::{Cursor, Filter, Store, Stored},
     threads::Shares,
 };
-use std::{ops::Range, sync::Arc};
+use index::{Candidates, Index};
+use std::{ops::Range, path::PathBuf, sync::Arc};
+use tokio::sync::{Mutex, Semaphore};
 
 /// Questions that read all of an owner's links.
 const OWNERS_AT_ONCE_MAX: usize = 2;
+/// So many are read in a few hundredths of a second, with no index.
+const FEW_LINKS_MAX: i64 = 5000;
+const LINKS_PER_PAGE: usize = 500;
+/// Each holds twelve bytes for every link that it covers.
+const LARGE_OVERVIEWS_AT_ONCE_MAX: usize = 2;
 
 type Test = Arc<dyn Fn(&Stored) -> bool + Send + Sync>;
+
+/// What the index can tell of a link at a glance.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Rule,
+    NoRule,
+    /// Neither disabled nor blocked by itself.
+    Enabled,
+    Disabled,
+    /// By itself, or by a takedown.
+    Blocked,
+    /// It has a start, an expiry or a limit.
+    Timed,
+}
 
 #[derive(Clone, Default)]
 pub struct Selection {
     pub filter: Filter,
     /// Only the links that can redirect, and have had no click from this UTC day on.
     pub unused_since_day: Option<u64>,
+    created_ms: Option<Range<u64>>,
+    kinds: Vec<Kind>,
     tests: Vec<Test>,
 }
 
@@ -41,10 +67,36 @@ impl Selection {
         self.tests.push(Arc::new(test));
     }
 
+    /// `test` holds for no link of another kind.
+    pub fn require_of_kind(
+        &mut self,
+        kind: Kind,
+        test: impl Fn(&Stored) -> bool + Send + Sync + 'static,
+    ) {
+        self.kinds.push(kind);
+        self.require(test);
+    }
+
+    pub fn require_rules(&mut self, is_rule: bool) {
+        let kind = if is_rule { Kind::Rule } else { Kind::NoRule };
+        self.require_of_kind(kind, move |stored| stored.link.key.is_rule() == is_rule);
+    }
+
     pub fn require_created_in(&mut self, range_ms: Range<u64>) {
-        self.require(move |stored| {
-            range_ms.contains(&stored.link.created_at_ms.unwrap_or_default())
-        });
+        self.created_ms = Some(range_ms).filter(|range_ms| *range_ms != Period::ALL_TIME);
+    }
+
+    fn holds_for(&self, stored: &Stored) -> bool {
+        let created_ms = stored.link.created_at_ms.unwrap_or_default();
+        self.created_ms.as_ref().is_none_or(|range_ms| range_ms.contains(&created_ms))
+            && self.tests.iter().all(|test| test(stored))
+    }
+
+    /// Whether the index's candidates are just its links.
+    fn is_exact_in_index(&self) -> bool {
+        self.tests.is_empty()
+            && self.unused_since_day.is_none()
+            && self.filter.words.spellings().next().is_none()
     }
 }
 
@@ -52,6 +104,9 @@ pub struct Search {
     store: Arc<Store>,
     analytics: Arc<Sink>,
     shares: Shares,
+    index: Arc<Index>,
+    large_overviews: Semaphore,
+    preparing: Mutex<()>,
 }
 
 /// A selection's links, a page at a time.
@@ -59,15 +114,83 @@ pub struct Scan<'a> {
     search: &'a Search,
     selection: &'a Selection,
     next: Option<Cursor>,
+    candidates: Option<Candidates>,
 }
 
 impl Search {
-    pub fn new(store: Arc<Store>, analytics: Arc<Sink>) -> Self {
-        Self { store, analytics, shares: Shares::new(OWNERS_AT_ONCE_MAX) }
+    /// The index's files go into `scratch`.
+    pub fn new(store: Arc<Store>, analytics: Arc<Sink>, scratch: PathBuf) -> Self {
+        Self {
+            index: Arc::new(Index::new(store.clone(), scratch)),
+            store,
+            analytics,
+            shares: Shares::new(OWNERS_AT_ONCE_MAX),
+            large_overviews: Semaphore::new(LARGE_OVERVIEWS_AT_ONCE_MAX),
+            preparing: Mutex::default(),
+        }
+    }
+
+    /// A job that never ends.
+    pub fn keep_index_up(&self) -> impl Future<Output = ()> + use<> {
+        self.index.clone().keep_up()
+    }
+
+    /// Makes what the questions of this owner will need, or with `None` those of an admin.
+    pub async fn prepare(&self, owner: Option<String>) -> Result<(), Error> {
+        let Ok(_preparing) = self.preparing.try_lock() else { return Ok(()) };
+        if self.has_many(&Filter { owner, ..Filter::default() }.into()).await? {
+            self.index.ask(|_, _| Ok(())).await?;
+            self.analytics.prepare_overviews().await?;
+        }
+        Ok(())
+    }
+
+    /// Whether it is among so many links that the index is worth asking. That knows no deleted ones.
+    async fn has_many(&self, selection: &Selection) -> Result<bool, Error> {
+        let owner = selection.filter.owner.clone();
+        let count = self.store.read(move |db| match owner {
+            Some(name) => Ok(db.owner(&name)?.map_or(0, |owner| owner.tally.links)),
+            None => db.last_link_id(),
+        });
+        Ok(count.await? > FEW_LINKS_MAX && !selection.filter.with_deleted)
+    }
+
+    /// `None` where the index is not needed, or cannot be had. Reading all links is only slower.
+    async fn ask_index<T: Send + 'static>(
+        &self,
+        selection: &Selection,
+        ask: impl FnOnce(&index::Columns, &Store, Candidates) -> Result<T, Error> + Send + 'static,
+    ) -> Result<Option<T>, Error> {
+        if !self.has_many(selection).await? {
+            return Ok(None);
+        }
+        let selection = selection.clone();
+        let asked = self
+            .index
+            .ask(move |columns, store| ask(columns, store, columns.candidates(store, &selection)?));
+        let warn = |error: &Error| tracing::warn!("a search does without its index: {error}");
+        Ok(asked.await.inspect_err(warn).ok())
     }
 
     pub fn scan<'a>(&'a self, selection: &'a Selection, from: Cursor) -> Scan<'a> {
-        Scan { search: self, selection, next: Some(from) }
+        Scan { search: self, selection, next: Some(from), candidates: None }
+    }
+
+    /// The selection's links among the first of `ids`, and how many ids that has covered.
+    async fn read_some(
+        &self,
+        selection: &Selection,
+        ids: Vec<i64>,
+    ) -> Result<(Vec<Stored>, usize), Error> {
+        let filter = selection.filter.clone();
+        let read = self.store.read(move |db| {
+            let (mut links, covered) = db.links_with_ids(&ids)?;
+            links.retain(|stored| filter.holds_for(stored));
+            Ok((links, covered))
+        });
+        let (mut links, covered) = read.await?;
+        self.narrow(selection, &mut links).await?;
+        Ok((links, covered))
     }
 
     /// Hold the result while all of the selection is read.
@@ -92,7 +215,7 @@ impl Search {
         selection: &Selection,
         links: &mut Vec<Stored>,
     ) -> Result<(), Error> {
-        links.retain(|stored| selection.tests.iter().all(|test| test(stored)));
+        links.retain(|stored| selection.holds_for(stored));
         if let Some(first_day) = selection.unused_since_day {
             links.retain(|stored| carom_loader::can_get_clicks(&stored.link));
             let mut last_days = self.analytics.last_days(links).await?.into_iter();
@@ -107,9 +230,25 @@ impl Scan<'_> {
         self.next.is_none()
     }
 
+    /// From here on it passes over the links that the index rules out, and any that are made later.
+    pub async fn use_index(&mut self) -> Result<(), Error> {
+        if self.candidates.is_none() && !self.is_finished() {
+            self.candidates =
+                self.search.ask_index(self.selection, |_, _, found| Ok(found)).await?;
+        }
+        Ok(())
+    }
+
     /// A page may be empty though more follow.
     pub async fn next(&mut self) -> Result<Option<Vec<Stored>>, Error> {
         let Some(cursor) = self.next else { return Ok(None) };
+        if let Some(candidates) = &self.candidates {
+            let ids = candidates.page(cursor, LINKS_PER_PAGE);
+            let (links, covered) = self.search.read_some(self.selection, ids.clone()).await?;
+            let has_more = covered < ids.len() || ids.len() == LINKS_PER_PAGE;
+            self.next = has_more.then(|| cursor.moved_to(ids[covered - 1]));
+            return Ok(Some(links));
+        }
         let mut page = self.search.store.links(&self.selection.filter, cursor).await?;
         self.next = page.next;
         self.search.narrow(self.selection, &mut page.links).await?;

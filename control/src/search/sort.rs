@@ -1,12 +1,16 @@
 //! One page of a sorted list. Only as many ranks are held as that page needs.
 
-use super::{Search, Selection};
+use super::{
+    LINKS_PER_PAGE, Search, Selection,
+    index::{Bounds, Candidates, ids_in},
+};
 use crate::{
     Error,
     analytics::Period,
-    store::{Cursor, Stored},
+    store::{Cursor, Stored, folded},
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use carom_link::{Expression, Link, pattern};
 use serde::Deserialize;
 use std::cmp::Ordering;
 
@@ -30,6 +34,7 @@ pub enum SortBy {
     ShortCode,
     LongUrl,
     Title,
+    RuleOrder,
     #[serde(skip)]
     Chance,
 }
@@ -50,11 +55,15 @@ pub struct Sort {
 /// Where a link stands in an order.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
-    key: Vec<u8>,
-    id: i64,
+    pub(super) key: Vec<u8>,
+    pub(super) id: i64,
 }
 
 impl Rank {
+    pub(super) fn of_number(number: u64, id: i64) -> Self {
+        Self { key: number.to_be_bytes().into(), id }
+    }
+
     pub fn to_cursor(&self) -> String {
         BASE64_URL_SAFE_NO_PAD.encode([&self.id.to_be_bytes()[..], &self.key].concat())
     }
@@ -78,8 +87,6 @@ pub struct Sorted {
     pub links: Vec<Stored>,
     /// That of the page's last link, if more follow.
     pub last: Option<Rank>,
-    /// Of the whole selection.
-    pub total: usize,
 }
 
 impl Sort {
@@ -87,61 +94,193 @@ impl Sort {
         if self.is_descending { b.cmp(a) } else { a.cmp(b) }
     }
 
-    fn rank(self, stored: &Stored, clicks: u64) -> Rank {
+    /// The earliest and the latest that a bucket's links can stand in this order.
+    fn ends(self, bounds: &Bounds) -> (&Rank, &Rank) {
+        let Bounds { lowest, highest } = bounds;
+        if self.is_descending { (highest, lowest) } else { (lowest, highest) }
+    }
+}
+
+impl SortBy {
+    pub(super) fn rank(self, stored: &Stored, clicks: u64) -> Rank {
         let link = &stored.link;
-        let number = |number: u64| number.to_be_bytes().to_vec();
-        let text =
-            |text: &str| text[..text.floor_char_boundary(KEY_BYTES_MAX)].to_lowercase().into();
-        let key = match self.by {
-            SortBy::CreatedAt => number(link.created_at_ms.unwrap_or_default()),
-            SortBy::UpdatedAt => number(stored.updated_at_ms),
-            SortBy::ExpiresAt => number(link.expires_at_ms.unwrap_or(u64::MAX)),
-            SortBy::TotalClicks | SortBy::Requests => number(clicks),
-            SortBy::ShortCode => text(&String::from_utf8_lossy(link.key.path())),
-            SortBy::LongUrl => text(&link.destination),
-            SortBy::Title => text(link.title.as_deref().unwrap_or_default()),
-            SortBy::Chance => number(fastrand::u64(..)),
+        let number = |number: u64| Rank::of_number(number, stored.id);
+        let text = |text: &str| Rank {
+            key: folded(&text[..text.floor_char_boundary(KEY_BYTES_MAX)]).into(),
+            id: stored.id,
         };
-        Rank { key, id: stored.id }
+        match self {
+            Self::CreatedAt => number(link.created_at_ms.unwrap_or_default()),
+            Self::UpdatedAt => number(stored.updated_at_ms),
+            Self::ExpiresAt => number(link.expires_at_ms.unwrap_or(u64::MAX)),
+            Self::TotalClicks | Self::Requests => number(clicks),
+            Self::ShortCode => text(&String::from_utf8_lossy(link.key.path())),
+            Self::LongUrl => text(&link.destination),
+            Self::Title => text(link.title.as_deref().unwrap_or_default()),
+            Self::RuleOrder => Rank { key: rule_order(link), id: stored.id },
+            Self::Chance => number(fastrand::u64(..)),
+        }
+    }
+}
+
+/// As engines order the rules that match a request. Those with scripts run after all others.
+fn rule_order(link: &Link) -> Vec<u8> {
+    let text = String::from_utf8_lossy(link.key.path());
+    let length = match link.key.is_regex() {
+        true => Expression::shortest_path_bytes_of(&text, link.ignore_case),
+        false => pattern::parse(&text).map(|parts| pattern::literal_bytes(&parts)),
+    };
+    // A host comes before a wildcard, a longer wildcard before a shorter, and no domain last.
+    let domain = link.key.domain();
+    let distance = match domain.starts_with('*') || domain.is_empty() {
+        true => u16::MAX - domain.len() as u16,
+        false => 0,
+    };
+    let script = link.extras.script.as_ref();
+    [
+        &[u8::from(script.is_some())][..],
+        &script.map_or(0, |script| script.stage).to_be_bytes(),
+        &link.rank.unwrap_or(u32::MAX).to_be_bytes(),
+        &distance.to_be_bytes(),
+        &(u32::MAX - length.unwrap_or(0) as u32).to_be_bytes(),
+        &text.as_bytes()[..text.len().min(KEY_BYTES_MAX)],
+    ]
+    .concat()
+}
+
+/// The first ranks of a window, among those that have been seen.
+struct Leaders {
+    sort: Sort,
+    window: Window,
+    ranks: Vec<Rank>,
+}
+
+impl Leaders {
+    fn new(sort: Sort, window: Window) -> Result<Self, Error> {
+        if window.skipped > SKIPPED_MAX {
+            let cause = format!("pages reach {SKIPPED_MAX} links deep; narrow the search");
+            return Err(Error::Refused(cause));
+        }
+        Ok(Self { sort, window, ranks: Vec::new() })
+    }
+
+    /// One more than the page has shows whether another follows.
+    fn wanted(&self) -> usize {
+        self.window.skipped + self.window.limit + 1
+    }
+
+    fn is_past_cursor(&self, rank: &Rank) -> bool {
+        self.window.after.as_ref().is_none_or(|after| self.sort.compare(after, rank).is_lt())
+    }
+
+    fn add(&mut self, rank: Rank) {
+        if self.is_past_cursor(&rank) {
+            self.ranks.push(rank);
+        }
+        if self.ranks.len() > 2 * self.wanted() {
+            self.settle();
+        }
+    }
+
+    fn settle(&mut self) {
+        self.ranks.sort_by(|a, b| self.sort.compare(a, b));
+        self.ranks.truncate(self.wanted());
+    }
+
+    /// Whether a link with this rank would come too late for the window.
+    fn shuts_out(&mut self, rank: &Rank) -> bool {
+        self.settle();
+        let last = self.ranks.get(self.wanted() - 1);
+        last.is_some_and(|last| self.sort.compare(last, rank).is_lt())
     }
 }
 
 impl Search {
+    /// Also gives the size of the whole selection, for which it reads all of that.
+    pub async fn sorted_and_counted(
+        &self,
+        selection: &Selection,
+        sort: Sort,
+        window: Window,
+    ) -> Result<(Sorted, usize), Error> {
+        let mut leaders = Leaders::new(sort, window)?;
+        let _share = self.take_share(selection).await?;
+        let mut total = 0;
+        let mut scan = self.scan(selection, Cursor::OLDEST);
+        scan.use_index().await?;
+        while let Some(links) = scan.next().await? {
+            total += links.len();
+            self.rank_all(&links, &mut leaders).await?;
+        }
+        Ok((self.page_of(selection, leaders).await?, total))
+    }
+
     pub async fn sorted(
         &self,
         selection: &Selection,
         sort: Sort,
         window: Window,
     ) -> Result<Sorted, Error> {
-        if window.skipped > SKIPPED_MAX {
-            let cause = format!("pages reach {SKIPPED_MAX} links deep; narrow the search");
-            return Err(Error::Refused(cause));
-        }
-        let _share = self.take_share(selection).await?;
-        // One more than the page has shows whether another follows.
-        let kept = window.skipped + window.limit + 1;
-        let is_ahead = |rank: &Rank| {
-            window.after.as_ref().is_none_or(|after| sort.compare(after, rank).is_lt())
+        let Some((Candidates(masks), mut buckets)) = self.bounds(selection, sort.by).await? else {
+            return Ok(self.sorted_and_counted(selection, sort, window).await?.0);
         };
-        let mut ranks = Vec::new();
-        let mut total = 0;
-        let mut scan = self.scan(selection, Cursor::OLDEST);
-        while let Some(links) = scan.next().await? {
-            total += links.len();
-            let clicks = self.clicks(sort.by, &links).await?;
-            ranks.extend(
-                links.iter().zip(clicks).map(|(it, clicks)| sort.rank(it, clicks)).filter(is_ahead),
-            );
-            if ranks.len() > 2 * kept {
-                ranks.select_nth_unstable_by(kept, |a, b| sort.compare(a, b));
-                ranks.truncate(kept);
+        let mut leaders = Leaders::new(sort, window)?;
+        let _share = self.take_share(selection).await?;
+        buckets.retain(|(_, bounds)| leaders.is_past_cursor(sort.ends(bounds).1));
+        // The most promising is the last.
+        buckets.sort_unstable_by(|(_, a), (_, b)| sort.compare(sort.ends(b).0, sort.ends(a).0));
+        while buckets.last().is_some_and(|(_, next)| !leaders.shuts_out(sort.ends(next).0)) {
+            let mut ids = Vec::new();
+            while ids.len() < LINKS_PER_PAGE
+                && let Some((bucket, _)) = buckets.pop()
+            {
+                ids.extend(ids_in(bucket, masks[bucket]));
+            }
+            while !ids.is_empty() {
+                let (links, covered) = self.read_some(selection, ids.clone()).await?;
+                self.rank_all(&links, &mut leaders).await?;
+                ids.drain(..covered);
             }
         }
-        ranks.sort_unstable_by(|a, b| sort.compare(a, b));
-        let ranks = ranks.get(window.skipped..).unwrap_or_default();
-        let (links, taken) = self.read(selection, &ranks[..ranks.len().min(window.limit)]).await?;
+        self.page_of(selection, leaders).await
+    }
+
+    /// `None` where all links have to be read.
+    async fn bounds(
+        &self,
+        selection: &Selection,
+        by: SortBy,
+    ) -> Result<Option<(Candidates, Vec<(usize, Bounds)>)>, Error> {
+        let most_clicks = match by {
+            SortBy::Requests | SortBy::RuleOrder | SortBy::Chance => None,
+            SortBy::TotalClicks if self.has_many(selection).await? => {
+                self.analytics.most_clicks_by_bucket().await?
+            }
+            _ => Some(Vec::new()),
+        };
+        let Some(most_clicks) = most_clicks else { return Ok(None) };
+        self.ask_index(selection, move |columns, _, mut candidates| {
+            let bounds = columns.bounds(&mut candidates, by, &most_clicks)?;
+            Ok((candidates, bounds))
+        })
+        .await
+    }
+
+    async fn rank_all(&self, links: &[Stored], leaders: &mut Leaders) -> Result<(), Error> {
+        let by = leaders.sort.by;
+        for (stored, clicks) in links.iter().zip(self.clicks(by, links).await?) {
+            leaders.add(by.rank(stored, clicks));
+        }
+        Ok(())
+    }
+
+    async fn page_of(&self, selection: &Selection, mut leaders: Leaders) -> Result<Sorted, Error> {
+        leaders.settle();
+        let Window { skipped, limit, .. } = leaders.window;
+        let ranks = leaders.ranks.get(skipped..).unwrap_or_default();
+        let (links, taken) = self.read(selection, &ranks[..ranks.len().min(limit)]).await?;
         let last = ranks[..taken].last().filter(|_| taken < ranks.len()).cloned();
-        Ok(Sorted { links, last, total })
+        Ok(Sorted { links, last })
     }
 
     async fn clicks(&self, by: SortBy, links: &[Stored]) -> Result<Vec<u64>, Error> {

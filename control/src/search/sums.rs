@@ -52,6 +52,18 @@ impl Search {
         range_ms: Option<&Range<u64>>,
     ) -> Result<BTreeMap<String, Sum>, Error> {
         let _share = self.take_share(selection).await?;
+        if range_ms.is_none()
+            && selection.is_exact_in_index()
+            && let Some(counts) = self
+                .ask_index(selection, |columns, store, all| {
+                    columns.count_tags(store, all, TAGS_MAX)
+                })
+                .await?
+        {
+            check_tag_count(counts.len())?;
+            let sum = |(tag, links)| (tag, Sum { links, ..Sum::default() });
+            return Ok(counts.into_iter().map(sum).collect());
+        }
         let mut sums = BTreeMap::<String, Sum>::new();
         let mut scan = self.scan(selection, Cursor::OLDEST);
         while let Some(mut links) = scan.next().await? {
@@ -70,12 +82,16 @@ impl Search {
                     sum.clicks += clicks;
                 }
             }
-            if sums.len() > TAGS_MAX {
-                return Err(Error::Refused(format!(
-                    "these links have over {TAGS_MAX} tags; name one, or a domain"
-                )));
-            }
+            check_tag_count(sums.len())?;
         }
         Ok(sums)
     }
+}
+
+fn check_tag_count(count: usize) -> Result<(), Error> {
+    if count > TAGS_MAX {
+        let cause = format!("these links have over {TAGS_MAX} tags; name one, or a domain");
+        return Err(Error::Refused(cause));
+    }
+    Ok(())
 }

@@ -4,13 +4,47 @@ use super::{Db, Tx, tables, value::params};
 use crate::Error;
 use carom_loader::dates::format_ms;
 use carom_table::Takedowns;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+/// Later reports of a link are only counted.
+const NOTES_MAX: usize = 50;
+const NOTES_BYTES_ENOUGH: usize = 128 << 10;
 
 pub struct Reported {
     pub link_id: i64,
     pub count: u64,
+    /// The first report's, even if that gave none.
     pub reason: String,
     pub at_ms: u64,
+}
+
+/// What one visitor, or several in the same words, have reported of a link.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ReportNote {
+    pub at_ms: u64,
+    pub count: u64,
+    pub reason: String,
+    /// The URL that was reported.
+    pub url: String,
+    /// Where the link led at the time.
+    pub destinations: Vec<String>,
+}
+
+impl ReportNote {
+    fn repeats(&self, other: &Self) -> bool {
+        (&self.reason, &self.url, &self.destinations)
+            == (&other.reason, &other.url, &other.destinations)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.reason.len()
+            + self.url.len()
+            + self.destinations.iter().map(String::len).sum::<usize>()
+    }
+}
+
+fn notes_setting(link_id: i64) -> String {
+    format!("reports of {link_id}")
 }
 
 #[derive(Serialize, utoipa::ToSchema)]
@@ -39,7 +73,16 @@ impl Db {
 
     /// False if the link is not in the queue.
     pub fn close_report(&self, link_id: i64) -> Result<bool, Error> {
-        Ok(self.run(self.sql.close_report, params![link_id])? == 1)
+        let was_open = self.run(self.sql.close_report, params![link_id])? == 1;
+        if was_open {
+            self.forget_setting(&notes_setting(link_id))?;
+        }
+        Ok(was_open)
+    }
+
+    /// The oldest first. Reports that the first release has taken have none.
+    pub fn report_notes(&self, link_id: i64) -> Result<Vec<ReportNote>, Error> {
+        Ok(self.setting(&notes_setting(link_id))?.unwrap_or_default())
     }
 
     pub fn takedowns(&self) -> Result<Vec<Takedown>, Error> {
@@ -50,12 +93,19 @@ impl Db {
 }
 
 impl Tx<'_> {
-    /// The first reason stays, so that nobody can write over it.
-    pub fn add_report(&self, link_id: i64, reason: &str) -> Result<(), Error> {
+    /// The first reasons stay, so that nobody can write over them.
+    pub fn add_report(&self, link_id: i64, note: ReportNote) -> Result<(), Error> {
         if self.run(self.sql.count_report, params![link_id])? == 0 {
-            self.insert(&tables::REPORTS, params![link_id, 1u8, reason, self.now_ms])?;
+            self.insert(&tables::REPORTS, params![link_id, 1u8, note.reason, self.now_ms])?;
         }
-        Ok(())
+        let mut notes = self.report_notes(link_id)?;
+        let bytes: usize = notes.iter().map(ReportNote::bytes).sum();
+        match notes.iter().position(|earlier| earlier.repeats(&note)) {
+            Some(at) => notes[at].count += 1,
+            None if notes.len() < NOTES_MAX && bytes < NOTES_BYTES_ENOUGH => notes.push(note),
+            None => return Ok(()),
+        }
+        self.save_setting(&notes_setting(link_id), &notes)
     }
 
     /// With no reason, lifts the takedown. False if that changes nothing.

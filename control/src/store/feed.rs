@@ -16,7 +16,7 @@ const ENTRIES_PER_READ_MAX: usize = 5000;
 const TRIMMED_ENTRIES_MAX: usize = 500;
 const TRIMMED_BYTES_ENOUGH: usize = 2 << 20;
 /// `feed_links` notes for each entry the buckets of its links, each of this many ids.
-pub(super) const BUCKET_IDS: i64 = 64;
+pub const BUCKET_IDS: i64 = 64;
 /// The setting that is there from the first extension or owned domain on.
 const HAS_HAD_EXTENSIONS: &str = "has had extensions";
 
@@ -213,6 +213,25 @@ impl Db {
             Ok(Entry { after, position, records: row.take()? })
         })?;
         Ok((entries, taken < later.len() || sizes.len() == ENTRIES_PER_READ_MAX))
+    }
+
+    /// The buckets of the links that have changed after `after`, as far as one read goes, and the
+    /// position up to which that is all of them.
+    pub fn changed_buckets(&self, after: Position) -> Result<(BTreeSet<i64>, Position), Error> {
+        let at = |sequence| Ok::<_, Error>(self.entry_sizes(sequence, 1)?.pop().map(|(it, _)| it));
+        let head = self.head()?;
+        if head.epoch != after.epoch || at(after.sequence)? != Some(after) {
+            return Err(Error::FeedLost);
+        }
+        let asked = params![after.sequence, ENTRIES_PER_READ_MAX];
+        let rows: Vec<(u64, i64)> =
+            self.all(self.sql.buckets_after, asked, |row| Ok((row.take()?, row.take()?)))?;
+        let reached = match rows.last().filter(|_| rows.len() == ENTRIES_PER_READ_MAX) {
+            // The last entry may have more buckets than were read.
+            Some((sequence, _)) => at(sequence - 1)?.filter(|it| *it != after),
+            None => Some(head),
+        };
+        Ok((rows.into_iter().map(|(_, bucket)| bucket).collect(), reached.ok_or(Error::FeedLost)?))
     }
 
     /// Drops some of the oldest entries for which `is_old` holds, and says how many. The last of

@@ -1,10 +1,11 @@
 //! Reading many links, a page in each transaction.
 
 use super::{
-    Db, Store, Stored,
+    BUCKET_IDS, Db, Store, Stored, Words,
     value::{Value, params},
 };
 use crate::Error;
+use std::collections::HashMap;
 
 pub(super) const PAGE_LINKS_MAX: usize = 500;
 /// Of `extras`. Parsed, routes take many times the room of their text.
@@ -17,8 +18,7 @@ pub struct Filter {
     pub domain: Option<String>,
     /// The only domains that the caller may use.
     pub within: Option<Vec<String>>,
-    /// Part of the code, a destination, the title or a tag, in any ASCII case.
-    pub text: Option<String>,
+    pub words: Words,
     /// A link needs all of them.
     pub tags: Vec<String>,
     pub with_deleted: bool,
@@ -31,22 +31,13 @@ impl Filter {
 
     pub fn holds_for(&self, stored: &Stored) -> bool {
         let link = &stored.link;
-        let has_text = |wanted: &String| {
-            let wanted = wanted.to_ascii_lowercase();
-            let key = String::from_utf8_lossy(link.key.as_bytes());
-            let texts = [&*link.destination, &key, link.title.as_deref().unwrap_or_default()];
-            let tags = link.tags.iter().map(String::as_str);
-            let others = link.other_destinations().into_iter().map(|(_, url)| &**url);
-            let mut texts = texts.into_iter().chain(tags).chain(others);
-            texts.any(|text| text.to_ascii_lowercase().contains(&wanted))
-        };
         (self.with_deleted || !stored.is_deleted())
             && !stored.is_forgotten()
             && self.owner.as_ref().is_none_or(|owner| owner == stored.owner())
             && self.domain.as_ref().is_none_or(|domain| domain == link.key.domain())
             && self.within.as_ref().is_none_or(|all| all.iter().any(|it| it == link.key.domain()))
             && self.tags.iter().all(|tag| link.tags.contains(tag))
-            && self.text.as_ref().is_none_or(has_text)
+            && self.words.are_in(link)
     }
 }
 
@@ -59,6 +50,14 @@ pub enum Cursor {
 
 impl Cursor {
     pub const OLDEST: Self = Self::After(0);
+
+    /// One that goes on in the same direction.
+    pub fn moved_to(self, id: i64) -> Self {
+        match self {
+            Self::After(_) => Self::After(id),
+            Self::Before(_) => Self::Before(id),
+        }
+    }
 }
 
 pub struct Page {
@@ -88,12 +87,44 @@ impl Db {
             }
             (None, _) => self.batch(all, params![id, rows])?,
         };
-        let next = links.last().filter(|_| may_have_more).map(|last| match cursor {
-            Cursor::After(_) => Cursor::After(last.id),
-            Cursor::Before(_) => Cursor::Before(last.id),
-        });
+        let next = links.last().filter(|_| may_have_more).map(|last| cursor.moved_to(last.id));
         links.retain(|stored| filter.holds_for(stored));
         Ok(Page { links, next })
+    }
+
+    /// The links with some of the first `ids`, in that order, and how many ids that has covered.
+    /// The ids rise or fall. Those of one bucket are read together where that is cheaper.
+    pub fn links_with_ids(&self, ids: &[i64]) -> Result<(Vec<Stored>, usize), Error> {
+        const READ_SINGLY_MAX: usize = 8;
+        let mut links = Vec::new();
+        let mut covered = 0;
+        let mut bytes = 0;
+        for wanted in ids.chunk_by(|a, b| a / BUCKET_IDS == b / BUCKET_IDS) {
+            let mut near = Vec::new();
+            if wanted.len() > READ_SINGLY_MAX {
+                let (one_end, other_end) = (wanted[0], wanted[wanted.len() - 1]);
+                let (after, count) = (one_end.min(other_end) - 1, one_end.abs_diff(other_end) + 1);
+                near = self.batch(self.sql.links_after, params![after, count])?.links;
+            }
+            let mut near: HashMap<_, _> = near.into_iter().map(|it| (it.id, it)).collect();
+            for id in wanted {
+                let found =
+                    near.remove(id).map_or_else(|| self.link_by_id(*id), |it| Ok(Some(it)))?;
+                bytes += found.as_ref().map_or(0, |stored| stored.link.extras.text_bytes());
+                links.extend(found);
+                covered += 1;
+                if bytes >= PAGE_BYTES_ENOUGH {
+                    return Ok((links, covered));
+                }
+            }
+        }
+        Ok((links, covered))
+    }
+
+    /// No link has a higher one.
+    pub fn last_link_id(&self) -> Result<i64, Error> {
+        let last = self.first(self.sql.links_before, params![i64::MAX, 1u8], |row| row.take())?;
+        Ok(last.unwrap_or(0))
     }
 
     /// Some links that expired before `before_ms`, and have no `expired_url`.

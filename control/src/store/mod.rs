@@ -47,9 +47,10 @@ mod tx;
 mod upkeep;
 mod value;
 mod webhooks;
+mod words;
 mod writer;
 
-pub use abuse::Takedown;
+pub use abuse::{ReportNote, Takedown};
 pub use audit::{Actor, AuditEntry};
 pub use certificates::{ACME, Certificate, CertificateState, Validity};
 pub use db::Db;
@@ -58,7 +59,7 @@ pub use erasure::Erased;
 pub use events::{
     Change, Click, Event, EventPage, EventRetention, EventRow, EventType, NumberedEvent, What,
 };
-pub use feed::{Entry, Position};
+pub use feed::{BUCKET_IDS, Entry, Position};
 pub use idempotency::Remembered;
 pub use keys::{ApiKey, Role};
 pub use known::Expected;
@@ -76,6 +77,7 @@ pub use setup::{is_damaged, is_store, set_aside};
 pub use tx::Tx;
 pub use upkeep::Bucket;
 pub use webhooks::{Delivery, Failing, Progress, Webhook, WebhookSettings};
+pub use words::{Words, folded, searched_text};
 
 use crate::{Error, threads::blocking};
 use driver::Purpose;

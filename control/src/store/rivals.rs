@@ -27,6 +27,15 @@ impl Reach<'_> {
 }
 
 impl Db {
+    /// Some of the links on `domain` that a request for a path with this stem could reach.
+    pub fn links_with_stem(&self, stem: &[u8], domain: &str) -> Result<Vec<Stored>, Error> {
+        let near =
+            self.all(self.sql.links_on_domain, params![stem, domain, COMPARED_MAX], |row| {
+                row.take::<i64>()
+            })?;
+        near.into_iter().filter_map(|id| self.link_by_id(id).transpose()).collect()
+    }
+
     /// Whether it overlaps a link that is not `owner`'s. On an owned domain, no such link answers.
     pub fn has_rival(&self, reach: Reach<'_>, owner: &str) -> Result<bool, Error> {
         let stem = reach.key.stem();

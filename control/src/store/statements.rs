@@ -69,6 +69,8 @@ pub struct Statements {
     pub drop_feed_links_before: &'static str,
     /// Their sequences. A bucket, a sequence to start after, and a limit.
     pub entries_of_bucket: &'static str,
+    /// Sequences with their buckets. A sequence to start after, and a limit.
+    pub buckets_after: &'static str,
     pub first_indexed_entry: &'static str,
 
     // The audit trail. An entry is id, time, key id, action, the link's key, detail, trace id

@@ -22,7 +22,7 @@ use crate::{
     Record, Status,
     extension::Extension,
     key::{Fields, Kind},
-    pattern::{self, Part},
+    pattern,
 };
 use carom_link::script::{Compiler, Scheme};
 use hashbrown::HashMap;
@@ -160,7 +160,7 @@ impl Rules {
         let root = known_root.unwrap_or_else(|| self.trie.new_node());
         self.domain_mut(record.key).roots[usize::from(folded)] = Some(root);
         self.starts.add(&parts);
-        let literal_bytes = parts.iter().filter(|part| matches!(part, Part::Byte(_))).count();
+        let literal_bytes = pattern::literal_bytes(&parts);
         let rule = Rule::new(record, literal_bytes, |url| Some(Template::new(url, &parts)));
         // Two patterns can differ in nothing but their placeholders' names.
         let same_shape = self.trie.insert(root, &parts, folded);

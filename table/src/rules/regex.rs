@@ -34,8 +34,7 @@ impl RegexRule {
         let purpose = Purpose::Rule { ignore_case: folded };
         let (expression, syntax) =
             Expression::with_syntax(str::from_utf8(path).ok()?, purpose).ok()?;
-        // A pattern's length leaves out the leading slash too.
-        let literal_bytes = syntax.properties().minimum_len().unwrap_or(0).saturating_sub(1);
+        let literal_bytes = Expression::shortest_path_bytes(&syntax);
         let rule = Rule::new(record, literal_bytes, |destination| {
             Substitution::new(str::from_utf8(destination).ok()?, Some(&expression)).ok()
         });

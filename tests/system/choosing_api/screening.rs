@@ -188,7 +188,7 @@ fn a_report_finds_the_link_and_its_review_names_the_host_to_take_down() {
     for code in ["cloak", "cloak", "soon"] {
         let answer =
             site.anonymous().send("POST reports", json!({"url": format!("go.example/{code}")}));
-        assert_eq!((answer.status, &*answer.body), (202, ""));
+        assert_eq!((answer.status, answer.json()), (202, json!({"is_filed": code != "soon"})));
     }
     let reports = api.get("reports")["reports"].clone();
     assert_eq!(reports[1]["link"]["short_code"], "soon");

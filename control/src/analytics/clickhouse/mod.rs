@@ -4,6 +4,7 @@ mod deletion;
 mod erasures;
 mod export;
 mod message;
+mod overview;
 mod redating;
 mod reports;
 mod routes;

@@ -13,7 +13,7 @@ use std::{collections::HashMap, ops::Range};
 
 const PEOPLE: u8 = 6;
 
-fn with_ids_of(links: &[LinkId]) -> String {
+pub(super) fn with_ids_of(links: &[LinkId]) -> String {
     unless_erased(&format!("link IN ({})", list(links.iter().map(|link| link.id))))
 }
 
@@ -26,40 +26,47 @@ impl ClickHouse {
         now_ms: u64,
     ) -> Result<Report, Error> {
         let mut sum = Summing::new(imported_clicks, asked, now_ms)?;
-        let range = sum.range();
         let own =
             unless_erased(&format!("link = {} AND created = {}", link.id, link.created_at_ms));
-        let wanted = format!(
-            "{own} AND minute >= {} AND minute < {}",
-            range.start / MINUTE_MS,
-            range.end.div_ceil(MINUTE_MS)
-        );
+        self.add_rollups(&mut sum, &own)?;
+        let (first, last) = sum.days().into_inner();
+        let uniques = self.rows::<(u64,)>(&format!(
+            "SELECT uniqCombinedMerge(15)(sketch) FROM visitors_v1
+             WHERE {own} AND day BETWEEN {first} AND {last} GROUP BY day"
+        ))?;
+        sum.report.unique_visitors = uniques.iter().map(|(count,)| count).sum();
+        Ok(sum.finish())
+    }
+
+    /// `theirs` is a condition for some links.
+    pub(super) fn add_rollups(&self, sum: &mut Summing, theirs: &str) -> Result<(), Error> {
+        let Range { start, end } = sum.minutes();
+        let wanted = format!("{theirs} AND minute >= {start} AND minute < {end}");
         let minutes = format!("minutes_v1 FINAL WHERE {wanted}");
-        for (minute, dimension, clicks, weight) in self.rows::<(u64, u8, u64, u32)>(&format!("SELECT minute, dimension, clicks, weight FROM {minutes} AND dimension >= {PEOPLE} ORDER BY minute"))? {
-            sum.add_minute(minute * MINUTE_MS, if dimension == PEOPLE { [clicks, 0] } else { [0, clicks] })?;
+        for (minute, dimension, clicks, weight) in self.rows::<(u64, u8, u64, u32)>(&format!(
+            "SELECT minute, dimension, sum(clicks), max(weight) FROM {minutes} AND dimension >= {PEOPLE}
+             GROUP BY 1, 2 ORDER BY 1"
+        ))? {
+            let counts = if dimension == PEOPLE { [clicks, 0] } else { [0, clicks] };
+            sum.add_minute(minute * MINUTE_MS, counts)?;
             sum.report.scaled |= weight > 1;
         }
-        for (dimension, value, clicks) in self.rows::<(usize, String, u64)>(&format!("SELECT dimension, value, sum(clicks) FROM {minutes} AND dimension < {PEOPLE} GROUP BY 1, 2"))? {
+        for (dimension, value, clicks) in self.rows::<(usize, String, u64)>(&format!(
+            "SELECT dimension, value, sum(clicks) FROM {minutes} AND dimension < {PEOPLE} GROUP BY 1, 2"
+        ))? {
             sum.tally.add(dimension, &value, clicks);
         }
-        self.report_labels(&mut sum, &wanted)?;
+        self.report_labels(sum, &wanted)?;
         if let Some(dimension) = sum.by_bucket.filter(|dimension| dimension.is_of_visitor()) {
             let sql = format!(
                 "SELECT intDiv(minute, 15), value, sum(clicks) FROM {minutes} AND dimension = {} GROUP BY 1, 2",
                 dimension as u8
             );
-            self.rows::<(u64, String, u64)>(&sql)?.iter().for_each(|(quarter, value, clicks)| {
-                sum.add_to_group(quarter * QUARTER_MS, value, *clicks)
-            });
+            for (quarter, value, clicks) in self.rows::<(u64, String, u64)>(&sql)? {
+                sum.add_to_group(quarter * QUARTER_MS, &value, clicks);
+            }
         }
-        let days = format!(
-            "day BETWEEN {} AND {}",
-            range.start / DAY_MS,
-            range.end.saturating_sub(1) / DAY_MS
-        );
-        let uniques = self.rows::<(u64,)>(&format!("SELECT uniqCombinedMerge(15)(sketch) FROM visitors_v1 WHERE {own} AND {days} GROUP BY day"))?;
-        sum.report.unique_visitors = uniques.iter().map(|(count,)| count).sum();
-        Ok(sum.finish())
+        Ok(())
     }
 
     /// `rest` continues the query from within its `WHERE`.

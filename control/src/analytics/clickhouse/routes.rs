@@ -38,7 +38,7 @@ impl ClickHouse {
         ))
     }
 
-    /// `wanted` is a condition for one link's minutes.
+    /// `wanted` is a condition for some links' minutes.
     pub(super) fn report_labels(&self, sum: &mut Summing, wanted: &str) -> Result<(), Error> {
         let is_by_quarter = sum.by_bucket.is_some_and(|dimension| !dimension.is_of_visitor());
         let quarter = if is_by_quarter { "intDiv(minute, 15)" } else { "0" };

@@ -16,7 +16,7 @@ fn append(bytes: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
 }
 
 /// Reads a value and advances `rest` past it.
-fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Result<T, Fault> {
+pub fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Result<T, Fault> {
     let (value, after) = postcard::take_from_bytes(rest)
         .map_err(|cause| Fault::DamagedDatabase(format!("a row cannot be decoded: {cause}")))?;
     *rest = after;

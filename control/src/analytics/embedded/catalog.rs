@@ -2,8 +2,10 @@
 
 use super::Fault;
 use crate::analytics::Events;
-use rusqlite::{Connection, OptionalExtension};
-use std::{collections::BTreeSet, fmt, path::Path};
+use rusqlite::{Connection, OptionalExtension, Row};
+use std::{collections::BTreeSet, fmt, ops::RangeInclusive, path::Path};
+
+const SELECT: &str = "SELECT id, day, number, checksum, unfinished_reads FROM files";
 
 /// `DAY-NUMBER.parquet`, by the UTC day since 1970 of its events.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,23 +54,33 @@ impl Listed {
         Self::first(db, "checksum IS NULL AND id > ? ORDER BY id", [after_id])
     }
 
+    /// In the order of their days.
+    pub fn of_days(db: &Connection, days: RangeInclusive<u64>) -> Result<Vec<Self>, Fault> {
+        let mut select =
+            db.prepare_cached(&format!("{SELECT} WHERE day BETWEEN ? AND ? ORDER BY day, number"))?;
+        Ok(select.query_map([days.start(), days.end()], Self::read)?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn first_day(db: &Connection) -> Result<Option<u64>, Fault> {
+        Ok(db.prepare_cached("SELECT min(day) FROM files")?.query_row([], |row| row.get(0))?)
+    }
+
     fn first(
         db: &Connection,
         condition: &str,
         values: impl rusqlite::Params,
     ) -> Result<Option<Self>, Fault> {
-        let mut select = db.prepare_cached(&format!(
-            "SELECT id, day, number, checksum, unfinished_reads FROM files WHERE {condition} LIMIT 1"
-        ))?;
-        let listed = select.query_row(values, |row| {
-            Ok(Self {
-                id: row.get(0)?,
-                name: FileName { day: row.get(1)?, number: row.get(2)? },
-                checksum: row.get(3)?,
-                unfinished_reads: row.get(4)?,
-            })
-        });
-        Ok(listed.optional()?)
+        let mut select = db.prepare_cached(&format!("{SELECT} WHERE {condition} LIMIT 1"))?;
+        Ok(select.query_row(values, Self::read).optional()?)
+    }
+
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self {
+            id: row.get(0)?,
+            name: FileName { day: row.get(1)?, number: row.get(2)? },
+            checksum: row.get(3)?,
+            unfinished_reads: row.get(4)?,
+        })
     }
 }
 

@@ -65,18 +65,7 @@ impl Export {
     }
 
     fn read_file(&self, sink: &Embedded, id: i64) -> Result<Events, Error> {
-        if sink.read(|db| Listed::by_id(db, id))?.is_some_and(|file| file.checksum.is_none()) {
-            sink.write(|db| match Listed::by_id(db, id)? {
-                Some(file) if file.checksum.is_none() => sink.files.index(db, &file),
-                _ => Ok(()),
-            })?;
-        }
-        let _still = sink.files.hold_still();
-        let events = sink.read(|db| match Listed::by_id(db, id)? {
-            Some(file) => sink.files.read(&file),
-            None => Ok(Events::default()),
-        })?;
-        Ok(self.wanted(&events))
+        Ok(self.wanted(&sink.read_file(id)?))
     }
 
     fn wanted(&self, events: &Events) -> Events {
@@ -89,6 +78,23 @@ impl Export {
             let created_at_ms = self.links[at].created_at_ms;
             event.at_ms >= created_at_ms || created_at_ms > self.now_ms
         }))
+    }
+}
+
+impl Embedded {
+    /// All events of the file with this id. One that is gone has none.
+    pub(super) fn read_file(&self, id: i64) -> Result<Events, Error> {
+        if self.read(|db| Listed::by_id(db, id))?.is_some_and(|file| file.checksum.is_none()) {
+            self.write(|db| match Listed::by_id(db, id)? {
+                Some(file) if file.checksum.is_none() => self.files.index(db, &file),
+                _ => Ok(()),
+            })?;
+        }
+        let _still = self.files.hold_still();
+        self.read(|db| match Listed::by_id(db, id)? {
+            Some(file) => self.files.read(&file),
+            None => Ok(Events::default()),
+        })
     }
 }
 

@@ -48,6 +48,7 @@ impl Embedded {
             if keep_raw {
                 staging::add(db, &all, now_ms)?;
             }
+            lock(&self.ceilings).count(&all);
             transaction.commit()?;
             drop(all);
             while staging::is_full(db)? {

@@ -5,6 +5,7 @@
 
 mod blob;
 mod catalog;
+mod ceilings;
 mod damage;
 mod day;
 mod erasure;
@@ -12,6 +13,9 @@ mod export;
 mod fault;
 mod files;
 mod ingest;
+mod overview;
+mod packed;
+mod packed_days;
 mod parquet_file;
 mod rollups;
 mod schema;
@@ -28,9 +32,11 @@ pub use upkeep::Upkeep;
 use super::{agents::Agents, salts::Salts};
 use crate::Error;
 use carom_table::clicks::DAY_MS;
+use ceilings::Ceilings;
 use damage::Damage;
 use fault::Fault;
 use files::Files;
+use packed_days::PackedDays;
 use rusqlite::{Connection, OpenFlags, params};
 use std::{
     path::{Path, PathBuf},
@@ -63,6 +69,10 @@ pub struct Embedded {
     agents: Mutex<Agents>,
     /// A copy of the stored ones, so that an engine gets them without waiting for the writer.
     salts: Mutex<Salts>,
+    /// For files with no name.
+    scratch: PathBuf,
+    packed_days: Mutex<PackedDays>,
+    ceilings: Mutex<Ceilings>,
 }
 
 /// A panic leaves nothing half done behind these locks, since its transaction rolls back.
@@ -89,6 +99,9 @@ impl Embedded {
             idle_readers: Mutex::default(),
             agents: Mutex::default(),
             salts: Mutex::default(),
+            scratch: directory.into(),
+            packed_days: Mutex::default(),
+            ceilings: Mutex::default(),
         })
     }
 

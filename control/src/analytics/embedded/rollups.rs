@@ -13,7 +13,7 @@ use crate::{
     },
 };
 use carom_table::clicks::DAY_MS;
-use rusqlite::params;
+use rusqlite::{Connection, Row, params};
 use std::ops::Range;
 
 /// One dimension of an encoded tally, read without building its map.
@@ -51,6 +51,47 @@ fn add_quarters(
     Ok(())
 }
 
+/// The columns of `days` that [`add_day`] reads.
+pub(super) const DAY_COLUMNS: &str = "day, uniques, scaled, minutes, tally, rowid";
+
+/// Adds one link's rollup of one day, and gives how many of people's clicks that were.
+pub(super) fn add_day(db: &Connection, row: &Row<'_>, sum: &mut Summing) -> Result<u64, Fault> {
+    let blob = |at| Ok::<_, rusqlite::Error>(row.get_ref(at)?.as_blob()?);
+    let range = sum.range();
+    let day_ms = row.get::<_, u64>(0)? * DAY_MS;
+    let whole = range.start <= day_ms && day_ms + DAY_MS <= range.end;
+    let clicks_before = sum.report.total_clicks;
+    sum.report.unique_visitors += row.get::<_, u64>(1)?;
+    sum.report.scaled |= row.get::<_, bool>(2)?;
+    for (minute, counts) in decode::<Vec<(u16, [u64; 2])>>(blob(3)?)? {
+        sum.add_minute(day_ms + u64::from(minute) * MINUTE_MS, counts)?;
+    }
+    if whole {
+        add_tally(&mut sum.tally, blob(4)?)?;
+    }
+    if !whole || (sum.by_bucket.is_some() && sum.bucket(day_ms + DAY_MS - 1).is_some()) {
+        let mut select = db.prepare_cached("SELECT quarters FROM days WHERE rowid = ?")?;
+        let quarters: Vec<u8> = select.query_row([row.get::<_, i64>(5)?], |row| row.get(0))?;
+        add_quarters(sum, day_ms, &quarters, !whole)?;
+    }
+    Ok(sum.report.total_clicks - clicks_before)
+}
+
+/// The same for all of a link's days in the range.
+pub(super) fn add_link(db: &Connection, link: LinkId, sum: &mut Summing) -> Result<u64, Fault> {
+    let mut days = db.prepare_cached(&format!(
+        "SELECT {DAY_COLUMNS} FROM days
+         WHERE link = ? AND created_at_ms = ? AND day BETWEEN ? AND ? ORDER BY day"
+    ))?;
+    let (first, last) = sum.days().into_inner();
+    let mut rows = days.query(params![link.id, link.created_at_ms, first, last])?;
+    let mut clicks = 0;
+    while let Some(row) = rows.next()? {
+        clicks += add_day(db, row, sum)?;
+    }
+    Ok(clicks)
+}
+
 impl Embedded {
     pub fn report(
         &self,
@@ -60,44 +101,7 @@ impl Embedded {
         now_ms: u64,
     ) -> Result<Report, Error> {
         let mut sum = Summing::new(imported_clicks, asked, now_ms)?;
-        let range = sum.range();
-        self.read(|db| {
-            let sql = "SELECT day, uniques, scaled, minutes, tally, rowid FROM days
-                WHERE link = ? AND created_at_ms = ? AND day BETWEEN ? AND ? ORDER BY day";
-            let mut days = db.prepare_cached(sql)?;
-            let mut rows = days.query(params![
-                link.id,
-                link.created_at_ms,
-                range.start / DAY_MS,
-                range.end.saturating_sub(1) / DAY_MS
-            ])?;
-            while let Some(row) = rows.next()? {
-                let (day, uniques, scaled, minutes, tally, row_id) =
-                    <(u64, u64, bool, Vec<u8>, Vec<u8>, i64)>::try_from(row)?;
-                let day_ms = day * DAY_MS;
-                let whole = range.start <= day_ms && day_ms + DAY_MS <= range.end;
-                sum.report.unique_visitors += uniques;
-                sum.report.scaled |= scaled;
-                for (minute, counts) in decode::<Vec<(u16, [u64; 2])>>(&minutes)? {
-                    sum.add_minute(day_ms + u64::from(minute) * MINUTE_MS, counts)?;
-                }
-                if whole {
-                    add_tally(&mut sum.tally, &tally)?;
-                }
-                if !whole || (sum.by_bucket.is_some() && sum.bucket(day_ms + DAY_MS - 1).is_some())
-                {
-                    let mut quarters =
-                        db.prepare_cached("SELECT quarters FROM days WHERE rowid = ?")?;
-                    add_quarters(
-                        &mut sum,
-                        day_ms,
-                        &quarters.query_row([row_id], |row| row.get::<_, Vec<u8>>(0))?,
-                        !whole,
-                    )?;
-                }
-            }
-            Ok(())
-        })?;
+        self.read(|db| add_link(db, link, &mut sum))?;
         Ok(sum.finish())
     }
 

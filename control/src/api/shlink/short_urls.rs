@@ -135,7 +135,8 @@ pub async fn list(State(app): Shared, caller: Caller, query: Parameters) -> Answ
         return Err(Problem::unsupported("carom does not note in a link which key has made it"));
     }
     let mut selection = selection(&caller, domains::ours(&app, query.get("domain")).await?)?;
-    selection.filter.text = query.get("searchTerm").map(Into::into);
+    let term = query.get("searchTerm").unwrap_or_default();
+    selection.filter.words = crate::store::Words::new(term, app.gate.public_url.host());
     selection.require_created_in(query.dates_ms()?);
     for (name, is_wanted) in [("tags", true), ("excludeTags", false)] {
         let (tags, needs_all) =
@@ -157,8 +158,9 @@ pub async fn list(State(app): Shared, caller: Caller, query: Parameters) -> Answ
     }
     let page = query.page(10, PAGE_MAX)?;
     let window = Window { after: None, skipped: page.skipped(), limit: page.size };
-    let sorted = app.search.sorted(&selection, sort(query.get("orderBy"))?, window).await?;
-    Ok(Json(json!({"shortUrls": page.of(views(&app, sorted.links).await, sorted.total)})))
+    let order = sort(query.get("orderBy"))?;
+    let (sorted, total) = app.search.sorted_and_counted(&selection, order, window).await?;
+    Ok(Json(json!({"shortUrls": page.of(views(&app, sorted.links).await, total)})))
 }
 
 /// The length of the random part of the code, where carom's own minting will not do.

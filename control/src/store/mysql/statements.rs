@@ -115,6 +115,8 @@ pub static STATEMENTS: Statements = Statements {
     entries_of_bucket: "
         SELECT sequence FROM feed_links
         WHERE bucket = ? AND sequence > ? ORDER BY sequence LIMIT ?",
+    buckets_after: "
+        SELECT sequence, bucket FROM feed_links WHERE sequence > ? ORDER BY sequence LIMIT ?",
     first_indexed_entry: "SELECT min(sequence) FROM feed_links",
 
     audit_before: audit!("WHERE audit.id < ? ORDER BY audit.id DESC LIMIT ?"),

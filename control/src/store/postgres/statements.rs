@@ -122,6 +122,8 @@ pub static STATEMENTS: Statements = Statements {
     entries_of_bucket: "
         SELECT sequence FROM feed_links
         WHERE bucket = $1 AND sequence > $2 ORDER BY sequence LIMIT $3",
+    buckets_after: "
+        SELECT sequence, bucket FROM feed_links WHERE sequence > $1 ORDER BY sequence LIMIT $2",
     first_indexed_entry: "SELECT min(sequence) FROM feed_links",
 
     audit_before: audit!(

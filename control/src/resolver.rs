@@ -1,0 +1,135 @@
+//! What an engine would answer for one request, found by the engine's own code.
+//!
+//! Control has no table, so it makes a small one of all that could bear on the request: the links
+//! whose codes look like its path, the rules for its host, its domain's settings and the takedowns.
+
+use crate::{
+    Error, links,
+    search::{Search, Selection},
+    store::{Cursor, Db, Filter, Store, Stored},
+    threads::blocking,
+};
+use carom_link::{Key, unicode};
+use carom_loader::explain::{Explanation, explain};
+use carom_table::{
+    Mapping, Record, Snapshot, Table, Takedowns, Target, Visit,
+    feed::{self, Changes, Commit},
+};
+use percent_encoding::percent_decode_str;
+use std::sync::Arc;
+use tokio::sync::Mutex;
+
+/// So many of a request's parameters are each looked up as a link's whole query.
+const PAIRS_MAX: usize = 16;
+
+/// What a visitor asks for, still percent-encoded.
+#[derive(Clone)]
+pub struct Request {
+    pub host: String,
+    /// Without its first slash.
+    pub path: String,
+    pub query: String,
+    pub visit: Visit,
+}
+
+pub struct Resolution {
+    pub explanation: Explanation,
+    /// The link or the rule that answers, deleted or not.
+    pub link: Option<Stored>,
+}
+
+#[derive(Default)]
+pub struct Resolver {
+    /// Compiling many rules takes a core and much memory, so requests take turns at that.
+    compiling: Arc<Mutex<()>>,
+}
+
+impl Resolver {
+    pub async fn resolve(
+        &self,
+        store: &Arc<Store>,
+        search: &Search,
+        request: &Request,
+    ) -> Result<Resolution, Error> {
+        let exact = Self::resolve_without_rules(store, request).await?;
+        if exact.link.is_some() {
+            return Ok(exact);
+        }
+        let turn = self.compiling.clone().lock_owned().await;
+        let rules = rules_for(search, &request.host).await?;
+        let (store, request) = (store.clone(), request.clone());
+        blocking(move || {
+            let _turn = turn;
+            answer(&store, &request, rules)
+        })
+        .await
+    }
+
+    /// A link that answers here wins over every rule.
+    pub async fn resolve_without_rules(
+        store: &Arc<Store>,
+        request: &Request,
+    ) -> Result<Resolution, Error> {
+        let (store, request) = (store.clone(), request.clone());
+        blocking(move || answer(&store, &request, Vec::new())).await
+    }
+}
+
+/// As the feed has them.
+async fn rules_for(search: &Search, host: &str) -> Result<Vec<u8>, Error> {
+    let parents = host.match_indices('.').map(|(at, _)| format!("*{}", &host[at..]));
+    let domains = parents.chain([String::new(), host.into(), format!("*.{host}")]).collect();
+    let mut selection = Selection::from(Filter { within: Some(domains), ..Filter::default() });
+    selection.require_rules(true);
+    let mut records = Vec::new();
+    let mut scan = search.scan(&selection, Cursor::OLDEST);
+    scan.use_index().await?;
+    while let Some(rules) = scan.next().await? {
+        for stored in rules {
+            Record::with_link(&stored.link, |record| record.encode(&mut records));
+        }
+    }
+    Ok(records)
+}
+
+/// Blocks.
+fn answer(store: &Store, request: &Request, mut records: Vec<u8>) -> Result<Resolution, Error> {
+    store.read_here(|db| add_records(db, request, &mut records))?;
+    let mut stream = feed::header();
+    Commit { after: "", position: "", records: &records }.encode(&mut stream);
+    let mut table = Table::new(Arc::new(Snapshot::<Mapping>::empty()));
+    table.extend(&[Arc::new(Changes::read(stream, "").0)]);
+    let Request { host, path, query, visit } = request;
+    let target = Target { host: host.as_bytes(), path: path.as_bytes(), query: query.as_bytes() };
+    let explanation = explain(&table, target, visit)
+        .map_err(|stall| Error::Refused(carom_table::Error::from(stall).to_string()))?;
+    let key = explanation.matched.as_ref().map(|matched| &matched.key);
+    let link = key.map(|key| store.read_here(|db| db.link(key))).transpose()?.flatten();
+    Ok(Resolution { explanation, link })
+}
+
+fn add_records(db: &Db, request: &Request, records: &mut Vec<u8>) -> Result<(), Error> {
+    let path: Vec<u8> = percent_decode_str(&request.path).collect();
+    let look_alikes = unicode::look_alikes(&path).into_iter().map(String::into_bytes);
+    let paths: Vec<_> = look_alikes.chain([path]).collect();
+    for domain in ["", &request.host] {
+        for key in paths.iter().flat_map(|path| Key::new(domain, path, "")) {
+            let mut near = db.links_with_stem(&key.stem(), domain)?;
+            // One path may have more queries than that gives.
+            let queries = request.query.split('&').take(PAIRS_MAX).chain(["", &request.query]);
+            for exact in queries.flat_map(|query| Key::new(domain, key.path(), query)) {
+                near.extend(links::lookup(db, &exact)?);
+            }
+            for stored in near.iter().filter(|stored| !stored.link.key.is_rule()) {
+                Record::with_link(&stored.link, |record| record.encode(records));
+            }
+        }
+        if let Some(settings) = db.domain(domain)? {
+            Record::each_of_domain(domain, &settings, |record| record.encode(records));
+        }
+    }
+    for takedown in db.takedowns()? {
+        Takedowns::with_record(&takedown.domain, true, |record| record.encode(records));
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Gathering the links that an overview covers.
+
+use super::{Search, Selection};
+use crate::{
+    Error,
+    analytics::{
+        LinkId, LinkSet,
+        overview::{Overview, Question},
+    },
+    store::Cursor,
+};
+
+impl Search {
+    pub async fn overview(
+        &self,
+        selection: &Selection,
+        question: Question,
+    ) -> Result<Overview, Error> {
+        let _share = self.take_share(selection).await?;
+        let _room = match self.has_many(selection).await? {
+            true => self.large_overviews.acquire().await.ok(),
+            false => None,
+        };
+        self.analytics.overview(self.link_set(selection).await?, question).await
+    }
+
+    async fn link_set(&self, selection: &Selection) -> Result<LinkSet, Error> {
+        if selection.is_exact_in_index()
+            && let Some(set) =
+                self.ask_index(selection, |columns, _, all| Ok(columns.link_set(all)?)).await?
+        {
+            return Ok(set);
+        }
+        let mut set = LinkSet::default();
+        let mut scan = self.scan(selection, Cursor::OLDEST);
+        scan.use_index().await?;
+        while let Some(links) = scan.next().await? {
+            links.iter().for_each(|stored| set.push(LinkId::from(stored)));
+        }
+        Ok(set)
+    }
+}
