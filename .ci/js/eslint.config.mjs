@@ -4,7 +4,7 @@ import globals from "globals";
 export default [
   { ignores: ["target/"] },
   js.configs.recommended,
-  { files: ["control/web/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["control/web/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: [".ci/js/*.js"], languageOptions: { globals: globals.node } },
   { files: ["perf/*.js"], languageOptions: { globals: { __ENV: "readonly", __VU: "readonly", __ITER: "readonly" } } },
 ];

@@ -49,7 +49,7 @@ const configuration = {
 async function interact(provider, request, response) {
   const accountId = new URL(request.url ?? "", provider.issuer).searchParams.get("login");
   if (!accountId) {
-    response.setHeader("Content-Type", "text/html").end('<form>Who are you? <input name="login"></form>');
+    response.setHeader("Content-Type", "text/html").end('<form><label>Name <input name="login"></label></form>');
     return;
   }
   const { params } = await provider.interactionDetails(request, response);

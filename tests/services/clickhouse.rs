@@ -132,6 +132,14 @@ fn owners_views(site: &Site) -> Vec<Value> {
         assert!(usage["clicks"].as_u64() > Some(0));
         views.push(json!([usage["clicks"], usage["bot_clicks"]]));
     }
+    let odd = "referrer=it%27s%09%5Codd.example";
+    for filter in ["", "country=DE", odd, "route=de&device=Desktop", "variant=de/b"] {
+        let mut overview = api.get(&format!("overview?granularity=hour&to={yesterday}&{filter}"));
+        assert!(overview["clicks"].as_u64() > Some(0), "{filter}");
+        let top = overview["top_links"].take();
+        views.extend(top.as_array().unwrap().iter().map(|it| it["clicks"].clone()));
+        views.push(overview);
+    }
     views.push(api.column("events?type=link.clicked", "id"));
     views
 }

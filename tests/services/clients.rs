@@ -1,7 +1,7 @@
 //! Real clients and a real load balancer, over TLS.
 
 use crate::{
-    browser::Browser,
+    browser::{Browser, Manner},
     harness::{
         ADMIN, Authority, DRIVERS, Ran, SECURE, Server, Site, VISITORS, Visitor, eventually,
     },
@@ -88,7 +88,7 @@ fn h2load_gets_every_answer_on_both_drivers() {
 #[test]
 fn chromium_follows_a_redirect_to_a_preview() {
     let (site, _engine, url) = start("");
-    let browser = Browser::new(&site);
+    let browser = Browser::new(&site, Manner::Desktop);
     for (url, protocol) in [(url, "h2"), (format!("http://{}", site.address(VISITORS)), "http/1.1")]
     {
         browser.command("url", serde_json::json!({"url": format!("{url}/a")}));
@@ -98,7 +98,7 @@ fn chromium_follows_a_redirect_to_a_preview() {
             protocol
         );
     }
-    browser.shoot("preview", 400, "light");
+    browser.shoot("preview");
 }
 
 #[test]

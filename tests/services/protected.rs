@@ -1,7 +1,7 @@
 //! Real clients at a link with a password or a button.
 
 use crate::{
-    browser::Browser,
+    browser::{Browser, Manner},
     harness::{Authority, Ran, SECURE, Server, Site, StandIn, VISITORS},
 };
 use serde_json::json;
@@ -24,12 +24,12 @@ fn start() -> (Site, Server, String) {
 #[test]
 fn chromium_gets_through_the_form_and_the_button() {
     let (site, _engine, url) = start();
-    let browser = Browser::new(&site);
+    let browser = Browser::new(&site, Manner::Desktop);
     for url in [url, format!("http://{}", site.address(VISITORS))] {
         browser.command("url", json!({"url": format!("{url}/locked")}));
         for (password, then) in [("wrong", "That password is wrong"), ("a é&+%", "Open this link?")]
         {
-            browser.types("password", password);
+            browser.types("Password", password);
             browser.presses("Open the link");
             browser.sees(then);
         }
@@ -48,7 +48,7 @@ fn a_double_click_on_a_slow_network_opens_a_one_time_link() {
     let link =
         json!({"long_url": destination.url, "custom_alias": "a", "max_clicks": 1, "confirm": true});
     api.expect(201, "POST links", link);
-    let browser = Browser::new(&site);
+    let browser = Browser::new(&site, Manner::Desktop);
     browser.command("url", json!({"url": format!("http://{}/a", site.address(VISITORS))}));
     let slow = json!({"offline": false, "latency": 1500, "throughput": 1_000_000});
     browser.command("chromium/network_conditions", json!({"network_conditions": slow}));

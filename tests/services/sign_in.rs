@@ -1,7 +1,7 @@
 //! Signing in with Chromium at npm's oidc-provider, and that provider's JWTs at the API.
 
 use crate::{
-    browser::Browser,
+    browser::{Browser, Manner},
     harness::{API, Api, Kind, Server, Site, eventually},
 };
 use serde_json::{Value, json};
@@ -48,7 +48,7 @@ fn sign_in(browser: &Browser, name: &str) {
     browser.command("url", json!({"url": "about:blank"}));
     browser.open("");
     browser.presses("Sign in with your organization");
-    browser.types("login", &format!("{name}\n"));
+    browser.types("Name", &format!("{name}\n"));
 }
 
 #[test]
@@ -59,9 +59,9 @@ fn a_person_signs_in_and_stays_so_across_a_restart_and_on_another_control() {
     let flags = format!("{} --store {}", providers.flags(), database.url(&database.create()));
     let (control, _other) = (site.control(&flags), elsewhere.control(&flags));
     site.api().alias(201, "admins");
-    let browser = Browser::new(&site);
+    let browser = Browser::new(&site, Manner::Desktop);
     sign_in(&browser, "ann");
-    browser.types("long_url", "https://example.org/by-ann\n");
+    browser.types("Long URL", "https://example.org/by-ann\n");
     browser.sees("https://go.example/");
     let entry = site.api().get("audit")["entries"][0].take();
     assert_eq!(
@@ -95,7 +95,7 @@ fn an_answer_with_a_wrong_state_nonce_issuer_or_client_signs_nobody_in() {
         providers.flags(),
         site.address(API)
     ));
-    let browser = Browser::new(&site);
+    let browser = Browser::new(&site, Manner::Desktop);
     // Begins a sign-in, and sends the browser to the provider with one part of the URL changed.
     let sign_in_with = |part: &str, changed: &str| {
         let begun = site.anonymous().send("GET session/start", "");
@@ -110,7 +110,7 @@ fn an_answer_with_a_wrong_state_nonce_issuer_or_client_signs_nobody_in() {
             "url",
             json!({"url": begun.header("location").unwrap().replacen(part, changed, 1)}),
         );
-        browser.types("login", "ann\n");
+        browser.types("Name", "ann\n");
     };
     for (part, changed, refusal) in [
         ("&state=", "&state=x", "its state is not that of a sign-in"),
@@ -123,7 +123,7 @@ fn an_answer_with_a_wrong_state_nonce_issuer_or_client_signs_nobody_in() {
         with_cookie(&site, &browser).expect(401, "GET links", "");
     }
     sign_in_with("", "");
-    browser.sees("No links here");
+    browser.sees("There are no links yet");
 }
 
 fn token(issuer: &str, audience: &str, lifetime_s: u32) -> String {

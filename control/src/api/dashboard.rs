@@ -1,6 +1,13 @@
 //! The dashboard's files, which are part of the binary.
 
-use axum::{Router, http::header, routing::get};
+use crate::access::sha256;
+use axum::{
+    Router,
+    http::{HeaderMap, StatusCode, header},
+    response::IntoResponse,
+    routing::get,
+};
+use base64::{Engine, prelude::BASE64_STANDARD};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'";
@@ -9,24 +16,63 @@ macro_rules! files {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../web/", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 13] = files!(
-    "index.html",
+const FILES: &[(&str, &str)] = &files!(
+    "clicks/range.js",
+    "clicks/ranking.js",
+    "clicks/timeline.js",
+    "clicks/variants.js",
+    "clicks/view.js",
+    "core/actions.js",
+    "core/address.js",
+    "core/api.js",
+    "core/choices.js",
+    "core/dialog.js",
+    "core/dom.js",
+    "core/fields.js",
+    "core/filters.js",
+    "core/form.js",
+    "core/format.js",
+    "core/messages.js",
+    "core/paged.js",
+    "core/panel.js",
+    "core/session.js",
+    "files/outcome.js",
     "icon.svg",
-    "style.css",
+    "index.html",
+    "links/actions.js",
+    "links/bulk.js",
+    "links/conditions.js",
+    "links/editor.js",
+    "links/list.js",
+    "links/model.js",
+    "links/qr.js",
+    "links/routes.js",
+    "links/trial.js",
     "main.js",
-    "api.js",
-    "dom.js",
-    "charts.js",
-    "links.js",
-    "link.js",
-    "admin.js",
-    "abuse.js",
+    "pages/abuse.js",
+    "pages/audit.js",
+    "pages/domains.js",
+    "pages/engines.js",
+    "pages/export.js",
+    "pages/import.js",
+    "pages/keys.js",
+    "pages/link.js",
+    "pages/links.js",
+    "pages/new.js",
+    "pages/overview.js",
+    "pages/owners.js",
+    "pages/reference.js",
+    "pages/rules.js",
+    "pages/syncs.js",
+    "pages/tags.js",
+    "pages/webhooks.js",
     "report.html",
-    "report.js"
+    "report.js",
+    "style.css"
 );
 
 pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    FILES.into_iter().fold(Router::new(), |router, (name, content)| {
+    FILES.iter().fold(Router::new(), |router, &(name, content)| {
         let (path, kind) = match name.rsplit('.').next() {
             Some("html") => (
                 format!("/{}", name.trim_end_matches(".html").trim_end_matches("index")),
@@ -36,12 +82,21 @@ pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
             Some("svg") => (format!("/web/{name}"), "image/svg+xml"),
             _ => (format!("/web/{name}"), "text/javascript; charset=utf-8"),
         };
+        let tag = format!("\"{}\"", BASE64_STANDARD.encode(&sha256(content)[..12]));
         let headers = [
             (header::CONTENT_TYPE, kind),
             (header::CONTENT_SECURITY_POLICY, POLICY),
             (header::REFERRER_POLICY, "same-origin"),
             (header::CACHE_CONTROL, "no-cache"),
         ];
-        router.route(&path, get(async move || (headers, content)))
+        let answer = async move |request: HeaderMap| {
+            let is_known = request.get(header::IF_NONE_MATCH).is_some_and(|known| *known == tag);
+            let tag = [(header::ETAG, tag)];
+            match is_known {
+                true => (StatusCode::NOT_MODIFIED, headers, tag).into_response(),
+                false => (headers, tag, content).into_response(),
+            }
+        };
+        router.route(&path, get(answer))
     })
 }

@@ -1,0 +1,202 @@
+// The field for a link's routes and splits.
+import { button } from "../core/actions.js";
+import { box, faint, fill, h, withKey } from "../core/dom.js";
+import { register, withScheme } from "../core/fields.js";
+import { blankCondition, bound, boundChoice, checkConditions, conditionInputs, readConditions, writeConditions } from "./conditions.js";
+
+/** @typedef {import("../core/api.js").Item} Item */
+/** @typedef {{name: string, long_url: string, weight: string}} Variant */
+
+/**
+ * @typedef {object} Route
+ * @property {string} name
+ * @property {import("./conditions.js").Condition[]} conditions
+ * @property {string} answer `url`, `split`, `410` or `451`.
+ * @property {string} long_url
+ * @property {Variant[]} split
+ * @property {string} status Empty for the link's own.
+ */
+
+/** @type {[string, string][]} */
+export const STATUSES = [
+  ["302", "302, temporary"],
+  ["301", "301, permanent"],
+  ["303", "303, see other"],
+  ["307", "307, temporary, keeps the method"],
+  ["308", "308, permanent, keeps the method"],
+];
+/** @type {[string, string][]} */
+const ANSWERS = [["url", "Send them to one place"], ["split", "Split them among several"], ["410", "Answer 410, gone"], ["451", "Answer 451, blocked"]];
+
+/** @type {(variant?: Item) => Variant} */
+const readVariant = ({ name, long_url, weight } = {}) => ({ name: name ?? "", long_url: long_url ?? "", weight: String(weight ?? 50) });
+
+/**
+ * @param {Item} route
+ * @returns {Route}
+ */
+function readRoute({ name, when, long_url, split, redirect_status }) {
+  const isRefusal = [410, 451].includes(redirect_status);
+  return {
+    name: name ?? "",
+    conditions: readConditions(when ?? {}),
+    answer: isRefusal ? String(redirect_status) : split ? "split" : "url",
+    long_url: long_url ?? "",
+    split: (split ?? [{}, {}]).map(readVariant),
+    status: isRefusal ? "" : String(redirect_status ?? ""),
+  };
+}
+
+/**
+ * @param {Route} route
+ * @returns {Item}
+ */
+function writeRoute({ name, conditions, answer, long_url, split, status }) {
+  /** @type {(variant: Variant) => Item} */
+  const writeVariant = (variant) => ({ name: variant.name.trim() || undefined, long_url: withScheme(variant.long_url.trim()), weight: Number(variant.weight) });
+  return {
+    name: name.trim() || undefined,
+    when: conditions.length > 0 ? writeConditions(conditions) : undefined,
+    long_url: answer === "url" ? withScheme(long_url.trim()) : undefined,
+    split: answer === "split" ? split.map(writeVariant) : undefined,
+    redirect_status: Number(answer) || Number(status) || undefined,
+  };
+}
+
+/**
+ * @param {Route} route
+ * @returns {string | undefined}
+ */
+function checkRoute({ conditions, answer, split }) {
+  const lacksWeight = answer === "split" && split.some(({ weight }) => !/^\d+$/.test(weight.trim()));
+  return checkConditions(conditions) ?? (lacksWeight ? "Each variant needs a whole number as its weight." : undefined);
+}
+
+class Routes {
+  /** @type {Route[]} */
+  all = [];
+  element = box("stack");
+
+  /**
+   * @param {string} [focus] The key of what is to get the focus.
+   * @returns {void}
+   */
+  draw(focus) {
+    const add = (/** @type {string} */ label, /** @type {Partial<Route>} */ members) =>
+      this.#button(label, "", () => `route ${this.all.push({ ...readRoute({}), ...members }) - 1}`);
+    fill(
+      this.element,
+      faint("The first route whose conditions all hold answers the visitor. Anyone whom no route takes goes to the destination above."),
+      ...this.all.map((route, at) => this.#route(route, at)),
+      box("row", add("Add a route", { conditions: [blankCondition()] }), add("Add a split", { answer: "split" })),
+    );
+    withKey(this.element, focus)?.focus();
+  }
+
+  /** @type {(focus?: string) => void} */
+  #redraw = (focus) => {
+    this.draw(focus);
+    this.element.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+
+  /**
+   * @param {string} label
+   * @param {string} about
+   * @param {() => unknown} change It may give the key of what is to get the focus.
+   * @returns {HTMLElement}
+   */
+  #button(label, about, change) {
+    const act = () => {
+      const focus = change();
+      this.#redraw(typeof focus === "string" ? focus : undefined);
+    };
+    return button(label, act, { about });
+  }
+
+  /**
+   * @param {Route} route
+   * @param {number} at
+   * @returns {HTMLElement}
+   */
+  #route(route, at) {
+    const about = `route ${at + 1}`;
+    const move = (/** @type {number} */ to) => () => {
+      this.all.splice(to, 0, ...this.all.splice(at, 1));
+      return `route ${to}`;
+    };
+    const conditions = route.conditions.map((condition, number) =>
+      box("line",
+        ...conditionInputs(condition, `${about} ${number}`, this.#redraw),
+        this.#button("Remove", `condition ${number + 1} of ${about}`, () => route.conditions.splice(number, 1))));
+    return h("fieldset", { className: "route stack", tabIndex: -1, "data-key": `route ${at}` },
+      h("legend", {}, `Route ${at + 1}`),
+      ...conditions,
+      box("row",
+        this.#button("Add a condition", `to ${about}`, () => `${about} ${route.conditions.push(blankCondition("country")) - 1} kind`),
+        conditions.length === 0 && faint("With no condition, it takes every visitor.")),
+      ...this.#answer(route, about),
+      h("p", { className: "error", role: "alert" }),
+      box("row",
+        at > 0 && this.#button("Move up", about, move(at - 1)),
+        at + 1 < this.all.length && this.#button("Move down", about, move(at + 1)),
+        this.#button("Remove", about, () => this.all.splice(at, 1))));
+  }
+
+  /**
+   * @param {Route} route
+   * @param {string} about
+   * @returns {import("../core/dom.js").Child[]}
+   */
+  #answer(route, about) {
+    const set = (/** @type {"answer" | "status"} */ member) => (/** @type {string} */ value) => {
+      route[member] = value;
+      this.#redraw();
+    };
+    const variant = (/** @type {Variant} */ it, /** @type {number} */ at) =>
+      box("line",
+        bound(`Variant ${at + 1}: destination`, it, "long_url", { inputMode: "url" }),
+        bound("Weight", it, "weight", { inputMode: "numeric" }),
+        bound("Name", it, "name", { placeholder: String(at + 1) }),
+        this.#button("Remove", `variant ${at + 1} of ${about}`, () => route.split.splice(at, 1)));
+    const isSplit = route.answer === "split";
+    return [
+      box("line",
+        boundChoice("Then", ANSWERS, route.answer, `${about} answer`, set("answer")),
+        !Number(route.answer) && boundChoice("Status", [["", "The link's own"], ...STATUSES], route.status, `${about} status`, set("status")),
+        bound("Name in reports", route, "name")),
+      route.answer === "url" && bound("Its destination", route, "long_url", { inputMode: "url" }),
+      ...(isSplit ? route.split.map(variant) : []),
+      isSplit && box("row", this.#button("Add a variant", `to ${about}`, () => route.split.push(readVariant()))),
+    ];
+  }
+
+  /**
+   * @param {string} text
+   * @param {string} path Such as `[1].split[0].long_url`.
+   * @returns {HTMLElement}
+   */
+  showError(text, path = "") {
+    const groups = [...this.element.querySelectorAll("fieldset.route")];
+    groups.forEach((group) => group.querySelector(".error")?.replaceChildren());
+    const [, number, variant] = /^\[(\d+)\](?:\.split\[(\d+)\])?/.exec(path) ?? [];
+    const group = groups[Number(number ?? Math.max(this.all.findIndex(checkRoute), 0))];
+    group?.querySelector(".error")?.append(variant ? `Variant ${Number(variant) + 1}: ${text}` : text);
+    return group instanceof HTMLElement ? group : this.element;
+  }
+}
+
+/** @returns {HTMLElement} */
+export function routesField() {
+  const routes = new Routes();
+  return register(routes.element, {
+    name: "routes",
+    label: "Routes",
+    get: () => (routes.all.length > 0 ? routes.all.map(writeRoute) : null),
+    set(given) {
+      routes.all = (given ?? []).map(readRoute);
+      routes.draw();
+    },
+    check: () => routes.all.map(checkRoute).find(Boolean),
+    showError: (text, path) => routes.showError(text, path),
+  });
+}
