@@ -3,6 +3,7 @@
 mod api;
 mod cgroup;
 mod chain;
+mod chromium;
 mod control;
 mod floor;
 mod following;

@@ -5,6 +5,7 @@ mod clicks;
 mod compare;
 mod connections;
 mod cost;
+mod dashboard;
 mod disk;
 mod endings;
 mod fairness;
@@ -31,7 +32,7 @@ use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 26] = [
+pub const ALL: [(&str, Scenario); 27] = [
     ("visit", visit::beside_peers),
     ("staying", staying::visitors_who_never_close),
     ("endings", endings::of_browsers_that_stay),
@@ -54,6 +55,7 @@ pub const ALL: [(&str, Scenario); 26] = [
     ("fleet", fleet::on_each_store),
     ("clicks", clicks::recorded_and_counted),
     ("webhook", webhook::across_a_kill_and_an_outage),
+    ("dashboard", dashboard::on_a_large_store),
     ("proportion", proportion::as_others_grow),
     ("proportion-clickhouse", proportion::on_clickhouse),
     ("fairness", fairness::under_heavy_requests),
@@ -61,7 +63,7 @@ pub const ALL: [(&str, Scenario); 26] = [
 ];
 
 /// These run only when they are named, or in a quick run.
-pub const LONG: [&str; 3] = ["proportion-clickhouse", "fairness", "soak"];
+pub const LONG: [&str; 4] = ["dashboard", "proportion-clickhouse", "fairness", "soak"];
 
 pub use compare::with_baseline;
 pub use fairness::CASES;

@@ -148,7 +148,13 @@ fn reports<'a>(stage: &'a Stage<'a>) -> Result<Request<'a>> {
 /// Each of these reads every link with its clicks.
 fn questions_about_all_links<'a>(stage: &'a Stage<'a>) -> Result<Request<'a>> {
     stage.click_every_link()?;
-    let routes = ["GET links?sort=clicks", "GET owners/admin?from=2020-01-01", "GET tags"];
+    let routes = [
+        "GET overview?referrer=news.example",
+        "GET links?sort=clicks",
+        "GET links?q=qz",
+        "GET owners/admin?from=2020-01-01",
+        "GET tags",
+    ];
     Ok(Box::new(move |repeat| stage.admin.status(routes[repeat as usize % routes.len()], ())))
 }
 
