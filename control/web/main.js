@@ -82,7 +82,7 @@ function drawMenu() {
   ]);
   const owners = select(user.owners.map((owner) => [owner, owner]), user.owner);
   owners.onchange = () => switchTo(owners.value);
-  const who = faint(`${user.name}, ${user.role}${isAdmin() ? "" : ` of ${user.owner}`}`);
+  const who = faint(`Signed in as ${user.name}${isAdmin() ? "" : `, ${user.role} of ${user.owner}`}`);
   fill(nav, ...items, box("stack account", !isAdmin() && user.owners.length > 1 && labelled("Owner", owners), who, button("Sign out", signOut)));
   menuButton.onclick = () => (menuButton.ariaExpanded = String(menuButton.ariaExpanded !== "true"));
   nav.onclick = ({ target }) => {

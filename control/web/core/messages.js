@@ -47,6 +47,7 @@ const JARGON = [
   [/--match( \w+)?/g, "the choice of matching"],
   [/--any-host\b/g, "the choice to drop hosts"],
   [/--adopt\b/g, "the choice to take links over"],
+  [/\bio: | \(os error \d+\)/g, ""],
   [/; [^;]*--[a-z][^;]*/g, ""],
   [/ ?\([^()]*--[a-z][^()]*\)/g, ""],
   [/\b(long_url|custom_alias|max_clicks|expired_url|expires_at|starts_at|max_links|max_rules|max_webhooks|batch_size)\b/g, (name) => NAMES[name]],

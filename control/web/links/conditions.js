@@ -134,7 +134,7 @@ function deviceBoxes(condition) {
 function timeInput(condition) {
   const control = h("input", { type: "datetime-local", max: "9999-12-31T23:59", value: condition.value && localParts(new Date(condition.value)).join("T") });
   control.oninput = () => (condition.value = control.value && new Date(control.value).toISOString());
-  return labelled(`Day and time in ${TIME_ZONE}`, control);
+  return Object.assign(labelled(`Day and time in ${TIME_ZONE}`, control), { className: "field wide" });
 }
 
 /**

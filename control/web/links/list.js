@@ -65,7 +65,7 @@ export class LinkList {
     if (links.length === 0) return [this.#settings.empty()];
     const rows = h("ol", { className: "links" }, ...links.map((link, at) => this.#row(link, at)));
     this.#showSelection(rows);
-    const count = faint(cursor ? `The first ${counted(links.length, "link")}` : counted(links.length, "link"));
+    const count = faint(`${cursor ? "The first " : ""}${counted(links.length, this.#settings.isNumbered ? "rule" : "link")}`);
     return [canEdit() && this.#bar, rows, box("row apart", count, cursor && button("Show more", () => this.#extend()))];
   }
 

@@ -34,7 +34,7 @@ export const isRule = (link) => link.pattern || link.regex;
  * @returns {[string, string]} Its host, and the rest of what visitors ask for.
  */
 function parts(link) {
-  if (isRule(link)) return [link.domain ?? "", link.regex ? ` ${link.short_code}` : `/${link.short_code.replace(/^\//, "")}`];
+  if (isRule(link)) return [link.domain ?? "", link.regex ? link.short_code : `/${link.short_code.replace(/^\//, "")}`];
   const [, host, rest] = /^\w+:\/\/([^/]*)(.*)$/s.exec(link.short_url) ?? [];
   return [host, readable(rest)];
 }
@@ -44,7 +44,7 @@ function parts(link) {
  * @returns {string}
  */
 export function source(link) {
-  return parts(link).join("").trim();
+  return parts(link).join(link.regex ? " " : "").trim();
 }
 
 /**
@@ -55,7 +55,7 @@ export function source(link) {
 export function linkAnchor(link) {
   const [host, rest] = parts(link);
   const element = anchor(href("link", identity(link)), h("span", { className: "host" }, host), "source");
-  element.append(h("span", { className: "code" }, rest));
+  element.append(h("span", { className: link.regex ? "code expression" : "code" }, rest));
   return element;
 }
 

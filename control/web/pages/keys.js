@@ -46,7 +46,7 @@ function keyRow(key, reload) {
   ];
   const buttons = [button("Limits", async () => (await limit()) && reload(), { about }), button("Revoke", async () => (await revoke()) && reload(), { about, className: "danger" })];
   const state = (key.revoked_at && badge("revoked")) || (key.id === user.id && badge("yours, in use", "good"));
-  return [box("", key.name, faint(code(key.id))), `${key.role} of ${key.owner}`, time(key.created_at), limits.filter(Boolean).join("; "), state || box("row", ...buttons)];
+  return [box("", key.name, faint(code(key.id))), ["admin", "engine"].includes(key.role) ? key.role : `${key.role} of ${key.owner}`, time(key.created_at), limits.filter(Boolean).join("; "), state || box("row", ...buttons)];
 }
 
 /** @returns {import("../core/panel.js").Panel} */

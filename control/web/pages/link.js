@@ -32,7 +32,7 @@ function visitsTab(link) {
       time(visit.at),
       visit.city.startsWith("(") ? country(visit.country) : `${visit.city}, ${country(visit.country)}`,
       visit.referrer,
-      visit.bot ? `A bot: ${visit.browser}` : `${visit.browser} on ${visit.os}`,
+      visit.bot ? "A bot" : `${visit.browser} on ${visit.os}`,
       [visit.route, visit.variant].filter(Boolean).join("/"),
     ],
     empty: "It has had no visit for as long as single visits are kept.",
