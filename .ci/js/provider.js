@@ -24,7 +24,7 @@ const configuration = {
   claims: { email: ["email"], profile: ["groups"] },
   findAccount: (_, name) => ({
     accountId: name,
-    claims: () => ({ sub: name, email: `${name}@example.org`, groups: [`team-${name}`] }),
+    claims: () => ({ sub: name, email: `${name}@example.org`, groups: name.split("+").map((team) => `team-${team}`) }),
   }),
   extraTokenClaims: (_, token) => (token.kind === "ClientCredentials" ? { groups: ["team-ann"] } : undefined),
   features: {

@@ -7,7 +7,7 @@ use crate::{
     Error, links,
     search::{Search, Selection},
     store::{Cursor, Db, Filter, Store, Stored},
-    threads::blocking,
+    threads::{Shares, blocking},
 };
 use carom_link::{Key, unicode};
 use carom_loader::explain::{Explanation, explain};
@@ -38,39 +38,47 @@ pub struct Resolution {
     pub link: Option<Stored>,
 }
 
-#[derive(Default)]
 pub struct Resolver {
+    store: Arc<Store>,
     /// Compiling many rules takes a core and much memory, so requests take turns at that.
     compiling: Arc<Mutex<()>>,
+    /// Each owner may have only one request in that queue.
+    turns: Shares,
 }
 
 impl Resolver {
+    pub fn new(store: Arc<Store>) -> Self {
+        Self { store, compiling: Arc::default(), turns: Shares::new(1) }
+    }
+
+    /// `owner` is who asks.
     pub async fn resolve(
         &self,
-        store: &Arc<Store>,
         search: &Search,
+        owner: &str,
         request: &Request,
     ) -> Result<Resolution, Error> {
-        let exact = Self::resolve_without_rules(store, request).await?;
+        let exact = self.resolve_without_rules(request).await?;
         if exact.link.is_some() {
             return Ok(exact);
         }
-        let turn = self.compiling.clone().lock_owned().await;
+        let _turn = self.turns.take(owner).await?;
         let rules = rules_for(search, &request.host).await?;
-        let (store, request) = (store.clone(), request.clone());
+        if rules.is_empty() {
+            return Ok(exact);
+        }
+        let compiling = self.compiling.clone().lock_owned().await;
+        let (store, request) = (self.store.clone(), request.clone());
         blocking(move || {
-            let _turn = turn;
+            let _compiling = compiling;
             answer(&store, &request, rules)
         })
         .await
     }
 
     /// A link that answers here wins over every rule.
-    pub async fn resolve_without_rules(
-        store: &Arc<Store>,
-        request: &Request,
-    ) -> Result<Resolution, Error> {
-        let (store, request) = (store.clone(), request.clone());
+    pub async fn resolve_without_rules(&self, request: &Request) -> Result<Resolution, Error> {
+        let (store, request) = (self.store.clone(), request.clone());
         blocking(move || answer(&store, &request, Vec::new())).await
     }
 }

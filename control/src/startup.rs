@@ -41,6 +41,7 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
         events: config.events,
     };
     let analytics = Arc::new(Sink::open(clicks, store.clone(), &agent)?);
+    analytics.keep_clicked_ids_from_reuse().await?;
     let screen = Arc::new(Screen::new(config.abuse.clone(), agent.clone())?);
     screen.reload_takedowns(&store).await?;
     let made_key = make_first_key(&store, config.first_key.clone()).await?;
@@ -65,7 +66,7 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
     let app = App {
         minter: Minter::new(store.clone(), etcd),
         search: Search::new(store.clone(), analytics.clone(), directory.scratch()),
-        resolver: Resolver::default(),
+        resolver: Resolver::new(store.clone()),
         courier: Courier::new(&config.outbound_tls, config.webhook_networks.clone()),
         failing_webhooks: Arc::default(),
         provider: config.oidc.clone().map(|oidc| Provider::new(oidc, agent.clone())).transpose()?,

@@ -20,7 +20,7 @@ function show(title, ...children) {
 async function send({ values }) {
   const { is_filed } = await call("POST", "reports", { body: values });
   if (!is_filed) throw new Mistake("url", "No link of this service has that address. Check it for a mistake, and give the short link itself, not where it leads.");
-  show("Thank you", h("p", {}, "The link will be reviewed."));
+  show("Thank you", h("p", {}, "The link will be reviewed, unless it has been blocked already."));
 }
 
 show(

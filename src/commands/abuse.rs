@@ -56,14 +56,19 @@ fn report_row(report: &Value) -> Value {
         "id": report["id"],
         "count": report["count"],
         "link": report["link"]["short_url"],
-        "destination": destinations(&report["link"]),
+        "destination": destinations(report),
         "reason": report["reason"],
     })
 }
 
-/// All of them, since `long_url` may be a decoy that no visitor is sent to.
-fn destinations(link: &Value) -> Vec<&str> {
-    let mut urls = vec![&link["long_url"]];
+/// All of them, since `long_url` may be a decoy that no visitor is sent to. Those that were reported
+/// come first.
+fn destinations(report: &Value) -> Vec<&str> {
+    let link = &report["link"];
+    let reasons = report["reasons"].as_array().into_iter().flatten();
+    let mut urls: Vec<_> =
+        reasons.filter_map(|it| it["destinations"].as_array()).flatten().collect();
+    urls.push(&link["long_url"]);
     for route in link["routes"].as_array().into_iter().flatten() {
         urls.push(&route["long_url"]);
         let variants = route["split"].as_array().into_iter().flatten();

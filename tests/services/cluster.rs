@@ -165,3 +165,18 @@ fn no_code_comes_twice_nothing_acknowledged_is_lost_and_no_redirect_fails(kind: 
         });
     }
 }
+
+#[test]
+fn a_controls_index_has_what_another_control_has_just_written() {
+    let (site, elsewhere) = (Site::new(), Site::new());
+    let (database, _server) = site.database(Kind::Postgres, "pg", "");
+    let flags = format!("--store {}", database.url(&database.create()));
+    let (control, _other) = (site.control(&flags), elsewhere.control(&flags));
+    let rows: String = (0..5200).map(|at| format!("c{at}\thttps://example.org/{at}\n")).collect();
+    elsewhere.api().expect(200, "POST import", rows);
+    let found = || site.api().column("links?q=renamed", "short_code");
+    assert_eq!(found(), json!([]));
+    elsewhere.api().expect(200, "PATCH links/c1000", r#"{"title": "Renamed"}"#);
+    assert_eq!(found(), json!(["c1000"]));
+    assert_eq!(control.log().matches("indexed the links").count(), 1);
+}

@@ -2,7 +2,7 @@
 
 use crate::{
     browser::{Browser, Manner},
-    harness::{API, Api, Kind, Server, Site, eventually},
+    harness::{API, Api, KEY, Kind, Server, Site, eventually},
 };
 use serde_json::{Value, json};
 
@@ -84,6 +84,40 @@ fn a_person_signs_in_and_stays_so_across_a_restart_and_on_another_control() {
     with_cookie(&site, &browser).alias(403, "no");
     sign_in(&browser, "stranger");
     browser.sees("stranger@example.org is in no group that has a role here");
+}
+
+#[test]
+fn a_person_chooses_among_their_owners_and_goes_on_after_an_admin_has_signed_them_out() {
+    for manner in [Manner::Desktop, Manner::Phone, Manner::Keyboard] {
+        let site = Site::new();
+        let providers = Providers::start(&site);
+        let (api, _servers) =
+            site.both(&format!("{} --oidc-group team-bea=editor:bea", providers.flags()));
+        let browser = Browser::new(&site, manner);
+        sign_in(&browser, "ann+bea");
+        browser.sees("There are no links yet");
+        if manner == Manner::Phone {
+            browser.presses("Menu");
+        }
+        browser.chooses("Owner", "bea");
+        browser.open("new");
+        browser.types("Alias", "hers");
+        browser.types("Destination", "https://example.org/bea");
+
+        let admin = Browser::new(&site, manner);
+        crate::dashboard::sign_in(&admin, KEY);
+        admin.goes_to("Keys and people");
+        admin.presses("Sign out ann+bea@example.org");
+        admin.presses("Sign them out");
+        admin.sees("Nobody is signed in");
+
+        browser.presses("Make the link");
+        browser.presses("Sign in with your organization");
+        browser.sees("what you typed earlier");
+        browser.presses("Make the link");
+        assert_eq!(site.visit("/hers"), "302 https://example.org/bea");
+        assert_eq!(api.get("links/hers")["owner"], "bea");
+    }
 }
 
 #[test]

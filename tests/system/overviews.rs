@@ -176,3 +176,53 @@ fn overviews_count_just_the_clicks_that_are_asked_for() {
         people.filter(|it| it.country == 0 && it.at_ms >= known_ms as u64).count()
     );
 }
+
+fn one_click(number: u64, code: &str, at_ms: u64) -> Batch {
+    let click = Click { at_ms, key: 0, visitor: 1, texts: [0, 1, 2, 1] };
+    let texts = vec![BROWSER[12..].trim().into(), String::new(), "DE".into()];
+    Batch {
+        shipper: 1,
+        number,
+        weight: 1,
+        keys: vec![code.into()],
+        texts,
+        clicks: vec![click],
+        misses: Vec::new(),
+    }
+}
+
+#[test]
+fn a_link_that_is_made_after_a_restore_gets_no_clicks_of_one_that_was_lost() {
+    let site = Site::new();
+    let _control = site.control("");
+    let bob = site.user("bob", "editor");
+    site.cli("backup backup.file").ok();
+    site.user("ann", "editor").alias(201, "anns");
+    site.ship(&one_click(1, "anns", carom_engine::Now::read().unix_ms));
+    assert_eq!(site.api().get("overview?country=DE")["clicks"], 1);
+    site.cli("restore backup.file").ok();
+    bob.expect(200, "POST import", "code,url,created\nbobs,https://example.org/,2020-01-01\n");
+    assert_eq!(bob.get("overview?country=DE")["clicks"], 0);
+    assert_eq!(bob.get("links/bobs/visits")["visits"], json!([]));
+    assert_eq!(site.api().column("links", "short_code"), json!(["bobs"]));
+}
+
+#[test]
+fn a_filter_says_that_it_knows_nothing_of_the_days_on_which_no_raw_clicks_were_kept() {
+    let site = Site::new();
+    let control = site.control("--raw-click-days 0");
+    site.api().expect(200, "POST import", "code,url,created\na,https://example.org/,2020-01-01\n");
+    let now_ms = carom_engine::Now::read().unix_ms;
+    site.ship(&one_click(1, "a", now_ms - 3 * DAY_MS));
+    drop(control);
+    let _control = site.control("");
+    site.ship(&one_click(2, "a", now_ms));
+    let filtered = site.api().get("overview?country=DE");
+    let known_from =
+        jiff::Timestamp::from_millisecond(((now_ms / DAY_MS - 2) * DAY_MS) as i64).unwrap();
+    assert_eq!(
+        (&filtered["clicks"], &filtered["known_from"]),
+        (&json!(1), &json!(known_from.to_string()))
+    );
+    assert_eq!(site.api().get("overview")["clicks"], 2);
+}

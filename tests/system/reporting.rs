@@ -112,6 +112,13 @@ fn reports_keep_each_reason_and_the_destination_as_it_was() {
 
     assert!(report(&site, "a", "Again"));
     assert_eq!(api.get("reports")["reports"][0]["reasons"].as_array().unwrap().len(), 1);
+    (0..60).for_each(|number| assert!(report(&site, "a", &number.to_string())));
+    api.expect(200, "PATCH links/a", json!({"long_url": "https://worse.example/"}));
+    assert!(report(&site, "a", "Late"));
+    assert_eq!(
+        api.get("reports")["reports"][0]["reasons"][50]["destinations"],
+        json!(["https://worse.example/"])
+    );
     for junk in [".shady.example", "*", "a.example,b.example"] {
         api.expect(422, &format!("PUT takedowns/{junk}"), "{}");
     }

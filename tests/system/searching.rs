@@ -163,7 +163,7 @@ fn click(site: &Site, number: u64, links: &[&Value]) {
 #[test]
 fn the_index_gives_what_reading_all_links_does_through_changes_and_a_restore() {
     let site = Site::new();
-    let _control = site.control("");
+    let control = site.control("");
     let (api, mut random) = (site.api(), fastrand::Rng::with_seed(17));
     let rows: String =
         (0..MANY).map(|number| format!("{}\n", made_up_link(number, &mut random))).collect();
@@ -209,6 +209,7 @@ fn the_index_gives_what_reading_all_links_does_through_changes_and_a_restore() {
     site.cli("restore backup.file").ok();
     check_filters(&api, &listed(&api, "limit=1000", usize::MAX));
     assert_eq!(api.column("links?q=renamed", "short_code"), json!([]));
+    assert!(control.log().contains("for searches") && !control.log().contains("without its index"));
 }
 
 #[test]

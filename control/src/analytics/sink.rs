@@ -67,8 +67,9 @@ pub struct Sink {
     reports: Lane,
     /// Every answer that shows a link needs its total, so these do not queue behind reports.
     totals: Lane,
-    /// For all that uses the embedded backend's packed clicks or its ceilings.
+    /// For work on all of the embedded backend's packed clicks.
     packed: Lane,
+    ceilings: Lane,
 }
 
 impl Sink {
@@ -103,6 +104,7 @@ impl Sink {
             reports: Lane::new(READERS),
             totals: Lane::new(READERS),
             packed: Lane::new(1),
+            ceilings: Lane::new(1),
         })
     }
 
@@ -123,6 +125,20 @@ impl Sink {
             Backend::Embedded(embedded) => embedded.health(),
             Backend::ClickHouse(_) => Vec::new(),
         }
+    }
+
+    /// For a store that may have gone back in time. The embedded backend's raw clicks name only their
+    /// link's id, so a later link with that id could be shown another owner's.
+    pub async fn keep_clicked_ids_from_reuse(&self) -> Result<(), Error> {
+        let Backend::Embedded(embedded) = self.backend.clone() else { return Ok(()) };
+        // A damaged database gives no clicks to anybody.
+        let Ok(clicked) = self.writes.run(move || embedded.last_link_id()).await else {
+            return Ok(());
+        };
+        if clicked > self.store.read(|db| db.last_link_id()).await? {
+            self.store.write(move |tx| tx.skip_link_ids_to(clicked)).await?;
+        }
+        Ok(())
     }
 
     /// Waits until there is room for a body of this size. Hold the result until it is counted.
@@ -212,17 +228,16 @@ impl Sink {
     }
 
     pub async fn overview(&self, links: LinkSet, question: Question) -> Result<Overview, Error> {
-        let (now_ms, first_raw_ms) = (self.now_ms(), self.first_visit_ms());
+        let (now_ms, first_kept_ms) = (self.now_ms(), self.first_visit_ms());
         let mut gathering = Gathering::new(links, question, now_ms)?;
-        let is_packed =
-            matches!(self.backend, Backend::Embedded(_)) && !gathering.needs_only_rollups();
+        let is_packed = matches!(self.backend, Backend::Embedded(_)) && gathering.has_many_links();
         self.read(if is_packed { &self.packed } else { &self.reports }, move |backend| {
-            match backend {
+            let first_raw_ms = match backend {
                 Backend::Embedded(it) => {
-                    it.gather(&mut gathering, first_raw_ms / DAY_MS, now_ms)?
+                    it.gather(&mut gathering, first_kept_ms / DAY_MS, now_ms)? * DAY_MS
                 }
-                Backend::ClickHouse(warehouse) => warehouse.gather(&mut gathering)?,
-            }
+                Backend::ClickHouse(it) => it.gather(&mut gathering).map(|()| first_kept_ms)?,
+            };
             Ok(gathering.finish(first_raw_ms))
         })
         .await
@@ -241,7 +256,7 @@ impl Sink {
     /// For each bucket of links, a number that none of their counted clicks exceeds, if it knows.
     pub async fn most_clicks_by_bucket(&self) -> Result<Option<Vec<u64>>, Error> {
         let Backend::Embedded(embedded) = self.backend.clone() else { return Ok(None) };
-        self.packed.run(move || embedded.most_clicks_by_bucket().map(Some)).await
+        self.ceilings.run(move || embedded.most_clicks_by_bucket().map(Some)).await
     }
 
     async fn read<T: Send + 'static>(

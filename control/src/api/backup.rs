@@ -43,6 +43,7 @@ pub async fn restore(
     let path = uploads::to_file(body, &app.scratch(), uploads::Kind::Backup).await?;
     to_its_end(async move {
         let restored = app.store.restore(path.to_path_buf()).await?;
+        app.analytics.keep_clicked_ids_from_reuse().await?;
         app.minter.forget().await;
         app.keyring.reload(&app.store).await?;
         app.screen.reload_takedowns(&app.store).await?;

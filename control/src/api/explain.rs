@@ -110,7 +110,7 @@ pub async fn explain(
         return Ok(Json(Explained::default()));
     }
     let Resolution { explanation, link } =
-        app.resolver.resolve(&app.store, &app.search, &request).await?;
+        app.resolver.resolve(&app.search, caller.owner(), &request).await?;
     if link.as_ref().is_some_and(|stored| !caller.sees(stored)) {
         return Ok(Json(Explained::default()));
     }

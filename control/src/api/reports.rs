@@ -9,10 +9,10 @@ use super::{
 };
 use crate::{
     Error,
-    access::Caller,
+    access::{ANONYMOUS, Caller},
     links,
     rate::Counted,
-    resolver::{Request, Resolver},
+    resolver::Request,
     store::{ReportNote, Stored, Tx},
 };
 use axum::{
@@ -57,10 +57,10 @@ pub struct Receipt {
 
 /// The link that a visitor reaches with this request, or whose `+` page it is.
 async fn reached_exactly(app: &App, request: &Request) -> Result<Option<Stored>, Error> {
-    let mut found = Resolver::resolve_without_rules(&app.store, request).await?.link;
+    let mut found = app.resolver.resolve_without_rules(request).await?.link;
     if let (None, Some(path)) = (&found, request.path.strip_suffix('+')) {
         let without_plus = Request { path: path.into(), ..request.clone() };
-        found = Resolver::resolve_without_rules(&app.store, &without_plus).await?.link;
+        found = app.resolver.resolve_without_rules(&without_plus).await?.link;
     }
     if_ours(app, request, found).await
 }
@@ -70,7 +70,7 @@ async fn reached(app: &App, request: &Request) -> Result<Option<Stored>, Error> 
     if let Some(link) = reached_exactly(app, request).await? {
         return Ok(Some(link));
     }
-    let found = app.resolver.resolve(&app.store, &app.search, request).await?.link;
+    let found = app.resolver.resolve(&app.search, ANONYMOUS, request).await?.link;
     if_ours(app, request, found).await
 }
 
@@ -154,7 +154,7 @@ pub struct Reason {
     count: u64,
     /// In the visitor's words. It may be empty.
     reason: String,
-    /// What the visitor has reported, up to 500 bytes.
+    /// What the first of those visitors has reported, up to 500 bytes.
     url: String,
     /// Up to 20 of the places to which the link led at the time.
     destinations: Vec<String>,
@@ -168,7 +168,7 @@ pub struct OpenReport {
     count: u64,
     /// The first that was given.
     reason: String,
-    /// The first 50 that differ, the oldest first.
+    /// The first 50 that differ, and up to 50 more for which the link led elsewhere. The oldest first.
     reasons: Vec<Reason>,
     /// When the link was first reported.
     #[schema(format = DateTime)]

@@ -92,8 +92,8 @@ impl Selection {
             && self.tests.iter().all(|test| test(stored))
     }
 
-    /// Whether the index's candidates are just its links.
-    fn is_exact_in_index(&self) -> bool {
+    /// Whether it asks only for owners, domains, tags and dates, which the index knows exactly.
+    fn is_by_names_and_dates(&self) -> bool {
         self.tests.is_empty()
             && self.unused_since_day.is_none()
             && self.filter.words.spellings().next().is_none()
@@ -105,6 +105,8 @@ pub struct Search {
     analytics: Arc<Sink>,
     shares: Shares,
     index: Arc<Index>,
+    /// It answers one question at a time, so each owner may have only one in its queue.
+    turns_at_index: Shares,
     large_overviews: Semaphore,
     preparing: Mutex<()>,
 }
@@ -126,6 +128,7 @@ impl Search {
             analytics,
             shares: Shares::new(OWNERS_AT_ONCE_MAX),
             large_overviews: Semaphore::new(LARGE_OVERVIEWS_AT_ONCE_MAX),
+            turns_at_index: Shares::new(1),
             preparing: Mutex::default(),
         }
     }
@@ -159,15 +162,17 @@ impl Search {
     async fn ask_index<T: Send + 'static>(
         &self,
         selection: &Selection,
-        ask: impl FnOnce(&index::Columns, &Store, Candidates) -> Result<T, Error> + Send + 'static,
+        ask: impl FnOnce(&index::Columns, Candidates) -> Result<T, Error> + Send + 'static,
     ) -> Result<Option<T>, Error> {
         if !self.has_many(selection).await? {
             return Ok(None);
         }
+        let _turn =
+            self.turns_at_index.take(selection.filter.owner.as_deref().unwrap_or_default()).await?;
         let selection = selection.clone();
         let asked = self
             .index
-            .ask(move |columns, store| ask(columns, store, columns.candidates(store, &selection)?));
+            .ask(move |columns, store| ask(columns, columns.candidates(store, &selection)?));
         let warn = |error: &Error| tracing::warn!("a search does without its index: {error}");
         Ok(asked.await.inspect_err(warn).ok())
     }
@@ -233,8 +238,7 @@ impl Scan<'_> {
     /// From here on it passes over the links that the index rules out, and any that are made later.
     pub async fn use_index(&mut self) -> Result<(), Error> {
         if self.candidates.is_none() && !self.is_finished() {
-            self.candidates =
-                self.search.ask_index(self.selection, |_, _, found| Ok(found)).await?;
+            self.candidates = self.search.ask_index(self.selection, |_, found| Ok(found)).await?;
         }
         Ok(())
     }

@@ -25,10 +25,10 @@ impl Search {
     }
 
     async fn link_set(&self, selection: &Selection) -> Result<LinkSet, Error> {
-        if selection.is_exact_in_index()
-            && let Some(set) =
-                self.ask_index(selection, |columns, _, all| Ok(columns.link_set(all)?)).await?
-        {
+        let at_once = self.ask_index(selection, |columns, found| {
+            Ok(found.is_exact.then(|| columns.link_set(found)).transpose()?)
+        });
+        if let Some(set) = at_once.await?.flatten() {
             return Ok(set);
         }
         let mut set = LinkSet::default();

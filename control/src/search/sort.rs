@@ -221,7 +221,8 @@ impl Search {
         sort: Sort,
         window: Window,
     ) -> Result<Sorted, Error> {
-        let Some((Candidates(masks), mut buckets)) = self.bounds(selection, sort.by).await? else {
+        let Some((Candidates { masks, .. }, mut buckets)) = self.bounds(selection, sort.by).await?
+        else {
             return Ok(self.sorted_and_counted(selection, sort, window).await?.0);
         };
         let mut leaders = Leaders::new(sort, window)?;
@@ -259,7 +260,7 @@ impl Search {
             _ => Some(Vec::new()),
         };
         let Some(most_clicks) = most_clicks else { return Ok(None) };
-        self.ask_index(selection, move |columns, _, mut candidates| {
+        self.ask_index(selection, move |columns, mut candidates| {
             let bounds = columns.bounds(&mut candidates, by, &most_clicks)?;
             Ok((candidates, bounds))
         })

@@ -1,6 +1,6 @@
 //! Counting a selection's links and their clicks, as a whole or by tag.
 
-use super::{Search, Selection};
+use super::{LINKS_PER_PAGE, Search, Selection, index::Candidates};
 use crate::{
     Error,
     analytics::{Counts, LinkId},
@@ -52,20 +52,11 @@ impl Search {
         range_ms: Option<&Range<u64>>,
     ) -> Result<BTreeMap<String, Sum>, Error> {
         let _share = self.take_share(selection).await?;
-        if range_ms.is_none()
-            && selection.is_exact_in_index()
-            && let Some(counts) = self
-                .ask_index(selection, |columns, store, all| {
-                    columns.count_tags(store, all, TAGS_MAX)
-                })
-                .await?
-        {
-            check_tag_count(counts.len())?;
-            let sum = |(tag, links)| (tag, Sum { links, ..Sum::default() });
-            return Ok(counts.into_iter().map(sum).collect());
-        }
         let mut sums = BTreeMap::<String, Sum>::new();
         let mut scan = self.scan(selection, Cursor::OLDEST);
+        if range_ms.is_none() {
+            scan.candidates = self.count_tags_in_index(selection, &mut sums).await?;
+        }
         while let Some(mut links) = scan.next().await? {
             links.retain(|stored| !stored.link.tags.is_empty());
             let clicks = match range_ms {
@@ -85,6 +76,32 @@ impl Search {
             check_tag_count(sums.len())?;
         }
         Ok(sums)
+    }
+
+    /// Gives the links that are still to be counted, or `None` if those are all.
+    async fn count_tags_in_index(
+        &self,
+        selection: &Selection,
+        sums: &mut BTreeMap<String, Sum>,
+    ) -> Result<Option<Candidates>, Error> {
+        let counted = self.ask_index(selection, |columns, found| {
+            Ok(found.is_exact.then(|| columns.count_tags(found, TAGS_MAX)).transpose()?)
+        });
+        let Some(counts) = counted.await?.flatten() else { return Ok(None) };
+        check_tag_count(counts.len())?;
+        let examples = counts.examples();
+        let mut unread = &examples[..];
+        while !unread.is_empty() {
+            let some = unread[..unread.len().min(LINKS_PER_PAGE)].to_vec();
+            let (links, covered) = self.read_some(selection, some).await?;
+            for tag in links.into_iter().flat_map(|stored| stored.link.into_draft().tags) {
+                sums.extend(
+                    counts.links_with(&tag).map(|links| (tag, Sum { links, ..Sum::default() })),
+                );
+            }
+            unread = &unread[covered..];
+        }
+        Ok(Some(counts.rest))
     }
 }
 

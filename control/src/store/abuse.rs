@@ -6,9 +6,11 @@ use carom_loader::dates::format_ms;
 use carom_table::Takedowns;
 use serde::{Deserialize, Serialize};
 
-/// Later reports of a link are only counted.
-const NOTES_MAX: usize = 50;
-const NOTES_BYTES_ENOUGH: usize = 128 << 10;
+/// Later reports are only counted, unless the link has come to lead elsewhere.
+const FIRST_NOTES_MAX: usize = 50;
+/// Beyond these, such a report takes the place of the oldest but the first ones.
+const NOTES_MAX: usize = 100;
+const NOTES_BYTES_ENOUGH: usize = 256 << 10;
 
 pub struct Reported {
     pub link_id: i64,
@@ -32,8 +34,7 @@ pub struct ReportNote {
 
 impl ReportNote {
     fn repeats(&self, other: &Self) -> bool {
-        (&self.reason, &self.url, &self.destinations)
-            == (&other.reason, &other.url, &other.destinations)
+        (&self.reason, &self.destinations) == (&other.reason, &other.destinations)
     }
 
     pub fn bytes(&self) -> usize {
@@ -99,11 +100,16 @@ impl Tx<'_> {
             self.insert(&tables::REPORTS, params![link_id, 1u8, note.reason, self.now_ms])?;
         }
         let mut notes = self.report_notes(link_id)?;
-        let bytes: usize = notes.iter().map(ReportNote::bytes).sum();
+        let bytes = |notes: &[ReportNote]| notes.iter().map(ReportNote::bytes).sum::<usize>();
+        let has_room = notes.len() < FIRST_NOTES_MAX && bytes(&notes) < NOTES_BYTES_ENOUGH / 2;
+        let has_moved = notes.iter().all(|earlier| earlier.destinations != note.destinations);
         match notes.iter().position(|earlier| earlier.repeats(&note)) {
             Some(at) => notes[at].count += 1,
-            None if notes.len() < NOTES_MAX && bytes < NOTES_BYTES_ENOUGH => notes.push(note),
+            None if has_room || has_moved => notes.push(note),
             None => return Ok(()),
+        }
+        while notes.len() > NOTES_MAX || bytes(&notes) > NOTES_BYTES_ENOUGH {
+            notes.remove(FIRST_NOTES_MAX.min(notes.len() / 2));
         }
         self.save_setting(&notes_setting(link_id), &notes)
     }

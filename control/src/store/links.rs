@@ -135,6 +135,16 @@ pub struct Living {
     pub key: Vec<u8>,
 }
 
+fn forgotten(id: i64) -> Result<Link, Error> {
+    let remains = Draft {
+        key: Key::pattern(FORGOTTEN, &format!("{FORGOTTEN} {id}"))?,
+        suspended: Some(Status::Deleted),
+        owner: Some(String::new()),
+        ..Draft::default()
+    };
+    Ok(remains.check()?)
+}
+
 fn read_extras(column: &[u8]) -> Option<Extras> {
     Extras::from_stored(str::from_utf8(column).ok()?).ok()
 }
@@ -223,14 +233,27 @@ impl Tx<'_> {
     /// Frees a link's code. Its row stays, with nothing of the link in it, so that no later link gets
     /// its id and with that its history.
     pub fn forget(&mut self, old: &Stored) -> Result<(), Error> {
-        let remains = Draft {
-            key: Key::pattern(FORGOTTEN, &format!("{FORGOTTEN} {}", old.id))?,
-            suspended: Some(Status::Deleted),
-            owner: Some(String::new()),
-            ..Draft::default()
-        };
         self.forget_history(old.id)?;
-        self.overwrite(&Stored { sealed: false, ..old.clone() }, remains.check()?).map(drop)
+        self.overwrite(&Stored { sealed: false, ..old.clone() }, forgotten(old.id)?).map(drop)
+    }
+
+    /// Gives every later link a higher id than this, by the row of a forgotten link.
+    pub fn skip_link_ids_to(&mut self, id: i64) -> Result<(), Error> {
+        if id <= self.last_link_id {
+            return Ok(());
+        }
+        self.last_link_id = id;
+        let mut link = forgotten(id)?;
+        link.stamp(self.now_ms);
+        let row = Stored {
+            id,
+            link,
+            sealed: false,
+            updated_at_ms: self.now_ms,
+            version: 1,
+            unreadable_extras: None,
+        };
+        row.with_row(|row| self.insert(&tables::LINKS, row))
     }
 
     /// Puts `link` in the place of `old`, which this transaction has read.

@@ -2,6 +2,7 @@
 
 use carom_link::Link;
 use percent_encoding::percent_decode_str;
+use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
 use url::Url;
 
@@ -28,7 +29,7 @@ impl Words {
     /// `public_host` is where the links with no domain answer.
     pub fn new(query: &str, public_host: &str) -> Self {
         let word = |text| Word { text: folded(text), short_url: ShortUrl::new(text, public_host) };
-        Self(query.split_whitespace().map(word).collect())
+        Self(BTreeSet::from_iter(query.split_whitespace()).into_iter().map(word).collect())
     }
 
     pub fn are_in(&self, link: &Link) -> bool {

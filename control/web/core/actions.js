@@ -27,12 +27,13 @@ function swallow(event) {
 
 /**
  * @param {string} text
- * @param {() => Promise<unknown>} [undo] With this, it stays until it is closed or replaced.
+ * @param {() => Promise<unknown>} [undo] With this, it stays for as long as the address does.
  * @returns {void}
  */
 export function toast(text, undo) {
   const shown = show("", text, undo && button("Undo", () => undo().then(() => toast("Undone."))));
-  if (!undo) setTimeout(() => shown.remove(), TOAST_MS);
+  if (undo) addEventListener("hashchange", () => shown.remove(), { once: true });
+  else setTimeout(() => shown.remove(), TOAST_MS);
 }
 
 /**
@@ -44,6 +45,7 @@ export function toast(text, undo) {
 function show(tone, text, action) {
   const close = h("button", { type: "button", ariaLabel: "Close the message", onclick: () => shown.remove() }, "×");
   const shown = box(tone, h("span", {}, text), action, close);
+  if (tone === "bad") addEventListener("hashchange", () => shown.remove(), { once: true });
   const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
   // Nothing outside an open dialog can be seen or reached.
   if (dialog && tone === "bad") dialog.append(h("p", { className: "error", role: "alert" }, text));

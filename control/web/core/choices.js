@@ -34,10 +34,15 @@ export function domainChoices(all) {
   return [...all].sort((a, b) => isOwn(b) - isOwn(a)).map(({ name }) => [name, domainLabel(name)]);
 }
 
-/** @returns {Promise<string[]>} For an admin, the first thousand. */
+/** @returns {Promise<string[]>} Only an admin gets any. */
 export async function ownerNames() {
-  const { owners } = isAdmin() ? await get("owners", { limit: 1000 }) : { owners: [] };
-  return owners.map((/** @type {{name: string}} */ owner) => owner.name);
+  const names = [];
+  for (let cursor = ""; isAdmin() && cursor !== null; ) {
+    const page = await get("owners", { cursor, limit: 1000 });
+    names.push(...page.owners.map((/** @type {{name: string}} */ owner) => owner.name));
+    cursor = page.next_cursor;
+  }
+  return names;
 }
 
 /**

@@ -35,7 +35,7 @@ export function ask(title, settings, ...children) {
       isSent = true;
       dialog.close();
     };
-    const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+    const cancel = h("button", { type: "button", onclick: () => element.ariaBusy || dialog.close() }, "Cancel");
     const element = form({ ...settings, send, buttons: [cancel] }, ...children);
     // So that Enter, pressed once too often, destroys nothing.
     cancel.autofocus = Boolean(settings.isDangerous) && !element.querySelector("[data-field]");

@@ -1,6 +1,6 @@
 // The one way in which forms are handled: busy while they are sent, sent once, with each error beside
 // its field, and with nothing that was typed ever lost.
-import { box, fill, h } from "./dom.js";
+import { box, fill, h, notice } from "./dom.js";
 import { fieldsIn } from "./fields.js";
 import { describe } from "./messages.js";
 
@@ -26,6 +26,15 @@ import { describe } from "./messages.js";
  * @property {boolean} [isOneLine]
  */
 
+/** @typedef {{values: string, isPrivate: boolean, name: string}} Attempt What was last sent without success. */
+
+/**
+ * @typedef {object} Draft
+ * @property {Item} values Those that were changed.
+ * @property {Record<string, string | undefined>} baseline What they were changed from.
+ * @property {Attempt} [attempt]
+ */
+
 const DRAFT = "draft ";
 
 export const drafts = {
@@ -43,13 +52,23 @@ function fingerprint(value) {
   return JSON.stringify(value instanceof File ? [value.name, value.size, value.lastModified] : value);
 }
 
+/**
+ * @param {import("./fields.js").Field[]} fields
+ * @returns {HTMLElement | false}
+ */
+function clashNotice(fields) {
+  const labels = fields.map(({ label }) => label).join(", ");
+  return fields.length > 0 && notice("warning", h("p", {}, `Somebody else has changed this too: ${labels}. If you go on, yours replaces theirs.`));
+}
+
 export class Form {
   #settings;
   #outcome = h("div", { className: "stack outcome", role: "status" });
   #error = h("p", { className: "error", role: "alert", tabIndex: -1 });
   /** @type {Map<string, string>} What each field began with. */
   #baseline = new Map();
-  #attempt = { values: "", name: "" };
+  /** @type {Attempt} */
+  #attempt = { values: "", isPrivate: false, name: "" };
 
   /**
    * @param {Settings} settings
@@ -101,7 +120,9 @@ export class Form {
     this.startFrom(values);
     this.reset(values);
     this.#put(changed);
-    return fieldsIn(this.element).filter(({ name }) => before.get(name) !== this.#baseline.get(name)).map(({ label }) => label);
+    const differing = fieldsIn(this.element).filter(({ name }) => before.get(name) !== this.#baseline.get(name));
+    fill(this.#outcome, clashNotice(differing.filter(({ name }) => name in this.changed)));
+    return differing.map(({ label }) => label);
   }
 
   /**
@@ -122,16 +143,26 @@ export class Form {
     if (!this.#draftName) return;
     const changed = this.changed;
     const kept = fieldsIn(this.element).filter((field) => !field.isPrivate && field.name in changed);
-    if (kept.length === 0) sessionStorage.removeItem(this.#draftName);
-    else sessionStorage.setItem(this.#draftName, JSON.stringify(Object.fromEntries(kept.map(({ name }) => [name, changed[name]]))));
+    if (kept.length === 0) return sessionStorage.removeItem(this.#draftName);
+    /** @type {Draft} */
+    const draft = {
+      values: Object.fromEntries(kept.map(({ name }) => [name, changed[name]])),
+      baseline: Object.fromEntries(kept.map(({ name }) => [name, this.#baseline.get(name)])),
+      attempt: this.#attempt.isPrivate ? undefined : this.#attempt,
+    };
+    sessionStorage.setItem(this.#draftName, JSON.stringify(draft));
   }
 
   /** @returns {void} */
   #restoreDraft() {
-    const draft = JSON.parse((this.#draftName && sessionStorage.getItem(this.#draftName)) || "{}");
-    this.#put(draft);
+    /** @type {Draft?} */
+    const draft = JSON.parse((this.#draftName && sessionStorage.getItem(this.#draftName)) || "null");
+    if (!draft) return;
+    this.#put(draft.values);
+    this.#attempt = draft.attempt ?? this.#attempt;
     const names = Object.keys(this.changed);
     if (names.length === 0) return;
+    const clashing = fieldsIn(this.element).filter(({ name }) => names.includes(name) && draft.baseline[name] !== this.#baseline.get(name));
     // What is about to be sent must not be out of sight.
     for (const name of names) this.element.querySelector(`[data-field="${CSS.escape(name)}"]`)?.closest("details")?.toggleAttribute("open", true);
     const discard = h("button", { type: "button" }, "Discard it");
@@ -140,7 +171,7 @@ export class Form {
       this.#keepDraft();
       fill(this.#outcome);
     };
-    fill(this.#outcome, box("row faint", "This has what you typed earlier, and did not send.", discard));
+    fill(this.#outcome, box("row faint", "This still has what you typed earlier.", discard), clashNotice(clashing));
   }
 
   /**
@@ -207,7 +238,9 @@ export class Form {
   /** @returns {string} */
   #nameAttempt() {
     const values = fingerprint(this.values);
-    if (values !== this.#attempt.values) this.#attempt = { values, name: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const isPrivate = fieldsIn(this.element).some((field) => field.isPrivate && field.get() !== null);
+    if (values !== this.#attempt.values) this.#attempt = { values, isPrivate, name: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    this.#keepDraft();
     return this.#attempt.name;
   }
 }

@@ -1,10 +1,11 @@
 // The top of a link's page: what it is, what state it is in, and the buttons that change that.
 import { button, copyButton, toast } from "../core/actions.js";
 import { go, href } from "../core/address.js";
-import { call } from "../core/api.js";
+import { Problem, call, get } from "../core/api.js";
 import { confirmed } from "../core/dialog.js";
 import { anchor, box, code, faint, h, notice } from "../core/dom.js";
 import { instant, readable } from "../core/format.js";
+import { Mistake } from "../core/messages.js";
 import { canEdit, isAdmin } from "../core/session.js";
 import { destinationText, endpoint, identity, isRule, source, statusBadge, tagAnchors, traits } from "./model.js";
 import { showQrCode } from "./qr.js";
@@ -26,17 +27,28 @@ export function canChange(link) {
  */
 function stateButtons(link, onChanged) {
   const { path, query } = endpoint(identity(link), "/status");
-  const put = async (/** @type {string} */ status) => onChanged(await call("PUT", path, { query, body: { status } }));
+  /** @type {(status: string, shown: Link) => Promise<Link>} A change that was not seen is never overwritten. */
+  const put = async (status, shown) => {
+    try {
+      const newer = await call("PUT", path, { query, body: { status }, headers: { "If-Match": `"${shown.version}"` } });
+      onChanged(newer);
+      return newer;
+    } catch (error) {
+      if (!(error instanceof Problem) || error.status !== 412) throw error;
+      onChanged(await get(endpoint(identity(link)).path, query));
+      throw new Mistake("", "Nothing was done, because this link has been changed meanwhile. The page now shows it as it is.");
+    }
+  };
   const before = ["disabled", "blocked"].includes(link.own_status) ? link.own_status : "active";
   const change = (/** @type {string} */ status, /** @type {string} */ outcome) => async () => {
-    await put(status);
-    toast(outcome, () => put(before));
+    const changed = await put(status, link);
+    toast(`${source(link)} ${outcome}.`, () => put(before, changed));
   };
   return [
-    before === "active" && button("Disable", change("disabled", "It is disabled."), { key: "switch" }),
-    before === "disabled" && button("Enable", change("active", "It is no longer disabled."), { key: "switch" }),
-    before === "blocked" && button("Lift the block", change("active", "Its own block is lifted."), { key: "block" }),
-    before !== "blocked" && isAdmin() && button("Block", change("blocked", "It is blocked."), { key: "block", className: "danger" }),
+    before === "active" && button("Disable", change("disabled", "is disabled"), { key: "switch" }),
+    before === "disabled" && button("Enable", change("active", "is no longer disabled"), { key: "switch" }),
+    before === "blocked" && button("Lift the block", change("active", "no longer has a block of its own"), { key: "block" }),
+    before !== "blocked" && isAdmin() && button("Block", change("blocked", "is blocked"), { key: "block", className: "danger" }),
   ];
 }
 

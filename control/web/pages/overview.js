@@ -18,18 +18,19 @@ import { CRITERIA, criteria } from "./links.js";
  * @param {string} target A host and a path.
  * @returns {Promise<boolean>}
  */
-function redirect(target) {
+async function redirect(target) {
   const slash = target.indexOf("/");
   const [host, source] = [target.slice(0, slash), target.slice(slash)];
+  const domain = (await domains()).find(({ name }) => name === host);
+  const reach = !domain && faint(`${host} is not among the domains, so ${readable(source)} will redirect on every shared host.`);
   /** @type {import("../core/form.js").Settings["send"]} */
   const send = async ({ values }) => {
-    const domain = (await domains()).find(({ name }) => name === host);
     const row = { source, long_url: values.long_url, domain: domain?.name, owner: domain?.owner ?? undefined, redirect_status: 302 };
     const { refused } = await call("POST", "import", { query: { format: "jsonl" }, body: new Blob([JSON.stringify(row)]) });
     if (refused.length > 0) throw new Mistake("long_url", plainly(refused[0].reason));
     toast(`${readable(target)} redirects now.`);
   };
-  return ask(`Redirect ${readable(target)}`, { action: "Make the redirect", send }, url("long_url", "Destination", { required: true }));
+  return ask(`Redirect ${readable(target)}`, { action: "Make the redirect", send }, url("long_url", "Destination", { required: true }), reach);
 }
 
 /** @returns {import("../core/panel.js").Panel} */

@@ -19,7 +19,7 @@ const DAYS: u64 = 60;
 const BATCH_CLICKS: u64 = 50_000;
 const TURNS: usize = 7;
 const IMPORTS: u64 = 3;
-const RARE_WORD: &str = "Österreich";
+const RARE_TITLE: &str = "ferny Österreich";
 const AGENTS: [&str; 5] = [
     "Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.1 Mobile/15E148 Safari/604.1",
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Mobile Safari/537.36",
@@ -41,7 +41,7 @@ fn popular(count: u64, random: &mut fastrand::Rng) -> u64 {
 fn import(lab: &Lab, admin: &Api, numbers: Range<u64>) -> Result<()> {
     admin.import("code,url,title,tags,owner,domain,created", numbers, |number| {
         let url = lab.urls[number as usize % lab.urls.len()].replace('"', "\"\"");
-        let word = if number == lab.links / 3 { RARE_WORD } else { "page" };
+        let word = if number == lab.links / 3 { RARE_TITLE } else { "page" };
         let (owner, domain) = match number % 10 {
             1 => ("acme".into(), "acme.example"),
             2 => (format!("small-{}", number / 10 % 1000), ""),
@@ -106,8 +106,9 @@ fn pages(lab: &Lab) -> Vec<(&'static str, String, &'static str)> {
     let (top, rare) = (api::code(0), api::code(lab.links / 3));
     let fixed = [
         ("The list", "", "The first 50"),
-        ("A search for a rare word", "?q=%C3%B6sterreich", RARE_WORD),
-        ("A search for a word that no link has", "?q=wombat+parade", "No link matches"),
+        ("A search for a rare word", "?q=%C3%B6sterreich", RARE_TITLE),
+        ("A search for a word that no link has", "?q=quokka+parade", "No link matches"),
+        ("A search for a rare word of five letters", "?q=ferny", RARE_TITLE),
         ("A search for a common word", "?q=page", "The first 50"),
         ("The list of a tag", "?tag=tag-3", "The first 50"),
         ("The list of a domain", "?domain=acme.example", "The first 50"),
@@ -140,7 +141,7 @@ fn pages(lab: &Lab) -> Vec<(&'static str, String, &'static str)> {
     ];
     let mut all = Vec::from(fixed.map(|(name, page, text)| (name, page.to_owned(), text)));
     all.extend([
-        ("A search for a pasted short URL", format!("?q=https://go.example/{rare}"), RARE_WORD),
+        ("A search for a pasted short URL", format!("?q=https://go.example/{rare}"), RARE_TITLE),
         ("The most clicked link", format!("link?code={top}"), "United States"),
         (
             "The same for one referrer",
@@ -162,7 +163,7 @@ fn time_imports(lab: &Lab, control: &Process, first: u64, is_indexed: bool) -> R
         let (began, cpu) = (Instant::now(), control.cpu("")?);
         import(lab, &admin, start..start + rows)?;
         if is_indexed {
-            admin.text("GET links?q=wombat", ())?;
+            admin.text("GET links?q=zyzzyva", ())?;
         }
         walls.push(began.elapsed().as_secs_f64());
         cpus.push(control.cpu("")?.saturating_sub(cpu).as_secs_f64());
@@ -190,7 +191,7 @@ pub fn on_a_large_store(lab: &Lab, results: &mut Results) -> Result<()> {
     results.heading(&title);
     let browser = Chromium::signed_in(lab, control.address, KEY)?;
     let began = Instant::now();
-    browser.open("?q=wombat", "No link matches")?;
+    browser.open("?q=zyzzyva", "No link matches")?;
     results.figure(
         "Seconds from the first sign-in until a search answers",
         format!("{:.1}", began.elapsed().as_secs_f64()),

@@ -3,7 +3,7 @@
 use super::{MARKUP, in_every_manner, session, sign_in};
 use crate::{
     browser::{Browser, Manner},
-    harness::{KEY, Site, StandIn, eventually},
+    harness::{KEY, SECURE, Site, StandIn, eventually},
 };
 use serde_json::json;
 
@@ -54,6 +54,24 @@ fn a_customer_gets_a_domain_a_key_and_a_limit_and_is_deleted() {
         browser.goes_to("Audit trail");
         browser.sees("delete owner");
     });
+}
+
+#[test]
+fn a_domains_page_shows_why_its_certificate_has_failed_and_then_that_it_has_one() {
+    for manner in [Manner::Desktop, Manner::Phone, Manner::Keyboard] {
+        let site = Site::new();
+        let (_pebble, authority) = crate::acme::pebble(&site);
+        let _control = site.control(&format!("--acme-domains --acme-check=false {authority}"));
+        site.customer("ann");
+        let browser = Browser::new(&site, manner);
+        sign_in(&browser, KEY);
+        browser.open("domain?name=ann.example");
+        browser.sees("acme:error:connection");
+        let _engine = site.follower(&format!("--tls-listen {}", site.address(SECURE)));
+        browser.presses("Try again now");
+        browser.sees("It has a certificate.");
+        eventually("its use", || site.secure_visitor("ann.example", "http/1.1").is_ok());
+    }
 }
 
 #[test]

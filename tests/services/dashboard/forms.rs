@@ -66,6 +66,14 @@ fn only_what_was_changed_is_sent_and_a_conflict_is_shown() {
         assert_eq!(browser.value_of("Destination"), "https://example.org/typed");
         browser.presses("Save");
         assert_eq!(site.visit("/a"), "302 https://example.org/typed");
+
+        browser.types("Title", "Mine again");
+        api.expect(200, "PATCH links/a", json!({"title": "Theirs"}));
+        api.expect(200, "PUT links/a/status", json!({"status": "blocked"}));
+        browser.presses("Disable");
+        browser.sees("Nothing was done");
+        browser.sees("Somebody else has changed this too: Title");
+        assert_eq!(site.visit("/a"), "451");
     });
 }
 
@@ -75,6 +83,7 @@ fn a_create_whose_answer_is_lost_makes_one_link() {
         browser.script("(real => fetch = (...given) => (fetch = real, real(...given).then(() => Promise.reject(new TypeError()))))(fetch)");
         browser.types("Long URL", "https://example.org/once\n");
         browser.sees("The server did not answer");
+        browser.command("refresh", json!({}));
         browser.presses("Shorten");
         browser.sees("Open its page");
         assert_eq!(api.column("links", "long_url"), json!(["https://example.org/once"]));

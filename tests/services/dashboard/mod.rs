@@ -18,7 +18,7 @@ use carom_table::clicks::{Batch, Click, DAY_MS};
 const MARKUP: &str = "<img/src=x/onerror=alert(1)>";
 const IPHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.1 Mobile/15E148 Safari/604.1";
 
-fn sign_in(browser: &Browser, key: &str) {
+pub fn sign_in(browser: &Browser, key: &str) {
     browser.open("");
     browser.types("API key", &format!("{key}\n"));
     browser.sees("Their clicks");

@@ -47,6 +47,8 @@ impl Embedded {
             }
             if keep_raw {
                 staging::add(db, &all, now_ms)?;
+            } else if let Some(at_ms) = all.events.iter().map(|event| event.at_ms).max() {
+                self.completeness.note_missing(at_ms / DAY_MS)?;
             }
             lock(&self.ceilings).count(&all);
             transaction.commit()?;

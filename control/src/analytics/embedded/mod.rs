@@ -6,6 +6,7 @@
 mod blob;
 mod catalog;
 mod ceilings;
+mod completeness;
 mod damage;
 mod day;
 mod erasure;
@@ -33,6 +34,7 @@ use super::{agents::Agents, salts::Salts};
 use crate::Error;
 use carom_table::clicks::DAY_MS;
 use ceilings::Ceilings;
+use completeness::Completeness;
 use damage::Damage;
 use fault::Fault;
 use files::Files;
@@ -62,6 +64,7 @@ pub enum Progress {
 pub struct Embedded {
     database: PathBuf,
     files: Files,
+    completeness: Completeness,
     damage: Damage,
     /// Or why the database could not be opened.
     writer: Result<Mutex<Connection>, Error>,
@@ -94,6 +97,7 @@ impl Embedded {
         Ok(Self {
             database,
             files,
+            completeness: Completeness::read(&directory.join(EVENTS)),
             damage,
             writer,
             idle_readers: Mutex::default(),

@@ -5,6 +5,7 @@ use super::{
     catalog::Listed,
     lock,
     packed::{Packed, Packer},
+    packed_days::PackedDays,
     rollups::{self, DAY_COLUMNS},
     staging,
 };
@@ -18,13 +19,15 @@ use std::{collections::BTreeSet, ops::RangeInclusive};
 
 /// The rollups and the files of so many links are looked up link by link.
 const FEW_LINKS_MAX: usize = 2000;
-/// So many files are read as they are, which spares packing everyone else's clicks.
-const FEW_FILES_MAX: usize = 16;
+/// Reading a Parquet file takes about as long as scanning so many packed clicks' bytes.
+const PACKED_BYTES_PER_FILE: usize = 4 << 20;
+/// Few links have a day packed if they are in at least one of so many of its files.
+const FILES_PER_OWN_MAX: usize = 4;
 const ROLLUPS_PER_READ: usize = 20_000;
 
 /// Where some raw clicks are at one moment.
 struct Sources {
-    /// By day. For a few links, these are the days on which they have a file.
+    /// By day.
     files: Vec<Listed>,
     /// The ids of the few links' files.
     their_files: Option<BTreeSet<i64>>,
@@ -32,39 +35,45 @@ struct Sources {
 }
 
 impl Gathering {
-    /// If not, it has to wait for its turn at the packed clicks.
-    pub fn needs_only_rollups(&self) -> bool {
-        self.conditions.is_empty() && self.links.len() <= FEW_LINKS_MAX
+    /// Then it takes its turn at the packed clicks. Fewer links cost only what their own clicks do.
+    pub fn has_many_links(&self) -> bool {
+        self.links.len() > FEW_LINKS_MAX
     }
 }
 
 impl Embedded {
-    /// Raw clicks are kept from `first_raw_day` on.
+    /// Raw clicks are to be kept from `first_kept_day` on. Gives the day from which they are.
     pub(in crate::analytics) fn gather(
         &self,
         gathering: &mut Gathering,
-        first_raw_day: u64,
+        first_kept_day: u64,
         now_ms: u64,
-    ) -> Result<(), Error> {
-        if gathering.needs_only_rollups() {
-            for link in Vec::from_iter(gathering.links.links()) {
-                let clicks = self.read(|db| rollups::add_link(db, link, &mut gathering.sum))?;
-                gathering.add_to_link(link, clicks);
-                gathering.bound_memory();
-            }
-            return Ok(());
-        }
+    ) -> Result<u64, Error> {
+        let first_raw_day = first_kept_day.max(self.completeness.first_day());
         let (first, last) = gathering.sum.days().into_inner();
-        let mut raw_from = first_raw_day;
-        if gathering.conditions.is_empty() {
-            // Raw clicks may have been kept for less long than they are to be.
-            raw_from = raw_from.max(self.read(Listed::first_day)?.unwrap_or(u64::MAX));
-            self.add_rollups(gathering, first, last.saturating_add(1).min(raw_from))?;
+        let raw_from = match (gathering.conditions.is_empty(), gathering.has_many_links()) {
+            (false, _) => first_raw_day,
+            (true, false) => return self.add_own_rollups(gathering).map(|()| first_raw_day),
+            (true, true) => {
+                // The first release has not noted which raw clicks it dropped.
+                let raw_from = first_raw_day.max(self.read(Listed::first_day)?.unwrap_or(u64::MAX));
+                self.add_rollups(gathering, first, last.saturating_add(1).min(raw_from))?;
+                raw_from
+            }
+        };
+        if first.max(raw_from) <= last {
+            self.add_raw_clicks(gathering, first.max(raw_from)..=last, now_ms)?;
         }
-        if raw_from > last {
-            return Ok(());
+        Ok(first_raw_day)
+    }
+
+    fn add_own_rollups(&self, gathering: &mut Gathering) -> Result<(), Error> {
+        for link in Vec::from_iter(gathering.links.links()) {
+            let clicks = self.read(|db| rollups::add_link(db, link, &mut gathering.sum))?;
+            gathering.add_to_link(link, clicks);
+            gathering.bound_memory();
         }
-        self.add_raw_clicks(gathering, first.max(raw_from)..=last, now_ms)
+        Ok(())
     }
 
     /// Goes through everyone's rollups from the day `first` until the day `end`.
@@ -106,24 +115,51 @@ impl Embedded {
         days: RangeInclusive<u64>,
         now_ms: u64,
     ) -> Result<(), Error> {
-        let mut packed = lock(&self.packed_days);
-        let Sources { files, their_files, mut staged } =
-            self.read(|db| find(db, gathering, &days))?;
-        if let Some(ids) = their_files.filter(|ids| ids.len() <= FEW_FILES_MAX) {
-            for id in ids {
-                staged.append(self.read_file(id)?);
-            }
-        } else {
-            for of_day in files.chunk_by(|a, b| a.name.day == b.name.day) {
-                let day = of_day[0].name.day;
+        // A few links do without the packed clicks, and never wait for them.
+        let mut packed = match gathering.has_many_links() {
+            true => Some(lock(&self.packed_days)),
+            false => self.packed_days.try_lock().ok(),
+        };
+        let Sources { files, their_files, staged } = self.read(|db| find(db, gathering, &days))?;
+        let is_theirs = |file: &&Listed| {
+            // A file that is not indexed yet could hold any link's clicks.
+            file.checksum.is_none() || their_files.as_ref().is_none_or(|ids| ids.contains(&file.id))
+        };
+        for of_day in files.chunk_by(|a, b| a.name.day == b.name.day) {
+            let day = of_day[0].name.day;
+            let theirs: Vec<_> = of_day.iter().filter(is_theirs).collect();
+            let is_worth_it = |packed: &PackedDays| {
+                theirs.len() * FILES_PER_OWN_MAX >= of_day.len()
+                    || packed
+                        .bytes_of(day, of_day)
+                        .is_some_and(|bytes| bytes <= theirs.len() * PACKED_BYTES_PER_FILE)
+            };
+            if let Some(packed) = packed.as_mut().filter(|packed| is_worth_it(packed)) {
                 packed.update(self, day, of_day)?;
                 packed.add_to(gathering, day, now_ms).map_err(|it| self.damage.explain(it))?;
+            } else {
+                for file in theirs {
+                    self.add_events(gathering, &self.read_file(file.id)?, day..=day, now_ms)?;
+                }
             }
         }
-        let staged_days = BTreeSet::from_iter(staged.events.iter().map(|it| it.at_ms / DAY_MS));
-        for &day in staged_days.range(days) {
+        self.add_events(gathering, &staged, days, now_ms)
+    }
+
+    fn add_events(
+        &self,
+        gathering: &mut Gathering,
+        all: &Events,
+        days: RangeInclusive<u64>,
+        now_ms: u64,
+    ) -> Result<(), Error> {
+        let theirs =
+            all.select(all.events.iter().filter(|it| gathering.links.find(it.link.id).is_some()));
+        for &day in
+            BTreeSet::from_iter(theirs.events.iter().map(|it| it.at_ms / DAY_MS)).range(days)
+        {
             let mut packer = Packer::default();
-            packer.add(&staged, day);
+            packer.add(&theirs, day);
             let added = Packed(&packer.finish()).add_to(gathering, day, now_ms);
             added.map_err(|fault| self.damage.explain(fault))?;
         }
@@ -151,8 +187,8 @@ fn find(
     gathering: &Gathering,
     days: &RangeInclusive<u64>,
 ) -> Result<Sources, Fault> {
-    let mut files = Listed::of_days(db, days.clone())?;
-    let (mut their_files, staged_ids) = if gathering.links.len() <= FEW_LINKS_MAX {
+    let files = Listed::of_days(db, days.clone())?;
+    let (their_files, staged_ids) = if !gathering.has_many_links() {
         let links: Vec<_> = gathering.links.links().map(|link| link.id).collect();
         let mut ids = BTreeSet::new();
         for &link in &links {
@@ -162,14 +198,6 @@ fn find(
     } else {
         (None, staging::ids(db)?)
     };
-    if let Some(ids) = &mut their_files {
-        // A file that is not indexed yet could hold any link's clicks.
-        let theirs = files.iter().filter(|file| file.checksum.is_none() || ids.contains(&file.id));
-        let (in_range, their_days): (BTreeSet<_>, BTreeSet<_>) =
-            theirs.map(|file| (file.id, file.name.day)).unzip();
-        *ids = in_range;
-        files.retain(|file| their_days.contains(&file.name.day));
-    }
     let mut staged = Events::default();
     for id in staged_ids {
         staged.append(staging::read(db, id)?);

@@ -13,8 +13,8 @@ use std::{
     os::unix::fs::FileExt,
 };
 
-/// Each part repeats texts and profiles, so a day with more is packed anew.
-const PARTS_MAX: usize = 24;
+/// Each adds a part, which repeats texts and profiles, so a day that has had more is packed anew.
+const ADDITIONS_MAX: usize = 24;
 
 #[derive(Default)]
 pub struct PackedDays(BTreeMap<u64, Day>);
@@ -23,6 +23,7 @@ struct Day {
     file: File,
     /// The size of each part, in their order.
     parts: Vec<usize>,
+    additions: usize,
     /// The checksums of the Parquet files that it holds, by their ids.
     sources: HashMap<i64, Option<i64>>,
 }
@@ -43,16 +44,25 @@ impl Day {
 }
 
 impl PackedDays {
+    /// The day's size, if it holds just `files`.
+    pub fn bytes_of(&self, number: u64, files: &[Listed]) -> Option<usize> {
+        let day = self.0.get(&number).filter(|day| day.sources.len() == files.len())?;
+        day.is_within(files).then(|| day.parts.iter().sum())
+    }
+
     /// Makes the day hold just `files`.
     pub fn update(&mut self, sink: &Embedded, number: u64, files: &[Listed]) -> Result<(), Error> {
         // It stays away if this fails, so no question gets a half-written one.
-        let kept =
-            self.0.remove(&number).filter(|it| it.is_within(files) && it.parts.len() <= PARTS_MAX);
+        let kept = self
+            .0
+            .remove(&number)
+            .filter(|it| it.is_within(files) && it.additions <= ADDITIONS_MAX);
         let mut day = match kept {
             Some(day) => day,
             None => Day {
                 file: tempfile::tempfile_in(&sink.scratch)?,
                 parts: Vec::new(),
+                additions: 0,
                 sources: HashMap::new(),
             },
         };
@@ -67,6 +77,7 @@ impl PackedDays {
         }
         if let Some(rest) = packer {
             day.append(rest)?;
+            day.additions += 1;
         }
         self.0.insert(number, day);
         Ok(())

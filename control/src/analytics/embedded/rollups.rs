@@ -145,6 +145,13 @@ impl Embedded {
         })
     }
 
+    /// The highest id of a link that has clicks, or 0. It waits for those that are being counted.
+    pub fn last_link_id(&self) -> Result<i64, Error> {
+        self.write(|db| {
+            Ok(db.query_row("SELECT coalesce(max(link), 0) FROM days", [], |row| row.get(0))?)
+        })
+    }
+
     pub fn last_days(&self, links: &[LinkId]) -> Result<Vec<Option<u64>>, Error> {
         self.read(|db| {
             let mut last = db

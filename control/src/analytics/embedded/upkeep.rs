@@ -54,7 +54,11 @@ impl Upkeep {
             }
             Phase::OldFiles => {
                 match Listed::any_before(db, self.first_of_last(self.retention.raw_days))? {
-                    Some(file) => sink.files.remove(db, &file)?,
+                    Some(file) => {
+                        // On a full disk, the note needs the room that the file leaves.
+                        sink.files.remove(db, &file)?;
+                        sink.completeness.note_missing(file.name.day)?;
+                    }
                     None => self.phase = Phase::OldRows,
                 }
             }

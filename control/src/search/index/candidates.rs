@@ -2,9 +2,12 @@
 
 use crate::store::{BUCKET_IDS, Cursor};
 
-/// For each bucket, one bit for each of its ids.
-#[derive(Clone)]
-pub struct Candidates(pub Vec<u64>);
+pub struct Candidates {
+    /// For each bucket, one bit for each of its ids.
+    pub masks: Vec<u64>,
+    /// They are just the links that were asked for.
+    pub is_exact: bool,
+}
 
 const _: () = assert!(BUCKET_IDS == u64::BITS as i64);
 
@@ -18,7 +21,7 @@ impl Candidates {
     /// The next `count` ids, in the cursor's direction.
     pub fn page(&self, cursor: Cursor, count: usize) -> Vec<i64> {
         let bucket_of = |id: i64| (id.max(0) / BUCKET_IDS) as usize;
-        let buckets = self.0.iter().copied().enumerate();
+        let buckets = self.masks.iter().copied().enumerate();
         let ids = |(bucket, mask)| ids_in(bucket, mask);
         match cursor {
             Cursor::After(after) => {

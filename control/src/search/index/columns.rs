@@ -5,24 +5,26 @@ use super::{
     candidates::{Candidates, ids_in},
     column::{Column, Record},
     grams::{self, Grams},
+    tag_counts::{Counted, TagCounts},
 };
 use crate::{
     Error,
-    analytics::LinkSet,
+    analytics::{LinkId, LinkSet},
     search::{Kind, Rank, Selection, SortBy},
     store::{BUCKET_IDS, Store, Stored, folded, searched_text},
 };
 use carom_link::Status;
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{HashMap, HashSet},
     hash::{BuildHasher, RandomState},
     io,
     path::Path,
 };
 
 const LINKS: usize = BUCKET_IDS as usize;
-/// A bucket with more tags is read from the store when a tag is asked for.
+/// A bucket with more tags has to be read from the store when a tag is asked for.
 const TAGS_MAX: usize = 127;
+const WORDS_SOUGHT_MAX: usize = 16;
 /// Beyond so many, every link may be taken down.
 const TAKEDOWNS_SOUGHT_MAX: usize = 200;
 
@@ -65,18 +67,6 @@ fn mask_where(record: Record<'_>, holds: impl Fn(u64) -> bool) -> u64 {
 
 fn bit_of(stored: &Stored) -> u64 {
     1 << (stored.id % BUCKET_IDS)
-}
-
-/// Blocks.
-pub fn read_bucket(store: &Store, bucket: usize, mask: u64) -> Result<Vec<Stored>, Error> {
-    let mut ids: Vec<_> = ids_in(bucket, mask).collect();
-    let mut links = Vec::new();
-    while !ids.is_empty() {
-        let (found, covered) = store.read_here(|db| db.links_with_ids(&ids))?;
-        links.extend(found.into_iter().filter(|stored| !stored.is_deleted()));
-        ids.drain(..covered);
-    }
-    Ok(links)
 }
 
 impl Columns {
@@ -133,9 +123,9 @@ impl Columns {
         record
     }
 
-    /// It is exact for owners, domains, tags and dates, and has more links than meet the rest.
     pub fn candidates(&self, store: &Store, selection: &Selection) -> Result<Candidates, Error> {
         let filter = &selection.filter;
+        let mut is_exact = selection.is_by_names_and_dates();
         let mut masks = vec![u64::MAX; self.buckets];
         self.states.each(&mut masks, |_, record, mask| *mask = record.word(state::LIVING))?;
         for &kind in &selection.kinds {
@@ -156,11 +146,11 @@ impl Columns {
             })?;
         }
         if !filter.tags.is_empty() {
-            self.keep_tagged(store, &mut masks, &filter.tags)?;
+            is_exact &= self.keep_tagged(&mut masks, &filter.tags)?;
         }
         let sought =
             |texts: Vec<&str>| Vec::from_iter(texts.iter().map(|it| self.grams.sought(it)));
-        let words: Vec<_> = filter.words.spellings().map(sought).collect();
+        let words: Vec<_> = filter.words.spellings().take(WORDS_SOUGHT_MAX).map(sought).collect();
         if !words.is_empty() {
             self.texts.each(&mut masks, |_, record, mask| {
                 if !words.iter().all(|word| word.iter().any(|text| text.may_be_in(record))) {
@@ -168,7 +158,7 @@ impl Columns {
                 }
             })?;
         }
-        Ok(Candidates(masks))
+        Ok(Candidates { masks, is_exact })
     }
 
     fn keep_named(&self, column: &Column, masks: &mut [u64], names: &[String]) -> io::Result<()> {
@@ -209,41 +199,24 @@ impl Columns {
         })?)
     }
 
-    fn keep_tagged(&self, store: &Store, masks: &mut [u64], tags: &[String]) -> Result<(), Error> {
-        let wanted: Vec<_> = tags.iter().map(|tag| self.hash(tag)).collect();
-        let mut crowded = Vec::new();
-        self.tags.each(masks, |bucket, record, mask| {
-            for hash in &wanted {
-                let Some(mut listed) = tag_masks(record) else { return crowded.push(bucket) };
-                *mask &= listed.find(|(tag, _)| tag == hash).map_or(0, |(_, links)| links);
-            }
+    /// False if it has kept a bucket whose tags it does not know.
+    fn keep_tagged(&self, masks: &mut [u64], tags: &[String]) -> io::Result<bool> {
+        let wanted: HashSet<_> = tags.iter().map(|tag| self.hash(tag)).collect();
+        let mut is_exact = true;
+        self.tags.each(masks, |_, record, mask| {
+            let Some(listed) = tag_masks(record) else { return is_exact = false };
+            let found: Vec<_> = listed.filter(|(hash, _)| wanted.contains(hash)).collect();
+            let with_all = found.iter().fold(*mask, |mask, (_, links)| mask & links);
+            *mask = if found.len() == wanted.len() { with_all } else { 0 };
         })?;
-        for bucket in crowded {
-            let links = read_bucket(store, bucket, masks[bucket])?;
-            let tagged =
-                links.iter().filter(|it| tags.iter().all(|tag| it.link.tags.contains(tag)));
-            masks[bucket] = tagged.map(bit_of).sum();
-        }
-        Ok(())
+        Ok(is_exact)
     }
 
-    /// How many of the candidates have each tag. It stops once it has over `tags_max`.
-    pub fn count_tags(
-        &self,
-        store: &Store,
-        Candidates(mut masks): Candidates,
-        tags_max: usize,
-    ) -> Result<BTreeMap<String, u64>, Error> {
-        struct Counted {
-            links: u64,
-            /// One of them, from which the name is read.
-            link_id: i64,
-        }
-
+    /// It stops once it has over `tags_max`.
+    pub fn count_tags(&self, mut rest: Candidates, tags_max: usize) -> io::Result<TagCounts> {
         let mut by_hash = HashMap::<u64, Counted>::new();
-        let mut crowded = Vec::new();
-        self.tags.each(&mut masks, |bucket, record, mask| {
-            let Some(listed) = tag_masks(record) else { return crowded.push((bucket, *mask)) };
+        self.tags.each(&mut rest.masks, |bucket, record, mask| {
+            let Some(listed) = tag_masks(record) else { return };
             for (hash, links) in listed.map(|(hash, links)| (hash, links & *mask)) {
                 if let Some(link_id) =
                     ids_in(bucket, links).next().filter(|_| by_hash.len() <= tags_max)
@@ -252,31 +225,16 @@ impl Columns {
                     counted.links += u64::from(links.count_ones());
                 }
             }
+            *mask = 0;
         })?;
-        let mut counts = BTreeMap::<String, u64>::new();
-        for (hash, Counted { links, link_id }) in by_hash {
-            let stored = store.read_here(|db| db.link_by_id(link_id))?;
-            let mut tags = stored.into_iter().flat_map(|stored| stored.link.into_draft().tags);
-            counts.extend(tags.find(|tag| self.hash(tag) == hash).map(|name| (name, links)));
-        }
-        for (bucket, mask) in crowded {
-            if counts.len() > tags_max {
-                break;
-            }
-            for stored in read_bucket(store, bucket, mask)? {
-                for tag in std::collections::BTreeSet::from_iter(&stored.link.tags) {
-                    *counts.entry(tag.clone()).or_default() += 1;
-                }
-            }
-        }
-        Ok(counts)
+        Ok(TagCounts { hasher: self.hasher.clone(), by_hash, rest })
     }
 
     /// The bounds of each bucket that has a candidate. `most_clicks` has, for each bucket, a number
     /// that none of its links' counted clicks exceed.
     pub fn bounds(
         &self,
-        Candidates(masks): &mut Candidates,
+        Candidates { masks, .. }: &mut Candidates,
         by: SortBy,
         most_clicks: &[u64],
     ) -> io::Result<Vec<(usize, Bounds)>> {
@@ -300,12 +258,12 @@ impl Columns {
         Ok(all)
     }
 
-    pub fn link_set(&self, Candidates(mut masks): Candidates) -> io::Result<LinkSet> {
+    pub fn link_set(&self, Candidates { mut masks, .. }: Candidates) -> io::Result<LinkSet> {
         let mut set = LinkSet::default();
         self.created_ms.each(&mut masks, |bucket, record, mask| {
             for id in ids_in(bucket, *mask) {
                 let created_at_ms = record.word((id % BUCKET_IDS) as usize);
-                set.push(crate::analytics::LinkId { id, created_at_ms });
+                set.push(LinkId { id, created_at_ms });
             }
         })?;
         Ok(set)

@@ -9,6 +9,7 @@ mod candidates;
 mod column;
 mod columns;
 mod grams;
+mod tag_counts;
 
 pub use bounds::Bounds;
 pub use candidates::{Candidates, ids_in};
@@ -19,7 +20,12 @@ use crate::{
     store::{BUCKET_IDS, Position, Store},
     threads::blocking,
 };
-use std::{collections::BTreeSet, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeSet,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 use tokio::sync::Mutex;
 
 /// So the next question finds little to catch up on, and an erased link leaves no trace for long.
@@ -50,14 +56,16 @@ impl Index {
         let mut held = self.state.clone().lock_owned().await;
         let (store, directory) = (self.store.clone(), self.directory.clone());
         blocking(move || {
-            // It stays away if this fails, so no question gets a half-written one.
-            let state = match held.take().map(|state| state.catch_up(&store)) {
+            match held.as_mut().map(|state| state.catch_up(&store)) {
+                Some(Ok(())) => {}
                 None | Some(Err(Error::FeedLost)) => {
-                    State::build(&store, Columns::new(&directory)?)?
+                    *held = None;
+                    *held = Some(State::build(&store, Columns::new(&directory)?)?);
                 }
-                Some(caught_up) => caught_up?,
-            };
-            ask(&held.insert(state).columns, &store)
+                // Its position has not moved, so the next try writes the same buckets again.
+                Some(Err(error)) => return Err(error),
+            }
+            ask(&held.as_ref().expect("it has just been made").columns, &store)
         })
         .await
     }
@@ -68,9 +76,7 @@ impl Index {
             tokio::time::sleep(KEEP_UP_EVERY).await;
             let is_in_use = self.state.lock().await.is_some();
             if is_in_use && let Err(error) = self.ask(|_, _| Ok(())).await {
-                tracing::warn!(
-                    "the index for searches is dropped until it is next needed: {error}"
-                );
+                tracing::warn!("the index for searches cannot keep up: {error}");
             }
         }
     }
@@ -78,28 +84,32 @@ impl Index {
 
 impl State {
     fn build(store: &Store, columns: Columns) -> Result<Self, Error> {
+        let began = Instant::now();
         let (position, last_id) = store.read_here(|db| Ok((db.head()?, db.last_link_id()?)))?;
         let mut state = Self { columns, position };
         state.read_again(store, 0..=last_id / BUCKET_IDS)?;
+        tracing::info!(took = ?began.elapsed(), "indexed the links for searches");
         Ok(state)
     }
 
-    fn catch_up(mut self, store: &Store) -> Result<Self, Error> {
+    fn catch_up(&mut self, store: &Store) -> Result<(), Error> {
         let head = store.read_here(|db| db.head())?;
         let mut changed = BTreeSet::new();
-        while self.position != head {
-            let (buckets, reached) = store.read_here(|db| db.changed_buckets(self.position))?;
+        let mut position = self.position;
+        while position != head {
+            let (buckets, reached) = store.read_here(|db| db.changed_buckets(position))?;
             changed.extend(buckets);
-            self.position = reached;
+            position = reached;
             if reached.sequence >= head.sequence {
                 break;
             }
         }
-        // Ids have no gaps, but a column must have none whatever the store holds.
+        // A restore can leave a gap among the ids, and a column has none.
         let last = changed.last().copied().unwrap_or(-1);
         changed.extend(self.columns.buckets as i64..=last);
         self.read_again(store, changed)?;
-        Ok(self)
+        self.position = position;
+        Ok(())
     }
 
     fn read_again(
@@ -108,7 +118,14 @@ impl State {
         buckets: impl IntoIterator<Item = i64>,
     ) -> Result<(), Error> {
         for bucket in buckets.into_iter().map(|bucket| bucket as usize) {
-            self.columns.write(bucket, &columns::read_bucket(store, bucket, u64::MAX)?)?;
+            let mut ids: Vec<_> = ids_in(bucket, u64::MAX).collect();
+            let mut living = Vec::new();
+            while !ids.is_empty() {
+                let (found, covered) = store.read_here(|db| db.links_with_ids(&ids))?;
+                living.extend(found.into_iter().filter(|stored| !stored.is_deleted()));
+                ids.drain(..covered);
+            }
+            self.columns.write(bucket, &living)?;
         }
         Ok(())
     }
