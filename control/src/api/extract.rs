@@ -233,3 +233,15 @@ fn mistaken_member<T: DeserializeOwned>(bytes: &[u8]) -> Option<String> {
 pub async fn json<T: DeserializeOwned>(body: Body) -> Result<T, Error> {
     parse(&bytes(body, BODY_BYTES_MAX).await?)
 }
+
+/// The value that a parameter names, if it is given.
+pub fn named<T: Copy>(
+    parameter: &str,
+    given: &Option<String>,
+    all: &[(&str, T)],
+) -> Result<Option<T>, Error> {
+    let Some(given) = given.as_deref().filter(|name| !name.is_empty()) else { return Ok(None) };
+    let found = all.iter().find(|(name, _)| *name == given).map(|(_, value)| Some(*value));
+    let names = || Vec::from_iter(all.iter().map(|(name, _)| *name)).join(", ");
+    found.ok_or_else(|| Error::Refused(format!("{parameter} is one of {}", names())))
+}

@@ -31,6 +31,7 @@ mod owners;
 mod people;
 mod privacy;
 mod qr;
+mod reading;
 mod reports;
 mod session;
 mod sets;

@@ -3,6 +3,7 @@
 use super::{
     App, Shared,
     extract::{Query, Segment},
+    reading::Reading,
 };
 use crate::{
     Error,
@@ -55,13 +56,14 @@ impl SyncOptions {
 /// The body is the file, in any format that `carom import` detects, of up to 32 MiB and 100,000 links.
 /// Nothing is changed if the answer has `held_back`. In JSON Lines, every row may say where it stood in
 /// another file: `"synced_from": {"file": "_redirects", "line": 7}`.
-#[utoipa::path(put, path = "/sets/{name}", operation_id = "sync_set", tag = "links", security(("key" = ["editor"])), params(("name" = String, Path, description = "The set's name"), SyncOptions),
+#[utoipa::path(put, path = "/sets/{name}", operation_id = "sync_set", tag = "links", security(("key" = ["editor"])), params(("name" = String, Path, description = "The set's name"), SyncOptions, Reading),
     request_body(content_type = "application/octet-stream"), responses((status = 200, description = "What was done", body = Synced)))]
 pub async fn sync(
     State(app): Shared,
     caller: Caller,
     Segment(name): Segment,
     Query(options): Query<SyncOptions>,
+    Query(reading): Query<Reading>,
     body: Body,
 ) -> Result<Json<Synced>, Error> {
     caller.needs_all_domains()?;
@@ -70,7 +72,8 @@ pub async fn sync(
     let input = Input::new(&upload.path).named(&name);
     let path = upload.path.to_path_buf();
     let places = blocking(move || Ok(Places::named_in(&path, LINKS_MAX)?)).await?;
-    let synced = run(app.clone(), options.sync(&app, caller, name, false), input, places).await;
+    let sync = options.sync(&app, caller, name, false);
+    let synced = run(app, sync, input, &reading, places).await;
     drop(upload);
     synced
 }
@@ -88,20 +91,22 @@ pub async fn roll_back(
     sets::check_name(&name)?;
     let _share = app.api.uploads.share(&caller).await?;
     let input = Input::in_memory(&name, sets::previous(&app.publisher, &caller, &name).await?);
-    run(app.clone(), options.sync(&app, caller, name, true), input, Places::default()).await
+    let sync = options.sync(&app, caller, name, true);
+    run(app.clone(), sync, input, &Reading::default(), Places::default()).await
 }
 
 async fn run(
     app: Arc<App>,
     sync: Sync,
     input: Input,
+    reading: &Reading,
     places: Places,
 ) -> Result<Json<Synced>, Error> {
+    let options = reading.options(app.scratch())?;
     let turn = app.api.syncing.0.clone().lock_owned().await;
-    let (gate, caller, scratch) = (app.gate.clone(), sync.caller.clone(), app.scratch());
+    let (gate, caller) = (app.gate.clone(), sync.caller.clone());
     let rows = while_wanted(move |interest| {
         let mut all = Chunk::default();
-        let options = carom_loader::Options { scratch: Some(scratch), ..Default::default() };
         upload::read(&gate, &caller, &input, options, interest, |chunk| {
             all.append(chunk, LINKS_MAX)
         })?;

@@ -3,24 +3,25 @@
 use super::{
     Shared,
     criteria::Criteria,
-    extract::{Query, given},
+    extract::{Query, given, named},
+    reading::Reading,
 };
 use crate::{
     Error,
     access::Caller,
     links::{
         import::{Import, Imported, OnConflict},
-        upload, values,
+        upload,
     },
     store::{Cursor, Role},
     threads::{blocking, stopping, while_wanted},
 };
 use axum::{Json, body::Body, extract::State, http::header, response::IntoResponse};
 use carom_link::Link;
-use carom_loader::{Match, Options, dates::Order, export::Format, source};
+use carom_loader::export::Format;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 use utoipa::IntoParams;
 
 #[derive(Deserialize, IntoParams)]
@@ -31,77 +32,25 @@ pub struct ImportOptions {
     /// Where a code has a different link already, that one is kept by default.
     #[param(inline)]
     on_conflict: Option<OnConflict>,
-    /// As `carom import --format` names it. By default it is detected.
-    format: Option<String>,
-    /// Where fields are, by a column's name or number: `source=2,destination=New page`.
-    columns: Option<String>,
-    /// The status of rows that give none. By default it is 301 for paths and 302 for short codes.
-    #[param(maximum = 65535)]
-    redirect_status: Option<u16>,
-    /// The domain of rows that name none.
-    domain: Option<String>,
-    /// Drop the host from every source.
-    any_host: Option<bool>,
-    /// How sources that do not say are matched: `exact` (the default), `prefix` or `pattern`.
-    #[serde(rename = "match")]
-    matching: Option<String>,
-    /// Match sources in any letter case.
-    ignore_case: Option<bool>,
-    /// Pass a request's query on to the destination.
-    forward_query: Option<bool>,
-    /// How to read a date such as 01/02/2031: `dmy` or `mdy`.
-    date_order: Option<String>,
-}
-
-/// The value that a parameter names, if it is given.
-fn named<T: Copy>(
-    parameter: &str,
-    given: &Option<String>,
-    all: &[(&str, T)],
-) -> Result<Option<T>, Error> {
-    let Some(given) = given.as_deref().filter(|name| !name.is_empty()) else { return Ok(None) };
-    let found = all.iter().find(|(name, _)| *name == given).map(|(_, value)| Some(*value));
-    let names = || Vec::from_iter(all.iter().map(|(name, _)| *name)).join(", ");
-    found.ok_or_else(|| Error::Refused(format!("{parameter} is one of {}", names())))
-}
-
-impl ImportOptions {
-    fn for_reading(&self, scratch: PathBuf) -> Result<Options, Error> {
-        let columns =
-            self.columns.iter().flat_map(|list| list.split(',')).filter(|it| !it.is_empty());
-        let orders = [("dmy", Order::DayFirst), ("mdy", Order::MonthFirst)];
-        Ok(Options {
-            format: named("format", &self.format, &carom_loader::Format::NAMES)?,
-            columns: columns.map(str::parse).collect::<Result<_, _>>()?,
-            status: self
-                .redirect_status
-                .map(|code| values::redirect_status(code.into()))
-                .transpose()?,
-            domain: given(self.domain.clone()).as_deref().map(source::domain).transpose()?,
-            any_host: self.any_host == Some(true),
-            matching: named("match", &self.matching, &Match::NAMES)?.unwrap_or_default(),
-            ignore_case: self.ignore_case == Some(true),
-            forward_query: self.forward_query == Some(true),
-            date_order: named("date_order", &self.date_order, &orders)?,
-            scratch: Some(scratch),
-            ..Options::default()
-        })
-    }
+    /// The file's own name, by which the rules of a server's configuration are known.
+    file_name: Option<String>,
 }
 
 /// Import a link file
 ///
 /// The body is the file, in any format that `carom import` detects, of up to 32 MiB and 200,000
 /// rows. Bad rows are listed, and the rest is taken. It is stored in parts, and can be repeated.
-#[utoipa::path(post, path = "/import", operation_id = "import_links", tag = "links", security(("key" = ["editor"])), params(ImportOptions),
+#[utoipa::path(post, path = "/import", operation_id = "import_links", tag = "links", security(("key" = ["editor"])), params(ImportOptions, Reading),
     request_body(content_type = "application/octet-stream"), responses((status = 200, description = "What was done", body = Imported)))]
 pub async fn import(
     State(app): Shared,
     caller: Caller,
     Query(options): Query<ImportOptions>,
+    Query(reading): Query<Reading>,
     body: Body,
 ) -> Result<Json<Imported>, Error> {
-    let reading = options.for_reading(app.scratch())?;
+    let reading = reading.options(app.scratch())?;
+    let name = given(options.file_name).unwrap_or_else(|| "the upload".into());
     let upload = Arc::new(app.api.uploads.receive(&caller, body, &app.scratch()).await?);
     let mut import =
         Import::new(app.gate.clone(), caller.clone(), options.on_conflict.unwrap_or_default());
@@ -109,7 +58,7 @@ pub async fn import(
     let (chunks, mut to_store) = tokio::sync::mpsc::channel(1);
     let (gate, their_upload) = (app.gate.clone(), upload.clone());
     let read = while_wanted(move |interest| {
-        let input = their_upload.as_input("the upload")?;
+        let input = their_upload.as_input(&name)?;
         let send = |chunk| chunks.blocking_send(chunk).map_err(|_| stopping());
         upload::read(&gate, &caller, &input, reading, interest, send)
     });
