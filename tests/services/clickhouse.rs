@@ -150,7 +150,11 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
         (Site::new(), UNIX_EPOCH.elapsed().unwrap().as_secs() * 1000 / DAY_MS * DAY_MS);
     let (_embedded, mut control) = (embedded.control(""), site.control(flags));
     for site in [site, &embedded] {
-        (0..LINKS).for_each(|at| _ = site.api().alias(201, &format!("c{at}")));
+        // They have to be older than their clicks, and to have their ids in this order.
+        for at in 0..LINKS {
+            let file = format!("code,url,created\nc{at},https://example.org/,2020-01-01\n");
+            site.api().expect(200, "POST import", file.as_str());
+        }
     }
     for number in 1..=batches {
         let batch = batch(number, today_ms);

@@ -46,6 +46,14 @@ export async function ownerNames() {
 }
 
 /**
+ * @param {string} none What it means to choose nobody.
+ * @returns {Promise<[string, string][]>}
+ */
+export async function ownerChoices(none) {
+  return [["", none], ...(await ownerNames()).map((name) => /** @type {[string, string]} */ ([name, name]))];
+}
+
+/**
  * @param {import("./address.js").Values} [criteria]
  * @returns {Promise<{name: string, links: number}[]>}
  */

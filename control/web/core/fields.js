@@ -18,7 +18,6 @@ import { TIME_ZONE, localParts } from "./format.js";
  * @property {string} [hint]
  * @property {boolean} [required]
  * @property {string} [placeholder]
- * @property {string[] | Promise<string[]>} [suggestions]
  */
 
 /** @type {WeakMap<Element, Field>} */
@@ -88,7 +87,6 @@ function complete(element, control, field, { hint, required }) {
 function typed(control, name, label, options, own = {}) {
   Object.assign(control, { name, placeholder: options.placeholder ?? "", autocomplete: "off" });
   const element = labelled(label, control);
-  if (options.suggestions) element.append(suggest(control, options.suggestions));
   const get = () => control.value.trim() || null;
   const set = (/** @type {unknown} */ value) => void (control.value = String(value ?? ""));
   return complete(element, control, { name, label, get, set, ...own }, options);
@@ -145,7 +143,7 @@ export function count(name, label, options = {}) {
   const control = h("input", { inputMode: "numeric" });
   const isNumber = () => /^\d+$/.test(control.value.trim());
   const get = () => (isNumber() ? Number(control.value) : control.value.trim() || null);
-  const check = () => get() !== null && !(isNumber() && Number(get()) < 2 ** 32) && "This takes a whole number, up to four billion.";
+  const check = () => get() !== null && !(isNumber() && Number(get()) < 2 ** 32) && "This takes a whole number in digits alone, up to four billion.";
   return typed(control, name, label, options, { get, check });
 }
 

@@ -30,7 +30,9 @@ const KNOWN = [
   [/^a reason/, "reason"],
   [/^a name or an owner|^a set's name|^there is an owner/, "name"],
   [/is not a (host name|domain)|is no domain/, "domain"],
+  [/^url is no http or https URL/, "url", "This takes a web address that starts with https:// or http://."],
   [/^url |^the URL/, "url"],
+  [/^it is not before the link's expiry/, "starts_at", "The start has to be before the expiry."],
   [/^the link has been changed meanwhile/, "", "Somebody has just changed this link. Load the page again."],
   [/^this needs a key with the/, "", "Your role does not allow this."],
   [/^there is no such route/, "", "This page asks for something that the server does not have. Load it again."],
@@ -41,6 +43,8 @@ const JARGON = [
   [/;? (pass |use )?--on-conflict replace[^;]*/, ". To change it, choose to replace existing links"],
   [/; pass --allow-removal[^;]*/, ". If that is meant, allow large removals"],
   [/,? or pass --skip-bad[^;]*/, ", or choose to pass over refused rows"],
+  [/, unless control's --webhook-allow[^;]*/, ". An admin can allow it"],
+  [/\(--format \S+ says otherwise\)/, "(choose another format if it is not)"],
   [/\(--column\)|--column\b/g, "the choice of columns"],
   [/--format\b/g, "the choice of format"],
   [/--date-order( \w+( or (--date-order )?\w+)?)?/g, "the choice of date order"],
@@ -68,6 +72,9 @@ const NAMES = {
   batch_size: "the number of events",
 };
 
+/** @type {Record<string, string>} What it means for a link to lack a member. */
+const UNSET = { expires_at: "never", tags: "no tags", state: "active" };
+
 /**
  * @param {string} detail
  * @returns {string} The same without flags, members' names or times in UTC. What it quotes stays.
@@ -78,6 +85,18 @@ export function plainly(detail) {
   let text = detail.replace(/"(?:[^"\\]|\\.)*"|\b\w+:\/\/[^\s;,]+/g, (quote) => `\uFFFC${quotes.push(quote) - 1}\uFFFC`);
   for (const [jargon, words] of JARGON) text = text.replace(jargon, (found) => (typeof words === "string" ? words : words(found)));
   return sentence(text).replace(/\uFFFC(\d+)\uFFFC/g, (_, at) => quotes[Number(at)]);
+}
+
+/**
+ * @param {string} member As an export calls it.
+ * @param {string | null} value As a preview of changes has it.
+ * @returns {string}
+ */
+export function plainValue(member, value) {
+  if (value === null) return UNSET[member] ?? "nothing";
+  if (member.endsWith("_at") && !Number.isNaN(Date.parse(value))) return instant(value);
+  // A long list is cut, and so is no JSON.
+  return member === "tags" && value.endsWith('"]') ? JSON.parse(value).join(", ") : value;
 }
 
 /**

@@ -1,8 +1,8 @@
 // What an import or a sync does to the links, row by row.
 import { button, csv, download } from "../core/actions.js";
-import { box, code, faint, h, table } from "../core/dom.js";
+import { box, code, faint, figures, h, table } from "../core/dom.js";
 import { number } from "../core/format.js";
-import { Mistake, plainly } from "../core/messages.js";
+import { Mistake, plainValue, plainly } from "../core/messages.js";
 
 /** @typedef {import("../core/api.js").Item} Item */
 
@@ -39,17 +39,27 @@ export function rereading(field) {
 }
 
 /**
+ * @param {Record<string, number>} links How many were added, changed and so on.
+ * @param {boolean} isDone
+ * @returns {HTMLElement}
+ */
+export function counts(links, isDone) {
+  const label = (/** @type {string} */ what) => (isDone ? what[0].toUpperCase() + what.slice(1) : `Will be ${what}`);
+  return figures(Object.fromEntries(Object.entries(links).map(([what, count]) => [label(what), number(count)])));
+}
+
+/**
  * @param {Item[]} changes
  * @returns {import("../core/dom.js").Child[]}
  */
 export function changesTable(changes) {
   if (changes.length === 0) return [];
-  const differences = (/** @type {Item[]} */ fields) => fields.map(({ name, from, to }) => faint(`${name.replaceAll("_", " ")}: ${from ?? "nothing"} → ${to ?? "nothing"}`));
+  const differences = (/** @type {Item[]} */ fields) => fields.map(({ name, from, to }) => faint(`${name.replaceAll("_", " ")}: ${plainValue(name, from)} → ${plainValue(name, to)}`));
   // What is lost or overwritten matters most.
   const weight = (/** @type {Item} */ { action }) => ["remove", "change", "add", "move"].indexOf(action);
   const shown = [...changes].sort((a, b) => weight(a) - weight(b) || a.line - b.line).slice(0, CHANGES_SHOWN_MAX);
   const rows = shown.map(({ line, source, action, summary, fields }) => [line, code(source), ACTIONS[action], box("", summary, ...differences(fields))]);
-  return [h("h3", {}, changes.length > shown.length ? `The first ${shown.length} rows` : "The rows"), table(["Line", "Link", "It", "Destination"], rows, "")];
+  return [h("h3", {}, changes.length > shown.length ? `The first ${shown.length} rows` : "The rows"), table(["Line", "Link", "What happens", "Destination"], rows, "")];
 }
 
 /**

@@ -7,7 +7,7 @@ import { anchor, box, code, faint, h, notice } from "../core/dom.js";
 import { instant, readable } from "../core/format.js";
 import { Mistake } from "../core/messages.js";
 import { canEdit, isAdmin } from "../core/session.js";
-import { destinationText, endpoint, identity, isRule, source, statusBadge, tagAnchors, traits } from "./model.js";
+import { cautionNotice, destinationText, endpoint, identity, isRule, source, statusBadge, tagAnchors, traits } from "./model.js";
 import { showQrCode } from "./qr.js";
 
 /** @typedef {import("./model.js").Link} Link */
@@ -76,6 +76,7 @@ function notices(link) {
     link.taken_down_host && notice("bad", says(`It leads to ${link.taken_down_host}, which is taken down, so every visitor is refused. By itself it is ${link.own_status}. `, takedown)),
     link.own_status === "blocked" && notice("bad", says("An admin has blocked it, and only an admin can change it.")),
     link.own_status === "scheduled" && notice("warning", says(`It is not found until ${instant(link.starts_at)}.`)),
+    cautionNotice(link),
     link.set && notice("warning", says(`It comes from the synced set "${link.set}". The next sync undoes any change that is made here.`)),
   ];
 }

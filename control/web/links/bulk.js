@@ -5,7 +5,7 @@ import { ask, confirmed, openDialog } from "../core/dialog.js";
 import { box, code, faint, h, table } from "../core/dom.js";
 import { list, moment, text } from "../core/fields.js";
 import { counted } from "../core/format.js";
-import { plainly } from "../core/messages.js";
+import { plainValue, plainly } from "../core/messages.js";
 
 /** @typedef {import("../core/api.js").Item} Item */
 
@@ -32,7 +32,7 @@ function refusals({ refused, failed }) {
  */
 function forecast(result) {
   const rows = result.changes.slice(0, SHOWN_MAX).flatMap((/** @type {Item} */ link) =>
-    link.fields.map((/** @type {Item} */ field) => [code(link.short_code), field.from ?? "nothing", field.to ?? "nothing"]));
+    link.fields.map((/** @type {Item} */ field) => [code(link.short_code), plainValue(field.name, field.from), plainValue(field.name, field.to)]));
   const rest = result.unchanged > 0 ? ` ${counted(result.unchanged, "other")} will stay as before.` : "";
   return [
     h("p", {}, `${counted(result.changed, "link")} will change.${rest}`),

@@ -75,13 +75,13 @@ export function writeConditions(conditions) {
 
 /**
  * @param {Condition[]} conditions
- * @returns {string | undefined} What is missing from them.
+ * @returns {import("./routes.js").Fault | undefined} What is missing from them.
  */
 export function checkConditions(conditions) {
   const empty = conditions.find(({ kind, value, name }) => (NAMED.includes(kind) ? name : value).trim() === "");
-  if (empty) return `Fill in the condition "${KINDS[empty.kind][0]}", or remove it.`;
+  if (empty) return { path: `.when.${empty.kind}`, text: `Fill in the condition "${KINDS[empty.kind][0]}", or remove it.` };
   const repeated = TIMES.find((time) => conditions.filter(({ kind }) => kind === time).length > 1);
-  return repeated && `It can have only one condition "${KINDS[repeated][0]}".`;
+  return repeated ? { path: "", text: `It can have only one condition "${KINDS[repeated][0]}".` } : undefined;
 }
 
 /**
@@ -94,7 +94,8 @@ export function checkConditions(conditions) {
  * @returns {HTMLElement}
  */
 export function bound(label, object, member, properties = {}) {
-  const control = Object.assign(h("input", { value: object[member], autocomplete: "off", spellcheck: false }), properties);
+  const control = h("input", { value: object[member], autocomplete: "off", spellcheck: false });
+  Object.assign(control, properties);
   control.oninput = () => (object[member] = control.value);
   return labelled(label, control);
 }
@@ -152,7 +153,7 @@ export function conditionInputs(condition, key, redraw) {
   const kind = boundChoice("Condition", kinds, condition.kind, `${key} kind`, (chosen) => change(blankCondition(chosen)));
   if (condition.kind === "device") return [kind, deviceBoxes(condition)];
   if (TIMES.includes(condition.kind)) return [kind, timeInput(condition)];
-  if (!NAMED.includes(condition.kind)) return [kind, bound("Is one of", condition, "value", { placeholder: KINDS[condition.kind][1] })];
+  if (!NAMED.includes(condition.kind)) return [kind, bound("Is one of", condition, "value", { placeholder: KINDS[condition.kind][1], name: `.when.${condition.kind}` })];
   return [
     kind,
     bound("Its name", condition, "name"),

@@ -4,12 +4,13 @@ import { href } from "../core/address.js";
 import { Problem, call, get } from "../core/api.js";
 import { ANY_HOST } from "../core/choices.js";
 import { anchor, box, code, faint, h, notice, section } from "../core/dom.js";
-import { checkbox, choice, count, list, moment, secret, text, url } from "../core/fields.js";
+import { checkbox, choice, count, fieldsIn, list, moment, secret, text, url } from "../core/fields.js";
 import { Form } from "../core/form.js";
 import { number } from "../core/format.js";
 import { Mistake } from "../core/messages.js";
-import { endpoint, identity, isRule, source } from "./model.js";
+import { cautionNotice, endpoint, identity, isRule, source } from "./model.js";
 import { STATUSES, routesField } from "./routes.js";
+import { carryUtmOver } from "./utm.js";
 
 /** @typedef {import("./model.js").Link} Link */
 /** @typedef {import("../core/api.js").Item} Item */
@@ -47,7 +48,7 @@ export function detailFields(link) {
     section("Preview in chats", has("preview"),
       box("line", text("preview.title", "Headline"), text("preview.description", "Description"), url("preview.image", "Address of an image"))),
     section("Status, caching and the query", false,
-      box("line", choice("redirect_status", "Redirect status", STATUSES), count("cache_seconds", "Seconds that it may be cached")),
+      box("line", choice("redirect_status", "Redirect status", STATUSES), count("cache_seconds", "Seconds that it may be cached", { hint: "An answer that depends on the visitor, as with routes, is never cached." })),
       checkbox("forward_query", "Pass the visitor's query on to the destination"),
       checkbox("replace_query", "Let it replace the destination's parameters of the same name")),
   ];
@@ -99,7 +100,27 @@ export function create(submission, more = {}) {
  */
 export function madeNotice(link) {
   const shown = isRule(link) ? [code(source(link))] : [code(link.short_url), copyButton(link.short_url)];
-  return notice("good", ...shown, anchor(href("link", identity(link)), "Open its page"));
+  return box("stack", notice("good", ...shown, anchor(href("link", identity(link)), "Open its page")), cautionNotice(link));
+}
+
+/**
+ * @param {Link} link
+ * @returns {HTMLElement[]}
+ */
+function editedFields(link) {
+  const none = link.script ? "It follows its file. To change it, change the file and import it again." : "It has none. Give one only if it is to redirect everybody.";
+  return [url("long_url", "Destination", { hint: link.long_url ? "" : none }), ...detailFields(link)];
+}
+
+/**
+ * @param {Link} link
+ * @returns {HTMLElement} Its fields, for somebody who may not change them.
+ */
+export function settingsView(link) {
+  const view = h("fieldset", { className: "stack", disabled: true }, ...editedFields(link));
+  const values = valuesOf(link);
+  fieldsIn(view).forEach((field) => field.set(values[field.name] ?? null));
+  return box("stack", faint("You can read these settings, but not change them."), view);
 }
 
 export class Editor {
@@ -120,8 +141,7 @@ export class Editor {
     });
     this.#form = new Form(
       { action: "Save", values: valuesOf(link), draft: JSON.stringify(identity(link)), buttons: [discard], send: (submission) => this.#save(submission) },
-      url("long_url", "Destination", { hint: link.long_url ? "" : "It has none. Give one only if it is to redirect everybody." }),
-      ...detailFields(link),
+      ...editedFields(link),
     );
     /** @type {HTMLFormElement} */
     this.element = this.#form.element;
@@ -142,8 +162,9 @@ export class Editor {
    * @returns {Promise<HTMLElement>}
    */
   async #save(submission) {
-    const body = bodyOf(submission);
+    const body = structuredClone(bodyOf(submission));
     if (Object.keys(body).length === 0) return faint("Nothing has changed.");
+    carryUtmOver(this.#link, body);
     const { path, query } = endpoint(identity(this.#link));
     try {
       this.#link = await call("PATCH", path, { query, body, headers: { "If-Match": `"${this.#link.version}"` } });

@@ -1,7 +1,7 @@
 // A link as the API shows it, and how it is named and described.
 import { href } from "../core/address.js";
 import { pathOf } from "../core/api.js";
-import { anchor, badge, h } from "../core/dom.js";
+import { anchor, badge, h, notice } from "../core/dom.js";
 import { counted, number, readable } from "../core/format.js";
 
 /** @typedef {import("../core/api.js").Item} Link The OpenAPI document's `Link`. */
@@ -111,4 +111,26 @@ export function traits(link) {
  */
 export function tagAnchors(link) {
   return link.tags.map((/** @type {string} */ tag) => anchor(href("", { tag }), tag, "badge tag"));
+}
+
+/**
+ * @param {Link} link
+ * @returns {string | false} What it does otherwise than it seems to.
+ */
+function caution(link) {
+  if (!isRule(link)) return /\*|(^|\/):\w/.test(link.short_code) && "It answers only this very path, in which * and : mean nothing. To redirect many paths, make a pattern rule.";
+  if (!link.pattern) return false;
+  const known = [...(link.short_code.match(/:\w+/g) ?? []), ...(link.short_code.includes("*") ? [":splat"] : [])];
+  const unknown = destinations(link).flatMap((url) => url.match(/(?<=[/=])(:[A-Za-z]\w*|\*)/g) ?? []).find((name) => !known.includes(name));
+  const usable = known.length > 0 ? ` What it has matched is in ${known.join(", ")}.` : "";
+  return Boolean(unknown) && `Visitors are sent to an address with a literal ${unknown}, because the pattern has no such part.${usable}`;
+}
+
+/**
+ * @param {Link} link
+ * @returns {HTMLElement | false}
+ */
+export function cautionNotice(link) {
+  const text = caution(link);
+  return text !== false && notice("warning", h("p", {}, text));
 }

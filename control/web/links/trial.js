@@ -1,11 +1,12 @@
 // The box that tries a URL as a given visitor, and explains the answer.
 import { call } from "../core/api.js";
+import { publicHost } from "../core/choices.js";
 import { box, card, code, faint, h, notice, section } from "../core/dom.js";
-import { choice, longText, moment, text } from "../core/fields.js";
+import { choice, longText, moment, text, withScheme } from "../core/fields.js";
 import { form } from "../core/form.js";
 import { sentence } from "../core/format.js";
 import { Mistake } from "../core/messages.js";
-import { isRule, linkAnchor } from "./model.js";
+import { destinationText, isRule, linkAnchor } from "./model.js";
 
 /** @type {[string, string][]} */
 const DEVICES = [
@@ -35,18 +36,22 @@ function headersOf({ agent, language, referrer, headers }) {
 
 /**
  * @param {import("../core/api.js").Item} answer
+ * @param {string} url What was tried.
  * @returns {HTMLElement}
  */
-function explanation({ status, location, link, route, variant, note, depends_on_visitor }) {
+function explanation({ status, location, link, route, variant, note, depends_on_visitor }, url) {
   if (status === null) return notice("warning", h("p", {}, "What answers there is not yours, so it is not shown."));
   const routed = route === "default" ? " None of its routes takes this visitor." : ` Its route ${route} takes this visitor${variant ? `, with variant ${variant}` : ""}.`;
+  const host = /^\w+:\/\/([^/?#]+)/.exec(withScheme(url))?.[1];
+  const isElsewhere = link && !link.domain && host && host !== publicHost();
   return notice(location || status === 200 ? "good" : "warning",
     box("stack",
       h("p", {}, h("strong", {}, `${status}: `), ...(location ? ["the visitor is sent to ", code(location)] : [`this address ${MEANINGS[status] ?? "is refused"}.`])),
       link && h("p", {}, isRule(link) ? "The rule " : "The link ", linkAnchor(link), " answers.", route && routed),
       !link && status === 404 && h("p", {}, "No link or rule answers it at that time."),
       link?.taken_down_host && h("p", {}, `It leads to ${link.taken_down_host}, which is taken down.`),
-      note && h("p", {}, sentence(note)),
+      status === 200 && link?.has_password ? h("p", {}, `It asks for the password first. Its destination is ${destinationText(link)}.`) : note && h("p", {}, sentence(note)),
+      isElsewhere && faint(`It has no domain, so this holds only if ${host} leads to these engines.`),
       depends_on_visitor && faint("Another visitor may get another answer.")));
 }
 
@@ -58,13 +63,13 @@ export function trialCard(url) {
   /** @type {import("../core/form.js").Settings["send"]} */
   const send = async ({ values }) => {
     const body = { url: values.url, headers: headersOf(values), country: values.country?.toUpperCase(), client: values.client, at: values.at };
-    return explanation(await call("POST", "explain", { body }));
+    return explanation(await call("POST", "explain", { body }), values.url);
   };
   return card("Try it as a visitor",
     faint("The engine's own code answers, from what is saved. No click is counted."),
     form({ action: "Try it", values: { url }, keepsValues: true, send },
       text("url", "Address", { required: true }),
-      box("line", choice("agent", "Device", DEVICES), text("country", "Country", { placeholder: "GB" }), text("language", "Language", { placeholder: "de-AT" })),
+      box("line", choice("agent", "Device", DEVICES), text("country", "Country", { placeholder: "GB", hint: "It is not looked up by IP address." }), text("language", "Language", { placeholder: "de-AT" })),
       section("More about the visitor", false,
         box("line", text("referrer", "Comes from"), text("client", "IP address", { hint: "A split chooses by it." })),
         moment("at", "Comes at"),

@@ -16,7 +16,7 @@ export function auditTable(link) {
     path: "audit",
     query: link,
     member: "entries",
-    columns: ["When", "Who", "What", "Detail"],
+    columns: ["When", "Who", "What", link ? "Where it led afterwards" : "Detail"],
     row: (entry) => [
       time(entry.at),
       entry.person?.name ?? keyNames.get(entry.key_id) ?? code(entry.key_id),

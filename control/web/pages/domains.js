@@ -2,7 +2,7 @@
 import { button, toast } from "../core/actions.js";
 import { current, go, href } from "../core/address.js";
 import { Problem, call, get, pathOf } from "../core/api.js";
-import { ANY_HOST, domainLabel, domains, ownerNames } from "../core/choices.js";
+import { ANY_HOST, domainLabel, domains, ownerChoices } from "../core/choices.js";
 import { ask, confirmed } from "../core/dialog.js";
 import { anchor, badge, box, card, faint, h, heading, notice, section, table } from "../core/dom.js";
 import { checkbox, choice, longText, text, url } from "../core/fields.js";
@@ -31,9 +31,6 @@ const CERTIFICATES = {
 /** @type {(domain: Item) => boolean} */
 const manages = (domain) => isAdmin() || (canEdit() && domain.owner === user.owner);
 
-/** @type {(none: string) => Promise<[string, string][]>} */
-const ownerChoices = async (none) => [["", none], ...(await ownerNames()).map((name) => /** @type {[string, string]} */ ([name, name]))];
-
 /** @type {import("../core/form.js").Settings["send"]} */
 async function add({ values, changed }) {
   const path = pathOf("domains", values.domain);
@@ -50,7 +47,7 @@ export async function domainsPage() {
     const row = (/** @type {Item} */ domain) => [
       anchor(href("domain", { name: domain.name }), domainLabel(domain.name)),
       domain.owner ?? "Shared",
-      domain.certificate ? badge(domain.certificate.state, CERTIFICATES[domain.certificate.state][0]) : "",
+      domain.certificate ? badge(domain.certificate.state, CERTIFICATES[domain.certificate.state][0]) : "None from carom",
       Object.entries({ fallbacks: URLS, pages: PAGES, files: FILES }).filter(([, names]) => Object.keys(names).some((name) => domain[name])).map(([kind]) => kind).join(", "),
     ];
     return [table(["Domain", "Owner", "Certificate", "Has its own"], (await domains()).map(row), "There is no domain that you can use.")];

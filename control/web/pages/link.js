@@ -9,7 +9,7 @@ import { pagedTable } from "../core/paged.js";
 import { isAdmin } from "../core/session.js";
 import { clicksView } from "../clicks/view.js";
 import { canChange, linkHeader } from "../links/actions.js";
-import { Editor } from "../links/editor.js";
+import { Editor, settingsView } from "../links/editor.js";
 import { endpoint, identity, isRule, source } from "../links/model.js";
 import { trialCard } from "../links/trial.js";
 import { auditTable } from "./audit.js";
@@ -54,10 +54,11 @@ function dataCard(link) {
     }, { className: "danger" });
   const forgetting = endpoint(query, "/forget");
   return card("Its data",
+    canChange(link) && faint(`Deleting keeps its history and its clicks. Erasing removes them too.${isAdmin() ? " Both keep its code from other owners, and forgetting frees it." : ""}`),
     box("row",
       button("Download it with its visits", async () => download(await getFile("data", { query }), ["data", source(link)], "jsonl")),
       canChange(link) && end("Erase", "It is deleted, and nothing is kept of its destinations or its clicks.", () => call("DELETE", "data", { query })),
-      isAdmin() && end("Forget", "It is as if it had never been, so any owner can take its code.", () => call("POST", forgetting.path, { query: forgetting.query }))));
+      isAdmin() && end("Forget", "It is as if it had never been: its clicks are no longer shown, and any owner can take its code.", () => call("POST", forgetting.path, { query: forgetting.query }))));
 }
 
 /**
@@ -92,7 +93,7 @@ export async function linkPage() {
   /** @type {Record<string, Tab>} */
   const tabs = {
     clicks: { label: "Clicks", ...clicksView(() => ({ ...endpoint(identity(link), "/overview"), names: [source(link)], link })) },
-    settings: { label: editor ? "Settings" : "Try it", element: box("stack", editor && card("", editor.element), trialCard(exampleUrl(link)), dataCard(link)) },
+    settings: { label: "Settings", element: box("stack", card("", editor?.element ?? settingsView(link)), trialCard(exampleUrl(link)), dataCard(link)) },
     visits: visitsTab(link),
     history: { label: "History", element: card("", history.element), load: history.load },
   };

@@ -1,7 +1,7 @@
 // Making a link or a rule, with all that it can have.
 import { current, go, href } from "../core/address.js";
 import { toast } from "../core/actions.js";
-import { domainChoices, domains, ownerNames } from "../core/choices.js";
+import { domainChoices, domains, ownerChoices } from "../core/choices.js";
 import { box, card, faint, heading } from "../core/dom.js";
 import { checkbox, choice, text, url } from "../core/fields.js";
 import { form } from "../core/form.js";
@@ -45,7 +45,7 @@ export async function newLinkPage() {
     box("line",
       choice("domain", "Domain", domainChoices(usable)),
       text("custom_alias", words.name, { required: isRule, hint: words.source }),
-      isAdmin() && text("owner", "Owner", { suggestions: ownerNames(), hint: "Without one it is the domain's owner, or yours." })),
+      isAdmin() && choice("owner", "Owner", await ownerChoices("The domain's, or your own"))),
     isRule ? checkbox("ignore_case", "Match in any letter case") : checkbox("unguessable", "With no alias, make a long code that nobody can guess"),
     ...detailFields(),
   );

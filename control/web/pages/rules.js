@@ -25,7 +25,7 @@ export function rulesPage() {
     content: [
       heading("Rules", ORDER, ...adding),
       card("", box("line filters", filters.typed("q", "Search", { type: "search" }), ...filters.scope()), list.element),
-      trialCard(user.public_url),
+      trialCard(user.domains?.[0] ? `https://${user.domains[0]}/` : user.public_url),
     ],
     load() {
       filters.show();

@@ -51,9 +51,13 @@ fn a_file_is_previewed_mended_imported_and_exported() {
             ["m", "new", "b"].map(|end| format!("301 https://example.org/{end}"))
         );
 
+        let secret = json!({"long_url": "https://example.org/s", "custom_alias": "taken2", "password": "sesame-street"});
+        api.expect(201, "POST links", secret);
         browser.open("?q=taken");
         browser.presses("Export them");
         browser.presses("Download");
+        browser.sees("The file lacks 1 link");
+        browser.sees("/taken2: it has a password");
         let today = jiff::Timestamp::now().in_tz("Asia/Kolkata").unwrap().date();
         let file = String::from_utf8(browser.downloaded(&format!("links-{today}.csv"))).unwrap();
         assert!(file.lines().count() == 2 && file.contains(&format!("'=1+{MARKUP}")), "{file}");
@@ -69,12 +73,15 @@ fn a_set_is_synced_and_rolled_back_and_a_backup_restored() {
         let today = jiff::Timestamp::now().in_tz("Asia/Kolkata").unwrap().date();
         site.write("backup", browser.downloaded(&format!("carom-{today}.backup")));
 
-        site.write("site.tsv", "a\thttps://example.org/2\n");
+        site.write("site.tsv", "code\turl\texpires\na\thttps://example.org/2\t03/04/2099\n");
         browser.goes_to("Syncs");
+        browser.presses("How it is read");
+        browser.chooses("Date order", "Day first");
         browser.picks_file("Link file", site.path("site.tsv"));
         browser.types("The set's name", "site\n");
         browser.presses("Sync now");
         assert_eq!(site.visit("/a"), "302 https://example.org/2");
+        assert!(api.get("links/a")["expires_at"].as_str().unwrap().starts_with("2099-04-0"));
         browser.presses("Roll back site");
         browser.presses("Go back");
         assert_eq!(site.visit("/a"), "302 https://example.org/1");

@@ -60,7 +60,7 @@ fn the_editor_sets_routes_splits_and_utm_fields_and_tries_them() {
         browser.presses("Move up route 2");
         browser.presses("UTM fields");
         browser.types("Source", "mail\n");
-        browser.sees("Variant 2: The destination \"nonsense\" is not a URL");
+        assert!(browser.error_beside("Variant 2: destination").contains("is not a URL"));
         browser.types("Variant 2: destination", "https://example.org/b\n");
         browser.sees("2 routes");
         let answer = |headers: &str| site.ask("GET /app", headers, "").brief();
@@ -76,6 +76,47 @@ fn the_editor_sets_routes_splits_and_utm_fields_and_tries_them() {
         browser.chooses("Device", "iPhone");
         browser.presses("Try it");
         browser.sees("sent to https://apps.example.org/ios?utm_source=mail");
+    });
+}
+
+#[test]
+fn an_edit_keeps_each_routes_label_and_the_utm_fields() {
+    in_every_manner("", |site, api, browser| {
+        let routes = json!([
+            {"when": {"language": "de"}, "long_url": "https://example.org/de"},
+            {"split": [{"long_url": "https://example.org/a", "weight": 1}]},
+        ]);
+        let link = json!({"long_url": "https://example.org/old", "custom_alias": "app", "routes": routes, "utm": {"source": "a b"}});
+        api.expect(201, "POST links", link);
+        browser.open("link?code=app&tab=settings");
+        browser.presses("Move up route 2");
+        browser.sees("No visitor gets here");
+        browser.presses("Remove route 2");
+        browser.presses("Add a route");
+        browser.does_not_see("No visitor gets here");
+        browser.ticks("iOS");
+        browser.types("Its destination", "https://example.org/ios?utm_source=own#top");
+        browser.types("Variant 1: destination", "https://example.org/b#top");
+        browser.types("Destination", "https://example.org/new?x=1\n");
+        browser.sees("Saved.");
+        let saved = api.get("links/app");
+        assert_eq!(saved["long_url"], "https://example.org/new?x=1&utm_source=a%20b");
+        // The first has been another route's label, and the second is the split's.
+        assert_eq!(
+            [&saved["routes"][0]["name"], &saved["routes"][1]["name"]],
+            [&json!("3"), &json!(null)]
+        );
+        let answer = |headers: &str| site.ask("GET /app", headers, "").brief();
+        assert_eq!(answer(BROWSER), "302 https://example.org/b?utm_source=a%20b#top");
+        assert_eq!(
+            answer(&format!("User-Agent: {IPHONE}\r\n")),
+            "302 https://example.org/ios?utm_source=own#top"
+        );
+
+        let rule = json!({"long_url": "https://example.org/:slug", "custom_alias": "p/:id", "pattern": true});
+        api.expect(201, "POST links", rule);
+        browser.open("link?code=p/:id&pattern=true");
+        browser.sees("with a literal :slug");
     });
 }
 
