@@ -70,7 +70,7 @@ impl Chromium {
             self.command("execute/sync", json!({"script": OPEN, "args": [format!("#/{page}")]}))?;
         let shown = opened[1].as_str().unwrap_or_default();
         ensure!(
-            shown.contains(text) && !shown.contains("Try again"),
+            shown.contains(text) && !shown.lines().any(|line| line.trim() == "Try again"),
             "{page} lacks {text:?}: {shown:.1000}"
         );
         opened[0].as_f64().context("a time")
