@@ -384,7 +384,8 @@ impl Browser {
     #[track_caller]
     pub fn error_beside(&self, label: &str) -> String {
         let field = self.field(label);
-        let error = "document.getElementById(it.getAttribute('aria-describedby').split(' ').at(-1))";
+        let error =
+            "document.getElementById(it.getAttribute('aria-describedby').split(' ').at(-1))";
         let is_in_view = format!(
             "[{error}.getBoundingClientRect()].every(r => r.top >= 0 && r.bottom <= innerHeight)"
         );

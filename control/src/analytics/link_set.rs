@@ -10,6 +10,8 @@ struct Group {
     members: u64,
     /// How many links are in the groups before it.
     earlier: usize,
+    /// When the youngest of them was made.
+    latest_ms: u64,
 }
 
 /// Its links have places, counted from 0 in the order of their ids.
@@ -30,7 +32,9 @@ impl LinkSet {
         }
         let at = (number - self.first_group) as usize;
         assert!(at + 1 >= self.groups.len(), "links come in the order of their ids");
-        self.groups.resize(at + 1, Group { members: 0, earlier: self.created_ms.len() });
+        self.groups
+            .resize(at + 1, Group { members: 0, earlier: self.created_ms.len(), latest_ms: 0 });
+        self.groups[at].latest_ms = self.groups[at].latest_ms.max(link.created_at_ms);
         self.groups[at].members |= 1 << (link.id % GROUP_IDS);
         self.created_ms.push(link.created_at_ms);
     }
@@ -39,13 +43,29 @@ impl LinkSet {
         self.created_ms.len()
     }
 
-    /// The place of the link with this id, and when it was made.
     #[inline]
-    pub(super) fn find(&self, id: i64) -> Option<(usize, u64)> {
-        let group = self.groups.get(usize::try_from(id / GROUP_IDS - self.first_group).ok()?)?;
+    fn locate(&self, id: i64) -> Option<(&Group, usize)> {
+        let group = self.groups.get((id / GROUP_IDS).wrapping_sub(self.first_group) as usize)?;
         let bit = 1 << (id % GROUP_IDS);
-        let place = group.earlier + (group.members & (bit - 1)).count_ones() as usize;
-        (group.members & bit != 0).then(|| (place, self.created_ms[place]))
+        let place = || group.earlier + (group.members & (bit - 1)).count_ones() as usize;
+        (group.members & bit != 0).then(|| (group, place()))
+    }
+
+    /// The place of the link with this id, and when it was made.
+    pub(super) fn find(&self, id: i64) -> Option<(usize, u64)> {
+        self.locate(id).map(|(_, place)| (place, self.created_ms[place]))
+    }
+
+    /// The place of the link that a click counts for. One from before its link was made is that of
+    /// an earlier link under the same code.
+    #[inline]
+    pub(super) fn place_of_click(&self, id: i64, at_ms: u64, now_ms: u64) -> Option<usize> {
+        let (group, place) = self.locate(id)?;
+        // The group nearly always decides, which spares a read from far away.
+        let is_its_own = at_ms >= group.latest_ms
+            || at_ms >= self.created_ms[place]
+            || self.created_ms[place] > now_ms;
+        is_its_own.then_some(place)
     }
 
     /// By place.

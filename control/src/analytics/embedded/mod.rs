@@ -17,6 +17,7 @@ mod ingest;
 mod overview;
 mod packed;
 mod packed_days;
+mod packed_scan;
 mod parquet_file;
 mod rollups;
 mod schema;

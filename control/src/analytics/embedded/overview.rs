@@ -4,8 +4,9 @@ use super::{
     Embedded, Fault, catalog,
     catalog::Listed,
     lock,
-    packed::{Packed, Packer},
+    packed::{Packer, Part},
     packed_days::PackedDays,
+    packed_scan::Scan,
     rollups::{self, DAY_COLUMNS},
     staging,
 };
@@ -159,9 +160,9 @@ impl Embedded {
             BTreeSet::from_iter(theirs.events.iter().map(|it| it.at_ms / DAY_MS)).range(days)
         {
             let mut packer = Packer::default();
-            packer.add(&theirs, day);
-            let added = Packed(&packer.finish()).add_to(gathering, day, now_ms);
-            added.map_err(|fault| self.damage.explain(fault))?;
+            for part in packer.add(&theirs, day).into_iter().chain(packer.finish()) {
+                add_part(gathering, &part, day, now_ms).map_err(|it| self.damage.explain(it))?;
+            }
         }
         Ok(())
     }
@@ -179,6 +180,12 @@ impl Embedded {
     pub fn drop_outdated_packs(&self) {
         lock(&self.packed_days).drop_outdated(self);
     }
+}
+
+fn add_part(gathering: &mut Gathering, part: &Part, day: u64, now_ms: u64) -> Result<(), Fault> {
+    let Some(mut scan) = Scan::new(&part.head, gathering, day, now_ms)? else { return Ok(()) };
+    scan.add(&part.rows);
+    scan.finish()
 }
 
 /// In one transaction, so that no click is missed or counted twice as it moves to a file.

@@ -1,167 +1,170 @@
 //! One day's raw clicks, or some of them, packed so that millions are summed in a moment.
 //!
-//! Clicks that agree in all but their link and their time share a profile. A question decides once
-//! for each profile whether it is wanted, and then only counts.
+//! What is known of a visitor falls into three facets: where they are, where they come from, and
+//! the rest. Each takes few different values in a day, called profiles, so a click is a link, a time
+//! and three small numbers. A question decides once for each profile whether it is wanted.
 
-use super::{Fault, blob};
+use super::blob;
 use crate::analytics::{
-    Dimension, Events, MINUTE_MS,
-    events::Texts,
+    Dimension::{self, Browser, City, Country, Device, Os, Referrer, Route, Variant},
+    Events,
+    events::{Event, Texts},
     labels::Labels,
-    overview::Gathering,
     tally::{DIMENSIONS, VISITOR_DIMENSIONS},
 };
 use carom_table::clicks::DAY_MS;
+use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
 
-/// A link's id in five bytes, a profile's place in three, and the millisecond of the day in four.
-const ROW_BYTES: usize = 12;
-const LINK_BITS: u32 = 40;
-/// It bounds the memory of packing, and keeps a profile's place within its three bytes.
+pub const FACETS: [&[Dimension]; 3] =
+    [&[Country, City], &[Referrer], &[Browser, Os, Device, Route, Variant]];
+/// Its profiles also say what a click counts for.
+pub const WEIGHING_FACET: usize = 2;
+pub const ROW_BYTES: usize = 14;
+/// They hold the millisecond of a day.
+const TIME_BITS: u32 = 27;
+/// It bounds the memory of packing.
 const ROWS_ENOUGH: usize = 400_000;
+/// A part takes so many clicks at a time, if each could bring a new profile.
+const STEP_CLICKS: usize = 16_384;
+const PROFILES_MAX: usize = 1 << u16::BITS;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct Profile {
-    /// By `Dimension`: places among the texts. The empty text stands for no route, or no variant.
-    values: [u32; DIMENSIONS],
-    weight: u32,
-    is_bot: bool,
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Profile {
+    /// For each of its facet's dimensions, a place among the texts. The empty text stands for no
+    /// route, or no variant.
+    pub values: [u32; 5],
+    pub weight: u32,
+    pub is_bot: bool,
+}
+
+/// The texts, and each facet's profiles.
+pub type Head<'a> = (Vec<&'a str>, [Vec<Profile>; FACETS.len()]);
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub link: i64,
+    pub ms_of_day: u32,
+    pub profiles: [u16; FACETS.len()],
+}
+
+impl Row {
+    fn write(self, bytes: &mut Vec<u8>) {
+        bytes.extend(((self.link as u64) << TIME_BITS | u64::from(self.ms_of_day)).to_le_bytes());
+        bytes.extend(self.profiles.iter().flat_map(|place| place.to_le_bytes()));
+    }
+
+    #[inline]
+    pub fn read(bytes: &[u8; ROW_BYTES]) -> Self {
+        let word = u64::from_le_bytes(*bytes.first_chunk().expect("a row starts with a word"));
+        Self {
+            link: (word >> TIME_BITS) as i64,
+            ms_of_day: (word % (1 << TIME_BITS)) as u32,
+            profiles: [8, 10, 12].map(|at| u16::from_le_bytes([bytes[at], bytes[at + 1]])),
+        }
+    }
+}
+
+pub struct Part {
+    /// A `Head` in postcard's encoding.
+    pub head: Vec<u8>,
+    pub rows: Vec<u8>,
 }
 
 #[derive(Default)]
 pub struct Packer {
     texts: Texts,
-    profiles: HashMap<Profile, u32>,
-    rows: Vec<(u64, u32)>,
+    profiles: [HashMap<Profile, u16>; FACETS.len()],
+    rows: Vec<Row>,
 }
-
-/// It is the texts and the profiles in postcard's encoding, and then the rows.
-pub struct Packed<'a>(pub &'a [u8]);
 
 impl Packer {
-    pub fn is_full(&self) -> bool {
-        self.rows.len() >= ROWS_ENOUGH
-    }
-
-    /// Takes those of `events` that are of this UTC day.
-    pub fn add(&mut self, events: &Events, day: u64) {
-        let places: Vec<_> = events.texts.iter().map(|text| self.texts.place(text)).collect();
-        let none = self.texts.place("");
-        for event in events.events.iter().filter(|event| event.at_ms / DAY_MS == day) {
-            let mut values = [none; DIMENSIONS];
-            values[..VISITOR_DIMENSIONS]
-                .copy_from_slice(&event.values.map(|at| places[at as usize]));
-            for (dimension, label) in
-                event.labels(&events.texts).into_iter().flat_map(Labels::values)
-            {
-                values[dimension as usize] = self.texts.place(label);
+    /// Takes those of `events` that are of this UTC day, and gives the parts that they fill.
+    pub fn add(&mut self, events: &Events, day: u64) -> Vec<Part> {
+        let mut full = Vec::new();
+        for some in events.events.chunks(STEP_CLICKS) {
+            let is_full = self.rows.len() >= ROWS_ENOUGH
+                || self.profiles.iter().any(|known| known.len() + some.len() > PROFILES_MAX);
+            if is_full {
+                full.extend(std::mem::take(self).finish());
             }
-            let profile = Profile { values, weight: event.weight, is_bot: event.bot };
-            let next = self.profiles.len() as u32;
-            let place = u64::from(*self.profiles.entry(profile).or_insert(next));
-            self.rows
-                .push((place << LINK_BITS | event.link.id as u64, (event.at_ms % DAY_MS) as u32));
+            let mut places = vec![None; events.texts.len()];
+            for event in some.iter().filter(|event| event.at_ms / DAY_MS == day) {
+                self.add_click(event, &events.texts, &mut places);
+            }
         }
+        full
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
-        let mut profiles: Vec<_> = self.profiles.into_iter().collect();
-        profiles.sort_unstable_by_key(|(_, place)| *place);
-        let profiles: Vec<_> = profiles.into_iter().map(|(profile, _)| profile).collect();
-        let mut bytes = blob::encode(&(self.texts.into_list(), profiles));
+    /// `places` remembers where each of `texts` is among its own.
+    fn add_click(&mut self, event: &Event, texts: &[String], places: &mut [Option<u32>]) {
+        // Every part's first text is the empty one.
+        if self.rows.is_empty() {
+            self.texts.place("");
+        }
+        let mut values = [0; DIMENSIONS];
+        values[..VISITOR_DIMENSIONS].copy_from_slice(&event.values.map(|at| {
+            *places[at as usize].get_or_insert_with(|| self.texts.place(&texts[at as usize]))
+        }));
+        for (dimension, label) in event.labels(texts).into_iter().flat_map(Labels::values) {
+            values[dimension as usize] = self.texts.place(label);
+        }
+        let profiles = std::array::from_fn(|facet| {
+            let mut profile = Profile::default();
+            for (value, &dimension) in profile.values.iter_mut().zip(FACETS[facet]) {
+                *value = values[dimension as usize];
+            }
+            if facet == WEIGHING_FACET {
+                (profile.weight, profile.is_bot) = (event.weight, event.bot);
+            }
+            let next = self.profiles[facet].len() as u16;
+            *self.profiles[facet].entry(profile).or_insert(next)
+        });
+        let ms_of_day = (event.at_ms % DAY_MS) as u32;
+        self.rows.push(Row { link: event.link.id, ms_of_day, profiles });
+    }
+
+    /// Gives the last part, if it has any clicks.
+    pub fn finish(mut self) -> Option<Part> {
+        let profiles = self.profiles.map(|places| {
+            let mut list = vec![Profile::default(); places.len()];
+            places.into_iter().for_each(|(profile, place)| list[usize::from(place)] = profile);
+            list
+        });
         // In the order of their links, a scan finds each of those in the cache.
-        self.rows.sort_unstable_by_key(|(ids, _)| ids % (1 << LINK_BITS));
-        for (ids, ms_of_day) in self.rows {
-            bytes.extend(ids.to_le_bytes());
-            bytes.extend(ms_of_day.to_le_bytes());
-        }
-        bytes
+        self.rows.sort_unstable_by_key(|row| row.link);
+        let mut rows = Vec::with_capacity(self.rows.len() * ROW_BYTES);
+        self.rows.into_iter().for_each(|row| row.write(&mut rows));
+        let head = blob::encode(&(self.texts.into_list(), profiles));
+        (!rows.is_empty()).then_some(Part { head, rows })
     }
 }
 
-/// What a profile's click adds, if it is wanted.
-#[derive(Clone, Copy, Default)]
-struct Counter {
-    people: u32,
-    bots: u32,
-    clicks: u32,
-}
-
-impl Packed<'_> {
-    pub fn add_to(self, gathering: &mut Gathering, day: u64, now_ms: u64) -> Result<(), Fault> {
-        let mut rows = self.0;
-        let (texts, profiles): (Vec<&str>, Vec<Profile>) = blob::take(&mut rows)?;
-        let Some(mut counters) = counters(&texts, &profiles, &gathering.conditions) else {
-            return Ok(());
-        };
-        let day_ms = day * DAY_MS;
-        let range = gathering.sum.range();
-        let mut minutes = vec![[0u64; 2]; (DAY_MS / MINUTE_MS) as usize];
-        for row in rows.as_chunks::<ROW_BYTES>().0 {
-            let (ids, time) = row.split_first_chunk().expect("a row has twelve bytes");
-            let ids = u64::from_le_bytes(*ids);
-            let Some((place, created_ms)) = gathering.links.find((ids % (1 << LINK_BITS)) as i64)
-            else {
-                continue;
-            };
-            let ms_of_day = u64::from(u32::from_le_bytes(time.try_into().expect("four are left")));
-            let minute = ms_of_day / MINUTE_MS;
-            // A click from before its link was made is that of an earlier link under the same code.
-            let is_its_own = day_ms + ms_of_day >= created_ms || created_ms > now_ms;
-            if is_its_own && range.contains(&(day_ms + minute * MINUTE_MS)) {
-                let counter = &mut counters[(ids >> LINK_BITS) as usize];
-                counter.clicks += 1;
-                minutes[minute as usize][0] += u64::from(counter.people);
-                minutes[minute as usize][1] += u64::from(counter.bots);
-                let of_link = &mut gathering.clicks_by_link[place];
-                *of_link = of_link.saturating_add(counter.people);
-            }
-        }
-        for (minute, counts) in (0..).zip(minutes).filter(|(_, counts)| *counts != [0, 0]) {
-            gathering.sum.add_minute(day_ms + minute * MINUTE_MS, counts)?;
-        }
-        tally(gathering, &texts, &profiles, &counters);
-        Ok(())
-    }
-}
-
-/// `None` if no click can meet the conditions.
-fn counters(
-    texts: &[&str],
-    profiles: &[Profile],
-    conditions: &[(Dimension, String)],
-) -> Option<Vec<Counter>> {
-    let place_of = |value: &String| texts.iter().position(|text| text == value);
-    let wanted = conditions.iter().map(|(dimension, value)| Some((*dimension, place_of(value)?)));
-    let wanted: Vec<_> = wanted.collect::<Option<_>>()?;
-    let counter = |profile: &Profile| {
-        let has = |&(dimension, place): &(Dimension, usize)| {
-            profile.values[dimension as usize] as usize == place
-        };
-        match (wanted.iter().all(has), profile.is_bot) {
-            (false, _) => Counter::default(),
-            (true, false) => Counter { people: profile.weight, ..Counter::default() },
-            (true, true) => Counter { bots: profile.weight, ..Counter::default() },
-        }
+#[test]
+fn more_referrers_than_one_part_can_number_stay_with_their_clicks() {
+    let count = 2 * PROFILES_MAX as u32;
+    let event = |number: u32| Event {
+        link: crate::analytics::LinkId { id: (1 << 35) + i64::from(number), created_at_ms: 0 },
+        at_ms: DAY_MS - 1,
+        bot: false,
+        weight: 1,
+        visitor: 0,
+        values: [0, 0, number, 0, 0, 0],
+        labels: None,
     };
-    Some(profiles.iter().map(counter).collect())
-}
-
-fn tally(gathering: &mut Gathering, texts: &[&str], profiles: &[Profile], counters: &[Counter]) {
-    let mut by_text = vec![[0u64; DIMENSIONS]; texts.len()];
-    for (profile, counter) in profiles.iter().zip(counters).filter(|(_, it)| it.clicks > 0) {
-        gathering.sum.report.scaled |= counter.people.max(counter.bots) > 1;
-        for (dimension, &place) in profile.values.iter().enumerate() {
-            by_text[place as usize][dimension] +=
-                u64::from(counter.clicks) * u64::from(counter.people);
+    let texts = (0..count).map(|number| number.to_string()).collect();
+    let mut packer = Packer::default();
+    let mut parts = packer.add(&Events { texts, events: (0..count).map(event).collect() }, 0);
+    parts.extend(packer.finish());
+    let mut found = 0;
+    for part in parts {
+        let (texts, [_, referrers, _]): Head<'_> = blob::decode(&part.head).unwrap();
+        for row in part.rows.as_chunks().0.iter().map(Row::read) {
+            let referrer = texts[referrers[usize::from(row.profiles[1])].values[0] as usize];
+            assert_eq!(referrer, (row.link - (1 << 35)).to_string());
+            assert_eq!(u64::from(row.ms_of_day), DAY_MS - 1);
+            found += 1;
         }
     }
-    for (text, counts) in texts.iter().zip(by_text).filter(|(text, _)| !text.is_empty()) {
-        for (dimension, clicks) in counts.into_iter().enumerate().filter(|(_, clicks)| *clicks > 0)
-        {
-            gathering.sum.tally.add(dimension, text, clicks);
-        }
-    }
-    gathering.bound_memory();
+    assert_eq!(found, count);
 }

@@ -3,7 +3,8 @@
 use super::{
     Embedded, Fault,
     catalog::Listed,
-    packed::{Packed, Packer},
+    packed::{Packer, Part, ROW_BYTES},
+    packed_scan::Scan,
 };
 use crate::{Error, analytics::overview::Gathering};
 use std::{
@@ -15,14 +16,16 @@ use std::{
 
 /// Each adds a part, which repeats texts and profiles, so a day that has had more is packed anew.
 const ADDITIONS_MAX: usize = 24;
+/// So many stay in the processor's cache between being read and being counted.
+const ROWS_PER_READ: usize = 8192;
 
 #[derive(Default)]
 pub struct PackedDays(BTreeMap<u64, Day>);
 
 struct Day {
     file: File,
-    /// The size of each part, in their order.
-    parts: Vec<usize>,
+    /// The sizes of each part's head and rows, in their order.
+    parts: Vec<[usize; 2]>,
     additions: usize,
     /// The checksums of the Parquet files that it holds, by their ids.
     sources: HashMap<i64, Option<i64>>,
@@ -35,10 +38,10 @@ impl Day {
         files.iter().filter(holds).count() == self.sources.len()
     }
 
-    fn append(&mut self, packer: Packer) -> Result<(), Error> {
-        let bytes = packer.finish();
-        self.file.write_all(&bytes)?;
-        self.parts.push(bytes.len());
+    fn append(&mut self, Part { head, rows }: Part) -> Result<(), Error> {
+        self.file.write_all(&head)?;
+        self.file.write_all(&rows)?;
+        self.parts.push([head.len(), rows.len()]);
         Ok(())
     }
 }
@@ -47,7 +50,7 @@ impl PackedDays {
     /// The day's size, if it holds just `files`.
     pub fn bytes_of(&self, number: u64, files: &[Listed]) -> Option<usize> {
         let day = self.0.get(&number).filter(|day| day.sources.len() == files.len())?;
-        day.is_within(files).then(|| day.parts.iter().sum())
+        day.is_within(files).then(|| day.parts.as_flattened().iter().sum())
     }
 
     /// Makes the day hold just `files`.
@@ -66,16 +69,14 @@ impl PackedDays {
                 sources: HashMap::new(),
             },
         };
-        let mut packer = None::<Packer>;
+        let mut packer = Packer::default();
         for file in files {
             if day.sources.insert(file.id, file.checksum).is_none() {
-                packer.get_or_insert_default().add(&sink.read_file(file.id)?, number);
-            }
-            if let Some(full) = packer.take_if(|packer| packer.is_full()) {
-                day.append(full)?;
+                let full = packer.add(&sink.read_file(file.id)?, number);
+                full.into_iter().try_for_each(|part| day.append(part))?;
             }
         }
-        if let Some(rest) = packer {
+        if let Some(rest) = packer.finish() {
             day.append(rest)?;
             day.additions += 1;
         }
@@ -85,13 +86,20 @@ impl PackedDays {
 
     pub fn add_to(&self, gathering: &mut Gathering, number: u64, now_ms: u64) -> Result<(), Fault> {
         let Some(day) = self.0.get(&number) else { return Ok(()) };
-        let mut bytes = Vec::new();
-        let mut offset = 0;
-        for &size in &day.parts {
-            bytes.resize(size, 0);
-            day.file.read_exact_at(&mut bytes, offset)?;
-            Packed(&bytes).add_to(gathering, number, now_ms)?;
-            offset += size as u64;
+        let mut buffer = vec![0; ROWS_PER_READ * ROW_BYTES];
+        let mut end = 0;
+        for &[head_bytes, rows_bytes] in &day.parts {
+            let mut head = vec![0; head_bytes];
+            day.file.read_exact_at(&mut head, end as u64)?;
+            let start = end + head_bytes;
+            end = start + rows_bytes;
+            let Some(mut scan) = Scan::new(&head, gathering, number, now_ms)? else { continue };
+            for offset in (start..end).step_by(buffer.len()) {
+                let rows = &mut buffer[..(ROWS_PER_READ * ROW_BYTES).min(end - offset)];
+                day.file.read_exact_at(rows, offset as u64)?;
+                scan.add(rows);
+            }
+            scan.finish()?;
         }
         Ok(())
     }
