@@ -67,7 +67,8 @@ fn counted<'a>(values: impl Iterator<Item = &'a str>) -> Value {
 }
 
 fn check(site: &Site, sent: &[Sent], now_ms: u64) {
-    let cases: [(&str, fn(&Sent) -> bool); 8] = [
+    type Wanted = fn(&Sent) -> bool;
+    let cases: [(&str, Wanted); 8] = [
         ("overview?", |_| true),
         ("overview?tag=even", |it| it.link % 2 == 0),
         ("overview?tag=even&country=JP&referrer=mail.example", |it| {

@@ -91,7 +91,8 @@ fn check_filters(api: &Api, all: &[Value]) {
         link[member].to_string().contains(text)
     }
 
-    let cases: [(&str, fn(&Value) -> bool); 11] = [
+    type Wanted = fn(&Value) -> bool;
+    let cases: [(&str, Wanted); 11] = [
         ("q=n123x", |link| has(link, "title", "n123x")),
         ("q=%D0%BC%D0%BE%D1%81%D0%BA%D0%B2%D0%B0+9X", |link| {
             has(link, "title", "Москва") && has(link, "title", "9x")
