@@ -1,5 +1,5 @@
 // The choices of how a link file is read, for an import and for a sync.
-import { ANY_HOST, domainChoices, domains } from "../core/choices.js";
+import { ANY_HOST } from "../core/choices.js";
 import { box, faint, section } from "../core/dom.js";
 import { checkbox, choice, text } from "../core/fields.js";
 import { STATUSES } from "../links/routes.js";
@@ -32,9 +32,11 @@ export const FORMATS = {
 };
 const COLUMNS = { source: "Old path or code", destination: "Destination", title: "Title", tags: "Tags" };
 
-/** @returns {Promise<HTMLElement | false>} It is left out where there is nothing to choose but no domain. */
-export async function domainField() {
-  const choices = domainChoices(await domains());
+/**
+ * @param {[string, string][]} choices The first is chosen.
+ * @returns {HTMLElement | false} It is left out where there is no domain to choose.
+ */
+export function domainField(choices) {
   return choices.some(([name]) => name !== ANY_HOST) && choice("domain", "Domain of rows that name none", choices);
 }
 

@@ -1,5 +1,5 @@
 // Clicks are counted under a route's or a variant's label: its name, or else its position. Here labels
-// stay with what they were given to, so that moving or removing one never credits its clicks to another.
+// stay with what they were given to, so that an edit does not credit one's clicks to another.
 
 /**
  * @typedef {object} Labelled

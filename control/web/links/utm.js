@@ -3,28 +3,30 @@ import { destinations } from "./model.js";
 
 /** @typedef {import("../core/api.js").Item} Item */
 
+const FIELD = /^utm_(source|medium|campaign|term|content)=/;
+
 /**
  * @param {string} url
- * @param {[string, string][]} fields
- * @returns {string} A parameter that it has already stays as it is.
+ * @returns {{page: string, parameters: string[], fragment: string}} All are as they are written.
  */
-function withFields(url, fields) {
-  const [, address = "", fragment = ""] = /^([^#]*)(.*)$/s.exec(url) ?? [];
-  const missing = fields.filter(([name]) => !new RegExp(`[?&]utm_${name}(=|&|$)`).test(address));
-  const added = missing.map(([name, value]) => `utm_${name}=${encodeURIComponent(value)}`).join("&");
-  return added ? `${address}${address.includes("?") ? "&" : "?"}${added}${fragment}` : url;
+function partsOf(url) {
+  const [, page = "", query = "", fragment = ""] = /^([^?#]*)\??([^#]*)(.*)$/s.exec(url) ?? [];
+  return { page, parameters: query.split("&").filter(Boolean), fragment };
 }
 
 /**
  * @param {import("./model.js").Link} link As it is saved.
- * @param {Item} change Its new destinations get the link's UTM fields.
+ * @param {Item} change Its new web pages get the link's UTM fields, unless they have any of their own.
  * @returns {void}
  */
 export function carryUtmOver(link, change) {
-  const fields = Object.entries(link.utm ?? {}).filter(([, value]) => value);
-  const old = destinations(link);
+  const fields = partsOf(link.long_url ?? "").parameters.filter((it) => FIELD.test(it));
+  // Whoever changes only a page's query means just what they have typed.
+  const oldPages = destinations(link).map((url) => partsOf(url).page);
   const routed = (change.routes ?? []).flatMap((/** @type {Item} */ route) => [route, ...(route.split ?? [])]);
   for (const choice of [change, ...routed]) {
-    if (choice.long_url && !old.includes(choice.long_url)) choice.long_url = withFields(choice.long_url, fields);
+    const { page, parameters, fragment } = partsOf(choice.long_url ?? "");
+    const isNewPage = /^(https?:|\/)/i.test(page) && !oldPages.includes(page);
+    if (fields.length > 0 && isNewPage && !parameters.some((it) => FIELD.test(it))) choice.long_url = `${page}?${[...parameters, ...fields].join("&")}${fragment}`;
   }
 }

@@ -2,7 +2,7 @@
 import { button } from "../core/actions.js";
 import { href } from "../core/address.js";
 import { call } from "../core/api.js";
-import { ownerChoices } from "../core/choices.js";
+import { domainChoices, domains, ownerChoices } from "../core/choices.js";
 import { anchor, box, card, faint, fill, h, heading, notice, table } from "../core/dom.js";
 import { choice, file } from "../core/fields.js";
 import { form } from "../core/form.js";
@@ -36,7 +36,7 @@ async function choices() {
     box("line",
       rereading(file("file", "Link file", { required: true })),
       choice("on_conflict", "Where a code has a link already", [["keep", "Keep the existing link"], ["replace", "Replace the existing link"]])),
-    box("line", await domainField(), isAdmin() && choice("owner", "Import for the owner", await ownerChoices("Your own"))),
+    box("line", domainField(domainChoices(await domains())), isAdmin() && choice("owner", "Import for the owner", await ownerChoices("Your own"))),
     readingFields(),
   ];
 }

@@ -1,6 +1,7 @@
 // Sets of links that are kept equal to a file: their history, going back, and syncing one.
 import { button, toast } from "../core/actions.js";
 import { call, get, pathOf } from "../core/api.js";
+import { domainLabel, domains } from "../core/choices.js";
 import { ask } from "../core/dialog.js";
 import { badge, box, card, faint, fill, h, heading, notice, table } from "../core/dom.js";
 import { checkbox, file, text } from "../core/fields.js";
@@ -71,8 +72,10 @@ async function syncCard(reload) {
     fill(outcome, h("h3", {}, "Preview: nothing is changed yet"), !result.held_back && box("row", button("Sync now", store, { className: "primary" })), ...report(result, false));
     return null;
   };
+  // No domain comes first, or a file that has been synced without one would move all its links.
+  const usable = (await domains()).map(({ name }) => /** @type {[string, string]} */ ([name, domainLabel(name)]));
   const picking = form({ action: "Preview", draft: "sync", keepsValues: true, send: preview },
-    box("line", text("name", "The set's name", { required: true, placeholder: "old-site" }), rereading(file("file", "Link file", { required: true })), await domainField()),
+    box("line", text("name", "The set's name", { required: true, placeholder: "old-site" }), rereading(file("file", "Link file", { required: true })), domainField(usable)),
     readingFields(),
     checkbox("allow_removal", "Allow large removals"),
     checkbox("skip_bad", "Pass over refused rows"),

@@ -113,6 +113,11 @@ fn an_edit_keeps_each_routes_label_and_the_utm_fields() {
             "302 https://example.org/ios?utm_source=own#top"
         );
 
+        browser.types("Destination", "https://example.org/new\n");
+        crate::harness::eventually("the fields to be gone", || {
+            api.get("links/app")["long_url"] == "https://example.org/new"
+        });
+
         let rule = json!({"long_url": "https://example.org/:slug", "custom_alias": "p/:id", "pattern": true});
         api.expect(201, "POST links", rule);
         browser.open("link?code=p/:id&pattern=true");

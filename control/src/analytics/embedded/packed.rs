@@ -158,7 +158,7 @@ fn more_referrers_than_one_part_can_number_stay_with_their_clicks() {
     parts.extend(packer.finish());
     let mut found = 0;
     for part in parts {
-        let (texts, [_, referrers, _]): Head<'_> = blob::decode(&part.head).unwrap();
+        let (texts, [_, referrers, _]): Head<'_> = postcard::from_bytes(&part.head).unwrap();
         for row in part.rows.as_chunks().0.iter().map(Row::read) {
             let referrer = texts[referrers[usize::from(row.profiles[1])].values[0] as usize];
             assert_eq!(referrer, (row.link - (1 << 35)).to_string());
