@@ -55,7 +55,7 @@ fn only_peoples_visits_are_clicks() {
     let tops = site.cli("stats --json").json();
     assert_eq!(
         (&tops["links"][0]["clicks"], &tops["unknown_paths"]),
-        (&json!(3), &json!([{"target": "x/lost", "requests": 1}]))
+        (&json!(3), &json!([{"target": "x/lost", "requests": 1, "is_answered": false}]))
     );
     assert!(site.cli("stats a").ok().starts_with("3 clicks, 2 daily uniques, 1 bot click"));
     site.user("other", "reader").expect(404, "GET links/a/analytics", "");

@@ -152,7 +152,7 @@ impl Sink {
     pub fn files(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.path("events")).unwrap();
         let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-        files.retain(|path| path.is_file());
+        files.retain(|path| path.is_file() && !path.ends_with(".complete-from"));
         files.sort();
         files
     }

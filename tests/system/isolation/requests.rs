@@ -151,7 +151,7 @@ fn pairs_of(parameter: &Value) -> Vec<String> {
         | "unused_since" | "unless" | "key" | "after" | "engine" | "requests" | "wait_ms"
         | "extensions" | "version" | "country" | "city" | "browser" | "os" | "route"
         | "variant" | "size" | "color" | "background" | "columns" | "redirect_status" | "match"
-        | "date_order" => Vec::new(),
+        | "date_order" | "file_name" => Vec::new(),
         other => panic!("say whether the parameter {other} can name something of bea's"),
     };
     values.iter().map(|value| format!("{name}={value}")).collect()
