@@ -13,8 +13,10 @@ use std::net::SocketAddr;
 const OPEN: &str = "
     const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     const start = performance.now();
+    const heard = new Promise(done => addEventListener('hashchange', done, {once: true}));
     location.hash = arguments[0];
     return (async () => {
+        await heard;
         do await frame(); while (document.querySelector('[aria-busy=true]'));
         return [performance.now() - start, document.body.innerText];
     })()";
