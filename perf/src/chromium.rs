@@ -43,6 +43,8 @@ impl Chromium {
             "--headless",
             "--disable-gpu",
             "--disable-background-networking",
+            // Or it ignores the addresses that come after 200 in ten seconds.
+            "--disable-ipc-flooding-protection",
             "--window-size=1280,900",
         ];
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
