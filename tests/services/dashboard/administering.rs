@@ -152,24 +152,26 @@ fn a_visitors_report_is_reviewed_by_what_it_showed() {
 
 #[test]
 fn an_engine_keeps_its_row_over_a_restart_and_the_page_outlives_a_failure() {
-    let site = Site::new();
-    let (control, engine) = (site.control(""), site.follower(""));
-    let browser = Browser::new(&site, Manner::Desktop);
-    sign_in(&browser, KEY);
-    browser.goes_to("Engines");
-    browser.sees("connected");
-    browser.sees(env!("CARGO_PKG_VERSION"));
-    drop(engine);
-    browser.sees("away");
-    browser.sees("Unknown");
-    let _engine = site.follower("");
-    browser.sees("connected");
-    browser.does_not_see("away");
-    drop(control);
-    browser.sees("The server did not answer");
-    browser.does_not_see("connected");
-    let _control = site.control("");
-    browser.sees("connected");
+    for manner in [Manner::Desktop, Manner::Phone, Manner::Keyboard] {
+        let site = Site::new();
+        let (control, engine) = (site.control(""), site.follower(""));
+        let browser = Browser::new(&site, manner);
+        sign_in(&browser, KEY);
+        browser.goes_to("Engines");
+        browser.sees("connected");
+        browser.sees(env!("CARGO_PKG_VERSION"));
+        drop(engine);
+        browser.sees("away");
+        browser.sees("Unknown");
+        let _engine = site.follower("");
+        browser.sees("connected");
+        browser.does_not_see("away");
+        drop(control);
+        browser.sees("The server did not answer");
+        browser.does_not_see("connected");
+        let _control = site.control("");
+        browser.sees("connected");
+    }
 }
 
 #[test]
