@@ -75,7 +75,6 @@ static SERVERS: LazyLock<(Database, String)> = LazyLock::new(|| {
 });
 
 /// A static is never dropped, so a shell removes the site's files when this pipe to it closes.
-#[expect(clippy::zombie_processes, reason = "it outlives this program")]
 fn remove_at_exit(site: &Site) -> ChildStdin {
     let mut shell = Command::new("sh");
     // The pause lets the servers die first.

@@ -56,6 +56,7 @@ impl Usage {
         }
     }
 
+    #[expect(clippy::ptr_arg, reason = "it has to have the type of `request`")]
     fn response(&mut self, packet: &mut Vec<u8>) {
         self.rows += 1;
         self.bytes += packet.len();
