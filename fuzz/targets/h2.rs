@@ -3,7 +3,10 @@
 
 use carom_engine::{
     message::{Method, Response, Status},
-    protocol::http2::{Fields, Session, Step},
+    protocol::{
+        Fields,
+        http2::{Session, Step},
+    },
 };
 
 const HEAD_BYTES_MAX: usize = 1024;

@@ -14,6 +14,7 @@ use crate::{
     message::{Method, Request, Response, Status},
     metrics::CoreCounters,
     protocol::{
+        Fields,
         http1::{self, Persistence},
         http2,
     },
@@ -77,7 +78,7 @@ pub struct Batch<B> {
     /// How many requests the batch before this one had.
     pub last_size: usize,
     pending: Vec<Pending>,
-    fields: http2::Fields,
+    fields: Fields,
 }
 
 impl<B: AsRef<[u8]>> Batch<B> {
@@ -90,7 +91,7 @@ impl<B: AsRef<[u8]>> Batch<B> {
             draining: false,
             last_size: 0,
             pending: Vec::new(),
-            fields: http2::Fields::default(),
+            fields: Fields::default(),
         }
     }
 

@@ -1,7 +1,9 @@
 //! Header compression (RFC 7541). We keep the table that a client fills, and fill none ourselves.
 
-use super::huffman;
-use crate::limits::HEADERS_MAX;
+use crate::protocol::fields::{
+    Fields, Span,
+    coding::{put_number, take_number, take_text},
+};
 use std::collections::VecDeque;
 
 const TABLE_BYTES_MAX: usize = 4096;
@@ -107,75 +109,6 @@ pub mod name {
     pub const STRICT_TRANSPORT_SECURITY: usize = 56;
 }
 
-/// Where a field's name starts, and where its value starts and ends.
-#[derive(Clone, Copy)]
-struct Span {
-    name: usize,
-    value: usize,
-    end: usize,
-}
-
-/// The fields of the block that was decoded last. One serves all of a reactor's connections.
-#[derive(Clone, Default)]
-pub struct Fields {
-    bytes: Vec<u8>,
-    spans: Vec<Span>,
-    /// Browsers send each cookie as a field of its own. Joined, they count as one, as in HTTP/1.
-    cookies: Vec<u8>,
-    /// How many other fields came before the first cookie.
-    cookies_at: Option<usize>,
-    too_large: bool,
-}
-
-impl Fields {
-    /// Each name with its value.
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
-        let field =
-            |span: &Span| (&self.bytes[span.name..span.value], &self.bytes[span.value..span.end]);
-        let (before, after) = self.spans.split_at(self.cookies_at.unwrap_or(0));
-        let cookies = self.cookies_at.map(|_| (&b"cookie"[..], &self.cookies[..]));
-        before.iter().map(field).chain(cookies).chain(after.iter().map(field))
-    }
-
-    /// All fields but the cookies lie in it.
-    pub fn text(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// Whether some were left out: a few bytes can name a long field many times.
-    pub fn is_too_large(&self) -> bool {
-        self.too_large
-    }
-
-    fn clear(&mut self) {
-        self.bytes.clear();
-        self.spans.clear();
-        self.cookies.clear();
-        self.cookies_at = None;
-        self.too_large = false;
-    }
-
-    /// Takes in the field that has just been written to the end of `bytes`.
-    fn push(&mut self, span: Span, bytes_max: usize) {
-        let is_cookie = &self.bytes[span.name..span.value] == b"cookie";
-        let has_place = (is_cookie && self.cookies_at.is_some())
-            || self.spans.len() + usize::from(self.cookies_at.is_some()) < HEADERS_MAX;
-        self.too_large |= !has_place || self.bytes.len() + self.cookies.len() > bytes_max;
-        if self.too_large {
-            self.bytes.truncate(span.name);
-        } else if is_cookie {
-            self.cookies_at.get_or_insert(self.spans.len());
-            if !self.cookies.is_empty() && span.value < span.end {
-                self.cookies.extend_from_slice(b"; ");
-            }
-            self.cookies.extend_from_slice(&self.bytes[span.value..]);
-            self.bytes.truncate(span.name);
-        } else {
-            self.spans.push(span);
-        }
-    }
-}
-
 /// A field of the dynamic table. Its `start` counts from the first byte ever added, and wraps.
 #[derive(Clone, Copy)]
 struct Entry {
@@ -223,7 +156,7 @@ impl Decoder {
             let span = match first {
                 0x80.. => {
                     let (name, value) = self.entry(take_number(&mut block, 7)?)?;
-                    if fields.too_large {
+                    if fields.is_too_large() {
                         continue;
                     }
                     let start = fields.bytes.len();
@@ -301,33 +234,6 @@ impl Decoder {
     }
 }
 
-fn take_number(block: &mut &[u8], prefix_bits: u32) -> Option<usize> {
-    let mask = (1 << prefix_bits) - 1;
-    let mut number = usize::from(*block.split_off_first()?) & mask;
-    if number < mask {
-        return Some(number);
-    }
-    for shift in [0, 7, 14, 21] {
-        let byte = *block.split_off_first()?;
-        number += usize::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(number);
-        }
-    }
-    None
-}
-
-fn take_text(block: &mut &[u8], out: &mut Vec<u8>) -> Option<()> {
-    let coded = *block.first()? >= 0x80;
-    let bytes = take_number(block, 7)?;
-    let text = block.split_off(..bytes)?;
-    if coded {
-        return huffman::decode(text, out);
-    }
-    out.extend_from_slice(text);
-    Some(())
-}
-
 /// Says that our own table is empty, which a client that has set its size waits to hear.
 pub const NO_TABLE: u8 = 0x20;
 
@@ -338,15 +244,4 @@ pub fn encode(name: usize, value: &[&[u8]], out: &mut Vec<u8>) {
     for piece in value {
         out.extend_from_slice(piece);
     }
-}
-
-fn put_number(number: usize, prefix_bits: u32, out: &mut Vec<u8>) {
-    let mask = (1 << prefix_bits) - 1;
-    out.push(number.min(mask) as u8);
-    let Some(mut rest) = number.checked_sub(mask) else { return };
-    while rest >= 0x80 {
-        out.push(rest as u8 | 0x80);
-        rest >>= 7;
-    }
-    out.push(rest as u8);
 }

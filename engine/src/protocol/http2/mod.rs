@@ -6,14 +6,15 @@
 mod forms;
 mod frame;
 mod hpack;
-mod huffman;
-mod request;
 mod response;
 mod streams;
 
 pub use frame::ErrorCode;
-pub use hpack::Fields;
 
+use super::fields::{
+    Fields,
+    request::{self, Parsed},
+};
 use crate::{
     clock::Date,
     limits::{
@@ -23,7 +24,6 @@ use crate::{
 };
 use forms::{Form, Forms};
 use frame::Frame;
-use request::Parsed;
 use streams::{Streams, Upload};
 
 mod setting {
