@@ -4,7 +4,8 @@ use crate::{
     args::servers::{LogFormat, Process},
     terminal::Escaping,
 };
-use tracing::Dispatch;
+use tracing::{Dispatch, level_filters::LevelFilter};
+use tracing_subscriber::{filter::Targets, layer::SubscriberExt};
 
 /// Makes it the log of the whole process, for good.
 pub fn start(process: &Process) {
@@ -18,8 +19,13 @@ pub fn log(process: &Process) -> Dispatch {
         .with_target(false);
     // A closed standard error must not stop a server.
     let log = log.log_internal_errors(false);
+    // It warns of what clients send, so anyone could fill the log.
+    let quiet =
+        Targets::new().with_default(process.log_level).with_target("quinn_proto", LevelFilter::OFF);
     match process.log_format {
-        LogFormat::Text => log.into(),
-        LogFormat::Json => log.json().flatten_event(true).with_span_list(false).into(),
+        LogFormat::Text => log.finish().with(quiet).into(),
+        LogFormat::Json => {
+            log.json().flatten_event(true).with_span_list(false).finish().with(quiet).into()
+        }
     }
 }

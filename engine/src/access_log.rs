@@ -84,6 +84,7 @@ fn line(access: &Access<'_>) -> String {
         Channel::Plain => "http",
         Channel::Tls => "https",
         Channel::Http2 => "h2",
+        Channel::Http3 => "h3",
     };
     let host = serde_json::Value::from(String::from_utf8_lossy(access.host));
     let path = serde_json::Value::from(format!("/{}", String::from_utf8_lossy(access.path)));

@@ -15,6 +15,8 @@ pub enum Source {
 pub struct Config {
     pub listen: Vec<SocketAddr>,
     pub tls_listen: Vec<SocketAddr>,
+    /// QUIC is served on the addresses for TLS too.
+    pub http3: bool,
     /// Each a chain and its key, in PEM.
     pub certificates: Vec<[PathBuf; 2]>,
     /// The sockets that systemd has passed.

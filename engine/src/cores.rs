@@ -2,12 +2,13 @@
 
 use crate::{
     budget::Budget,
+    datagrams::{Datagrams, Inbox},
     driver::{Driver, Io},
     error::{Doing, Error},
     limits::{CHANGES_PER_ITERATION_MAX, DESCRIPTORS_PER_EVICTION, DESCRIPTORS_RESERVED, Limits},
-    listen::{self, Listener},
+    listen::{self, Groups},
     metrics::{CoreCounters, Exposition},
-    reactor::{Bell, Job, Order, Reactor, Receipt},
+    reactor::{Bell, Job, Order, Reactor, Receipt, Successor},
     server::Server,
     threads,
     transport::acceptor::Credentials,
@@ -45,8 +46,8 @@ pub struct Reactors<'a> {
     pub io: Option<Io>,
     /// Of all together.
     pub limits: Limits,
-    /// How many addresses they listen on.
-    pub addresses: usize,
+    /// How many descriptors each needs for listening.
+    pub listening_descriptors: usize,
     pub budget: Option<Budget>,
     /// Where they send their errands.
     pub workers: Sender<Job>,
@@ -66,11 +67,11 @@ pub struct Cores {
 }
 
 impl Cores {
-    /// `equip` completes each reactor's server. None accepts before [`Cores::start_accepting`].
+    /// `equip` completes each reactor's server, by its number. None accepts before [`Cores::start_accepting`].
     pub fn start(
         reactors: &Reactors<'_>,
         table: &Table<Mapping>,
-        equip: impl Fn(&mut Server<Mapping>),
+        equip: impl Fn(usize, &mut Server<Mapping>),
     ) -> Result<Self, Error> {
         let limits = share_limits(reactors);
         let mut cores = Vec::new();
@@ -78,7 +79,7 @@ impl Cores {
         let mut io = reactors.io;
         for (number, &cpu) in reactors.cpus.iter().enumerate() {
             let mut server = Server::new(table.clone(), limits);
-            equip(&mut server);
+            equip(number, &mut server);
             counters.push(server.counters().clone());
             let (core, used) = spawn(number, cpu, server, io, reactors.workers.clone())
                 .doing("start a reactor")?;
@@ -187,21 +188,29 @@ impl Cores {
         self.order_all(|| Order::Credentials(credentials.clone()));
     }
 
-    pub fn start_accepting(&self, listeners: &[Vec<Listener>], steer: bool) {
-        let mut shares = self.cpus.iter().enumerate().map(|(reactor, &cpu)| {
-            let share = listen::share(listeners, reactor, self.count());
-            for listener in &share {
-                listener.prefer(cpu.filter(|_| steer));
+    /// With QUIC, each reactor has one of the `inboxes`.
+    pub fn start_accepting(&self, groups: &Groups, inboxes: Vec<Inbox>, steer: bool) {
+        let mut inboxes = inboxes.into_iter();
+        let mut orders = self.cpus.iter().enumerate().map(|(reactor, &cpu)| {
+            let cpu = cpu.filter(|_| steer);
+            let listeners = listen::share(&groups.tcp, reactor, self.count());
+            for listener in &listeners {
+                listener.prefer(cpu);
                 listener.defer_if_secure();
             }
-            share
+            let sockets = listen::share(&groups.udp, reactor, self.count());
+            for socket in &sockets {
+                socket.prefer(cpu);
+            }
+            let datagrams = inboxes.next().map(|inbox| Box::new(Datagrams::new(sockets, inbox)));
+            Order::Accept(listeners, datagrams)
         });
-        self.order_all(|| Order::Accept(shares.next().unwrap_or_default()));
+        self.order_all(|| orders.next().expect("one for each core"));
     }
 
     /// Returns once every connection has ended, or the time for that has.
-    pub fn drain(&self, replaced: bool) {
-        self.order_all(|| Order::Drain { replaced });
+    pub fn drain(&self, successor: Option<&Successor>) {
+        self.order_all(|| Order::Drain(successor.cloned()));
         // Not under the lock: changes go on reaching the connections that are left.
         let threads: Vec<_> = self
             .cores
@@ -306,7 +315,7 @@ fn share_limits(reactors: &Reactors<'_>) -> Limits {
         let _ = setrlimit(resource, limit);
     }
     let count = reactors.cpus.len();
-    let own = DESCRIPTORS_RESERVED + (count * (2 + reactors.addresses)) as u64;
+    let own = DESCRIPTORS_RESERVED + (count * (2 + reactors.listening_descriptors)) as u64;
     let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(own);
     let for_visitors = descriptors - descriptors / DESCRIPTORS_PER_EVICTION;
     let connections = reactors.limits.connections_max.min(for_visitors as usize);

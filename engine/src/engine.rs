@@ -8,12 +8,14 @@ use crate::{
     config::{Config, Source},
     cores::{Cores, Reactors},
     credentials::Reloader,
+    datagrams::Inbox,
     directory::Directory,
     error::{Doing, Error},
     follower::Follower,
     handover::{self, Inheritance, Predecessor},
-    listen::{self, Listener},
+    listen::{self, Listener, UdpListener, UdpWanted},
     placement::{Pin, Placement},
+    reactor::Successor,
     remote::Remote,
     scrubber,
     service::{Service, Supply},
@@ -25,7 +27,7 @@ use std::{
     net::{SocketAddr, TcpListener},
     os::unix::net::UnixListener,
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -44,6 +46,8 @@ pub struct Engine {
     storage: Arc<Storage<Directory>>,
     /// The admin port's comes first. Emptied for a drain, so that the reactors' are the last.
     listeners: Mutex<Vec<Listener>>,
+    udp: Mutex<Vec<UdpListener>>,
+    successor: OnceLock<Successor>,
     reloader: Option<Arc<Reloader>>,
     access_log: Option<Arc<AccessLog>>,
 }
@@ -64,11 +68,13 @@ impl Engine {
                 (None, Inheritance { listeners, ..Inheritance::default() })
             }
         };
-        let engine = Arc::new(Self::assemble(config, &mut inheritance)?);
+        let (engine, inboxes) = Self::assemble(config, &mut inheritance)?;
+        let engine = Arc::new(engine);
         if predecessor.is_some() {
             engine.catch_up(inheritance.is_following)?;
         }
-        let admin = engine.listen(inheritance.listeners)?;
+        let udp = UdpWanted { inherited: inheritance.udp, is_upgrade: predecessor.is_some() };
+        let admin = engine.listen(inheritance.listeners, udp, inboxes)?;
         on_admin(admin.address);
         let service = engine.service.clone();
         threads::spawn("admin", move || admin::serve(&admin.socket, &service));
@@ -80,7 +86,7 @@ impl Engine {
             Err(cause) => tracing::warn!("no other engine will be able to take over: {cause}"),
         }
         if let Some(predecessor) = predecessor {
-            predecessor.dismiss();
+            predecessor.dismiss(&engine.udp_addresses());
         }
         Ok(engine)
     }
@@ -113,13 +119,20 @@ impl Engine {
 
     /// Has the reactors accept visitors, and gives the admin port's socket. It comes last, since a
     /// new socket takes its share of the connections from the moment that it listens.
-    fn listen(&self, inherited: Vec<Listener>) -> Result<Listener, Error> {
+    fn listen(
+        &self,
+        inherited: Vec<Listener>,
+        udp: UdpWanted,
+        inboxes: Vec<Inbox>,
+    ) -> Result<Listener, Error> {
+        let Config { listen, tls_listen, http3, steer, .. } = &self.config;
         let cores = &self.service.cores;
         let groups =
-            listen::open(&self.config.listen, &self.config.tls_listen, inherited, cores.count())?;
+            listen::open(listen, tls_listen, inherited, http3.then_some(udp), cores.count())?;
         let mut listeners = self.listeners.lock().expect("no holder panics");
-        listeners.extend(groups.concat());
-        cores.start_accepting(&groups, self.config.steer);
+        listeners.extend(groups.tcp.concat());
+        *self.udp.lock().expect("no holder panics") = groups.udp.concat();
+        cores.start_accepting(&groups, inboxes, *steer);
         let admin = listeners[0].clone();
         let mut urls: Vec<_> = listeners[1..].iter().map(Listener::url).collect();
         urls.dedup();
@@ -131,10 +144,24 @@ impl Engine {
             "redirecting on {}",
             urls.join(" ")
         );
+        for address in self.udp_addresses() {
+            tracing::info!("serving HTTP/3 on {address} by UDP");
+        }
         Ok(admin)
     }
 
-    fn assemble(config: Config, inheritance: &mut Inheritance) -> Result<Self, Error> {
+    fn udp_addresses(&self) -> Vec<SocketAddr> {
+        let sockets = self.udp.lock().expect("no holder panics");
+        let mut addresses: Vec<_> = sockets.iter().map(|socket| socket.address).collect();
+        addresses.dedup();
+        addresses
+    }
+
+    /// With HTTP/3, also gives each reactor's inbox.
+    fn assemble(
+        config: Config,
+        inheritance: &mut Inheritance,
+    ) -> Result<(Self, Vec<Inbox>), Error> {
         let pin = if config.steer { Pin::Always } else { config.pin };
         let placement = Placement::choose(config.cores, pin)?;
         let budget = config.memory_bytes.map(|bytes| Budget::new(bytes, placement.cpus.len()));
@@ -146,6 +173,14 @@ impl Engine {
         };
         let has_tls = !config.tls_listen.is_empty()
             || inheritance.listeners.iter().any(|listener| listener.secure && listener.activated);
+        if config.http3 && !has_tls {
+            return Err(Error::Setup("--http3 needs --tls-listen, whose port it uses".into()));
+        }
+        let open_inboxes = || {
+            Inbox::open_all(&config.data, placement.cpus.len())
+                .doing(format_args!("make sockets in {} (--http3)", config.data.display()))
+        };
+        let inboxes = config.http3.then(open_inboxes).transpose()?.unwrap_or_default();
         let open_reloader = || {
             let keyring = std::mem::take(&mut inheritance.keyring);
             Reloader::open(config.certificates.clone(), &config.data, keyring).map(Arc::new)
@@ -164,14 +199,17 @@ impl Engine {
             cpus: &placement.cpus,
             io: config.io,
             limits: config.limits,
-            addresses: config.listen.len() + config.tls_listen.len(),
+            listening_descriptors: listening_descriptors(&config),
             budget,
             workers: workers::start(remote.clone()),
         };
         let start_cores = |table: &_, table_known| {
-            let cores = Cores::start(&reactors, table, |server| {
+            let cores = Cores::start(&reactors, table, |reactor, server| {
                 server.set_table_known(table_known);
                 server.set_front(config.front.clone());
+                if let Some((home, _)) = inboxes.get(reactor) {
+                    server.enable_quic(*home, Instant::now());
+                }
                 if let Some(reloader) = &reloader {
                     server.set_credentials(&reloader.credentials());
                 }
@@ -209,8 +247,18 @@ impl Engine {
         });
         let repairing = service.clone();
         scrubber::start(service.cores.clone(), storage.clone(), move || repairing.repair());
-        let listeners = Mutex::new(vec![admin]);
-        Ok(Self { config, service, placement, storage, listeners, reloader, access_log })
+        let engine = Self {
+            config,
+            service,
+            placement,
+            storage,
+            listeners: Mutex::new(vec![admin]),
+            udp: Mutex::default(),
+            successor: OnceLock::new(),
+            reloader,
+            access_log,
+        };
+        Ok((engine, inboxes.into_iter().map(|(_, inbox)| inbox).collect()))
     }
 
     fn await_successor(&self, mut callers: UnixListener, on_replaced: impl FnOnce()) {
@@ -227,18 +275,21 @@ impl Engine {
             }
             let inheritance = Inheritance {
                 listeners: self.listeners.lock().expect("no holder panics").clone(),
+                udp: self
+                    .udp
+                    .lock()
+                    .expect("no holder panics")
+                    .iter()
+                    .map(|it| it.socket.clone())
+                    .collect(),
                 is_following: self.service.follower().is_some_and(|it| it.status().is_connected),
                 keyring: self.reloader.as_deref().map(Reloader::keyring).unwrap_or_default(),
             };
             self.placement.release();
-            if self
-                .storage
-                .disk()
-                .lend()
-                .and_then(|()| handover::pass(&stream, inheritance))
-                .is_ok()
-            {
+            let lent = self.storage.disk().lend();
+            if let Ok(successor) = lent.and_then(|()| handover::pass(&stream, inheritance)) {
                 tracing::info!("a new engine has taken over");
+                self.successor.get_or_init(|| successor);
                 self.service.replaced.store(true, Relaxed);
                 return on_replaced();
             }
@@ -257,13 +308,14 @@ impl Engine {
 
     /// Fails readiness, stops accepting, and returns when the open connections are done.
     pub fn drain(&self) {
-        let replaced = self.service.replaced.load(Relaxed);
-        if !replaced {
+        let successor = self.successor.get();
+        if successor.is_none() {
             self.service.draining.store(true, Relaxed);
             std::thread::sleep(self.config.drain_delay);
         }
         self.listeners.lock().expect("no holder panics").clear();
-        self.service.cores.drain(replaced);
+        self.udp.lock().expect("no holder panics").clear();
+        self.service.cores.drain(successor);
         if let Some(shipper) = &self.service.shipper {
             shipper.stop();
         }
@@ -274,6 +326,12 @@ impl Engine {
             tracing::warn!("{error}");
         }
     }
+}
+
+/// Of one reactor. An inbox has its socket and its directory.
+fn listening_descriptors(config: &Config) -> usize {
+    let for_quic = if config.http3 { config.tls_listen.len() + 2 } else { 0 };
+    config.listen.len() + config.tls_listen.len() + for_quic
 }
 
 fn admin_listener(address: SocketAddr, inherited: &mut Vec<Listener>) -> Result<Listener, Error> {

@@ -20,6 +20,8 @@ pub struct Front {
     pub exempt: Vec<IpNet>,
     /// The `max-age` of `Strict-Transport-Security`.
     pub hsts_s: Option<u32>,
+    /// The UDP port that visitors reach HTTP/3 on, if it is not the one that the engine listens on.
+    pub http3_port: Option<u16>,
     /// Plain requests for a host with a certificate are sent to HTTPS on this port.
     pub https_only_port: Option<u16>,
     /// Where the preview page sends people who want to report a link.

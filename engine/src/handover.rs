@@ -5,10 +5,15 @@
 //! holds its ticket keys, which engines without such keys neither send nor read. It serves on
 //! until the new one answers that it is ready. If that one hangs up instead, the old takes its
 //! directory back, and nothing has happened.
+//!
+//! An engine that knows no QUIC would fail on a UDP socket. So those go over a second Unix socket,
+//! which comes with the pipe, and which such an engine closes unread. After its answer, the new
+//! engine names the UDP addresses that it reads from now on, a line for each.
 
 use crate::{
     error::{Doing, Error},
     listen::Listener,
+    reactor::Successor,
 };
 use carom_table::tickets::Keyring;
 use rustix::net::{
@@ -19,11 +24,13 @@ use std::{
     fs::{self, File},
     io::{self, IoSlice, IoSliceMut, Read, Write},
     mem::MaybeUninit,
+    net::{SocketAddr, UdpSocket},
     os::{
         fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd},
         unix::net::{UnixListener, UnixStream},
     },
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 const VERSION: u8 = 1;
@@ -43,6 +50,7 @@ fn in_directory<T>(data: &Path, use_it: impl FnOnce(PathBuf) -> io::Result<T>) -
 pub struct Inheritance {
     /// The first is the admin port's.
     pub listeners: Vec<Listener>,
+    pub udp: Vec<Arc<UdpSocket>>,
     pub is_following: bool,
     pub keyring: Keyring,
 }
@@ -59,52 +67,61 @@ impl Predecessor {
         Ok(Some((Self(stream), inheritance)))
     }
 
-    pub fn dismiss(mut self) {
-        let _ = self.0.write_all(&[READY]);
+    pub fn dismiss(mut self, udp: &[SocketAddr]) {
+        let lines: String = udp.iter().map(|address| format!("{address}\n")).collect();
+        let _ = self.0.write_all(&[&[READY], lines.as_bytes()].concat());
     }
 }
 
 fn receive(stream: &UnixStream) -> io::Result<Inheritance> {
-    if receive_byte(stream)?.0 != VERSION {
+    let next = || {
+        let refused = || io::Error::other("it has refused, or has ended; its log says why");
+        receive_byte(stream)?.ok_or_else(refused)
+    };
+    if next()?.0 != VERSION {
         return Err(io::Error::other("it is of a newer version; stop it instead"));
     }
-    let mut inheritance =
-        Inheritance { is_following: receive_byte(stream)?.0 != 0, ..Inheritance::default() };
-    loop {
-        match receive_byte(stream)? {
-            (END, None) => return Ok(inheritance),
-            (END, Some(pipe)) => {
-                let mut keys = Vec::new();
-                File::from(pipe).read_to_end(&mut keys)?;
-                inheritance.keyring = Keyring::decode(&keys).unwrap_or_default();
-                return Ok(inheritance);
-            }
-            (flags, Some(socket)) => {
-                let (secure, activated) = (flags & SECURE != 0, flags & ACTIVATED != 0);
-                inheritance.listeners.push(Listener::new(socket.into(), secure, activated)?);
-            }
-            (_, None) => {
-                return Err(io::Error::other(
-                    "a socket did not arrive; raise the limit on open files",
-                ));
-            }
+    let mut inheritance = Inheritance { is_following: next()?.0 != 0, ..Inheritance::default() };
+    let mut last = loop {
+        let (flags, fds) = next()?;
+        if flags == END {
+            break fds.into_iter();
+        }
+        let (secure, activated) = (flags & SECURE != 0, flags & ACTIVATED != 0);
+        inheritance.listeners.push(Listener::new(socket_in(fds)?.into(), secure, activated)?);
+    };
+    if let Some(pipe) = last.next() {
+        let mut keys = Vec::new();
+        File::from(pipe).read_to_end(&mut keys)?;
+        inheritance.keyring = Keyring::decode(&keys).unwrap_or_default();
+    }
+    if let Some(second) = last.next().map(UnixStream::from) {
+        while let Some((_, fds)) = receive_byte(&second)? {
+            inheritance.udp.push(Arc::new(socket_in(fds)?.into()));
         }
     }
+    Ok(inheritance)
 }
 
-fn receive_byte(stream: &UnixStream) -> io::Result<(u8, Option<OwnedFd>)> {
+fn socket_in(mut fds: Vec<OwnedFd>) -> io::Result<OwnedFd> {
+    let missing = || io::Error::other("a socket did not arrive; raise the limit on open files");
+    fds.pop().ok_or_else(missing)
+}
+
+/// With the descriptors that ride on it. `None` at the end of the stream.
+fn receive_byte(stream: &UnixStream) -> io::Result<Option<(u8, Vec<OwnedFd>)>> {
     let mut byte = [0];
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
     let mut extra = RecvAncillaryBuffer::new(&mut space);
     let buffers = &mut [IoSliceMut::new(&mut byte)];
     if net::recvmsg(stream, buffers, &mut extra, RecvFlags::CMSG_CLOEXEC)?.bytes == 0 {
-        return Err(io::Error::other("it has refused, or has ended; its log says why"));
+        return Ok(None);
     }
-    let fd = extra.drain().find_map(|message| match message {
-        RecvAncillaryMessage::ScmRights(mut fds) => fds.next(),
+    let fds = extra.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(fds) => Some(fds.collect()),
         _ => None,
     });
-    Ok((byte[0], fd))
+    Ok(Some((byte[0], fds.unwrap_or_default())))
 }
 
 /// Where a successor calls.
@@ -121,26 +138,35 @@ pub fn is_trusted(stream: &UnixStream) -> bool {
 }
 
 /// Returns once the successor is ready, and fails if it ends first.
-pub fn pass(mut stream: &UnixStream, inheritance: Inheritance) -> io::Result<()> {
+pub fn pass(mut stream: &UnixStream, inheritance: Inheritance) -> io::Result<Successor> {
     stream.write_all(&[VERSION, inheritance.is_following.into()])?;
     for listener in inheritance.listeners {
         let flags =
             (u8::from(listener.secure) * SECURE) | (u8::from(listener.activated) * ACTIVATED);
-        send_byte(stream, flags, listener.socket.as_fd())?;
+        send_byte(stream, flags, &[listener.socket.as_fd()])?;
     }
     // A full keyring is smaller than the page that every pipe holds, so this write cannot block.
     let (keys, mut writer) = io::pipe()?;
     writer.write_all(&inheritance.keyring.encode())?;
     drop(writer);
-    send_byte(stream, END, keys.as_fd())?;
-    stream.read_exact(&mut [READY])
+    let (ours, theirs) = UnixStream::pair()?;
+    send_byte(stream, END, &[keys.as_fd(), theirs.as_fd()])?;
+    drop(theirs);
+    for socket in inheritance.udp {
+        if send_byte(&ours, 0, &[socket.as_fd()]).is_err() {
+            break;
+        }
+    }
+    drop(ours);
+    stream.read_exact(&mut [READY])?;
+    let lines = io::read_to_string(stream).unwrap_or_default();
+    Ok(Successor { udp: lines.lines().flat_map(str::parse).collect() })
 }
 
-fn send_byte(stream: &UnixStream, byte: u8, fd: BorrowedFd<'_>) -> io::Result<()> {
-    let fds = [fd];
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+fn send_byte(stream: &UnixStream, byte: u8, fds: &[BorrowedFd<'_>]) -> io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
     let mut extra = SendAncillaryBuffer::new(&mut space);
-    extra.push(SendAncillaryMessage::ScmRights(&fds));
+    extra.push(SendAncillaryMessage::ScmRights(fds));
     net::sendmsg(stream, &[IoSlice::new(&[byte])], &mut extra, SendFlags::NOSIGNAL)?;
     Ok(())
 }

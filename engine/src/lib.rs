@@ -1,7 +1,7 @@
 //! Answers visitors. This crate is a part of the `carom` binary and not a library: what it exports
 //! may change in any release.
 //!
-//! A request's way is `driver` (socket) → `transport` (PROXY, TLS) → `protocol` (HTTP) → `respond`
+//! A request's way is `driver` (socket) → `transport` (PROXY, TLS, QUIC) → `protocol` (HTTP) → `respond`
 //! (limits, lookup, pages), and back. The modules are listed in layers, and each imports only
 //! from those above it, which `tests/system/layers.rs` checks.
 
@@ -34,6 +34,8 @@ mod listen;
 mod placement;
 mod remote;
 pub mod replica;
+
+mod datagrams;
 
 mod obtained;
 mod reactor;

@@ -49,7 +49,7 @@ pub const BODY_BYTES_MAX: u64 = 1 << 20;
 pub const FORM_BYTES_MAX: usize = 1024;
 /// The streams of one connection whose forms are on their way. Another is refused, and can be retried.
 pub const FORMS_HELD_MAX: usize = 8;
-/// Of HTTP/2, open at once on one connection.
+/// Of HTTP/2 or HTTP/3, open at once on one connection.
 pub const STREAMS_MAX: usize = 128;
 /// The distinct bodies that one connection's streams may hold while they wait for a window.
 pub const UNSENT_BYTES_MAX: usize = 64 << 10;
@@ -68,6 +68,29 @@ pub const HELLO_RECORDS_MAX: usize = 256;
 pub const SECURE_ACCEPTS_PER_ITERATION_MAX: usize = 8;
 pub const HANDSHAKES_QUEUED_MAX: usize = 8192;
 pub const HANDSHAKE_WAIT_MS_MAX: u64 = 2000;
+/// Of QUIC, on each reactor. One takes several times the memory of a connection over TCP.
+pub const QUIC_CONNECTIONS_MAX: usize = 4096;
+/// With this many of them whose address may be forged, or this many hellos waiting, a new client
+/// has to prove its address with a Retry.
+pub const UNVALIDATED_MAX: usize = 1024;
+pub const HANDSHAKES_QUEUED_BEFORE_RETRY: usize = 64;
+/// QUIC keeps state for every stream that it allows, so all are allowed only after a second request.
+pub const FIRST_STREAMS_MAX: u32 = 8;
+/// HTTP/3 needs three, and a client may try a few of a type that nobody knows.
+pub const CONTROL_STREAMS_MAX: u32 = 6;
+/// What QUIC may hold of a connection's streams, in each direction.
+pub const QUIC_WINDOW_BYTES: u32 = 32 << 10;
+/// What the streams of one connection may hold of unfinished heads and forms, besides one head.
+pub const HEADS_HELD_BYTES_MAX: usize = 48 << 10;
+pub const SETTINGS_BYTES_MAX: u64 = 1024;
+/// Of a hello over QUIC, and of the datagrams that are held while it waits for its turn.
+pub const HELLO_BYTES_MAX: usize = 16 << 10;
+/// How long the rest of a hello is waited for before its first datagram is acknowledged.
+pub const HELLO_WAIT_MS: u64 = 10;
+/// The sessions that a reactor can resume over QUIC. The oldest makes room.
+pub const QUIC_SESSIONS_MAX: usize = 32_768;
+/// The datagrams that wait for room in another reactor's inbox.
+pub const PASSED_ON_MAX: usize = 1024;
 /// Of connections that have timed out, and again of those whose client has gone.
 pub const ENDINGS_PER_ITERATION_MAX: usize = 16;
 /// How many idle connections are closed when the process has run out of descriptors, and how long

@@ -1,10 +1,13 @@
 //! Listening sockets: one for each reactor on every address, which the kernel balances. They are
 //! bound here, or inherited from systemd or from the engine that this one replaces.
 
-mod defer;
 mod endpoint;
+mod options;
 #[cfg(test)]
 mod tests;
+mod udp;
+
+pub use udp::{UdpListener, UdpWanted};
 
 use crate::error::{Doing, Error};
 use endpoint::Endpoint;
@@ -44,20 +47,14 @@ impl Listener {
         format!("http{}://{}", if self.secure { "s" } else { "" }, self.address)
     }
 
-    /// Among the sockets of its address, this one gets the connections that arrive on `cpu`.
     pub(crate) fn prefer(&self, cpu: Option<usize>) {
-        // The kernel reads -1 as no preference, which clears a predecessor's.
-        if let Err(cause) = SockRef::from(&*self.socket).set_cpu_affinity(cpu.unwrap_or(usize::MAX))
-            && cpu.is_some()
-        {
-            tracing::warn!("cannot steer the connections of {}: {cause}", self.address);
-        }
+        prefer(SockRef::from(&*self.socket), self.address, cpu);
     }
 
     /// A TLS client sends its hello at once, so taking both together saves a wake-up. A plain
     /// connection may be opened ahead of its request, and is taken as it comes.
     pub(crate) fn defer_if_secure(&self) {
-        if let Err(cause) = defer::accept_with_first_bytes(&self.socket, self.secure.into()) {
+        if let Err(cause) = options::accept_with_first_bytes(&self.socket, self.secure.into()) {
             tracing::warn!("cannot defer accepting on {}: {cause}", self.address);
         }
     }
@@ -82,20 +79,46 @@ impl Listener {
     }
 }
 
-/// The sockets of each address. An inherited one is never closed while its address is wanted,
-/// since that would reset the connections in its queue.
+/// Among the sockets of its address, this one gets the visitors that arrive on `cpu`.
+fn prefer(socket: SockRef<'_>, address: SocketAddr, cpu: Option<usize>) {
+    // The kernel reads -1 as no preference, which clears a predecessor's.
+    if let Err(cause) = socket.set_cpu_affinity(cpu.unwrap_or(usize::MAX))
+        && cpu.is_some()
+    {
+        tracing::warn!("cannot steer the connections of {address}: {cause}");
+    }
+}
+
+/// The sockets of each address.
+pub struct Groups {
+    pub tcp: Vec<Vec<Listener>>,
+    pub udp: Vec<Vec<UdpListener>>,
+}
+
+/// An inherited socket is never closed while its address is wanted, since that would reset the
+/// connections in its queue. With `udp`, each address for TLS also gets sockets for QUIC.
 pub fn open(
     plain: &[SocketAddr],
     secure: &[SocketAddr],
     inherited: Vec<Listener>,
+    udp: Option<UdpWanted>,
     reactors: usize,
-) -> Result<Vec<Vec<Listener>>, Error> {
-    let wanted = wanted(plain, secure, &inherited);
-    open_groups(&wanted, inherited, reactors)
+) -> Result<Groups, Error> {
+    let mut tcp = open_groups(&wanted(plain, secure, &inherited), inherited)?;
+    let secure = tcp.iter().map(|group| group[0].endpoint()).filter(|endpoint| endpoint.secure);
+    let udp = udp.map(|wanted| wanted.open(secure, reactors)).transpose()?.unwrap_or_default();
+    // Only once no address can fail: a sibling takes visitors from the predecessor at once, and
+    // giving the upgrade up would reset them.
+    for group in &mut tcp {
+        if let Err(cause) = even_out(group, reactors) {
+            warn_of_uneven_load(group, reactors, &cause);
+        }
+    }
+    Ok(Groups { tcp, udp })
 }
 
 /// One reactor's sockets: at least one of each address.
-pub fn share(groups: &[Vec<Listener>], reactor: usize, reactors: usize) -> Vec<Listener> {
+pub fn share<T: Clone>(groups: &[Vec<T>], reactor: usize, reactors: usize) -> Vec<T> {
     let mut share = Vec::new();
     for group in groups {
         // In a group with too few sockets, several reactors get the same one.
@@ -132,7 +155,6 @@ fn wanted(plain: &[SocketAddr], secure: &[SocketAddr], inherited: &[Listener]) -
 fn open_groups(
     wanted: &[Endpoint],
     mut inherited: Vec<Listener>,
-    reactors: usize,
 ) -> Result<Vec<Vec<Listener>>, Error> {
     let held: Vec<_> = inherited.iter().map(Listener::endpoint).collect();
     let mut groups = Vec::new();
@@ -144,13 +166,6 @@ fn open_groups(
             group.push(first.doing(format_args!("listen on {} ({flag})", endpoint.address))?);
         }
         groups.push(group);
-    }
-    // Only once no address can fail: a sibling takes visitors from the predecessor at once, and
-    // giving the upgrade up would reset them.
-    for group in &mut groups {
-        if let Err(cause) = even_out(group, reactors) {
-            warn_of_uneven_load(group, reactors, &cause);
-        }
     }
     Ok(groups)
 }

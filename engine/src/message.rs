@@ -46,6 +46,7 @@ pub enum Channel {
     /// HTTP/1 over TLS.
     Tls,
     Http2,
+    Http3,
 }
 
 /// A request that has passed its protocol's rules.
@@ -202,6 +203,8 @@ pub struct Response<'a> {
     pub content: Content<'a>,
     /// The `max-age` of `Strict-Transport-Security`.
     pub hsts_s: Option<u32>,
+    /// The UDP port that `Alt-Svc` names.
+    pub http3_port: Option<u16>,
     /// For a 405: the link has a form.
     pub allows_post: bool,
 }
@@ -216,6 +219,9 @@ pub enum Content<'a> {
     Nothing,
 }
 
+/// The value of `Alt-Svc`, before and after its port. A browser remembers it for a day.
+pub const ALT_SVC: [&str; 2] = ["h3=\":", "\"; ma=86400"];
+
 pub const HTML: &str = "text/html; charset=utf-8";
 pub const TEXT: &str = "text/plain";
 pub const TEXT_IN_UTF8: &str = "text/plain; charset=utf-8";
@@ -228,6 +234,7 @@ impl<'a> Response<'a> {
             status,
             content: Content::Redirect { location, max_age_s },
             hsts_s: None,
+            http3_port: None,
             allows_post: false,
         }
     }
@@ -238,6 +245,7 @@ impl<'a> Response<'a> {
             status,
             content: Content::Page { media_type, body },
             hsts_s: None,
+            http3_port: None,
             allows_post: false,
         }
     }

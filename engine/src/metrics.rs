@@ -67,6 +67,11 @@ pub struct CoreCounters {
     pub second_hellos: Counter,
     pub tls_errors: Counter,
     pub shed: Counter,
+    pub quic_connections: Counter,
+    pub quic_handshakes: Counter,
+    pub quic_retries: Counter,
+    pub early_requests: Counter,
+    pub datagrams_passed_on: Counter,
     pub disk_reads: Counter,
     pub disk_errors: Counter,
     pub latency: Histogram,
@@ -170,6 +175,25 @@ impl Exposition {
             "handshakes_shed_total",
             "Hellos dropped because they had waited too long.",
             |core| core.shed.get(),
+        );
+        by_core("quic_connections", "The open connections that are over QUIC.", |core| {
+            core.quic_connections.get()
+        });
+        by_core("quic_handshakes_total", "The completed handshakes that were over QUIC.", |core| {
+            core.quic_handshakes.get()
+        });
+        by_core("quic_retries_total", "Clients that were asked to prove their address.", |core| {
+            core.quic_retries.get()
+        });
+        by_core(
+            "quic_early_requests_total",
+            "Requests that were read before their handshake had ended.",
+            |core| core.early_requests.get(),
+        );
+        by_core(
+            "quic_datagrams_passed_total",
+            "Datagrams that were for another core or engine.",
+            |core| core.datagrams_passed_on.get(),
         );
         by_core(
             "access_log_dropped_total",

@@ -2,6 +2,7 @@
 
 use crate::{
     clock::Now,
+    datagrams::Datagrams,
     errand::{Errand, Finding, Report},
     limits::{
         DRAIN_IDLE_MS, DRAIN_MS_MAX, EVICTION_WAIT_MS, EVICTIONS_FOR_DESCRIPTORS, HANDOVER_IDLE_MS,
@@ -24,20 +25,21 @@ use std::{
 };
 
 pub enum Order {
-    Replace {
-        table: Box<Table<Mapping>>,
-        same_links: bool,
-    },
+    Replace { table: Box<Table<Mapping>>, same_links: bool },
     Cache(Cache),
     Apply(Arc<Changes>, Range<usize>),
     Rules(Arc<Rules>, Arc<Takedowns>),
     Switch(Arc<Changes>, Range<usize>, Arc<Rules>, Arc<Takedowns>),
     Credentials(Credentials),
-    Accept(Vec<Listener>),
-    /// With `replaced`, another engine has the listeners too.
-    Drain {
-        replaced: bool,
-    },
+    Accept(Vec<Listener>, Option<Box<Datagrams>>),
+    Drain(Option<Successor>),
+}
+
+/// The engine that has the listeners too.
+#[derive(Clone)]
+pub struct Successor {
+    /// Those of our addresses on which it serves QUIC.
+    pub udp: Vec<SocketAddr>,
 }
 
 /// Reading the precise clock for every iteration would show in the cost of a request.
@@ -91,18 +93,22 @@ pub struct Accepted {
     pub secure: bool,
     /// The peer's, if the call that accepted it has given that too.
     pub address: Option<IpAddr>,
+    /// The listener's.
+    pub port: u16,
 }
 
 impl Accepted {
     fn take(listener: &Listener) -> io::Result<Self> {
         let (stream, peer) = listener.socket.accept()?;
-        Ok(Self { socket: stream.into(), secure: listener.secure, address: Some(peer.ip()) })
+        let port = listener.address.port();
+        Ok(Self { socket: stream.into(), secure: listener.secure, address: Some(peer.ip()), port })
     }
 }
 
 pub struct Reactor {
     pub server: Server<Mapping>,
     pub listeners: Vec<Listener>,
+    pub datagrams: Option<Box<Datagrams>>,
     pub bell: Arc<Bell>,
     orders: Receiver<Order>,
     receipts: Sender<Receipt>,
@@ -132,6 +138,7 @@ impl Reactor {
         Self {
             server,
             listeners: Vec::new(),
+            datagrams: None,
             bell,
             orders,
             receipts,
@@ -179,6 +186,10 @@ impl Reactor {
                 self.server.errand_done(number, report);
             }
         }
+        if let Some(datagrams) = &mut self.datagrams {
+            self.server.set_precise_time(Instant::now());
+            datagrams.receive(&mut self.server);
+        }
         self.server.answer();
         while let Some((number, errand)) = self.server.next_errand() {
             let reports = self.return_address.clone();
@@ -188,6 +199,20 @@ impl Reactor {
         if rung {
             self.take_order();
         }
+    }
+
+    /// Call it once no connection is left that has changed.
+    #[inline]
+    pub fn send_datagrams(&mut self) {
+        if let Some(datagrams) = &mut self.datagrams {
+            datagrams.send(&mut self.server);
+        }
+    }
+
+    /// Whether the next iteration has work even if nothing more happens.
+    #[inline]
+    pub fn has_backlog(&self) -> bool {
+        self.server.has_backlog() || self.datagrams.as_ref().is_some_and(|it| it.has_backlog())
     }
 
     /// The next order is given only after the receipt, so visitors are served between them.
@@ -221,14 +246,19 @@ impl Reactor {
                 self.server.set_credentials(&credentials);
                 None
             }
-            Order::Accept(listeners) => {
-                (self.listeners, self.started) = (listeners, true);
+            Order::Accept(listeners, datagrams) => {
+                self.listeners = listeners;
+                self.datagrams = datagrams;
+                self.started = true;
                 None
             }
-            Order::Drain { replaced } => {
-                self.replaced = replaced;
+            Order::Drain(successor) => {
+                self.replaced = successor.is_some();
+                if let (Some(datagrams), Some(successor)) = (&mut self.datagrams, successor) {
+                    datagrams.leave_to_successor(&successor.udp);
+                }
                 self.drain_deadline_ms = Some(self.server.now().steady_ms + DRAIN_MS_MAX);
-                self.server.drain(if replaced { HANDOVER_IDLE_MS } else { DRAIN_IDLE_MS });
+                self.server.drain(if self.replaced { HANDOVER_IDLE_MS } else { DRAIN_IDLE_MS });
                 None
             }
         };
@@ -250,7 +280,8 @@ impl Reactor {
         // Rounded up, so that deadlines that are close together take one wake-up.
         let deadline_ms = self.server.earliest_deadline_ms();
         let tick_ms = deadline_ms.and_then(|at_ms| at_ms.checked_next_multiple_of(TICK_MS));
-        [tick_ms, self.accept_again_ms, self.drain_deadline_ms].into_iter().flatten().min()
+        let quic_ms = self.datagrams.as_ref().and_then(|it| it.wake_at_ms(&self.server));
+        [tick_ms, quic_ms, self.accept_again_ms, self.drain_deadline_ms].into_iter().flatten().min()
     }
 
     pub fn draining(&self) -> bool {
@@ -285,10 +316,15 @@ impl Reactor {
 
     /// Gives a new socket its number, or turns it away.
     pub fn admit(&mut self, accepted: &Accepted) -> Option<usize> {
-        let &Accepted { ref socket, secure, address } = accepted;
+        let &Accepted { ref socket, secure, address, port } = accepted;
         let ask = || Some(SocketAddr::try_from(rustix::net::getpeername(socket).ok()??).ok()?.ip());
         let refusal: &[u8] = match self.server.accept(secure, || address.or_else(ask)) {
-            Ok(id) => return Some(id),
+            Ok(id) => {
+                if secure {
+                    self.server.advertise_http3(id, port);
+                }
+                return Some(id);
+            }
             // An answer would take the handshake that is being spared.
             Err(_) if secure => return None,
             Err(TurnedAway::Full) => b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",

@@ -5,8 +5,10 @@
 mod client;
 mod flood;
 mod generator;
+mod initials;
 mod keys;
 mod links;
+mod relay;
 mod report;
 mod stream;
 mod tls;
@@ -15,8 +17,10 @@ mod writes;
 
 pub use flood::Flood;
 pub use generator::{Generator, Mode, Plan};
+pub use initials::Initials;
 pub use keys::Keys;
 pub use links::{Links, Synthetic};
+pub use relay::{Network, Relay};
 pub use report::Report;
 pub use tls::TlsClient;
 pub use visit::{Closing, Ending, Exchange, Handshake, Packets, Script, Trace, VisitPlan, Visits};

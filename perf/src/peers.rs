@@ -43,6 +43,16 @@ impl Server {
         Ok(Visits::new(self.process.address, HOST, Arc::new(self.links.clone()), client, plan)?)
     }
 
+    pub fn visits_over_quic(&self, client: TlsClient, plan: VisitPlan) -> Result<Visits> {
+        Ok(Visits::over_quic(
+            self.process.address,
+            HOST,
+            Arc::new(self.links.clone()),
+            client,
+            plan,
+        )?)
+    }
+
     /// Runs `load`, and gives the CPU time that it cost the threads whose names start like this.
     pub fn charged<T>(
         &self,
@@ -235,7 +245,7 @@ pub fn haproxy(lab: &Lab, chain: Option<&Chain>) -> Result<Server> {
 }
 
 /// Its `map` is searched from top to bottom, so it gives one fixed redirect.
-pub fn caddy(lab: &Lab, Chain { certificates, key }: &Chain) -> Result<Server> {
+pub fn caddy(lab: &Lab, Chain { certificates, key }: &Chain, protocols: &str) -> Result<Server> {
     let address = free_address()?;
     let location = lab.mean_location();
     let config = format!(
@@ -245,7 +255,7 @@ pub fn caddy(lab: &Lab, Chain { certificates, key }: &Chain) -> Result<Server> {
             ocsp_stapling off
             persist_config off
             servers {{
-                protocols h1 h2
+                protocols {protocols}
             }}
         }}
         https://{HOST}:{port} {{

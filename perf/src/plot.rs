@@ -33,11 +33,12 @@ pub struct Plot {
 pub fn bars(path: &Path, title: &str, panels: &[(&str, Vec<(String, f64)>)]) -> Result<()> {
     const NAMES_WIDTH: i32 = 120;
     const LONGEST: f64 = 180.0;
-    let area = SVGBackend::new(path, (720, 370)).into_drawing_area();
+    let rows = panels.len().div_ceil(2).max(1);
+    let area = SVGBackend::new(path, (720, 30 + 170 * rows as u32)).into_drawing_area();
     area.fill(&WHITE)?;
     let text = |size, side| TextStyle::from(("sans-serif", size)).pos(Pos::new(side, VPos::Center));
     let below = area.margin(10, 0, 0, 0).titled(title, ("sans-serif", 20))?;
-    for (panel, (load, bars)) in below.split_evenly((2, 2)).iter().zip(panels) {
+    for (panel, (load, bars)) in below.split_evenly((rows, 2)).iter().zip(panels) {
         panel.draw_text(load, &text(18, HPos::Left), (NAMES_WIDTH, 22))?;
         let most = bars.iter().map(|bar| bar.1).fold(0.0, f64::max);
         for (((name, value), colour), y) in bars.iter().zip(COLOURS).zip((48..).step_by(23)) {

@@ -71,6 +71,12 @@ pub struct Tls {
     /// Its private key
     #[arg(long, env = "CAROM_TLS_KEY", value_delimiter = ',', value_name = "PEM")]
     pub tls_key: Vec<PathBuf>,
+    /// Serve HTTP/3 too, on the ports of --tls-listen by UDP
+    #[arg(long, env = "CAROM_HTTP3", value_parser = BoolishValueParser::new())]
+    pub http3: bool,
+    /// The UDP port that browsers are told of, where a NAT maps it to another [default: the one that they asked]
+    #[arg(long, env = "CAROM_HTTP3_PUBLIC_PORT", value_name = "PORT", value_parser = value_parser!(u16).range(1..))]
+    http3_public_port: Option<u16>,
     /// Send Strict-Transport-Security with this max-age
     #[arg(long, env = "CAROM_HSTS_S", value_name = "SECONDS")]
     hsts_s: Option<u32>,
@@ -172,6 +178,9 @@ impl Engine {
             country_header.is_none() || !trusted_proxy.is_empty(),
             "--country-header needs --trusted-proxy, to say whose headers are believed"
         );
+        if self.tls.http3_public_port.is_some() && !self.tls.http3 {
+            tracing::warn!("--http3-public-port does nothing without --http3");
+        }
         if self.clients.forward_auth && trusted_proxy.is_empty() {
             tracing::warn!("--forward-auth believes no X-Forwarded-Uri without --trusted-proxy");
         }
@@ -184,6 +193,7 @@ impl Engine {
             proxy_protocol: *proxy_protocol,
             exempt: exempt.clone(),
             hsts_s: self.tls.hsts_s,
+            http3_port: self.tls.http3_public_port,
             https_only_port: self.tls.https_only.filter(|&port| port != 0),
             report_url: self.report_url.clone(),
         })

@@ -82,8 +82,12 @@ pub enum Command {
     Snapshot(Snapshot),
     /// Load a server with the links in files, and check every answer
     Bench(bench::Bench),
-    /// Check this machine's kernel, io_uring, limits and huge pages
-    Doctor,
+    /// Check this machine's kernel, io_uring, limits and huge pages, and give the DNS record for HTTP/3
+    Doctor {
+        /// Your short domains, each with its port unless that is 443
+        #[arg(value_name = "DOMAIN", value_parser = servers::https_origin)]
+        domains: Vec<url::Url>,
+    },
     /// Print the manual page, in roff
     Man,
     /// Print a shell's completion script

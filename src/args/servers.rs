@@ -153,3 +153,11 @@ pub struct Migrate {
     #[arg(long, env = "CAROM_DATA", default_value = DATA_DEFAULT, value_name = "DIR")]
     pub data: PathBuf,
 }
+
+/// A domain with an optional port, or a URL of one.
+pub fn https_origin(text: &str) -> Result<url::Url, &'static str> {
+    let bare = text.strip_prefix("https://").unwrap_or(text);
+    let url = url::Url::parse(&format!("https://{bare}")).ok();
+    url.filter(|url| url.domain().is_some() && url.path() == "/")
+        .ok_or("expected a domain, such as go.example.org or go.example.org:8443")
+}

@@ -4,6 +4,7 @@ use super::{columns, print};
 use anyhow::Result;
 use rustix::process::{Resource, getrlimit};
 use serde_json::{Value, json};
+use url::Url;
 
 fn read(path: &str) -> String {
     std::fs::read_to_string(path).unwrap_or_default().trim().to_owned()
@@ -14,7 +15,16 @@ fn finding(check: &str, found: impl ToString, fine: bool, advice: &str) -> Value
     json!({"check": check, "verdict": if fine { "ok" } else { "warning" }, "found": found.to_string(), "advice": (!fine).then_some(advice)})
 }
 
-pub fn run(json: bool) -> Result<()> {
+/// With it, a browser's first visit uses HTTP/3 too (RFC 9460, section 9).
+fn https_record(origin: &Url) -> String {
+    let domain = origin.domain().unwrap_or_default().trim_end_matches('.');
+    match origin.port() {
+        None => format!(r#"{domain}. 3600 IN HTTPS 1 . alpn="h3,h2""#),
+        Some(port) => format!(r#"_{port}._https.{domain}. 3600 IN HTTPS 1 {domain}. alpn="h3,h2""#),
+    }
+}
+
+pub fn run(domains: &[Url], json: bool) -> Result<()> {
     let release = read("/proc/sys/kernel/osrelease");
     let version: Vec<u32> = release.split(['.', '-']).take(2).flat_map(str::parse).collect();
     let uring = carom_engine::Io::Uring.probe();
@@ -26,6 +36,7 @@ pub fn run(json: bool) -> Result<()> {
     let huge = read("/sys/kernel/mm/transparent_hugepage/enabled");
     let huge = huge.split(['[', ']']).nth(1).unwrap_or("absent");
     let clock = read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    let udp_buffer: u32 = read("/proc/sys/net/core/rmem_max").parse().unwrap_or(0);
     let findings = json!([
         finding(
             "kernel",
@@ -69,10 +80,23 @@ pub fn run(json: bool) -> Result<()> {
             !matches!(&*clock, "hpet" | "acpi_pm" | "jiffies"),
             "reading the time takes a system call; prefer tsc"
         ),
+        finding(
+            "UDP buffer",
+            format!("{} KiB", udp_buffer >> 10),
+            udp_buffer >= 1 << 20,
+            "with --http3, bursts of visits will be dropped; raise net.core.rmem_max to 4194304"
+        ),
     ]);
-    print(
-        json,
-        &json!({"findings": findings}),
-        columns(&findings, &["check", "verdict", "found", "advice"]),
-    )
+    let example = [Url::parse("https://go.example.org")?];
+    let (origins, hint) = match domains {
+        [] => (&example[..], " (`carom doctor DOMAIN` fills in yours)"),
+        domains => (domains, ""),
+    };
+    let records: Vec<_> = origins.iter().map(https_record).collect();
+    let text = format!(
+        "{}\n\nWith --http3, publish this in DNS, so that first visits use it too{hint}:\n  {}",
+        columns(&findings, &["check", "verdict", "found", "advice"]).trim_end(),
+        records.join("\n  ")
+    );
+    print(json, &json!({"findings": findings, "https_records": records}), text)
 }

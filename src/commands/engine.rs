@@ -38,6 +38,9 @@ pub fn run(
         {
             wrong_usage("--tls-cert needs --tls-listen")
         }
+        _ if tls.http3 && tls.tls_listen.is_empty() && activated.is_empty() && !take_over => {
+            wrong_usage("--http3 needs --tls-listen, whose port it uses")
+        }
         (Some(_), _) if tls.tls_cert.is_empty() && !tls.tls_listen.is_empty() => {
             wrong_usage("--tls-listen needs --tls-cert and --tls-key, or a control with --acme")
         }
@@ -66,6 +69,7 @@ pub fn run(
             .map(|(chain, key)| [chain.clone(), key.clone()])
             .collect(),
         tls_listen: tls.tls_listen.clone(),
+        http3: tls.http3,
         listen: engine.listen,
         activated,
         admin: engine.admin,

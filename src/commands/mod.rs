@@ -68,7 +68,7 @@ pub fn run(Cli { command, json }: Cli) -> Result<()> {
         }
         Command::Check(args) => check::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
-        Command::Doctor => doctor::run(json),
+        Command::Doctor { domains } => doctor::run(&domains, json),
         Command::Man => manual(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -26,6 +26,7 @@ mod following;
 mod front;
 mod h2;
 mod handshakes;
+mod http3;
 mod isolation;
 mod keeping;
 mod kills;

@@ -23,6 +23,7 @@ const RECEIVE_BYTES: usize = 16 << 10;
 /// An event's data is a connection's number, or one of these.
 const BELL: u64 = u64::MAX;
 const FIRST_LISTENER: u64 = 1 << 62;
+const FIRST_SOURCE_OF_DATAGRAMS: u64 = 1 << 61;
 
 struct Socket {
     fd: OwnedFd,
@@ -66,6 +67,10 @@ impl Epoll {
                     data @ FIRST_LISTENER.. => {
                         self.accept(reactor, (data - FIRST_LISTENER) as usize)
                     }
+                    data @ FIRST_SOURCE_OF_DATAGRAMS.. => {
+                        let datagrams = reactor.datagrams.as_mut().expect("they are being watched");
+                        datagrams.wake((data - FIRST_SOURCE_OF_DATAGRAMS) as usize);
+                    }
                     id => self.ready(reactor, id as usize, event.flags),
                 }
             }
@@ -81,22 +86,33 @@ impl Epoll {
             while let Some((id, wants)) = reactor.server.next_changed() {
                 self.tend_socket(reactor, id, wants);
             }
+            self.watch_datagrams(reactor)?;
+            reactor.send_datagrams();
             if reactor.finished() {
                 return Ok(());
             }
             reactor.end_iteration();
             let until = |at_ms: u64| at_ms.saturating_sub(reactor.server.now().steady_ms) + 1;
-            let wait_ms = if reactor.server.has_backlog() {
-                Some(0)
-            } else {
-                reactor.wake_at_ms().map(until)
-            };
+            let wait_ms =
+                if reactor.has_backlog() { Some(0) } else { reactor.wake_at_ms().map(until) };
             let timeout = wait_ms.and_then(|ms| Timespec::try_from(Duration::from_millis(ms)).ok());
             match epoll::wait(&self.epoll, spare_capacity(&mut events), timeout.as_ref()) {
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(errno) => return Err(errno.into()),
             }
         }
+    }
+
+    fn watch_datagrams(&mut self, reactor: &mut Reactor) -> io::Result<()> {
+        while let Some(watch) = reactor.datagrams.as_mut().and_then(|it| it.next_watch()) {
+            if watch.is_wanted {
+                let data = EventData::new_u64(FIRST_SOURCE_OF_DATAGRAMS + watch.source as u64);
+                epoll::add(&self.epoll, watch.fd, data, EventFlags::IN | EventFlags::ET)?;
+            } else {
+                epoll::delete(&self.epoll, watch.fd)?;
+            }
+        }
+        Ok(())
     }
 
     fn accept(&mut self, reactor: &mut Reactor, listener: usize) {

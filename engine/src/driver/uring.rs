@@ -39,6 +39,7 @@ mod op {
     pub const TIMER: u8 = 4;
     pub const UNWATCHED: u8 = 5;
     pub const READ: u8 = 6;
+    pub const DATAGRAMS: u8 = 7;
 }
 
 fn user_data(op: u8, id: usize) -> u64 {
@@ -148,11 +149,13 @@ impl Uring {
             while let Some((id, wants)) = reactor.server.next_changed() {
                 self.tend_socket(reactor, id, wants)?;
             }
+            self.watch_datagrams(reactor)?;
+            reactor.send_datagrams();
             if reactor.finished() {
                 return self.enter(0);
             }
             self.set_timer(reactor)?;
-            if reactor.server.has_backlog() {
+            if reactor.has_backlog() {
                 self.push(opcode::Nop::new().build(), op::UNWATCHED, 0)?;
             }
             reactor.end_iteration();
@@ -220,6 +223,19 @@ impl Uring {
     }
 
     #[inline(always)]
+    fn watch_datagrams(&mut self, reactor: &mut Reactor) -> io::Result<()> {
+        while let Some(watch) = reactor.datagrams.as_mut().and_then(|it| it.next_watch()) {
+            if watch.is_wanted {
+                let poll = opcode::PollAdd::new(Fd(watch.fd.as_raw_fd()), libc::POLLIN as u32);
+                self.push(poll.multi(true).build(), op::DATAGRAMS, watch.source)?;
+            } else {
+                self.cancel(op::DATAGRAMS, watch.source)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
     fn complete(&mut self, reactor: &mut Reactor, completion: &cqueue::Entry) -> io::Result<()> {
         let (id, result, flags) =
             ((completion.user_data() >> 8) as usize, completion.result(), completion.flags());
@@ -267,7 +283,8 @@ impl Uring {
                 if result >= 0 {
                     // SAFETY: the kernel has just made this descriptor, and nothing else knows it.
                     let socket = unsafe { OwnedFd::from_raw_fd(result) };
-                    self.adopt(reactor, Accepted { socket, secure: false, address: None });
+                    let port = reactor.listeners[id].address.port();
+                    self.adopt(reactor, Accepted { socket, secure: false, address: None, port });
                 } else {
                     reactor.accept_failed(-result);
                 }
@@ -278,6 +295,13 @@ impl Uring {
             op::READ => {
                 if let Some(read) = self.reads[id].take() {
                     server.read_done(read, result.max(0) as usize);
+                }
+            }
+            op::DATAGRAMS => {
+                let datagrams = reactor.datagrams.as_mut().expect("they have asked for the watch");
+                datagrams.wake(id);
+                if !cqueue::more(flags) {
+                    datagrams.watch_again(id);
                 }
             }
             op::BELL => {

@@ -3,7 +3,7 @@
 use socket2::{Domain, Socket, Type};
 use std::{
     io,
-    net::{Ipv6Addr, SocketAddr, TcpListener},
+    net::{Ipv6Addr, SocketAddr, TcpListener, UdpSocket},
     time::{Duration, Instant},
 };
 
@@ -42,9 +42,20 @@ impl Endpoint {
     /// Fails if another program listens here, and turns port 0 into a real one. Without this check,
     /// `SO_REUSEPORT` would let a second engine join the first and answer some of its visitors.
     pub fn claim(self) -> io::Result<Self> {
+        loop {
+            let claimed = self.claim_for(Type::STREAM)?;
+            let may_need_udp = self.secure && self.address.port() == 0;
+            let is_in_use = |error: io::Error| error.kind() == io::ErrorKind::AddrInUse;
+            if !may_need_udp || !UdpSocket::bind(claimed.address).is_err_and(is_in_use) {
+                return Ok(claimed);
+            }
+        }
+    }
+
+    pub fn claim_for(self, kind: Type) -> io::Result<Self> {
         let deadline = Instant::now() + RELEASE_WAIT;
         loop {
-            let socket = self.socket()?;
+            let socket = self.socket(kind)?;
             match socket.bind(&self.address.into()) {
                 Ok(()) => {
                     let address = socket.local_addr()?.as_socket().unwrap_or(self.address);
@@ -60,18 +71,24 @@ impl Endpoint {
         }
     }
 
-    /// A socket that shares the address with others of this user.
     pub fn listen(self) -> io::Result<TcpListener> {
-        let socket = self.socket()?;
-        socket.set_reuse_port(true)?;
-        socket.bind(&self.address.into())?;
+        let socket = self.bind(Type::STREAM)?;
         socket.listen(BACKLOG)?;
         Ok(socket.into())
     }
 
-    fn socket(self) -> io::Result<Socket> {
-        let socket = Socket::new(Domain::for_address(self.address), Type::STREAM, None)?;
-        socket.set_reuse_address(true)?;
+    /// A socket that shares the address with others of this user.
+    pub fn bind(self, kind: Type) -> io::Result<Socket> {
+        let socket = self.socket(kind)?;
+        socket.set_reuse_port(true)?;
+        socket.bind(&self.address.into())?;
+        Ok(socket)
+    }
+
+    fn socket(self, kind: Type) -> io::Result<Socket> {
+        let socket = Socket::new(Domain::for_address(self.address), kind, None)?;
+        // For UDP this would let any user's program bind the same address.
+        socket.set_reuse_address(kind == Type::STREAM)?;
         if self.address.is_ipv6() {
             socket.set_only_v6(self.only_v6)?;
         }

@@ -1,6 +1,6 @@
 //! Real sockets with no reactors, so that any number of cores can be tried on any machine.
 
-use super::{Listener, open_groups, share, wanted};
+use super::{Listener, share};
 use crate::error::Error;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 
@@ -9,8 +9,7 @@ type Groups = Vec<Vec<Listener>>;
 /// As a successor of the engine that has `predecessor`, which still holds its sockets.
 fn open(addresses: &[&str], predecessor: &Groups, reactors: usize) -> Result<Groups, Error> {
     let addresses: Vec<_> = addresses.iter().map(|address| address.parse().unwrap()).collect();
-    let inherited = predecessor.concat();
-    open_groups(&wanted(&addresses, &[], &inherited), inherited, reactors)
+    Ok(super::open(&addresses, &[], predecessor.concat(), None, reactors)?.tcp)
 }
 
 /// Accepts all that is queued on `listeners`, and counts it.

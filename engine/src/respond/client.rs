@@ -46,21 +46,35 @@ pub struct Peer {
     pub address: Ipv6Addr,
     pub client: Client,
     pub channel: Channel,
+    /// Where it could ask over HTTP/3.
+    pub http3_port: Option<u16>,
 }
 
 impl Default for Peer {
     fn default() -> Self {
-        Self { address: Ipv6Addr::UNSPECIFIED, client: Client::EXEMPT, channel: Channel::Plain }
+        Self {
+            address: Ipv6Addr::UNSPECIFIED,
+            client: Client::EXEMPT,
+            channel: Channel::Plain,
+            http3_port: None,
+        }
     }
 }
 
 impl Peer {
     pub fn at(address: IpAddr, channel: Channel, front: &Front) -> Self {
         let client = Client::at(address, front);
-        match address {
-            IpAddr::V4(address) => Self { address: address.to_ipv6_mapped(), client, channel },
-            IpAddr::V6(address) => Self { address, client, channel },
-        }
+        let address = match address {
+            IpAddr::V4(address) => address.to_ipv6_mapped(),
+            IpAddr::V6(address) => address,
+        };
+        Self { address, client, channel, http3_port: None }
+    }
+
+    /// The port for `Alt-Svc`. A proxy would pass the header on to visitors who cannot reach ours.
+    #[inline(always)]
+    pub fn alternative_port(&self) -> Option<u16> {
+        self.http3_port.filter(|_| self.client != Client::PROXY)
     }
 
     /// The peer itself or, if that is a trusted proxy, the client that it names.

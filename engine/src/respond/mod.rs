@@ -238,14 +238,17 @@ impl<B: AsRef<[u8]>> Responder<B> {
             Err(status) => Outcome::Ready(Response::refusal(status)),
         };
         match outcome {
-            Outcome::Ready(response) => Outcome::Ready(Response { hsts_s, ..response }),
+            Outcome::Ready(response) => {
+                Outcome::Ready(Response { hsts_s, http3_port: peer.alternative_port(), ..response })
+            }
             waiting => waiting,
         }
     }
 
     /// For a request that the caller cannot serve.
     pub fn refuse(&self, status: Status, peer: &Peer) -> Response<'static> {
-        Response { hsts_s: self.hsts_s(peer), ..Response::refusal(status) }
+        let http3_port = peer.alternative_port();
+        Response { hsts_s: self.hsts_s(peer), http3_port, ..Response::refusal(status) }
     }
 
     #[inline(always)]

@@ -65,7 +65,7 @@ impl<'a> Access<'a> {
             records.split_off(..usize::from(u16::from_le_bytes(*length)))
         };
         let methods = [Method::Get, Method::Head, Method::Post, Method::Other];
-        let channels = [Channel::Plain, Channel::Tls, Channel::Http2];
+        let channels = [Channel::Plain, Channel::Tls, Channel::Http2, Channel::Http3];
         Some(Self {
             unix_ms: u64::from_le_bytes(*unix_ms),
             status: Status::ALL[usize::from(status)],

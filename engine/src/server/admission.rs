@@ -35,8 +35,18 @@ impl<B: AsRef<[u8]>> Server<B> {
             Some(address) => Peer::at(address, channel, front),
             None => Peer { channel, ..Peer::default() },
         };
-        self.admit(&peer).inspect_err(|_| self.counters.refused.add(1))?;
+        let id = self.open_for(peer)?;
+        if secure || awaits_proxy_header {
+            let tls = secure.then(Tls::default);
+            let wire = Wire { awaits_proxy_header, tls, ..Wire::default() };
+            self.connections[id].wire = Some(Box::new(wire));
+        }
+        Ok(id)
+    }
 
+    #[inline]
+    pub(super) fn open_for(&mut self, peer: Peer) -> Result<usize, TurnedAway> {
+        self.admit(&peer).inspect_err(|_| self.counters.refused.add(1))?;
         let id = self.free.pop().unwrap_or_else(|| {
             self.connections.push(Connection::default());
             self.deadlines.add_slot();
@@ -46,10 +56,6 @@ impl<B: AsRef<[u8]>> Server<B> {
         connection.state = State::Open;
         connection.peer = peer;
         connection.progressed = true;
-        if secure || awaits_proxy_header {
-            let tls = secure.then(Tls::default);
-            connection.wire = Some(Box::new(Wire { awaits_proxy_header, tls, ..Wire::default() }));
-        }
         self.newly_accepted += 1;
         self.counters.accepted.add(1);
         self.counters.connections.set(self.open_count() as u64);
@@ -77,10 +83,12 @@ impl<B: AsRef<[u8]>> Server<B> {
         Ok(())
     }
 
-    /// Takes the address that a PROXY header names. False if that client has too many connections.
+    /// Takes the address that a PROXY header names, or that a client has proved over QUIC. False if
+    /// that client has too many connections.
     pub(super) fn identify(&mut self, id: usize, address: IpAddr) -> bool {
         let responder = &mut self.batch.responder;
-        let peer = Peer::at(address, self.connections[id].peer.channel, responder.front());
+        let Peer { channel, http3_port, .. } = self.connections[id].peer;
+        let peer = Peer { http3_port, ..Peer::at(address, channel, responder.front()) };
         if !responder.guard.connect(peer.client) {
             self.counters.refused.add(1);
             return false;

@@ -16,7 +16,7 @@ use crate::{
     protocol::{
         Fields,
         http1::{self, Persistence},
-        http2,
+        http2, http3,
     },
     respond::{Outcome, Peer, Query, Responder, SavedQuery},
 };
@@ -58,8 +58,12 @@ impl Waits {
         errand: Errand,
     ) {
         let mut waiter = Waiter { connection: pending.connection, stream: None };
-        if let ReplyTo::Http2(stream) = pending.reply_to {
+        if let ReplyTo::Stream(stream) = pending.reply_to {
             connection.parked_streams += 1;
+            // Only the end of the handshake shows that this is no replay, which must spend nothing.
+            if let Some(quic) = connection.quic().filter(|quic| !quic.is_established) {
+                return quic.withheld.push((stream, query));
+            }
             waiter.stream = Some((stream, query));
             self.errands.send(errand, waiter);
         } else {
@@ -124,6 +128,7 @@ impl<B: AsRef<[u8]>> Batch<B> {
             let goes_on = match connection.protocol {
                 Protocol::Http1(_) => self.read_http1(id, connection, &mut input),
                 Protocol::Http2(_) => self.read_http2(id, connection, &mut input),
+                Protocol::Http3(_) => unreachable!("QUIC brings streams, and no bytes of its own"),
             };
             if !goes_on {
                 break;
@@ -183,16 +188,12 @@ impl<B: AsRef<[u8]>> Batch<B> {
         else {
             return false;
         };
-        let out = self.outputs.fill(output);
-        let now_ms = self.clock.now.steady_ms;
-        session.reads_forms = self.responder.table.may_have_extensions();
-        let step = session.read(input, &mut self.fields, now_ms, out, |stream, request| {
-            let query = match request {
-                Ok(request) => self.responder.begin(request, peer),
-                Err(status) => Query::refused(status),
-            };
-            self.pending.push(Pending { connection: id, reply_to: ReplyTo::Http2(stream), query });
-            *usage = request.map_or(Usage::Other, |request| usage_after(*usage, request, peer));
+        let Self { responder, pending, fields, outputs, clock, .. } = self;
+        session.reads_forms = responder.table.may_have_extensions();
+        let out = outputs.fill(output);
+        let step = session.read(input, fields, clock.now.steady_ms, out, |stream, request| {
+            let query = begin_on_stream(responder, request, peer, usage);
+            pending.push(Pending { connection: id, reply_to: ReplyTo::Stream(stream), query });
             *asked += 1;
         });
         connection.answering |= session.take_progress();
@@ -202,6 +203,36 @@ impl<B: AsRef<[u8]>> Batch<B> {
             http2::Step::Failed => connection.state = State::Closing { linger: true },
         }
         true
+    }
+
+    /// Takes what has come on one stream.
+    pub fn read_http3(
+        &mut self,
+        id: usize,
+        connection: &mut Connection,
+        stream: u64,
+        input: (&[u8], http3::Input),
+    ) -> http3::Flow {
+        let Connection { protocol: Protocol::Http3(session), peer, usage, asked, .. } = connection
+        else {
+            unreachable!("only HTTP/3 has such streams");
+        };
+        let Self { responder, pending, fields, limits, .. } = self;
+        let options = http3::Options {
+            head_bytes_max: limits.head_bytes_max,
+            reads_forms: responder.table.may_have_extensions(),
+        };
+        let flow = session.read(stream, input, options, fields, |stream, request| {
+            let query = begin_on_stream(responder, request, peer, usage);
+            pending.push(Pending { connection: id, reply_to: ReplyTo::Stream(stream), query });
+            *asked += 1;
+        });
+        if session.failure().is_some() {
+            connection.state = State::Aborted;
+        } else if ends_with_response(connection.usage, limits) {
+            connection.state = State::Closing { linger: true };
+        }
+        flow
     }
 
     /// Ends a connection in HTTP/1 with an error.
@@ -236,7 +267,7 @@ impl<B: AsRef<[u8]>> Batch<B> {
         saved: &SavedQuery,
     ) {
         let query = self.responder.restore(saved);
-        self.pending.push(Pending { connection: id, reply_to: ReplyTo::Http2(stream), query });
+        self.pending.push(Pending { connection: id, reply_to: ReplyTo::Stream(stream), query });
         connection.parked_streams -= 1;
         connection.asked += 1;
     }
@@ -292,6 +323,20 @@ impl<B: AsRef<[u8]>> Batch<B> {
 }
 
 #[inline(always)]
+fn begin_on_stream<B: AsRef<[u8]>>(
+    responder: &mut Responder<B>,
+    request: Result<&Request<'_>, Status>,
+    peer: &Peer,
+    usage: &mut Usage,
+) -> Query {
+    *usage = request.map_or(Usage::Other, |request| usage_after(*usage, request, peer));
+    match request {
+        Ok(request) => responder.begin(request, peer),
+        Err(status) => Query::refused(status),
+    }
+}
+
+#[inline(always)]
 fn usage_after(before: Usage, request: &Request<'_>, peer: &Peer) -> Usage {
     if before == Usage::Unused && peer.is_navigating(request) {
         Usage::OneVisit
@@ -322,11 +367,14 @@ fn encode(
             http1::encode(response, method, persistence, &clock.date, out);
             true
         }
-        (ReplyTo::Http2(stream), Protocol::Http2(session)) => {
+        (ReplyTo::Stream(stream), Protocol::Http2(session)) => {
             let is_sent = session.respond(stream, response, method, &clock.date, out);
             session.take_progress();
             is_sent
         }
-        (ReplyTo::Http2(_), Protocol::Http1(_)) => unreachable!("no connection leaves HTTP/2"),
+        (ReplyTo::Stream(stream), Protocol::Http3(session)) => {
+            session.respond(stream, response, method, &clock.date, out)
+        }
+        (ReplyTo::Stream(_), Protocol::Http1(_)) => unreachable!("HTTP/1 has no streams"),
     }
 }

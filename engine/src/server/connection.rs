@@ -3,12 +3,9 @@
 use super::deadlines::Waiting;
 use crate::{
     limits::{BACKLOG_BYTES_MAX, REQUESTS_PER_BATCH_MAX},
-    protocol::{
-        http1,
-        http2::{self, Awaits},
-    },
-    respond::Peer,
-    transport::tls::Tls,
+    protocol::{Awaits, http1, http2, http3},
+    respond::{Peer, SavedQuery},
+    transport::{quic, tls::Tls},
 };
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -27,6 +24,7 @@ pub enum State {
 pub enum Protocol {
     Http1(http1::Decoder),
     Http2(Box<http2::Session>),
+    Http3(Box<http3::Session>),
 }
 
 impl Default for Protocol {
@@ -65,12 +63,25 @@ pub enum Wants {
 pub struct Wire {
     pub awaits_proxy_header: bool,
     pub tls: Option<Tls>,
+    pub quic: Option<Box<QuicWire>>,
     /// Received, and not yet a whole header or record.
     pub held: Vec<u8>,
     /// Encrypted, and not yet taken by the driver.
     pub sealed: Vec<u8>,
     /// Since when it is in the queue of handshakes.
     pub queued_at_ms: Option<u64>,
+}
+
+pub struct QuicWire {
+    pub transport: quic::Connection,
+    /// Its address is believed, so it counts as that client's and its requests are read.
+    pub is_identified: bool,
+    /// What it has asked before may be a replay.
+    pub is_established: bool,
+    /// Requests from before then that need an errand, with their streams.
+    pub withheld: Vec<(u32, SavedQuery)>,
+    /// What the transport last said of the streams whose end is not acknowledged.
+    pub unfinished_streams: usize,
 }
 
 #[derive(Default)]
@@ -136,6 +147,15 @@ impl Connection {
         self.backlogged || self.wire.as_ref().is_some_and(|wire| wire.queued_at_ms.is_some())
     }
 
+    #[inline(always)]
+    pub fn is_quic(&self) -> bool {
+        matches!(self.protocol, Protocol::Http3(_))
+    }
+
+    pub fn quic(&mut self) -> Option<&mut QuicWire> {
+        self.wire.as_mut()?.quic.as_deref_mut()
+    }
+
     pub fn has_begun_tls(&self) -> bool {
         self.wire.as_ref().and_then(|wire| wire.tls.as_ref()).is_some_and(Tls::has_begun)
     }
@@ -186,6 +206,11 @@ impl Connection {
         }
     }
 
+    fn unfinished_streams(&self) -> usize {
+        let quic = self.wire.as_ref().and_then(|wire| wire.quic.as_ref());
+        quic.map_or(0, |quic| quic.unfinished_streams)
+    }
+
     #[inline(always)]
     pub fn waiting(&self) -> Waiting {
         if self.answering {
@@ -194,13 +219,14 @@ impl Connection {
         if self.parked || self.parked_streams > 0 {
             return Waiting::Parked;
         }
-        if self.state != State::Open {
+        if self.state != State::Open && self.unfinished_streams() == 0 {
             return Waiting::End;
         }
         let awaits = match &self.protocol {
             Protocol::Http1(http1::Decoder::Head) if self.input.is_empty() => Awaits::NextRequest,
             Protocol::Http1(_) => Awaits::RestOfRequest,
             Protocol::Http2(session) => session.awaits(&self.input),
+            Protocol::Http3(session) => session.awaits(self.unfinished_streams()),
         };
         match (awaits, self.usage) {
             (Awaits::Window, _) => Waiting::Reader,

@@ -75,6 +75,13 @@ impl Deadlines {
         self.nodes.push(Node::alone(self.nodes.len()));
     }
 
+    /// The same for all numbers up to `id`.
+    pub fn add_slots_through(&mut self, id: usize) {
+        while self.nodes.len() <= LISTS + id {
+            self.add_slot();
+        }
+    }
+
     #[inline(always)]
     pub fn earliest_ms(&self) -> u64 {
         self.earliest_ms

@@ -1,6 +1,6 @@
 //! The errands that a reactor has sent out, and the requests that wait for them.
 //!
-//! A stream of HTTP/2 waits by itself. A proxy sends many visitors' requests on one connection, and
+//! A stream of HTTP/2 or HTTP/3 waits by itself. A proxy sends many visitors' requests on one connection, and
 //! one visitor's password must not delay the others.
 
 use super::{Server, parking::Wait};

@@ -3,7 +3,8 @@
 //!
 //! In each iteration of its loop a driver calls [`Server::set_time`]; then [`Server::receive`],
 //! [`Server::sent`] and the like for all that has happened; then [`Server::answer`]; and then
-//! [`Server::next_changed`] until no socket is left that needs attention.
+//! [`Server::next_changed`] until no socket is left that needs attention. A connection over QUIC has
+//! no socket of its own, so that call attends to it by itself, and leaves its datagrams to be taken.
 
 mod admission;
 mod batch;
@@ -11,9 +12,11 @@ mod connection;
 mod deadlines;
 mod disk;
 mod errands;
+mod http3;
 mod output;
 mod parking;
 mod pool;
+mod quic;
 #[cfg(test)]
 mod tests;
 mod timeouts;
@@ -65,6 +68,7 @@ pub struct Server<B> {
     /// Since the last batch.
     newly_accepted: usize,
     acceptor: Option<Acceptor>,
+    quic: Option<Box<quic::Quic>>,
     /// Held bytes and new ones are joined here, so that a connection holds only what is left.
     joined: Vec<u8>,
     decrypted: Vec<u8>,
@@ -87,6 +91,7 @@ impl<B: AsRef<[u8]>> Server<B> {
             ending: VecDeque::new(),
             newly_accepted: 0,
             acceptor: None,
+            quic: None,
             joined: Vec::new(),
             decrypted: Vec::new(),
             inputs: Pool::new(4 << 10),
@@ -116,6 +121,9 @@ impl<B: AsRef<[u8]>> Server<B> {
     /// For new handshakes. Those under way keep what they began with.
     pub fn set_credentials(&mut self, credentials: &Credentials) {
         self.acceptor = Some(Acceptor::new(credentials));
+        if let Some(quic) = &mut self.quic {
+            quic.endpoint.set_certificates(&credentials.certificates);
+        }
         self.batch.responder.certificates = Some(credentials.certificates.clone());
     }
 
@@ -250,6 +258,9 @@ impl<B: AsRef<[u8]>> Server<B> {
         if self.connections[id].parked {
             self.batch.unpark(id, &mut self.connections[id], &mut self.waits.parking);
         }
+        if self.connections[id].is_quic() {
+            return self.read_streams(id);
+        }
         self.read_held(id, &[]);
         let connection = &mut self.connections[id];
         if connection.input_ended && connection.state == State::Open && !connection.has_unread() {
@@ -273,10 +284,22 @@ impl<B: AsRef<[u8]>> Server<B> {
     /// The next connection whose socket needs attention. It may have output to take.
     #[inline]
     pub fn next_changed(&mut self) -> Option<(usize, Wants)> {
-        let id = self.changed.pop_front()?;
-        if self.connections[id].wire.is_some() {
-            self.seal(id);
+        let mut id = self.changed.pop_front()?;
+        while self.connections[id].wire.is_some() {
+            if !self.connections[id].is_quic() {
+                self.seal(id);
+                break;
+            }
+            self.tend_quic(id);
+            id = self.changed.pop_front()?;
         }
+        self.settle(id);
+        Some((id, self.connections[id].wants()))
+    }
+
+    /// Draws the consequences of what has changed: for held-up requests, and for the deadline.
+    #[inline(always)]
+    fn settle(&mut self, id: usize) {
         let now_ms = self.now().steady_ms;
         let connection = &mut self.connections[id];
         connection.changed = false;
@@ -292,7 +315,6 @@ impl<B: AsRef<[u8]>> Server<B> {
             connection.waiting = waiting;
             self.deadlines.restart(id, waiting, now_ms);
         }
-        Some((id, connection.wants()))
     }
 
     /// Hands over what a connection has to send. It gives no more until that has come back

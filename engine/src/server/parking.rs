@@ -9,8 +9,8 @@ use hashbrown::HashMap;
 #[derive(Clone, Copy)]
 pub enum ReplyTo {
     Http1(Persistence),
-    /// The stream.
-    Http2(u32),
+    /// Of HTTP/2 or HTTP/3.
+    Stream(u32),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

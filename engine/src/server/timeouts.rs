@@ -25,8 +25,9 @@ impl<B: AsRef<[u8]>> Server<B> {
 
     fn time_out(&mut self, id: usize) {
         let connection = &mut self.connections[id];
+        let is_stuck = connection.sending || connection.quic().is_some_and(|it| !it.is_established);
         match connection.waiting {
-            _ if connection.sending => connection.state = State::Aborted,
+            _ if is_stuck => connection.state = State::Aborted,
             Waiting::Parked => {
                 self.waits.parking.give_up(id);
                 self.waits.errands.give_up(id);
@@ -48,21 +49,28 @@ impl<B: AsRef<[u8]>> Server<B> {
     /// Closes the idle connection that is least likely to be used again. False if none is idle.
     pub fn evict(&mut self) -> bool {
         while let Some(id) = self.deadlines.pop_longest_idle(self.now().steady_ms) {
-            // Something has happened to it in this iteration, so it may be idle no longer.
-            let is_active = self.connections[id].changed;
-            self.renew_deadline(id);
-            if !is_active {
-                let connection = &mut self.connections[id];
-                if connection.state == State::Open {
-                    connection.state = State::Closing { linger: false };
-                }
-                connection.evicted = true;
-                self.evicted += 1;
-                self.counters.evicted.add(1);
+            if self.evict_if_idle(id) {
                 return true;
             }
         }
         false
+    }
+
+    /// For a connection that has just been taken out of a list of idle ones.
+    pub(super) fn evict_if_idle(&mut self, id: usize) -> bool {
+        // Something has happened to it in this iteration, so it may be idle no longer.
+        let is_active = self.connections[id].changed;
+        self.renew_deadline(id);
+        if !is_active {
+            let connection = &mut self.connections[id];
+            if connection.state == State::Open {
+                connection.state = State::Closing { linger: false };
+            }
+            connection.evicted = true;
+            self.evicted += 1;
+            self.counters.evicted.add(1);
+        }
+        !is_active
     }
 
     /// From now on each connection ends after its next response, and idle ones after `idle_ms`.

@@ -13,7 +13,7 @@ use crate::{
     protocol::http2::{self, ErrorCode},
     transport::{
         proxy::{self, Header},
-        tls::{Input, Tls},
+        tls::Input,
     },
 };
 use rustls::HandshakeKind;
@@ -83,6 +83,11 @@ impl<B: AsRef<[u8]>> Server<B> {
                 self.abort(id);
                 continue;
             }
+            if self.connections[id].is_quic() {
+                self.shake_hands_over_quic(id);
+                left -= 1;
+                continue;
+            }
             // A client that has closed its side after a first hello can never finish the handshake.
             let input_ended = self.connections[id].input_ended;
             if !input_ended || self.connections[id].has_begun_tls() {
@@ -113,7 +118,7 @@ impl<B: AsRef<[u8]>> Server<B> {
             self.inputs.reclaim(held);
         }
         if !was_established && tls.is_established() {
-            count_handshake(tls, &self.counters);
+            count_handshake(tls.handshake_kind(), &self.counters);
         }
         if !could_send && tls.may_send() && tls.chose_http2() {
             let out = self.batch.outputs.fill(&mut connection.output);
@@ -169,9 +174,9 @@ impl<B: AsRef<[u8]>> Server<B> {
     }
 }
 
-fn count_handshake(tls: &Tls, counters: &CoreCounters) {
+pub(super) fn count_handshake(kind: Option<HandshakeKind>, counters: &CoreCounters) {
     counters.handshakes.add(1);
-    match tls.handshake_kind() {
+    match kind {
         Some(HandshakeKind::Resumed) => counters.resumptions.add(1),
         Some(HandshakeKind::FullWithHelloRetryRequest) => counters.second_hellos.add(1),
         Some(HandshakeKind::Full) | None => {}

@@ -3,7 +3,7 @@
 use super::{
     certificates::Certificates,
     compression,
-    hello::{self, Peeked},
+    hello::{self, Offer, Peeked},
     key_schedule,
     nonces::Nonces,
     tickets::Ticketer,
@@ -11,7 +11,7 @@ use super::{
 use rustls::{
     ServerConfig,
     crypto::{
-        CryptoProvider, SupportedKxGroup,
+        CryptoProvider, SecureRandom, SupportedKxGroup,
         aws_lc_rs::{cipher_suite, default_provider, kx_group},
     },
     server::{ClientHello, NoServerSessionStorage, ResolvesServerCert},
@@ -32,27 +32,59 @@ pub struct Credentials {
     pub ticketer: Arc<Ticketer>,
 }
 
+/// One for each of `GROUPS`, with that group alone.
+pub(super) struct Configs([Arc<ServerConfig>; GROUPS.len()]);
+
+impl Configs {
+    /// `complete` adds what depends on the transport.
+    pub fn new(
+        certificates: &Arc<Certificates>,
+        random: &'static dyn SecureRandom,
+        complete: impl Fn(&mut ServerConfig),
+    ) -> Self {
+        Self(GROUPS.map(|group| {
+            let mut config = config(group, certificates, random);
+            complete(&mut config);
+            Arc::new(config)
+        }))
+    }
+
+    pub fn choose(&self, offer: &Offer<'_>) -> &Arc<ServerConfig> {
+        &self.0[offer.choose(GROUPS.iter().map(|group| group.name())).unwrap_or(FALLBACK_GROUP)]
+    }
+}
+
+/// For TLS over TCP.
 pub struct Acceptor {
-    /// One for each of `GROUPS`, with that group alone.
-    configs: [Arc<ServerConfig>; GROUPS.len()],
+    configs: Configs,
     joined: Vec<u8>,
 }
 
 impl Acceptor {
     pub fn new(credentials: &Credentials) -> Self {
-        let configs = GROUPS.map(|group| Arc::new(config(group, credentials)));
+        let configs = Configs::new(&credentials.certificates, &Nonces, |config| {
+            config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into(), b"http/1.0".into()];
+            // HTTP/2's settings ride in the first flight, and their acknowledgement with the request.
+            config.send_half_rtt_data = true;
+            config.ticketer = credentials.ticketer.clone();
+            // A cache of sessions would be something that all cores write to.
+            config.session_storage = Arc::new(NoServerSessionStorage {});
+        });
         Self { configs, joined: Vec::new() }
     }
 
     /// The settings for a client that has sent these bytes, or `None` until its hello is whole.
     pub fn choose(&mut self, records: &[u8]) -> Option<&Arc<ServerConfig>> {
         let Peeked::Whole(offer) = hello::peek(records, &mut self.joined) else { return None };
-        let at = offer.choose(GROUPS.iter().map(|group| group.name()));
-        Some(&self.configs[at.unwrap_or(FALLBACK_GROUP)])
+        Some(self.configs.choose(&offer))
     }
 }
 
-fn config(group: &'static dyn SupportedKxGroup, credentials: &Credentials) -> ServerConfig {
+fn config(
+    group: &'static dyn SupportedKxGroup,
+    certificates: &Arc<Certificates>,
+    random: &'static dyn SecureRandom,
+) -> ServerConfig {
     // A redirect has few bytes to encrypt and many keys to derive. Processors have instructions
     // for SHA-256 and rarely for SHA-384, so our order counts and not the client's.
     let cipher_suites = vec![
@@ -69,22 +101,16 @@ fn config(group: &'static dyn SupportedKxGroup, credentials: &Credentials) -> Se
     let provider = CryptoProvider {
         cipher_suites,
         kx_groups: vec![group],
-        secure_random: &Nonces,
+        secure_random: random,
         ..default_provider()
     };
     let mut config = ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .expect("the provider has suites of both versions")
         .with_no_client_auth()
-        .with_cert_resolver(Arc::new(Resolver(credentials.certificates.clone())));
+        .with_cert_resolver(Arc::new(Resolver(certificates.clone())));
     config.ignore_client_order = true;
-    config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into(), b"http/1.0".into()];
-    // HTTP/2's settings ride in the first flight, and their acknowledgement with the request.
-    config.send_half_rtt_data = true;
-    config.ticketer = credentials.ticketer.clone();
     config.send_tls13_tickets = 1;
-    // A cache of sessions would be something that all cores write to.
-    config.session_storage = Arc::new(NoServerSessionStorage {});
     compression::enable(&mut config);
     config
 }

@@ -10,6 +10,7 @@ use rustls::NamedGroup;
 const HANDSHAKE_RECORD: u8 = 22;
 const CLIENT_HELLO: u8 = 1;
 const SUPPORTED_GROUPS: u16 = 10;
+const PRE_SHARED_KEY: u16 = 41;
 const KEY_SHARE: u16 = 51;
 
 pub enum Peeked<'a> {
@@ -23,6 +24,7 @@ pub struct Offer<'a> {
     groups: &'a [u8],
     /// `None` from a client of TLS 1.2.
     shares: Option<&'a [u8]>,
+    extensions: &'a [u8],
 }
 
 impl Offer<'_> {
@@ -32,6 +34,11 @@ impl Offer<'_> {
         let is_usable = |group: NamedGroup| self.shares.is_some() || !group.post_quantum_secure();
         let shared = ours.clone().position(|group| self.lists(group) && self.has_share(group));
         shared.or_else(|| ours.clone().position(|group| self.lists(group) && is_usable(group)))
+    }
+
+    /// The first ticket, which is the only one that can come with early data.
+    pub fn ticket(&self) -> Option<&[u8]> {
+        take::<2>(&mut take::<2>(&mut find(self.extensions, PRE_SHARED_KEY)?)?)
     }
 
     fn lists(&self, group: NamedGroup) -> bool {
@@ -65,6 +72,15 @@ pub fn peek<'a>(mut records: &'a [u8], joined: &'a mut Vec<u8>) -> Peeked<'a> {
     Peeked::Whole(Offer::default())
 }
 
+/// The same for QUIC, which has no records.
+pub fn peek_message(message: &[u8]) -> Peeked<'_> {
+    if is_whole(message) {
+        Peeked::Whole(read(message).unwrap_or_default())
+    } else {
+        Peeked::Partial
+    }
+}
+
 fn is_whole(message: &[u8]) -> bool {
     message.split_first().is_some_and(|(_kind, mut rest)| take::<3>(&mut rest).is_some())
 }
@@ -77,7 +93,7 @@ fn read(message: &[u8]) -> Option<Offer<'_>> {
     let _compression_methods = take::<1>(&mut body)?;
     let extensions = take::<2>(&mut body)?;
     let list = |kind| take::<2>(&mut find(extensions, kind)?);
-    Some(Offer { groups: list(SUPPORTED_GROUPS)?, shares: list(KEY_SHARE) })
+    Some(Offer { groups: list(SUPPORTED_GROUPS)?, shares: list(KEY_SHARE), extensions })
 }
 
 /// Searches a list whose items are each a 16-bit kind and a value behind its 16-bit length.

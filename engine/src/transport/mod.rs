@@ -7,5 +7,6 @@ pub mod hello;
 mod key_schedule;
 pub mod nonces;
 pub mod proxy;
+pub mod quic;
 pub mod tickets;
 pub mod tls;

@@ -16,7 +16,7 @@ const WINDOW_INCREMENT: u32 = 15_663_105;
 /// Exclusive, under the root, with the greatest weight.
 const PRIORITY: [u8; 5] = [0x80, 0, 0, 0, 255];
 
-const HEADERS: [(&str, &str); 14] = [
+pub const HEADERS: [(&str, &str); 14] = [
     ("sec-ch-ua", r#""Google Chrome";v="141", "Not?A_Brand";v="8", "Chromium";v="141""#),
     ("sec-ch-ua-mobile", "?0"),
     ("sec-ch-ua-platform", r#""Windows""#),

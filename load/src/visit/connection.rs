@@ -1,6 +1,10 @@
-//! One visit's socket, from its opening to its close.
+//! One visit's TCP socket, from its opening to its close.
 
-use super::{Closing, Exchange, Packets, Script, Trace, dialogue::Dialogue};
+use super::{
+    Closing, Exchange, Packets, Script, Trace,
+    dialogue::Dialogue,
+    life::{Ending, Phase, Visit},
+};
 use crate::Report;
 use mio::{Interest, Registry, Token, net::TcpStream};
 use socket2::{Domain, Socket, Type};
@@ -13,33 +17,6 @@ use std::{
 
 /// Ethernet's, so that packets are counted as a network would carry them. Loopback's is 64 KiB.
 const SEGMENT_BYTES_MAX: u32 = 1460;
-
-/// What a visitor does once it has its answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    /// A bare FIN, as from Chrome, which sends neither GOAWAY nor close_notify. It comes at once if
-    /// the server sends GOAWAY.
-    CloseAfter(Duration),
-    /// It closes only after the server has.
-    Stay,
-}
-
-impl Ending {
-    /// A browser idles for minutes. This is enough for its close to wake the server separately.
-    pub const BROWSER: Self = Self::CloseAfter(Duration::from_millis(2));
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
-    Asking,
-    Idle {
-        until: Instant,
-    },
-    /// Our FIN is sent. Waiting for the server's lets the last packets be counted.
-    Closing,
-    Staying,
-    Ended,
-}
 
 pub struct Connection {
     socket: TcpStream,
@@ -82,17 +59,62 @@ impl Connection {
         })
     }
 
+    /// Empties the socket into `input`. If no more will ever come, says why.
+    fn read(&mut self, input: &mut Vec<u8>) -> Option<io::Error> {
+        input.clear();
+        match self.socket.read_to_end(input) {
+            Ok(_) => Some(io::Error::other("the server closed the connection")),
+            Err(error) if error.kind() == WouldBlock => None,
+            Err(error) => Some(error),
+        }
+    }
+
+    /// Gives the next flight, which may be empty.
+    fn advance(&mut self, input: &[u8], report: &mut Report) -> io::Result<Vec<u8>> {
+        let mut flight = Vec::new();
+        let Some(dialogue) = &mut self.dialogue else { return Ok(flight) };
+        let start = Instant::now();
+        let verdict = dialogue.advance(input, &mut flight)?;
+        let now = Instant::now();
+        self.computing += now - start;
+        if let Some(verdict) = verdict {
+            report.count_answer(now - self.due, verdict);
+            // TCP's handshake is the first.
+            self.round_trips = 1 + self.exchanges.len();
+            self.phase = self.ending.phase_after_answer(now);
+        }
+        Ok(flight)
+    }
+
+    /// A flight is far smaller than a socket's buffer, so it never has to wait.
+    fn send(&mut self, flight: &[u8]) -> io::Result<()> {
+        if !flight.is_empty() {
+            self.socket.write_all(flight)?;
+            self.exchanges.push(Exchange {
+                computing: mem::take(&mut self.computing),
+                sent_bytes: flight.len(),
+                received_bytes: 0,
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Visit for Connection {
     /// The first event says that the socket is connected.
-    pub fn register(&mut self, registry: &Registry, token: Token) -> io::Result<()> {
+    fn register(&mut self, registry: &Registry, token: Token) -> io::Result<()> {
         registry.register(&mut self.socket, token, Interest::READABLE | Interest::WRITABLE)
     }
 
-    pub fn phase(&self) -> Phase {
+    fn phase(&self) -> Phase {
         self.phase
     }
 
-    /// Reads what has come, and sends what follows from it. `input` is scratch space.
-    pub fn attend(&mut self, input: &mut Vec<u8>, report: &mut Report) -> io::Result<()> {
+    fn timer(&self) -> Option<Instant> {
+        None
+    }
+
+    fn attend(&mut self, input: &mut Vec<u8>, report: &mut Report) -> io::Result<()> {
         let end = self.read(input);
         match (&mut self.closing, self.exchanges.last_mut()) {
             (Closing::ByClient { farewell_bytes, .. }, _) => *farewell_bytes += input.len(),
@@ -119,51 +141,7 @@ impl Connection {
         Ok(())
     }
 
-    /// Empties the socket into `input`. If no more will ever come, says why.
-    fn read(&mut self, input: &mut Vec<u8>) -> Option<io::Error> {
-        input.clear();
-        match self.socket.read_to_end(input) {
-            Ok(_) => Some(io::Error::other("the server closed the connection")),
-            Err(error) if error.kind() == WouldBlock => None,
-            Err(error) => Some(error),
-        }
-    }
-
-    /// Gives the next flight, which may be empty.
-    fn advance(&mut self, input: &[u8], report: &mut Report) -> io::Result<Vec<u8>> {
-        let mut flight = Vec::new();
-        let Some(dialogue) = &mut self.dialogue else { return Ok(flight) };
-        let start = Instant::now();
-        let verdict = dialogue.advance(input, &mut flight)?;
-        let now = Instant::now();
-        self.computing += now - start;
-        if let Some(verdict) = verdict {
-            report.count_answer(now - self.due, verdict);
-            // TCP's handshake is the first.
-            self.round_trips = 1 + self.exchanges.len();
-            self.phase = match self.ending {
-                Ending::CloseAfter(pause) => Phase::Idle { until: now + pause },
-                Ending::Stay => Phase::Staying,
-            };
-        }
-        Ok(flight)
-    }
-
-    /// A flight is far smaller than a socket's buffer, so it never has to wait.
-    fn send(&mut self, flight: &[u8]) -> io::Result<()> {
-        if !flight.is_empty() {
-            self.socket.write_all(flight)?;
-            self.exchanges.push(Exchange {
-                computing: mem::take(&mut self.computing),
-                sent_bytes: flight.len(),
-                received_bytes: 0,
-            });
-        }
-        Ok(())
-    }
-
-    /// Sends the FIN of a visit that is idle.
-    pub fn close(&mut self) {
+    fn close(&mut self) {
         let (Phase::Idle { until }, Ending::CloseAfter(pause)) = (self.phase, self.ending) else {
             return;
         };
@@ -174,16 +152,16 @@ impl Connection {
         self.phase = Phase::Closing;
     }
 
-    pub fn is_closed_by_server(&mut self, scratch: &mut Vec<u8>) -> bool {
+    fn is_closed_by_server(&mut self, scratch: &mut Vec<u8>) -> bool {
         self.read(scratch).is_some()
     }
 
-    pub fn finish(&mut self) -> Trace {
-        Trace {
+    fn finish(&mut self) -> Option<Trace> {
+        Some(Trace {
             handshake: self.dialogue.take().and_then(|dialogue| dialogue.handshake()),
             round_trips: self.round_trips,
             packets: Packets::of(&self.socket),
             script: Script { exchanges: mem::take(&mut self.exchanges), closing: self.closing },
-        }
+        })
     }
 }

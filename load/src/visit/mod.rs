@@ -1,7 +1,7 @@
-//! Visits: each is a new connection, a TLS handshake and one request over HTTP/2.
+//! Visits: each is a new connection, a TLS handshake and one request over HTTP/2 or HTTP/3.
 //!
-//! `Visits` starts them on time and polls their sockets. A `Connection` moves one visit's bytes and
-//! keeps its `Trace`. What the bytes say is up to a `Dialogue`: a browser's, or a replay of the
+//! `Visits` starts them on time and polls their sockets. Over TCP, a `Connection` moves one visit's
+//! bytes and keeps its `Trace`. What the bytes say is up to a `Dialogue`: a browser's, or a replay of the
 //! sizes and pauses of one.
 
 mod browser;
@@ -9,18 +9,21 @@ mod chrome;
 mod connection;
 mod dialogue;
 mod frame;
+mod http3;
+mod life;
 mod packets;
+pub(crate) mod quic;
 mod replay;
 mod response;
 mod trace;
 
-pub use connection::Ending;
+pub use life::Ending;
 pub use packets::Packets;
 pub use trace::{Closing, Exchange, Handshake, Script, Trace};
 
 use crate::{Keys, Links, Plan, Report, TlsClient, generator::PATIENCE};
-use connection::{Connection, Phase};
-use dialogue::Dialogue;
+use connection::Connection;
+use life::{Phase, Visit};
 use mio::{Events, Poll, Token};
 use std::{
     collections::{HashMap, VecDeque},
@@ -46,17 +49,21 @@ impl Default for VisitPlan {
     }
 }
 
+/// Opens a visit that was due at this time.
+type Opener = Box<dyn FnMut(Instant) -> io::Result<Box<dyn Visit>>>;
+
 /// One thread's visits to one server. Like [`crate::Generator`], it polls without sleep.
 pub struct Visits {
-    server: SocketAddr,
+    /// Gives up exact times for an idle CPU.
+    pub sleeps: bool,
     plan: VisitPlan,
-    next_dialogue: Box<dyn FnMut() -> Box<dyn Dialogue>>,
+    open: Opener,
     poll: Poll,
     /// No token is used twice, so a late event or timer cannot reach another visit.
     next_token: Token,
-    under_way: HashMap<Token, Connection>,
+    under_way: HashMap<Token, Box<dyn Visit>>,
     /// Answered, and open until the server closes them.
-    staying: HashMap<Token, Connection>,
+    staying: HashMap<Token, Box<dyn Visit>>,
     /// When to close which visit, soonest first.
     closings: VecDeque<(Instant, Token)>,
     traces: Vec<Trace>,
@@ -71,7 +78,21 @@ impl Visits {
         plan: VisitPlan,
     ) -> io::Result<Self> {
         let mut browsers = browser::Browsers::new(host, links, client, plan.keys);
-        Self::with(server, plan, Box::new(move || Box::new(browsers.open())))
+        Self::with(plan, move |due| {
+            Connection::open(server, Box::new(browsers.open()), plan.ending, due)
+        })
+    }
+
+    /// They leave no traces. A client that resumes sends its request with its hello.
+    pub fn over_quic(
+        server: SocketAddr,
+        host: &str,
+        links: Arc<dyn Links>,
+        client: TlsClient,
+        plan: VisitPlan,
+    ) -> io::Result<Self> {
+        let mut browsers = quic::Browsers::new(server, host, links, client, plan);
+        Self::with(plan, move |due| browsers.open(due))
     }
 
     /// Visits that only move the script's bytes, for a server that knows the same script.
@@ -81,18 +102,18 @@ impl Visits {
             Closing::ByServer | Closing::LeftOpen => plan.ending,
         };
         let replay = replay::Replay::new(script);
-        Self::with(server, VisitPlan { ending, ..plan }, Box::new(move || Box::new(replay.clone())))
+        let open = move |due| Connection::open(server, Box::new(replay.clone()), ending, due);
+        Self::with(VisitPlan { ending, ..plan }, open)
     }
 
-    fn with(
-        server: SocketAddr,
+    fn with<V: Visit + 'static>(
         plan: VisitPlan,
-        next_dialogue: Box<dyn FnMut() -> Box<dyn Dialogue>>,
+        mut open: impl FnMut(Instant) -> io::Result<V> + 'static,
     ) -> io::Result<Self> {
         Ok(Self {
-            server,
+            sleeps: false,
             plan,
-            next_dialogue,
+            open: Box::new(move |due| Ok(Box::new(open(due)?))),
             poll: Poll::new()?,
             next_token: Token(0),
             under_way: HashMap::new(),
@@ -133,7 +154,18 @@ impl Visits {
                 started += 1;
             }
             self.close_those_due(now);
-            match self.poll.poll(&mut events, Some(Duration::ZERO)) {
+            let is_due = |visit: &dyn Visit| visit.timer().is_some_and(|at| at <= now);
+            let timed: Vec<_> = self
+                .under_way
+                .iter()
+                .filter(|(_, visit)| is_due(&***visit))
+                .map(|(token, _)| *token)
+                .collect();
+            for token in timed {
+                self.attend(token, &mut input, &mut report);
+            }
+            let wait = Duration::from_millis((self.sleeps && !starts).into());
+            match self.poll.poll(&mut events, Some(wait)) {
                 Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
                 _ => {}
             }
@@ -157,7 +189,7 @@ impl Visits {
     fn start(&mut self, due: Instant, report: &mut Report) {
         let token = self.next_token;
         self.next_token.0 += 1;
-        let opened = Connection::open(self.server, (self.next_dialogue)(), self.plan.ending, due)
+        let opened = (self.open)(due)
             .and_then(|mut visit| visit.register(self.poll.registry(), token).map(|()| visit));
         match opened {
             Ok(visit) => _ = self.under_way.insert(token, visit),
@@ -169,6 +201,9 @@ impl Visits {
         while let Some((_, token)) = self.closings.pop_front_if(|(at, _)| *at <= now) {
             if let Some(visit) = self.under_way.get_mut(&token) {
                 visit.close();
+                if visit.phase() == Phase::Ended {
+                    self.under_way.remove(&token);
+                }
             }
         }
     }
@@ -191,11 +226,11 @@ impl Visits {
                 self.closings.push_back((until, token));
             }
             Phase::Staying => {
-                self.traces.push(visit.finish());
+                self.traces.extend(visit.finish());
                 self.staying.extend(self.under_way.remove_entry(&token));
             }
             Phase::Ended => {
-                self.traces.push(visit.finish());
+                self.traces.extend(visit.finish());
                 self.under_way.remove(&token);
             }
             Phase::Asking | Phase::Idle { .. } | Phase::Closing => {}

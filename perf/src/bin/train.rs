@@ -52,6 +52,7 @@ fn config(directory: &Path, name: &str, io: Option<Io>) -> Result<Config> {
     Ok(Config {
         listen: vec![free_address()?],
         tls_listen: vec![free_address()?],
+        http3: true,
         certificates: vec![[directory.join("chain.pem"), directory.join("key.pem")]],
         activated: Vec::new(),
         admin: "127.0.0.1:0".parse()?,
@@ -88,6 +89,9 @@ fn visit(server: SocketAddr, links: &Arc<Synthetic>) -> Result<()> {
     ] {
         let plan = VisitPlan { under_way_max: 8, ..VisitPlan::default() };
         check(&Visits::new(server, HOST, links.clone(), client, plan)?.run(count)?)?;
+        if client != TlsClient::Tls12 {
+            check(&Visits::over_quic(server, HOST, links.clone(), client, plan)?.run(count / 2)?)?;
+        }
     }
     Ok(())
 }

@@ -77,7 +77,7 @@ fn during<T>(flood: &Flood, measure: impl FnOnce() -> Result<T>) -> Result<(T, f
 /// The flood shares a CPU with the client that measures. At any higher priority than this, it would
 /// keep that client waiting for the rest of a time slice, which is about the target itself.
 #[allow(unsafe_code)]
-fn give_way() -> io::Result<()> {
+pub fn give_way() -> io::Result<()> {
     let parameters = libc::sched_param { sched_priority: 0 };
     // SAFETY: the call only reads `parameters`.
     match unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &parameters) } {

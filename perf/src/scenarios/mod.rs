@@ -11,6 +11,7 @@ mod endings;
 mod fairness;
 mod fleet;
 mod flood;
+mod http3;
 mod latency;
 mod overload;
 mod passwords;
@@ -32,11 +33,12 @@ use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 27] = [
+pub const ALL: [(&str, Scenario); 28] = [
     ("visit", visit::beside_peers),
     ("staying", staying::visitors_who_never_close),
     ("endings", endings::of_browsers_that_stay),
     ("flood", flood::of_hellos),
+    ("http3", http3::beside_tcp_and_caddy),
     ("cost", cost::beside_peers),
     ("latency", latency::under_offered_load),
     ("tls", tls::beside_nginx),

@@ -3,6 +3,7 @@
 pub(super) mod coding;
 mod huffman;
 pub(super) mod request;
+pub(super) mod response;
 
 use crate::limits::HEADERS_MAX;
 
@@ -41,6 +42,10 @@ impl Fields {
         &self.bytes
     }
 
+    pub(super) fn size_bytes(&self) -> usize {
+        self.bytes.len() + self.cookies.len()
+    }
+
     /// Whether some were left out: a few bytes can name a long field many times.
     pub fn is_too_large(&self) -> bool {
         self.too_large
@@ -59,7 +64,7 @@ impl Fields {
         let is_cookie = &self.bytes[span.name..span.value] == b"cookie";
         let has_place = (is_cookie && self.cookies_at.is_some())
             || self.spans.len() + usize::from(self.cookies_at.is_some()) < HEADERS_MAX;
-        self.too_large |= !has_place || self.bytes.len() + self.cookies.len() > bytes_max;
+        self.too_large |= !has_place || self.size_bytes() > bytes_max;
         if self.too_large {
             self.bytes.truncate(span.name);
         } else if is_cookie {

@@ -1,4 +1,5 @@
-//! From a stream's fields to a request, under the rules of RFC 9113, section 8.
+//! From a stream's fields to a request, under the rules of RFC 9113, section 8, which
+//! RFC 9114 repeats.
 
 use super::Fields;
 use crate::{
@@ -12,9 +13,9 @@ pub enum Parsed<'a> {
         request: Request<'a>,
         content_length: Option<u64>,
     },
-    /// It is valid HTTP/2, and gets the status that it would get over HTTP/1.
+    /// It is well formed, and gets the status that it would get over HTTP/1.
     Refused(Status),
-    /// It breaks a rule of HTTP/2 itself, so its stream is reset.
+    /// It breaks a rule of the protocol itself, so its stream is reset.
     Malformed,
 }
 
@@ -35,6 +36,16 @@ pub fn parse<'a>(fields: &'a Fields, slots: &'a mut [Header<'a>; HEADERS_MAX]) -
         return Parsed::Refused(Status::HeadTooLarge);
     }
     read(fields, slots).unwrap_or(Parsed::Malformed)
+}
+
+/// Gives `use_it` a sound request whose fields were kept until its form had come.
+#[cold]
+pub fn with_form(fields: &Fields, form: &[u8], use_it: impl FnOnce(&Request<'_>)) {
+    let mut slots = [httparse::EMPTY_HEADER; HEADERS_MAX];
+    let Parsed::Sound { request, .. } = parse(fields, &mut slots) else {
+        unreachable!("the same fields have been parsed before");
+    };
+    use_it(&Request { form, ..request });
 }
 
 pub fn are_trailers(fields: &Fields) -> bool {
@@ -118,7 +129,7 @@ impl<'a> Control<'a> {
     }
 }
 
-/// Whether HTTP/2 allows a field of this name, pseudo-headers aside.
+/// Whether a field of this name is allowed, pseudo-headers aside.
 fn is_regular(name: &[u8], value: &[u8]) -> bool {
     let is_allowed =
         |&byte: &u8| byte.is_ascii_graphic() && !byte.is_ascii_uppercase() && byte != b':';

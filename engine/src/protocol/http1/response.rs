@@ -3,7 +3,7 @@
 use super::Persistence;
 use crate::{
     clock::Date,
-    message::{Advice, Content, Method, Response, Status},
+    message::{ALT_SVC, Advice, Content, Method, Response, Status},
 };
 
 /// Appends the response to a request that had this `method`.
@@ -19,6 +19,7 @@ pub fn encode(
     if let Content::Redirect { location, max_age_s: 0 } = response.content
         && response.status == Status::Found
         && response.hsts_s.is_none()
+        && response.http3_port.is_none()
         && persistence == Persistence::Keep
     {
         let mut ending = *USUAL_ENDING;
@@ -44,6 +45,10 @@ fn encode_any(
     text.put("HTTP/1.1 ").put(response.status.code_and_reason());
     if let Some(hsts_s) = response.hsts_s {
         text.put("\r\nStrict-Transport-Security: max-age=").put_number(hsts_s.into());
+    }
+    if let Some(port) = response.http3_port {
+        let [before, after] = ALT_SVC;
+        text.put("\r\nAlt-Svc: ").put(before).put_number(port.into()).put(after);
     }
     match response.advice() {
         Some(Advice::Allow(methods)) => text.put("\r\nAllow: ").put(methods),

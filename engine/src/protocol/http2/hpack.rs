@@ -2,7 +2,8 @@
 
 use crate::protocol::fields::{
     Fields, Span,
-    coding::{put_number, take_number, take_text},
+    coding::{put_number, put_text, take_number, take_text},
+    response::Name,
 };
 use std::collections::VecDeque;
 
@@ -96,19 +97,6 @@ const VALUES: [&str; 16] = [
     "gzip, deflate",
 ];
 
-/// The places in the static table of the names that responses have.
-pub mod name {
-    pub const STATUS: usize = 8;
-    pub const ALLOW: usize = 22;
-    pub const CACHE_CONTROL: usize = 24;
-    pub const CONTENT_LENGTH: usize = 28;
-    pub const CONTENT_TYPE: usize = 31;
-    pub const DATE: usize = 33;
-    pub const LOCATION: usize = 46;
-    pub const RETRY_AFTER: usize = 53;
-    pub const STRICT_TRANSPORT_SECURITY: usize = 56;
-}
-
 /// A field of the dynamic table. Its `start` counts from the first byte ever added, and wraps.
 #[derive(Clone, Copy)]
 struct Entry {
@@ -181,11 +169,11 @@ impl Decoder {
     fn take_literal(&self, block: &mut &[u8], prefix_bits: u32, out: &mut Vec<u8>) -> Option<Span> {
         let name = out.len();
         match take_number(block, prefix_bits)? {
-            0 => take_text(block, out)?,
+            0 => take_text(block, 7, out)?,
             index => out.extend_from_slice(self.entry(index)?.0),
         }
         let value = out.len();
-        take_text(block, out)?;
+        take_text(block, 7, out)?;
         Some(Span { name, value, end: out.len() })
     }
 
@@ -237,11 +225,24 @@ impl Decoder {
 /// Says that our own table is empty, which a client that has set its size waits to hear.
 pub const NO_TABLE: u8 = 0x20;
 
-/// Writes a field that is not indexed, with one of the [`name`]s and a value in pieces.
-pub fn encode(name: usize, value: &[&[u8]], out: &mut Vec<u8>) {
-    put_number(name, 4, out);
-    put_number(value.iter().map(|piece| piece.len()).sum(), 7, out);
-    for piece in value {
-        out.extend_from_slice(piece);
+/// Writes a field that is not indexed, with a value in pieces.
+#[inline]
+pub fn encode(name: Name, value: &[&[u8]], out: &mut Vec<u8>) {
+    let mut from_table = |index| put_number(0, index, 4, out);
+    match name {
+        Name::Status => from_table(8),
+        Name::Allow => from_table(22),
+        Name::CacheControl => from_table(24),
+        Name::ContentLength => from_table(28),
+        Name::ContentType => from_table(31),
+        Name::Date => from_table(33),
+        Name::Location => from_table(46),
+        Name::RetryAfter => from_table(53),
+        Name::StrictTransportSecurity => from_table(56),
+        Name::AltSvc => {
+            out.push(0);
+            put_text(&[b"alt-svc"], out);
+        }
     }
+    put_text(value, out);
 }

@@ -6,14 +6,15 @@
 mod forms;
 mod frame;
 mod hpack;
-mod response;
 mod streams;
 
 pub use frame::ErrorCode;
 
+use super::Awaits;
 use super::fields::{
     Fields,
     request::{self, Parsed},
+    response,
 };
 use crate::{
     clock::Date,
@@ -22,7 +23,7 @@ use crate::{
     },
     message::{Method, Request, Response, Status},
 };
-use forms::{Form, Forms};
+use forms::Forms;
 use frame::Frame;
 use streams::{Streams, Upload};
 
@@ -51,15 +52,6 @@ pub enum Step {
     Continue,
     /// The client has broken a rule, and has been told so. The connection is to end.
     Failed,
-}
-
-/// What a connection waits for from its client.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Awaits {
-    NextRequest,
-    RestOfRequest,
-    /// A flow-control window that lets a response go on.
-    Window,
 }
 
 /// A block of fields, which may take several frames.
@@ -129,7 +121,9 @@ impl Session {
             if !self.forms.is_empty()
                 && let Some(form) = self.forms.take_finished(&self.streams)
             {
-                pass_on(&form, on_request);
+                request::with_form(&form.fields, &form.body, |request| {
+                    on_request(form.stream, Ok(request))
+                });
             }
             self.flood.count(&frame, brought_request, steady_ms).map(|()| Step::Continue)
         });
@@ -322,7 +316,7 @@ impl Session {
             if std::mem::take(&mut self.owes_table_size) {
                 out.push(hpack::NO_TABLE);
             }
-            response::encode_fields(response, date, out);
+            response::for_each_field(response, date, |name, value| hpack::encode(name, value, out));
             frame::end_headers(out, start, stream, ends_stream);
             is_sent = true;
         });
@@ -361,15 +355,6 @@ impl Session {
             frame::put_goaway(out, self.streams.last_id(), error);
         }
     }
-}
-
-#[cold]
-fn pass_on(form: &Form, on_request: impl FnOnce(u32, Result<&Request<'_>, Status>)) {
-    let mut slots = [httparse::EMPTY_HEADER; HEADERS_MAX];
-    let Parsed::Sound { request, .. } = request::parse(&form.fields, &mut slots) else {
-        unreachable!("the same fields have been parsed before");
-    };
-    on_request(form.stream, Ok(&Request { form: &form.body, ..request }));
 }
 
 impl Flood {

@@ -6,8 +6,9 @@
 
 #[path = "../../../../engine/src/driver/buffer_ring.rs"]
 mod buffer_ring;
-#[path = "../../../../engine/src/listen/defer.rs"]
-mod defer;
+#[path = "../../../../engine/src/listen/options.rs"]
+#[expect(dead_code, reason = "the floor has no UDP")]
+mod options;
 mod requests;
 mod ring;
 mod script;
@@ -35,7 +36,7 @@ fn main() -> anyhow::Result<()> {
         [address, "visits", script] => {
             let listener = listen(address)?;
             // As carom does for TLS.
-            defer::accept_with_first_bytes(&listener, 1)?;
+            options::accept_with_first_bytes(&listener, 1)?;
             ring::serve(listener, visits::Visits::new(serde_json::from_str(script)?)?)
         }
         _ => anyhow::bail!("the floor is started by carom-perf; see the top of its source"),

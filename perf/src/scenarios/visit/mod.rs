@@ -25,7 +25,7 @@ pub fn beside_peers(lab: &Lab, results: &mut Results) -> Result<()> {
         peers::carom_following(lab, "carom", &lab.carom, lab.common_links(), &chain.flags())?;
     let nginx = peers::nginx(lab, Some(&chain))?;
     let haproxy = peers::haproxy(lab, Some(&chain))?;
-    let caddy = peers::caddy(lab, &chain)?;
+    let caddy = peers::caddy(lab, &chain, "h1 h2")?;
     let rate = rate(lab, &carom)?;
     let mut panels = Vec::new();
     for client in chosen_clients(lab) {

@@ -1,0 +1,380 @@
+//! One QUIC connection, from its first datagram to its close.
+
+use super::{
+    Attempt, Datagram, Endpoint, Packet, Path, handshake::Handshake, home::destination_id,
+    sessions::Holder, settings::DATAGRAM_BYTES,
+};
+use crate::limits::{HELLO_BYTES_MAX, HELLO_WAIT_MS, STREAMS_MAX};
+use quinn_proto::{
+    ConnectionError, ConnectionHandle, Dir, EndpointEvent, Event, ReadError, ServerConfig, Side,
+    StreamId, VarInt, WriteError,
+};
+use rustls::HandshakeKind;
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+/// In one call to the kernel. It is what a new connection's congestion window holds.
+const SEGMENTS_MAX: usize = 10;
+/// What may go to an address that is not validated, for each byte from it (RFC 9000, section 8).
+const AMPLIFICATION_MAX: u64 = 3;
+
+pub enum StreamEvent {
+    Readable(u64),
+    /// The client wants no more of it.
+    Stopped(u64),
+}
+
+/// What follows the bytes that have been read from a stream.
+#[derive(Clone, Copy)]
+pub enum StreamEnd {
+    NotYet,
+    Finished,
+    Reset,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loss {
+    /// The client has closed it, or gone silent.
+    ClientLeft,
+    TlsAlert,
+    BrokenRule,
+}
+
+impl Loss {
+    fn of(cause: &ConnectionError) -> Self {
+        const ALERTS: std::ops::Range<u64> = 0x100..0x200;
+        match cause {
+            ConnectionError::TransportError(error) if ALERTS.contains(&error.code.into()) => {
+                Self::TlsAlert
+            }
+            ConnectionError::TransportError(_) => Self::BrokenRule,
+            _ => Self::ClientLeft,
+        }
+    }
+}
+
+enum Stage {
+    /// It waits for its turn, and has cost no public-key operation yet.
+    Queued(Attempt, Arc<ServerConfig>),
+    Accepted(ConnectionHandle, Box<quinn_proto::Connection>),
+    Over,
+}
+
+pub struct Connection {
+    /// The server's for it.
+    number: usize,
+    stage: Stage,
+    path: Path,
+    handshake: Arc<Handshake>,
+    /// The ID that the client has made up for us, and the size of the datagram that brought it.
+    first_id: Box<[u8]>,
+    first_bytes: u64,
+    is_validated: bool,
+    /// Nothing is sent before then while the hello is not whole. That saves a packet, and leaves
+    /// the client free to hear from another reactor.
+    quiet_until: Option<Instant>,
+    /// Those that have come while it waited for its turn.
+    held: Vec<Packet>,
+    /// Streams that are new, and have not been reported.
+    opened: VecDeque<StreamId>,
+    has_own_stream: bool,
+    /// Why it has ended, unless we have closed it.
+    loss: Option<Loss>,
+    timer: Option<Instant>,
+}
+
+impl Connection {
+    pub fn new(
+        endpoint: &mut Endpoint,
+        number: usize,
+        attempt: Attempt,
+        first: Datagram<'_>,
+    ) -> Self {
+        let path = attempt.path;
+        let holder = Holder { home: endpoint.home, address: path.remote.ip(), since: endpoint.now };
+        let (handshake, config) = endpoint.settings.for_connection(holder);
+        let first_id: Box<[u8]> = destination_id(first.bytes).unwrap_or_default().into();
+        // No other reactor could read the token of our Retry.
+        if !first.is_passed_on && !attempt.is_validated() {
+            handshake.findings().may_move = true;
+            endpoint.copies.insert(first_id.clone(), vec![first.bytes.into()]);
+        }
+        Self {
+            number,
+            is_validated: attempt.is_validated(),
+            stage: Stage::Queued(attempt, config),
+            path,
+            handshake,
+            first_id,
+            first_bytes: first.bytes.len() as u64,
+            quiet_until: Some(endpoint.now + Duration::from_millis(HELLO_WAIT_MS)),
+            held: Vec::new(),
+            opened: VecDeque::new(),
+            has_own_stream: false,
+            loss: None,
+            timer: None,
+        }
+    }
+
+    fn inner(&mut self) -> Option<&mut quinn_proto::Connection> {
+        match &mut self.stage {
+            Stage::Accepted(_, inner) => Some(inner),
+            Stage::Queued(..) | Stage::Over => None,
+        }
+    }
+
+    /// The one with which the client began.
+    pub fn path(&self) -> Path {
+        self.path
+    }
+
+    /// Whether the client has shown that it receives at its address, now or when it got its ticket.
+    pub fn has_proved_address(&self) -> bool {
+        self.is_validated || self.handshake.findings().is_returning
+    }
+
+    /// `None` until the key exchange is done.
+    pub fn handshake_kind(&self) -> Option<HandshakeKind> {
+        self.handshake.findings().kind
+    }
+
+    /// Until then, whatever has been read may be a recording that someone else has sent.
+    pub fn is_established(&self) -> bool {
+        matches!(&self.stage, Stage::Accepted(_, inner) if !inner.is_handshaking() && !inner.is_closed())
+    }
+
+    pub fn is_over(&self) -> bool {
+        match &self.stage {
+            Stage::Queued(..) => false,
+            Stage::Accepted(_, inner) => inner.is_closed(),
+            Stage::Over => true,
+        }
+    }
+
+    /// Keeps a packet that may cost a key exchange for [`Connection::shake_hands`].
+    pub fn hold(&mut self, packet: Packet) {
+        if self.held.iter().map(|packet| packet.bytes).sum::<usize>() < HELLO_BYTES_MAX {
+            self.held.push(packet);
+        }
+    }
+
+    /// Takes its turn in the queue of handshakes.
+    pub fn shake_hands(&mut self, endpoint: &mut Endpoint) {
+        match std::mem::replace(&mut self.stage, Stage::Over) {
+            Stage::Queued(attempt, config) => self.accept(endpoint, attempt, config),
+            other => self.stage = other,
+        }
+        for packet in std::mem::take(&mut self.held) {
+            self.receive(packet);
+        }
+        let findings = *self.handshake.findings();
+        if let Some(home) = findings.belongs_to {
+            endpoint.move_to(home, &self.first_id, self.path);
+            self.forget(endpoint);
+        } else if findings.kind.is_some() {
+            self.end_quiet(endpoint);
+        }
+    }
+
+    fn accept(&mut self, endpoint: &mut Endpoint, attempt: Attempt, config: Arc<ServerConfig>) {
+        let Endpoint { inner, outbox, numbers, now, .. } = endpoint;
+        match inner.accept(*attempt.incoming, *now, &mut outbox.scratch, Some(config)) {
+            Ok((handle, connection)) => {
+                numbers.resize(numbers.len().max(handle.0 + 1), 0);
+                numbers[handle.0] = self.number;
+                self.stage = Stage::Accepted(handle, Box::new(connection));
+            }
+            Err(refusal) => {
+                self.loss = Some(Loss::of(&refusal.cause));
+                if let Some(transmit) = refusal.response {
+                    outbox.send(self.path.local, &transmit);
+                }
+            }
+        }
+    }
+
+    fn end_quiet(&mut self, endpoint: &mut Endpoint) {
+        self.quiet_until = None;
+        if std::mem::take(&mut self.handshake.findings().may_move) {
+            endpoint.copies.remove(&self.first_id);
+        }
+    }
+
+    pub fn receive(&mut self, packet: Packet) {
+        // A client could make its first ID look like one of ours.
+        let echoes_id = packet.own_id.is_some_and(|id| *id != *self.first_id);
+        self.is_validated |= echoes_id && packet.path.remote == self.path.remote;
+        if let Some(inner) = self.inner() {
+            inner.handle_event(packet.event);
+        }
+    }
+
+    /// For a connection that [`Endpoint::pop_due`] has named.
+    pub fn time_out(&mut self, now: Instant) {
+        self.timer = None;
+        if let Some(inner) = self.inner() {
+            inner.handle_timeout(now);
+        }
+    }
+
+    pub fn next_stream_event(&mut self) -> Option<StreamEvent> {
+        use quinn_proto::StreamEvent::{Opened, Readable, Stopped};
+        let Stage::Accepted(_, inner) = &mut self.stage else { return None };
+        loop {
+            if let Some(id) = self.opened.pop_front() {
+                if id.dir() == Dir::Bi && id.index() == 1 {
+                    inner.set_max_concurrent_streams(Dir::Bi, VarInt::from_u32(STREAMS_MAX as u32));
+                }
+                return Some(StreamEvent::Readable(id.into()));
+            }
+            match inner.poll()? {
+                Event::Stream(Opened { dir }) => {
+                    self.opened.extend(std::iter::from_fn(|| inner.streams().accept(dir)));
+                }
+                Event::Stream(Readable { id }) => return Some(StreamEvent::Readable(id.into())),
+                Event::Stream(Stopped { id, .. }) => return Some(StreamEvent::Stopped(id.into())),
+                Event::ConnectionLost { reason } => self.loss = Some(Loss::of(&reason)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Appends all that has come of a stream. `None` if its end has been read, or it was stopped.
+    pub fn read(&mut self, stream: u64, out: &mut Vec<u8>) -> Option<StreamEnd> {
+        let mut stream = self.inner()?.recv_stream(stream_id(stream));
+        let mut chunks = stream.read(true).ok()?;
+        loop {
+            match chunks.next(usize::MAX) {
+                Ok(Some(chunk)) => out.extend_from_slice(&chunk.bytes),
+                Ok(None) => return Some(StreamEnd::Finished),
+                Err(ReadError::Blocked) => return Some(StreamEnd::NotYet),
+                Err(ReadError::Reset(_)) => return Some(StreamEnd::Reset),
+            }
+        }
+    }
+
+    pub fn stop_reading(&mut self, stream: u64, error: u32) {
+        if let Some(inner) = self.inner() {
+            let _ = inner.recv_stream(stream_id(stream)).stop(error.into());
+        }
+    }
+
+    /// Gives the number of bytes that the windows have had room for. Those for a stream that is
+    /// closed count as taken. We can have one stream of our own, which opens when it is written.
+    pub fn write(&mut self, stream: u64, bytes: &[u8], ends: bool) -> usize {
+        let Stage::Accepted(_, inner) = &mut self.stage else { return 0 };
+        let id = stream_id(stream);
+        if id.initiator() == Side::Server && !self.has_own_stream {
+            self.has_own_stream = inner.streams().open(Dir::Uni).is_some();
+            if !self.has_own_stream {
+                return 0;
+            }
+        }
+        let mut stream = inner.send_stream(id);
+        match stream.write(bytes) {
+            Ok(written_bytes) => {
+                if ends && written_bytes == bytes.len() {
+                    let _ = stream.finish();
+                }
+                written_bytes
+            }
+            Err(WriteError::Blocked) => 0,
+            Err(WriteError::Stopped(_) | WriteError::ClosedStream) => bytes.len(),
+        }
+    }
+
+    pub fn reset(&mut self, stream: u64, error: u32) {
+        if let Some(inner) = self.inner() {
+            let _ = inner.send_stream(stream_id(stream)).reset(error.into());
+        }
+    }
+
+    /// How many of the client's streams there are whose end it has not acknowledged.
+    pub fn unfinished_streams(&mut self) -> usize {
+        let own = usize::from(self.has_own_stream);
+        self.inner().map_or(0, |inner| inner.streams().send_streams().saturating_sub(own))
+    }
+
+    /// Puts all that can be sent into the endpoint's outbox, and sets the timer.
+    pub fn transmit(&mut self, endpoint: &mut Endpoint) {
+        if self.quiet_until.is_some_and(|until| until <= endpoint.now) && self.inner().is_some() {
+            self.end_quiet(endpoint);
+        }
+        let Stage::Accepted(handle, inner) = &mut self.stage else { return };
+        while let Some(event) = inner.poll_endpoint_events() {
+            // `forget` says that, so that no other connection has the handle before then.
+            if !event.is_drained()
+                && let Some(reply) = endpoint.inner.handle_event(*handle, event)
+            {
+                inner.handle_event(reply);
+            }
+        }
+        while self.quiet_until.is_none() {
+            let segments = match self.is_validated {
+                true => SEGMENTS_MAX,
+                false => segments_before_validation(inner, self.first_bytes),
+            };
+            let scratch = &mut endpoint.outbox.scratch;
+            match (segments > 0)
+                .then(|| inner.poll_transmit(endpoint.now, segments, scratch))
+                .flatten()
+            {
+                Some(transmit) => endpoint.outbox.send(self.path.local, &transmit),
+                None => break,
+            }
+        }
+        endpoint.outbox.scratch.clear();
+        let at = [inner.poll_timeout(), self.quiet_until].into_iter().flatten().min();
+        self.set_timer(endpoint, at);
+    }
+
+    fn set_timer(&mut self, endpoint: &mut Endpoint, at: Option<Instant>) {
+        if at != self.timer {
+            if let Some(before) = std::mem::replace(&mut self.timer, at) {
+                endpoint.timers.remove(&(before, self.number));
+            }
+            endpoint.timers.extend(at.map(|at| (at, self.number)));
+        }
+    }
+
+    /// Tells the client, and keeps nothing: what else it sends draws a stateless reset at most.
+    pub fn close(&mut self, endpoint: &mut Endpoint, error: u32) -> Option<Loss> {
+        self.end_quiet(endpoint);
+        // The reason for a loss comes after all other events.
+        while self.next_stream_event().is_some() {}
+        if let Stage::Accepted(_, inner) = &mut self.stage
+            && self.loss != Some(Loss::ClientLeft)
+        {
+            inner.close(endpoint.now, error.into(), Default::default());
+            self.transmit(endpoint);
+        }
+        self.forget(endpoint);
+        self.loss
+    }
+
+    fn forget(&mut self, endpoint: &mut Endpoint) {
+        self.set_timer(endpoint, None);
+        match std::mem::replace(&mut self.stage, Stage::Over) {
+            Stage::Queued(attempt, _) => endpoint.refuse(attempt),
+            Stage::Accepted(handle, _) => {
+                endpoint.inner.handle_event(handle, EndpointEvent::drained());
+            }
+            Stage::Over => {}
+        }
+    }
+}
+
+/// quinn keeps the limit too, but sends a whole datagram if a single byte is left of it.
+fn segments_before_validation(connection: &quinn_proto::Connection, first_bytes: u64) -> usize {
+    let stats = connection.stats();
+    let allowed_bytes = AMPLIFICATION_MAX * (first_bytes + stats.udp_rx.bytes);
+    let left_bytes = allowed_bytes.saturating_sub(stats.udp_tx.bytes) as usize;
+    (left_bytes / DATAGRAM_BYTES).min(SEGMENTS_MAX)
+}
+
+fn stream_id(id: u64) -> StreamId {
+    VarInt::from_u64(id).expect("it has come from QUIC").into()
+}

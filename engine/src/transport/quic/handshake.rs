@@ -1,0 +1,266 @@
+//! TLS inside one QUIC connection.
+//!
+//! quinn has its own way to rustls, but it chooses the settings before it has seen the hello. Here
+//! they depend on the hello, as over TCP, and so does the reactor that is to answer it.
+
+use super::{
+    Home,
+    sessions::{self, Holder},
+};
+use crate::{
+    limits::HELLO_BYTES_MAX,
+    transport::{
+        acceptor::Configs,
+        hello::{self, Peeked},
+    },
+};
+use quinn_proto::{
+    ConnectionId, Side, TransportError, TransportErrorCode,
+    crypto::{
+        self, ExportKeyingMaterialError, HeaderKey, KeyPair, Keys, PacketKey, UnsupportedVersion,
+    },
+    transport_parameters::TransportParameters,
+};
+use rustls::{
+    AlertDescription, HandshakeKind,
+    quic::{KeyChange, Secrets, ServerConnection, Space, Version},
+};
+use std::{
+    any::Any,
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+pub const VERSION: u32 = 1;
+
+/// What the hello has shown.
+#[derive(Clone, Copy, Default)]
+pub struct Findings {
+    /// Set by the owner: nothing has been sent, so another reactor could still answer.
+    pub may_move: bool,
+    /// That reactor has the session which the client wants to resume, so nothing is done here.
+    pub belongs_to: Option<Home>,
+    /// The client has a ticket that was issued to the address which it claims.
+    pub is_returning: bool,
+    /// Known once the key exchange is done.
+    pub kind: Option<HandshakeKind>,
+}
+
+/// What a connection shares with the session that quinn owns.
+pub struct Handshake {
+    /// quinn's own, for the keys that do not depend on any hello.
+    library: Arc<dyn crypto::ServerConfig>,
+    /// Taken with the hello, so that an idle connection keeps no old certificates alive.
+    configs: Mutex<Option<Arc<Configs>>>,
+    holder: Holder,
+    findings: Mutex<Findings>,
+}
+
+impl Handshake {
+    pub(super) fn new(
+        library: Arc<dyn crypto::ServerConfig>,
+        configs: Arc<Configs>,
+        holder: Holder,
+    ) -> Self {
+        Self { library, configs: Mutex::new(Some(configs)), holder, findings: Mutex::default() }
+    }
+
+    /// Only one thread ever takes it, but quinn asks for what all could share.
+    pub fn findings(&self) -> MutexGuard<'_, Findings> {
+        self.findings.lock().expect("no holder panics")
+    }
+}
+
+impl crypto::ServerConfig for Handshake {
+    fn initial_keys(&self, version: u32, id: &ConnectionId) -> Result<Keys, UnsupportedVersion> {
+        self.library.initial_keys(version, id)
+    }
+
+    fn retry_tag(&self, version: u32, id: &ConnectionId, packet: &[u8]) -> [u8; 16] {
+        self.library.retry_tag(version, id, packet)
+    }
+
+    fn start_session(
+        self: Arc<Self>,
+        _version: u32,
+        parameters: &TransportParameters,
+    ) -> Box<dyn crypto::Session> {
+        let mut encoded = Vec::with_capacity(128);
+        parameters.write(&mut encoded);
+        let stage = Stage::Hello { hello: Vec::new(), parameters: encoded };
+        Box::new(Session { handshake: self, stage, next_secrets: None })
+    }
+}
+
+enum Stage {
+    Hello {
+        hello: Vec<u8>,
+        parameters: Vec<u8>,
+    },
+    /// With the kind of packet in which the client's next message has to come.
+    Tls(Box<ServerConnection>, Space),
+    Moved,
+    /// A client has nothing more to say to TLS, so its memory is freed.
+    Done,
+}
+
+struct Session {
+    handshake: Arc<Handshake>,
+    stage: Stage,
+    next_secrets: Option<Secrets>,
+}
+
+impl Session {
+    fn tls(&self) -> Option<&ServerConnection> {
+        match &self.stage {
+            Stage::Tls(tls, _) => Some(tls),
+            Stage::Hello { .. } | Stage::Moved | Stage::Done => None,
+        }
+    }
+
+    fn read_hello(&mut self, hello: Vec<u8>, parameters: Vec<u8>) -> Result<(), TransportError> {
+        let Peeked::Whole(offer) = hello::peek_message(&hello) else {
+            if hello.len() > HELLO_BYTES_MAX {
+                return Err(error(TransportErrorCode::CRYPTO_BUFFER_EXCEEDED, "a long hello"));
+            }
+            self.stage = Stage::Hello { hello, parameters };
+            return Ok(());
+        };
+        let Handshake { configs, holder, .. } = &*self.handshake;
+        if let Some(ticket) = offer.ticket() {
+            let mut findings = self.handshake.findings();
+            let is_neighbour =
+                |home: &Home| home.engine == holder.home.engine && *home != holder.home;
+            if findings.may_move
+                && let Some(home) = sessions::home_of(ticket).filter(is_neighbour)
+            {
+                findings.belongs_to = Some(home);
+                return Ok(());
+            }
+            findings.is_returning = sessions::was_issued_to(ticket, *holder);
+        }
+        let configs = configs.lock().expect("no holder panics").take().expect("one first hello");
+        let tls = ServerConnection::new(configs.choose(&offer).clone(), Version::V1, parameters)
+            .expect("these settings are made for QUIC");
+        self.stage = Stage::Tls(Box::new(tls), Space::Initial);
+        crypto::Session::read_handshake(self, &hello).map(drop)
+    }
+}
+
+fn error(code: TransportErrorCode, reason: impl ToString) -> TransportError {
+    TransportError { code, frame: None, reason: reason.to_string() }
+}
+
+fn alert(description: AlertDescription) -> TransportErrorCode {
+    TransportErrorCode::crypto(description.into())
+}
+
+impl crypto::Session for Session {
+    fn initial_keys(&self, id: &ConnectionId, _: Side) -> Keys {
+        self.handshake.library.initial_keys(VERSION, id).expect("the library knows version 1")
+    }
+
+    fn read_handshake(&mut self, bytes: &[u8]) -> Result<bool, TransportError> {
+        match &mut self.stage {
+            Stage::Hello { hello, parameters } => {
+                hello.extend_from_slice(bytes);
+                let hello = std::mem::take(hello);
+                let parameters = std::mem::take(parameters);
+                self.stage = Stage::Moved;
+                self.read_hello(hello, parameters)?;
+            }
+            Stage::Tls(tls, space) => {
+                let mut read = || tls.read_hs_in_space(bytes, *space);
+                let result = match space {
+                    Space::Initial => read(),
+                    _ => sessions::on_behalf_of(self.handshake.holder, read),
+                };
+                result.map_err(|cause| {
+                    error(tls.alert().map_or(TransportErrorCode::PROTOCOL_VIOLATION, alert), cause)
+                })?;
+            }
+            Stage::Moved => {}
+            Stage::Done => {
+                let code = alert(AlertDescription::UnexpectedMessage);
+                return Err(error(code, "the handshake is over"));
+            }
+        }
+        // True would only raise an event that nobody here waits for.
+        Ok(false)
+    }
+
+    fn write_handshake(&mut self, out: &mut Vec<u8>) -> Option<Keys> {
+        let Stage::Tls(tls, space) = &mut self.stage else { return None };
+        let keys = match tls.write_hs(out) {
+            Some(KeyChange::Handshake { keys }) => keys,
+            Some(KeyChange::OneRtt { keys, next }) => {
+                *space = Space::Handshake;
+                self.next_secrets = Some(next);
+                self.handshake.findings().kind = tls.handshake_kind();
+                keys
+            }
+            None => {
+                if out.is_empty() && !tls.is_handshaking() {
+                    self.stage = Stage::Done;
+                }
+                return None;
+            }
+        };
+        Some(Keys {
+            header: KeyPair {
+                local: Box::new(keys.local.header),
+                remote: Box::new(keys.remote.header),
+            },
+            packet: KeyPair {
+                local: Box::new(keys.local.packet),
+                remote: Box::new(keys.remote.packet),
+            },
+        })
+    }
+
+    fn is_handshaking(&self) -> bool {
+        !matches!(self.stage, Stage::Done) && self.tls().is_none_or(|tls| tls.is_handshaking())
+    }
+
+    fn transport_parameters(&self) -> Result<Option<TransportParameters>, TransportError> {
+        let encoded = self.tls().and_then(|tls| tls.quic_transport_parameters());
+        let read = |mut encoded: &[u8]| TransportParameters::read(Side::Server, &mut encoded);
+        Ok(encoded.map(read).transpose()?)
+    }
+
+    fn early_crypto(&self) -> Option<(Box<dyn HeaderKey>, Box<dyn PacketKey>)> {
+        let keys = self.tls()?.zero_rtt_keys()?;
+        Some((Box::new(keys.header), Box::new(keys.packet)))
+    }
+
+    fn next_1rtt_keys(&mut self) -> Option<KeyPair<Box<dyn PacketKey>>> {
+        let keys = self.next_secrets.as_mut()?.next_packet_keys();
+        Some(KeyPair { local: Box::new(keys.local), remote: Box::new(keys.remote) })
+    }
+
+    // Only clients and applications ask for the rest.
+
+    fn early_data_accepted(&self) -> Option<bool> {
+        None
+    }
+
+    fn is_valid_retry(&self, _: &ConnectionId, _: &[u8], _: &[u8]) -> bool {
+        false
+    }
+
+    fn handshake_data(&self) -> Option<Box<dyn Any>> {
+        None
+    }
+
+    fn peer_identity(&self) -> Option<Box<dyn Any>> {
+        None
+    }
+
+    fn export_keying_material(
+        &self,
+        _: &mut [u8],
+        _: &[u8],
+        _: &[u8],
+    ) -> Result<(), ExportKeyingMaterialError> {
+        Err(ExportKeyingMaterialError)
+    }
+}

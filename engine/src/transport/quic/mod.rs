@@ -1,0 +1,14 @@
+//! QUIC, on quinn's state machines: datagrams to the bytes of streams, and back.
+
+mod connection;
+mod endpoint;
+mod handshake;
+mod home;
+mod outbox;
+mod sessions;
+mod settings;
+
+pub use connection::{Connection, Loss, StreamEnd, StreamEvent};
+pub use endpoint::{Arrival, Attempt, Datagram, Endpoint, Packet};
+pub use home::Home;
+pub use outbox::{Outgoing, Path, Route};

@@ -1,0 +1,59 @@
+//! A stretch of network on loopback: it takes TCP and UDP on one port, and passes both on late.
+
+mod tcp;
+mod udp;
+
+use std::{
+    io,
+    net::{SocketAddr, TcpListener, TcpStream},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Network {
+    /// Each way.
+    pub delay: Duration,
+    /// The share of datagrams that are dropped, each way. TCP loses nothing.
+    pub loss: f64,
+    /// As a NAT does, it gives a client another port once its handshake is over.
+    pub rebinds: bool,
+}
+
+/// It stops when it is dropped.
+pub struct Relay {
+    pub address: SocketAddr,
+    is_over: Arc<AtomicBool>,
+}
+
+impl Relay {
+    /// On a free port of the server's own IP address.
+    pub fn start(server: SocketAddr, network: Network) -> io::Result<Self> {
+        let (listener, socket) = loop {
+            let listener = TcpListener::bind((server.ip(), 0))?;
+            match mio::net::UdpSocket::bind(listener.local_addr()?) {
+                Err(error) if error.kind() == io::ErrorKind::AddrInUse => {}
+                socket => break (listener, socket?),
+            }
+        };
+        let relay = Self { address: listener.local_addr()?, is_over: Arc::default() };
+        let is_over = relay.is_over.clone();
+        std::thread::spawn(move || tcp::serve(&listener, server, network.delay, &is_over));
+        let is_over = relay.is_over.clone();
+        std::thread::spawn(move || {
+            udp::serve(socket, server, network, &is_over).expect("the relay failed")
+        });
+        Ok(relay)
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.is_over.store(true, Relaxed);
+        // Ends the wait for the next connection.
+        let _ = TcpStream::connect(self.address);
+    }
+}

@@ -1,0 +1,112 @@
+//! The relay's UDP.
+
+use super::Network;
+use crate::visit::quic::socket_to;
+use mio::{Events, Interest, Poll, Token, net::UdpSocket};
+use std::{
+    collections::{HashMap, VecDeque},
+    io,
+    net::SocketAddr,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+const FRONT: Token = Token(usize::MAX);
+const SEED: u64 = 1;
+/// Beyond this many, the oldest flow's socket is closed.
+const FLOWS_MAX: usize = 400;
+const IDLE_WAIT: Duration = Duration::from_millis(50);
+/// The kernel rounds a wait for sockets up to a millisecond, so the last of it is slept.
+const STEP: Duration = Duration::from_micros(100);
+
+/// One client, with the socket from which the server sees it.
+struct Flow {
+    client: SocketAddr,
+    socket: UdpSocket,
+    is_rebound: bool,
+}
+
+enum Destination {
+    Server(Token),
+    Client(SocketAddr),
+}
+
+#[derive(Default)]
+struct Flows {
+    by_token: HashMap<Token, Flow>,
+    by_client: HashMap<SocketAddr, Token>,
+    opened: usize,
+}
+
+impl Flows {
+    fn open(&mut self, poll: &Poll, server: SocketAddr, client: SocketAddr) -> io::Result<Token> {
+        let token = Token(self.opened);
+        self.opened += 1;
+        self.by_token.remove(&Token(token.0.wrapping_sub(FLOWS_MAX)));
+        let mut socket = socket_to(server)?;
+        poll.registry().register(&mut socket, token, Interest::READABLE)?;
+        let before = self.by_client.insert(client, token);
+        let is_rebound = before.is_some_and(|before| self.by_token.contains_key(&before));
+        self.by_token.insert(token, Flow { client, socket, is_rebound });
+        Ok(token)
+    }
+
+    fn of(&self, client: SocketAddr) -> Option<(Token, &Flow)> {
+        let token = *self.by_client.get(&client)?;
+        Some((token, self.by_token.get(&token)?))
+    }
+}
+
+pub fn serve(
+    mut front: UdpSocket,
+    server: SocketAddr,
+    network: Network,
+    is_over: &AtomicBool,
+) -> io::Result<()> {
+    let mut poll = Poll::new()?;
+    poll.registry().register(&mut front, FRONT, Interest::READABLE)?;
+    let mut events = Events::with_capacity(64);
+    let mut random = fastrand::Rng::with_seed(SEED);
+    let mut flows = Flows::default();
+    let mut in_flight = VecDeque::<(Instant, Destination, Vec<u8>)>::new();
+    let mut buffer = [0; 2048];
+    while !is_over.load(Relaxed) {
+        let wait = if in_flight.is_empty() { IDLE_WAIT } else { Duration::ZERO };
+        if poll.poll(&mut events, Some(wait)).is_err() || events.is_empty() {
+            std::thread::sleep(STEP);
+        }
+        let mut launch = |destination, datagram: &[u8]| {
+            if random.f64() >= network.loss {
+                in_flight.push_back((Instant::now() + network.delay, destination, datagram.into()));
+            }
+        };
+        for event in &events {
+            if let Some(flow) = flows.by_token.get(&event.token()) {
+                while let Ok(bytes) = flow.socket.recv(&mut buffer) {
+                    launch(Destination::Client(flow.client), &buffer[..bytes]);
+                }
+            }
+        }
+        while let Ok((bytes, client)) = front.recv_from(&mut buffer) {
+            let has_short_header = buffer[0] & 0x80 == 0;
+            let token = match flows.of(client) {
+                Some((token, flow))
+                    if !(network.rebinds && has_short_header) || flow.is_rebound =>
+                {
+                    token
+                }
+                _ => flows.open(&poll, server, client)?,
+            };
+            launch(Destination::Server(token), &buffer[..bytes]);
+        }
+        while let Some((_, to, datagram)) = in_flight.pop_front_if(|it| it.0 <= Instant::now()) {
+            let _ = match to {
+                Destination::Client(client) => Some(front.send_to(&datagram, client)),
+                Destination::Server(token) => {
+                    flows.by_token.get(&token).map(|flow| flow.socket.send(&datagram))
+                }
+            };
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! What a flood of Initial packets costs an engine in memory, and its visitors over TCP in time.
+
+use crate::{
+    lab::{HOST, Lab},
+    peers::Server,
+    results::Results,
+    rounds::sound,
+    scenarios::flood::give_way,
+};
+use anyhow::Result;
+use carom_load::{Initials, Report, TlsClient, VisitPlan};
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Instant,
+};
+
+const CONNECTIONS: usize = 20_000;
+const VISITS_PER_SECOND: u64 = 100;
+/// Each is longer than the timeout of a handshake, so the engine lets go of some and takes others.
+const STRETCH_S: u64 = 12;
+const INITIAL_BYTES: f64 = 1200.0;
+
+pub fn of_initials(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {
+    results.heading("Visits over TCP during a flood of Initial packets");
+    let (connections, count) =
+        if lab.quick { (100, 10) } else { (CONNECTIONS, STRETCH_S * VISITS_PER_SECOND) };
+    let initials = Initials::record(carom.process.address, HOST, connections)?;
+    let plan = VisitPlan { rate: Some(VISITS_PER_SECOND as f64), ..VisitPlan::default() };
+    let mut visits = carom.visits(TlsClient::Hybrid, plan)?;
+    visits.sleeps = true;
+    let mut rows = Vec::new();
+    for (name, floods) in [("No flood", false), ("Flood", true), ("Flood goes on", true)] {
+        let flood = floods.then_some(&initials);
+        let ((report, per_second), _) =
+            carom.charged("", || during(flood, || sound(visits.run(count)?)))?;
+        rows.push(vec![
+            name.to_owned(),
+            format!("{per_second:.0}"),
+            format!("{} of {count}", report.right),
+            format!("{:.1}", report.latency_us(50.0) / 1000.0),
+            format!("{:.1}", report.latency_us(99.0) / 1000.0),
+            format!("{:.1}", carom.process.own_memory_bytes()? as f64 / f64::from(1 << 20)),
+        ]);
+    }
+    let header = ["", "Initials a second", "Visits right", "Median ms", "p99 ms", "Engine MiB"];
+    results.table("A flood of Initial packets", &header, rows);
+    Ok(())
+}
+
+/// Also gives the packets that the flood has sent in a second.
+fn during(
+    flood: Option<&Initials>,
+    visit: impl FnOnce() -> Result<Report>,
+) -> Result<(Report, f64)> {
+    let Some(flood) = flood else { return Ok((visit()?, 0.0)) };
+    let is_over = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        let flooding = scope.spawn(|| {
+            give_way()?;
+            let start = Instant::now();
+            let waves = std::iter::from_fn(|| (!is_over.load(Relaxed)).then(|| flood.wave()));
+            anyhow::Ok(waves.sum::<usize>() as f64 / INITIAL_BYTES / start.elapsed().as_secs_f64())
+        });
+        let report = visit();
+        is_over.store(true, Relaxed);
+        Ok((report?, flooding.join().expect("the flood does not panic")?))
+    })
+}
