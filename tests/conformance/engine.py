@@ -1,5 +1,6 @@
-"""The engine under test: one link, one page and a certificate of its own, on loopback."""
+"""The engine under test: a few links, one page and a certificate of its own, on loopback."""
 
+import json
 import socket
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
+
+from pylsqpack import Decoder
 
 LOOPBACK = "127.0.0.1"
 HOST = "go.example"
@@ -38,7 +41,7 @@ def start(carom: Path, driver: str, directory: Path) -> Iterator[Engine]:
     flags = (
         f"engine --snapshot links.snapshot --io {driver} --cores 1 --log-level warn"
         f" --listen {LOOPBACK}:0 --admin {LOOPBACK}:{admin_port}"
-        f" --tls-listen {LOOPBACK}:{tls_port} --tls-cert cert.pem --tls-key key.pem"
+        f" --tls-listen {LOOPBACK}:{tls_port} --tls-cert cert.pem --tls-key key.pem --http3"
     )
     # None of the caller's CAROM_* variables may reach it.
     variables = {"HOME": str(directory)}
@@ -50,11 +53,29 @@ def start(carom: Path, driver: str, directory: Path) -> Iterator[Engine]:
             process.kill()
 
 
+def static_fields() -> Iterator[tuple[int, str, str]]:
+    """QPACK's static table, as ls-qpack has it, without the fields that decide what is asked."""
+    for index in range(99):
+        line = bytes([0xC0 | index] if index < 63 else [0xFF, index - 63])
+        _, [(name, value)] = Decoder(0, 0).feed_header(0, b"\0\0" + line)
+        if not name.startswith(b":"):
+            yield index, name.decode(), value.decode()
+
+
 def prepare(carom: Path, directory: Path) -> None:
     """Write the snapshot, the certificate and its key."""
     (directory / "links.tsv").write_text(f"{LINK[1:]}\t{DESTINATION}\n")
+    routed = [
+        {
+            "short_code": f"field{index}",
+            "long_url": "/missed",
+            "routes": [{"when": {"header": {name: value or "v"}}, "long_url": "/matched"}],
+        }
+        for index, name, value in static_fields()
+    ]
+    (directory / "routed.json").write_text(json.dumps(routed))
     (directory / "page.html").write_bytes(PAGE)
-    build = "snapshot build links.tsv --unknown-page page.html -o links.snapshot"
+    build = "snapshot build links.tsv routed.json --unknown-page page.html -o links.snapshot"
     certify = (
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
         f" -subj /CN={HOST} -addext subjectAltName=DNS:{HOST}"

@@ -1,4 +1,4 @@
-"""Checks an engine's HTTP/2 against RFC 9113 and RFC 7541, over TLS and with both drivers.
+"""Checks an engine's HTTP/2 and HTTP/3 against RFC 9113, 7541, 9114 and 9204, with both drivers.
 
 Usage: run.py CAROM [TEXT]
 
@@ -13,12 +13,16 @@ import engine
 from case import Case
 from cases import connection, field_blocks, flow_control, promises, requests, streams
 from client import Failure
+from http3 import case as http3_case
+from http3 import control_cases, request_cases
 
 DRIVERS = ["uring", "epoll"]
 TABLES = [connection, streams, flow_control, requests, field_blocks, promises]
+HTTP3_TABLES = [control_cases, request_cases]
+AnyCase = Case | http3_case.Case
 
 
-def count_failures(cases: list[Case], running: engine.Engine, driver: str) -> int:
+def count_failures(cases: list[AnyCase], running: engine.Engine, driver: str) -> int:
     """Run each case on a connection of its own, and print those that fail."""
     failures = 0
     for case in cases:
@@ -40,7 +44,7 @@ def main() -> None:
         sys.exit(__doc__)
     carom = Path(sys.argv[1]).resolve()
     text = "".join(sys.argv[2:])
-    cases = [case for table in TABLES for case in table.CASES if text in case.title]
+    cases = [case for table in TABLES + HTTP3_TABLES for case in table.CASES if text in case.title]
     if not cases:
         sys.exit(f"no case has {text!r} in its title")
     failures = 0

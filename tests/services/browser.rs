@@ -64,6 +64,11 @@ fn numbered(name: &str) -> (&str, usize) {
 
 impl Browser {
     pub fn new(site: &Site, manner: Manner) -> Self {
+        Self::with_flags(site, manner, &["--disable-quic"])
+    }
+
+    /// A flag of the caller's wins over the same one here.
+    pub fn with_flags(site: &Site, manner: Manner, more: &[&str]) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let driver = site
             .spawn(Command::new("chromedriver").arg(format!("--port={port}")).env("TZ", TIME_ZONE));
@@ -75,7 +80,6 @@ impl Browser {
             "--headless",
             "--lang=en-US",
             "--disable-gpu",
-            "--disable-quic",
             "--disable-background-networking",
             "--disable-component-update",
             "--no-proxy-server",
@@ -83,6 +87,7 @@ impl Browser {
             "--ignore-certificate-errors",
             &named,
         ];
+        flags.extend(more);
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let wanted = json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "SEVERE"}});
         let url = format!("http://127.0.0.1:{port}/session");

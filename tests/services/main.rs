@@ -15,6 +15,7 @@ mod database_tls;
 mod databases;
 mod flood_of_changes;
 mod full_disk;
+mod http3;
 mod kafka;
 mod libraries;
 mod memory_cap;

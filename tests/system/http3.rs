@@ -134,6 +134,7 @@ fn with_loss_every_visit_ends_right() {
     let network = Network { delay: Duration::from_millis(5), loss: 0.02, ..FAR };
     let relay = Relay::start(site.address(SECURE), network).unwrap();
     all_succeed(&mut visits(relay.address, TlsClient::Resumed, Ending::CloseAfter(FAR.delay)), 400);
+    assert!(relay.datagrams_lost() > 20);
 }
 
 #[test]

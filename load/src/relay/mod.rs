@@ -8,7 +8,7 @@ use std::{
     net::{SocketAddr, TcpListener, TcpStream},
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -26,7 +26,13 @@ pub struct Network {
 /// It stops when it is dropped.
 pub struct Relay {
     pub address: SocketAddr,
-    is_over: Arc<AtomicBool>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    is_over: AtomicBool,
+    datagrams_lost: AtomicU64,
 }
 
 impl Relay {
@@ -39,20 +45,24 @@ impl Relay {
                 socket => break (listener, socket?),
             }
         };
-        let relay = Self { address: listener.local_addr()?, is_over: Arc::default() };
-        let is_over = relay.is_over.clone();
-        std::thread::spawn(move || tcp::serve(&listener, server, network.delay, &is_over));
-        let is_over = relay.is_over.clone();
+        let relay = Self { address: listener.local_addr()?, shared: Arc::default() };
+        let shared = relay.shared.clone();
+        std::thread::spawn(move || tcp::serve(&listener, server, network.delay, &shared.is_over));
+        let shared = relay.shared.clone();
         std::thread::spawn(move || {
-            udp::serve(socket, server, network, &is_over).expect("the relay failed")
+            udp::serve(socket, server, network, &shared).expect("the relay failed")
         });
         Ok(relay)
+    }
+
+    pub fn datagrams_lost(&self) -> u64 {
+        self.shared.datagrams_lost.load(Relaxed)
     }
 }
 
 impl Drop for Relay {
     fn drop(&mut self) {
-        self.is_over.store(true, Relaxed);
+        self.shared.is_over.store(true, Relaxed);
         // Ends the wait for the next connection.
         let _ = TcpStream::connect(self.address);
     }

@@ -1,13 +1,13 @@
 //! The relay's UDP.
 
-use super::Network;
+use super::{Network, Shared};
 use crate::visit::quic::socket_to;
 use mio::{Events, Interest, Poll, Token, net::UdpSocket};
 use std::{
     collections::{HashMap, VecDeque},
     io,
     net::SocketAddr,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::atomic::Ordering::Relaxed,
     time::{Duration, Instant},
 };
 
@@ -61,7 +61,7 @@ pub fn serve(
     mut front: UdpSocket,
     server: SocketAddr,
     network: Network,
-    is_over: &AtomicBool,
+    shared: &Shared,
 ) -> io::Result<()> {
     let mut poll = Poll::new()?;
     poll.registry().register(&mut front, FRONT, Interest::READABLE)?;
@@ -70,13 +70,15 @@ pub fn serve(
     let mut flows = Flows::default();
     let mut in_flight = VecDeque::<(Instant, Destination, Vec<u8>)>::new();
     let mut buffer = [0; 2048];
-    while !is_over.load(Relaxed) {
+    while !shared.is_over.load(Relaxed) {
         let wait = if in_flight.is_empty() { IDLE_WAIT } else { Duration::ZERO };
         if poll.poll(&mut events, Some(wait)).is_err() || events.is_empty() {
             std::thread::sleep(STEP);
         }
         let mut launch = |destination, datagram: &[u8]| {
-            if random.f64() >= network.loss {
+            if random.f64() < network.loss {
+                shared.datagrams_lost.fetch_add(1, Relaxed);
+            } else {
                 in_flight.push_back((Instant::now() + network.delay, destination, datagram.into()));
             }
         };
