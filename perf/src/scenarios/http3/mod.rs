@@ -2,6 +2,7 @@
 
 mod cpu;
 mod flood;
+mod staying;
 mod time;
 
 use crate::{
@@ -19,7 +20,8 @@ pub fn beside_tcp_and_caddy(lab: &Lab, results: &mut Results) -> Result<()> {
     cpu::per_visit(lab, &carom, &caddy, results)?;
     time::to_location(lab, &carom, &caddy, results)?;
     drop(carom);
-    // A new one, whose memory has not grown with the visits.
+    // New ones, whose memory has not grown with the visits.
+    staying::visitors_who_never_close(lab, &engine(lab, &chain)?, results)?;
     flood::of_initials(lab, &engine(lab, &chain)?, results)
 }
 
