@@ -207,8 +207,8 @@ impl Engine {
             let cores = Cores::start(&reactors, table, |reactor, server| {
                 server.set_table_known(table_known);
                 server.set_front(config.front.clone());
-                if let Some((home, _)) = inboxes.get(reactor) {
-                    server.enable_quic(*home, Instant::now());
+                if let Some(inbox) = inboxes.get(reactor) {
+                    server.enable_quic(inbox.home, Instant::now());
                 }
                 if let Some(reloader) = &reloader {
                     server.set_credentials(&reloader.credentials());
@@ -258,7 +258,7 @@ impl Engine {
             reloader,
             access_log,
         };
-        Ok((engine, inboxes.into_iter().map(|(_, inbox)| inbox).collect()))
+        Ok((engine, inboxes))
     }
 
     fn await_successor(&self, mut callers: UnixListener, on_replaced: impl FnOnce()) {

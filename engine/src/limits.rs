@@ -74,6 +74,10 @@ pub const QUIC_CONNECTIONS_MAX: usize = 4096;
 /// has to prove its address with a Retry.
 pub const UNVALIDATED_MAX: usize = 1024;
 pub const HANDSHAKES_QUEUED_BEFORE_RETRY: usize = 64;
+/// How long after its last Retry a drain still waits for the answer.
+pub const RETRY_WAIT_MS: u64 = 2000;
+/// Streams of HTTP/3 that end with no request, beyond one for each request.
+pub const ABANDONED_STREAMS_MAX: usize = STREAMS_MAX;
 /// QUIC keeps state for every stream that it allows, so all are allowed only after a second request.
 pub const FIRST_STREAMS_MAX: u32 = 8;
 /// HTTP/3 needs three, and a client may try a few of a type that nobody knows.

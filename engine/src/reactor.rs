@@ -281,7 +281,10 @@ impl Reactor {
         let deadline_ms = self.server.earliest_deadline_ms();
         let tick_ms = deadline_ms.and_then(|at_ms| at_ms.checked_next_multiple_of(TICK_MS));
         let quic_ms = self.datagrams.as_ref().and_then(|it| it.wake_at_ms(&self.server));
-        [tick_ms, quic_ms, self.accept_again_ms, self.drain_deadline_ms].into_iter().flatten().min()
+        let drain_ms = self.drain_deadline_ms.map(|at_ms| {
+            self.server.expects_clients_until_ms().map_or(at_ms, |until_ms| until_ms.min(at_ms))
+        });
+        [tick_ms, quic_ms, self.accept_again_ms, drain_ms].into_iter().flatten().min()
     }
 
     pub fn draining(&self) -> bool {
@@ -294,8 +297,10 @@ impl Reactor {
 
     pub fn finished(&self) -> bool {
         self.drain_deadline_ms.is_some_and(|at_ms| {
-            (self.server.open_count() == 0 && self.listeners.is_empty())
-                || self.server.now().steady_ms >= at_ms
+            let is_idle = self.server.open_count() == 0
+                && self.listeners.is_empty()
+                && self.server.expects_clients_until_ms().is_none();
+            is_idle || self.server.now().steady_ms >= at_ms
         })
     }
 

@@ -5,7 +5,8 @@ Usage: visit.py IP:PORT HOST AUTHORITY_PEM MANNER REQUESTS_JSON
 A request has a `path`, and may have a `method`, `headers` and a `body`. All go on one connection.
 With the MANNER `new`, that is all. With `early`, the visitor comes back with a ticket and sends
 them with its hello. With `replayed`, it sends nothing after that hello, which is then sent again
-from other ports. A request that has no answer a second after the last one's is `null`.
+from other ports. `forged` is the same, but the hello comes from another address than the ticket
+went to. A request is `null` if it has no answer a second after the server's first flight.
 """
 
 import json
@@ -19,11 +20,12 @@ from typing import Any
 from aioquic.h3.connection import H3Connection
 from aioquic.h3.events import DataReceived, HeadersReceived
 from aioquic.quic.configuration import QuicConfiguration
-from aioquic.quic.events import QuicEvent
+from aioquic.quic.events import HandshakeCompleted, QuicEvent
 
 from http3.quic import Quic, configuration
 
 REPLAYS = 8
+OTHER_ADDRESS = "127.0.0.2"
 Json = dict[str, Any]
 
 
@@ -35,6 +37,7 @@ class Visitor:
     ) -> None:
         self.quic = Quic(address, settings, self._record)
         self.http = H3Connection(self.quic.connection)
+        self.is_connected = False
         self.partial: dict[int, Json] = {}
         self.answers: dict[int, Json] = {}
         self.streams = [self._ask(settings.server_name or "", request) for request in requests]
@@ -55,6 +58,7 @@ class Visitor:
         return stream
 
     def _record(self, quic_event: QuicEvent) -> None:
+        self.is_connected |= isinstance(quic_event, HandshakeCompleted)
         for event in self.http.handle_event(quic_event):
             if isinstance(event, HeadersReceived):
                 fields = {name.decode(): value.decode() for name, value in event.headers}
@@ -70,7 +74,7 @@ class Visitor:
         """Send the first flight, and only ever copies of it."""
         flight = self.quic.send()
         self.quic.is_muted = True
-        self.quic.wait("the last answer", lambda: self.streams[-1] in self.answers)
+        self.quic.wait("the server's first flight", lambda: self.is_connected)
         for _ in range(REPLAYS):
             with socket.socket(type=socket.SOCK_DGRAM) as other:
                 for datagram in flight:
@@ -91,7 +95,9 @@ def main() -> None:
             settings.session_ticket = first.tickets[0]
     visitor = Visitor(address, settings, json.loads(requests))
     with closing(visitor.quic):
-        if manner == "replayed":
+        if manner == "forged":
+            visitor.quic.move_to(OTHER_ADDRESS)
+        if manner in ("replayed", "forged"):
             visitor.replay()
         else:
             visitor.quic.wait("the answers", lambda: len(visitor.answers) == len(visitor.streams))

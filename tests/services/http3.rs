@@ -98,6 +98,8 @@ fn early_data_is_answered_at_once_and_a_replay_spends_no_click_and_passes_no_pas
     let requests = json!([get("/once"), post("/locked", "right"), get("/plain")]);
     let stalled = aioquic(&site, HOST, "replayed", requests.clone()).json();
     assert_eq!(briefly(&stalled), ["", "", "302 https://example.org/plain"]);
+    let forged = aioquic(&site, HOST, "forged", requests.clone()).json();
+    assert_eq!(briefly(&forged), ["", "", ""]);
     assert_eq!(site.metric(ADMIN, "carom_quic_early_requests_total"), 3.0);
 
     let finished = aioquic(&site, HOST, "early", requests).json();

@@ -2,10 +2,10 @@
 
 use crate::{
     acme::pebble,
-    harness::{ADMIN, API, BROWSER, Ran, SECURE, Site, eventually},
+    harness::{ADMIN, API, Authority, BROWSER, Ran, SECURE, Site, eventually},
 };
 use serde_json::json;
-use std::process::Command;
+use std::{net::UdpSocket, process::Command};
 
 /// The same command, for the released binary.
 fn released(ours: &Command) -> Command {
@@ -123,4 +123,25 @@ fn its_controls_certificate_is_kept_and_its_engine_gets_new_ones() {
     let _control = site.control(&format!("--acme-domains --acme-check=false {authority}"));
     site.cli("domains set ann.example --owner ann").ok();
     eventually("the new domain's certificate", || is_served("ann.example"));
+}
+
+#[test]
+#[ignore = "needs the released binary, which .ci/released builds"]
+fn it_hands_over_to_an_engine_with_http3_and_takes_over_from_one() {
+    let site = Site::new();
+    Authority::new(&site).issue(&site, "one", "go.example");
+    site.snapshot("s", "a\t/a\n");
+    let command =
+        |flags| site.command(&format!("engine --snapshot s {} {flags}", site.tls_flags()));
+    let mut engine = site.start(&mut released(&command("")), ADMIN);
+    for mut successor in [command("--take-over --http3"), released(&command("--take-over"))] {
+        let mut old = std::mem::replace(&mut engine, site.spawn(&mut successor));
+        assert!(old.child.wait().unwrap().success());
+        let answer = site.secure_visitor("go.example", "http/1.1").unwrap().get("/a");
+        assert_eq!(answer.brief(), "302 /a");
+        let has_http3 = successor.get_args().any(|flag| flag == "--http3");
+        assert_eq!(answer.header("alt-svc").is_some(), has_http3);
+        // The kernel takes a ring down after its process has gone, and the ring holds the socket.
+        eventually("the port", || UdpSocket::bind(site.address(SECURE)).is_err() == has_http3);
+    }
 }

@@ -231,7 +231,7 @@ fn a_balancer_that_speaks_proxy_cannot_pass_quic_on() {
 #[test]
 fn idle_browsers_are_closed_in_time_or_to_make_room() {
     for (flags, counter) in [
-        ("--browser-idle-timeout-ms 0", "carom_quic_handshakes_total"),
+        ("--browser-idle-timeout-ms 0", "carom_timeouts_total"),
         ("--browser-idle-timeout-ms 100", "carom_timeouts_total"),
         ("--browser-idle-timeout-ms 60000 --connections-max 40", "carom_connections_evicted_total"),
     ] {

@@ -23,6 +23,7 @@ const DIRECTORY: &str = "inboxes";
 const LIST_EVERY_MS_MIN: u64 = 20;
 
 pub struct Inbox {
+    pub home: Home,
     socket: UnixDatagram,
     /// A socket's path has at most 107 bytes, so it is reached through the open directory.
     directory: File,
@@ -33,8 +34,8 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    /// One for each reactor of a new engine. Those that earlier engines have left are removed.
-    pub fn open_all(data: &std::path::Path, reactors: usize) -> io::Result<Vec<(Home, Self)>> {
+    /// One for each reactor of a new engine. Those that killed engines have left are removed.
+    pub fn open_all(data: &std::path::Path, reactors: usize) -> io::Result<Vec<Self>> {
         let path = data.join(DIRECTORY);
         fs::create_dir_all(&path)?;
         let engine = getrandom::u32()?;
@@ -44,7 +45,7 @@ impl Inbox {
             let socket = UnixDatagram::bind(path_in(&directory, Some(home)))?;
             socket.set_nonblocking(true)?;
             let known = HashSet::new();
-            Ok((home, Self { socket, directory, known, list_again_ms: 0, unsent: VecDeque::new() }))
+            Ok(Self { home, socket, directory, known, list_again_ms: 0, unsent: VecDeque::new() })
         };
         remove_abandoned(&File::open(&path)?)?;
         (0..reactors as u16).map(open).collect()
@@ -102,6 +103,12 @@ impl Inbox {
     }
 }
 
+impl Drop for Inbox {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(path_in(&self.directory, Some(self.home)));
+    }
+}
+
 fn decode(message: &[u8]) -> Option<Datagram<'_>> {
     let (head, rest) = message.split_at(memchr::memchr(b'\n', message)?);
     let (local, remote) = str::from_utf8(head).ok()?.split_once(' ')?;
@@ -127,7 +134,8 @@ fn remove_abandoned(directory: &File) -> io::Result<()> {
     for path in list(directory)?.map(|home| path_in(directory, Some(home))) {
         let connected = UnixDatagram::unbound()?.connect(&path);
         if connected.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused) {
-            fs::remove_file(path)?;
+            // Its engine may be ending just now, and have removed it.
+            let _ = fs::remove_file(path);
         }
     }
     Ok(())

@@ -12,7 +12,7 @@ use crate::{
 };
 use quinn_udp::{BATCH_SIZE, RecvMeta, Transmit};
 use std::{
-    io::{ErrorKind, IoSliceMut},
+    io::{self, ErrorKind, IoSliceMut},
     net::SocketAddr,
     os::fd::{AsFd, BorrowedFd},
 };
@@ -103,7 +103,7 @@ impl Datagrams {
 
     /// True if more may be waiting.
     fn read_socket<B: AsRef<[u8]>>(&mut self, at: usize, server: &mut Server<B>) -> bool {
-        let UdpListener { socket, state, address } = &self.sockets[at];
+        let UdpListener { socket, state, address, .. } = &self.sockets[at];
         let mut chunks = self.buffer.chunks_mut(SLOT_BYTES);
         let mut slots: [_; BATCH_SIZE] =
             std::array::from_fn(|_| IoSliceMut::new(chunks.next().expect("one for each")));
@@ -141,7 +141,9 @@ impl Datagrams {
         let mut passed_on = 0;
         server.take_datagrams(|Outgoing { route, path, bytes }| match route {
             Route::ToClient { segment_bytes } => {
-                if let Some(socket) = self.sockets.iter().find(|socket| socket.covers(path.local)) {
+                if let Some(socket) =
+                    self.sockets.iter_mut().find(|socket| socket.covers(path.local))
+                {
                     send_segments(socket, path, bytes, segment_bytes);
                 }
             }
@@ -155,18 +157,23 @@ impl Datagrams {
     }
 }
 
-fn send_segments(listener: &UdpListener, path: Path, bytes: &[u8], segment_size: Option<usize>) {
+fn send_segments(
+    listener: &mut UdpListener,
+    path: Path,
+    bytes: &[u8],
+    segment_size: Option<usize>,
+) {
     let send = |contents, segment_size| {
         let src_ip = Some(path.local.ip());
         let transmit =
             Transmit { destination: path.remote, ecn: None, contents, segment_size, src_ip };
         listener.state.try_send((&listener.socket).into(), &transmit)
     };
-    let can_offload = || listener.state.max_gso_segments() > 1;
-    match segment_size {
-        None => drop(send(bytes, None)),
-        // The first failure shows that this network card cannot, and turns the offload off.
-        Some(_) if can_offload() && (send(bytes, segment_size).is_ok() || can_offload()) => {}
-        Some(size) => bytes.chunks(size).for_each(|datagram| drop(send(datagram, None))),
+    let Some(size) = segment_size else { return drop(send(bytes, None)) };
+    let is_refused = |error: io::Error| error.kind() != ErrorKind::WouldBlock;
+    if !listener.offloads || send(bytes, segment_size).is_err_and(is_refused) {
+        // If the same datagrams go out one by one, it is the network card that cannot offload.
+        let are_sent = bytes.chunks(size).all(|datagram| send(datagram, None).is_ok());
+        listener.offloads &= !are_sent;
     }
 }

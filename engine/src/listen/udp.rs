@@ -16,9 +16,11 @@ const BUFFER_BYTES: usize = 4 << 20;
 #[derive(Clone)]
 pub struct UdpListener {
     pub socket: Arc<UdpSocket>,
-    /// What the kernel can do for this socket, such as segmentation offload.
     pub state: Arc<UdpSocketState>,
     pub address: SocketAddr,
+    /// Whether the kernel cuts one call's bytes into datagrams. `state` would stop saying so after
+    /// any send to an address that is invalid, which a client can bring about.
+    pub offloads: bool,
 }
 
 impl UdpListener {
@@ -27,7 +29,8 @@ impl UdpListener {
         options::receive_plainly(&socket);
         SockRef::from(&socket).set_recv_buffer_size(BUFFER_BYTES)?;
         SockRef::from(&socket).set_send_buffer_size(BUFFER_BYTES)?;
-        Ok(Self { address: socket.local_addr()?, socket, state })
+        let offloads = state.max_gso_segments() > 1;
+        Ok(Self { address: socket.local_addr()?, socket, state, offloads })
     }
 
     pub fn prefer(&self, cpu: Option<usize>) {

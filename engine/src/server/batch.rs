@@ -229,8 +229,6 @@ impl<B: AsRef<[u8]>> Batch<B> {
         });
         if session.failure().is_some() {
             connection.state = State::Aborted;
-        } else if ends_with_response(connection.usage, limits) {
-            connection.state = State::Closing { linger: true };
         }
         flow
     }

@@ -219,7 +219,7 @@ impl Connection {
         if self.parked || self.parked_streams > 0 {
             return Waiting::Parked;
         }
-        if self.state != State::Open && self.unfinished_streams() == 0 {
+        if self.state != State::Open {
             return Waiting::End;
         }
         let awaits = match &self.protocol {

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     limits::{
         ENDINGS_PER_ITERATION_MAX, HANDSHAKES_QUEUED_BEFORE_RETRY, QUIC_CONNECTIONS_MAX,
-        UNVALIDATED_MAX,
+        RETRY_WAIT_MS, UNVALIDATED_MAX,
     },
     message::Channel,
     protocol::http3::{self, ErrorCode},
@@ -27,6 +27,8 @@ pub struct Quic {
     open: usize,
     /// Those whose address may be forged.
     unidentified: usize,
+    /// Until then a client may answer our last Retry, whose token no other reactor can read.
+    retried_until_ms: u64,
 }
 
 impl<B: AsRef<[u8]>> Server<B> {
@@ -35,7 +37,8 @@ impl<B: AsRef<[u8]>> Server<B> {
         let limits = &self.batch.limits;
         let endpoint = Endpoint::new(home, limits, now);
         let idle = Deadlines::new(limits);
-        self.quic = Some(Box::new(Quic { endpoint, idle, open: 0, unidentified: 0 }));
+        self.quic =
+            Some(Box::new(Quic { endpoint, idle, open: 0, unidentified: 0, retried_until_ms: 0 }));
     }
 
     /// Has a connection's responses say that HTTP/3 is served on the port that it has come to.
@@ -64,6 +67,12 @@ impl<B: AsRef<[u8]>> Server<B> {
         let endpoint = &self.quic.as_ref()?.endpoint;
         let wait = endpoint.earliest_timer()?.saturating_duration_since(endpoint.now);
         Some(self.now().steady_ms + wait.as_millis() as u64)
+    }
+
+    /// Until when a drain has to wait for clients of which nothing is kept.
+    pub fn expects_clients_until_ms(&self) -> Option<u64> {
+        let until_ms = self.quic.as_ref()?.retried_until_ms;
+        (until_ms > self.now().steady_ms).then_some(until_ms)
     }
 
     /// The other reactor that a datagram seems to be for.
@@ -110,6 +119,7 @@ impl<B: AsRef<[u8]>> Server<B> {
             || self.quic().unidentified >= UNVALIDATED_MAX;
         if is_loaded && !is_identified {
             self.counters.quic_retries.add(1);
+            self.quic().retried_until_ms = self.now().steady_ms + RETRY_WAIT_MS;
             return self.quic().endpoint.retry(attempt);
         }
         if self.quic().open >= QUIC_CONNECTIONS_MAX && !self.evict_quic() {
@@ -171,10 +181,14 @@ impl<B: AsRef<[u8]>> Server<B> {
         }
     }
 
-    pub(super) fn shake_hands_over_quic(&mut self, id: usize) {
+    /// False if that has cost no key exchange. Pieces of hellos and junk must not use up the turns.
+    pub(super) fn shake_hands_over_quic(&mut self, id: usize) -> bool {
         let endpoint = &mut self.quic.as_mut().expect(ENABLED).endpoint;
-        self.connections[id].quic().expect(ENABLED).transport.shake_hands(endpoint);
+        let transport = &mut self.connections[id].quic().expect(ENABLED).transport;
+        transport.shake_hands(endpoint);
+        let may_have_exchanged = transport.handshake_kind().is_some() || transport.is_over();
         self.follow_handshake(id);
+        may_have_exchanged
     }
 
     /// Acts on what the last packets have proved, and reads their requests.
@@ -206,19 +220,11 @@ impl<B: AsRef<[u8]>> Server<B> {
         self.write_streams(id);
         let quic = self.quic.as_mut().expect(ENABLED);
         let connection = &mut self.connections[id];
-        let is_flushed = connection.output.is_empty();
-        let is_answered = connection.is_answered();
         let state = connection.state;
         let wire = connection.quic().expect(ENABLED);
         wire.unfinished_streams = wire.transport.unfinished_streams();
-        let is_over = wire.transport.is_over()
-            || match state {
-                State::Open => false,
-                State::Closing { linger: false } | State::Aborted | State::Free => true,
-                State::Closing { linger: true } => {
-                    is_answered && is_flushed && wire.unfinished_streams == 0
-                }
-            };
+        let is_over = wire.transport.is_over() || state != State::Open;
+        // When we close, this is the GOAWAY, which quinn would not send once it has closed.
         if state != State::Aborted && !wire.transport.is_over() {
             wire.transport.transmit(&mut quic.endpoint);
         }

@@ -84,8 +84,7 @@ impl<B: AsRef<[u8]>> Server<B> {
                 continue;
             }
             if self.connections[id].is_quic() {
-                self.shake_hands_over_quic(id);
-                left -= 1;
+                left -= usize::from(self.shake_hands_over_quic(id));
                 continue;
             }
             // A client that has closed its side after a first hello can never finish the handshake.

@@ -41,6 +41,13 @@ class Quic:
         )
         self.connection.connect(address, time.monotonic())
 
+    def move_to(self, ip: str) -> None:
+        """Go on from another address of this machine."""
+        self.socket.close()
+        self.socket = socket.socket(type=socket.SOCK_DGRAM)
+        self.socket.bind((ip, 0))
+        self.socket.connect(self.address)
+
     def send(self) -> list[bytes]:
         """Send all that is due, and return it."""
         if self.is_muted:

@@ -66,12 +66,12 @@ def many_at_once(request: bytes, count: int, status: int, body: bytes) -> Step:
 
 def cancelled_streams_are_given_back(client: Client) -> None:
     """Each way to give a request up frees its stream, or the 129th could never be opened."""
-    for stream in range(0, 4 * 300, 4):
-        send(stream, [GET[:3], GET, GET_PAGE][stream % 3])(client)
-        client.quic.step()
+    for start in [GET[:3], GET, GET_PAGE] * 130:
+        stream = client.quic.connection.get_next_available_stream_id()
+        send(stream, start)(client)
+        still_serves(client)
         stop(stream)(client)
         reset(stream)(client)
-    still_serves(client)
 
 
 def unfinished_heads_are_bounded(client: Client) -> None:
@@ -141,6 +141,11 @@ CASES = [
         "9000 4.1: pages wait for a small window", many_at_once(GET_PAGE, 8, 404, PAGE), window=700
     ),
     Case("9114 4.1.1: cancelled requests", cancelled_streams_are_given_back),
+    Case(
+        "9114 10.5: streams that end with no request, without end",
+        *[finish(stream, UNKNOWN_FRAME) for stream in range(0, 4 * 129, 4)],
+        connection_error(ErrorCode.H3_EXCESSIVE_LOAD),
+    ),
     Case("9114 4.1: a stream ends with no request", finish(0, UNKNOWN_FRAME), INCOMPLETE),
     Case("9114 4.1: a stream is reset within its head", trickle(0, GET[:3]), reset(0), INCOMPLETE),
     *[

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     clock::Date,
-    limits::HEADS_HELD_BYTES_MAX,
+    limits::{ABANDONED_STREAMS_MAX, HEADS_HELD_BYTES_MAX},
     message::{Method, Request, Response, Status},
 };
 use control::ControlStreams;
@@ -84,6 +84,7 @@ pub struct Session {
     streams: Vec<Stream>,
     /// One more than the highest number of a stream that has been read.
     next_number: u64,
+    abandoned_streams: usize,
     /// For the caller to carry out and remove.
     pub actions: Vec<Action>,
 }
@@ -96,6 +97,7 @@ impl Session {
             control: ControlStreams::default(),
             streams: Vec::new(),
             next_number: 0,
+            abandoned_streams: 0,
             actions: Vec::new(),
         };
         session.send(OUR_CONTROL_STREAM, out, |out| {
@@ -130,15 +132,21 @@ impl Session {
         };
         let at = self.position(number).unwrap_or_else(|| self.open(number));
         let upload = self.streams[at].upload.as_mut().expect("nothing follows an end or a stop");
-        let mut result =
-            upload.read(bytes, input, options, fields, &mut |request| on_request(number, request));
+        let mut result = upload.read(bytes, input, options, fields, &mut |request| {
+            self.abandoned_streams = self.abandoned_streams.saturating_sub(1);
+            on_request(number, request)
+        });
         if result.is_ok() && upload.held_bytes() > 0 && self.holds_too_much(options) {
             result = Err(Halt::Stream(self.refusal_of(at)));
         }
         let flow = match result {
             Ok(()) => Flow::Read,
             Err(Halt::Enough) => Flow::Stop(ErrorCode::None),
+            Err(Halt::Stream(_)) if self.abandoned_streams == ABANDONED_STREAMS_MAX => {
+                self.fail(ErrorCode::ExcessiveLoad)
+            }
             Err(Halt::Stream(error)) => {
+                self.abandoned_streams += 1;
                 self.streams[at].owes_response = false;
                 self.actions.push(Action::Reset { stream, error });
                 Flow::Stop(error)

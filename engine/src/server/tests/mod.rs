@@ -1,5 +1,7 @@
 //! TLS connections in virtual time, with rustls as the client.
 
+mod quic;
+
 use super::{Server, Wants};
 use crate::{
     clock::Now,
@@ -7,6 +9,7 @@ use crate::{
     transport::{
         acceptor::Credentials,
         certificates::{Certificate, Certificates},
+        quic::Home,
         tickets::Ticketer,
     },
 };
@@ -20,7 +23,7 @@ use rustls::{
     },
     version::{TLS12, TLS13},
 };
-use std::{io::Write, sync::Arc};
+use std::{io::Write, sync::Arc, time::Instant};
 
 const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 const PING: &[u8] = b"\0\0\x08\x06\0\0\0\0\0pingping";
@@ -54,6 +57,7 @@ impl Rig {
         Builder::new(&path).unwrap().finish("", |_| {}, drop).unwrap().publish().unwrap();
         let snapshot = Snapshot::open(std::fs::read(path).unwrap()).unwrap();
         let mut server = Server::new(Table::new(Arc::new(snapshot)), Limits::default());
+        server.enable_quic(Home { engine: 1, reactor: 0 }, Instant::now());
         let made = rcgen::generate_simple_self_signed(["go.example".into()]).unwrap();
         let (chain, key) = (made.cert.pem(), made.signing_key.serialize_pem());
         let certificate = Certificate::parse(chain.as_bytes(), key.as_bytes()).unwrap();

@@ -1,17 +1,20 @@
 //! One QUIC connection, from its first datagram to its close.
 
 use super::{
-    Attempt, Datagram, Endpoint, Packet, Path, handshake::Handshake, home::destination_id,
-    sessions::Holder, settings::DATAGRAM_BYTES,
+    Attempt, Datagram, Endpoint, Packet, Path,
+    handshake::Handshake,
+    home::{self, destination_id},
+    sessions::Holder,
+    settings::DATAGRAM_BYTES,
 };
-use crate::limits::{HELLO_BYTES_MAX, HELLO_WAIT_MS, STREAMS_MAX};
+use crate::limits::{FIRST_STREAMS_MAX, HELLO_BYTES_MAX, HELLO_WAIT_MS, STREAMS_MAX};
 use quinn_proto::{
-    ConnectionError, ConnectionHandle, Dir, EndpointEvent, Event, ReadError, ServerConfig, Side,
-    StreamId, VarInt, WriteError,
+    ConnectionError, ConnectionHandle, ConnectionId, Dir, EndpointEvent, Event, ReadError,
+    ServerConfig, Side, StreamId, VarInt, WriteError,
 };
 use rustls::HandshakeKind;
 use std::{
-    collections::VecDeque,
+    collections::BTreeSet,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -21,6 +24,7 @@ const SEGMENTS_MAX: usize = 10;
 /// What may go to an address that is not validated, for each byte from it (RFC 9000, section 8).
 const AMPLIFICATION_MAX: u64 = 3;
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StreamEvent {
     Readable(u64),
     /// The client wants no more of it.
@@ -72,14 +76,16 @@ pub struct Connection {
     /// The ID that the client has made up for us, and the size of the datagram that brought it.
     first_id: Box<[u8]>,
     first_bytes: u64,
+    /// The one that we have chosen in its place.
+    own_id: Option<ConnectionId>,
     is_validated: bool,
     /// Nothing is sent before then while the hello is not whole. That saves a packet, and leaves
     /// the client free to hear from another reactor.
     quiet_until: Option<Instant>,
     /// Those that have come while it waited for its turn.
     held: Vec<Packet>,
-    /// Streams that are new, and have not been reported.
-    opened: VecDeque<StreamId>,
+    /// Those not yet reported. quinn would keep one for every frame, and a set has one for each stream.
+    events: BTreeSet<StreamEvent>,
     has_own_stream: bool,
     /// Why it has ended, unless we have closed it.
     loss: Option<Loss>,
@@ -112,7 +118,8 @@ impl Connection {
             first_bytes: first.bytes.len() as u64,
             quiet_until: Some(endpoint.now + Duration::from_millis(HELLO_WAIT_MS)),
             held: Vec::new(),
-            opened: VecDeque::new(),
+            own_id: None,
+            events: BTreeSet::new(),
             has_own_stream: false,
             loss: None,
             timer: None,
@@ -174,7 +181,7 @@ impl Connection {
         if let Some(home) = findings.belongs_to {
             endpoint.move_to(home, &self.first_id, self.path);
             self.forget(endpoint);
-        } else if findings.kind.is_some() {
+        } else if findings.has_hello {
             self.end_quiet(endpoint);
         }
     }
@@ -185,7 +192,9 @@ impl Connection {
             Ok((handle, connection)) => {
                 numbers.resize(numbers.len().max(handle.0 + 1), 0);
                 numbers[handle.0] = self.number;
+                self.own_id = home::last_issued();
                 self.stage = Stage::Accepted(handle, Box::new(connection));
+                self.collect_events();
             }
             Err(refusal) => {
                 self.loss = Some(Loss::of(&refusal.cause));
@@ -204,12 +213,13 @@ impl Connection {
     }
 
     pub fn receive(&mut self, packet: Packet) {
-        // A client could make its first ID look like one of ours.
-        let echoes_id = packet.own_id.is_some_and(|id| *id != *self.first_id);
+        let echoes_id = packet.own_id.is_some() && packet.own_id == self.own_id;
         self.is_validated |= echoes_id && packet.path.remote == self.path.remote;
         if let Some(inner) = self.inner() {
             inner.handle_event(packet.event);
         }
+        self.is_validated |= self.is_established();
+        self.collect_events();
     }
 
     /// For a connection that [`Endpoint::pop_due`] has named.
@@ -218,28 +228,47 @@ impl Connection {
         if let Some(inner) = self.inner() {
             inner.handle_timeout(now);
         }
+        self.collect_events();
     }
 
-    pub fn next_stream_event(&mut self) -> Option<StreamEvent> {
+    fn collect_events(&mut self) {
         use quinn_proto::StreamEvent::{Opened, Readable, Stopped};
-        let Stage::Accepted(_, inner) = &mut self.stage else { return None };
-        loop {
-            if let Some(id) = self.opened.pop_front() {
-                if id.dir() == Dir::Bi && id.index() == 1 {
-                    inner.set_max_concurrent_streams(Dir::Bi, VarInt::from_u32(STREAMS_MAX as u32));
-                }
-                return Some(StreamEvent::Readable(id.into()));
-            }
-            match inner.poll()? {
+        let Stage::Accepted(_, inner) = &mut self.stage else { return };
+        while let Some(event) = inner.poll() {
+            match event {
                 Event::Stream(Opened { dir }) => {
-                    self.opened.extend(std::iter::from_fn(|| inner.streams().accept(dir)));
+                    let opened = std::iter::from_fn(|| inner.streams().accept(dir));
+                    self.events.extend(opened.map(|id| StreamEvent::Readable(id.into())));
                 }
-                Event::Stream(Readable { id }) => return Some(StreamEvent::Readable(id.into())),
-                Event::Stream(Stopped { id, .. }) => return Some(StreamEvent::Stopped(id.into())),
+                Event::Stream(Readable { id }) => {
+                    _ = self.events.insert(StreamEvent::Readable(id.into()))
+                }
+                Event::Stream(Stopped { id, .. }) => {
+                    _ = self.events.insert(StreamEvent::Stopped(id.into()))
+                }
                 Event::ConnectionLost { reason } => self.loss = Some(Loss::of(&reason)),
                 _ => {}
             }
         }
+    }
+
+    /// Early data gets only the first streams. A client can free those without ever ending its
+    /// handshake, and could otherwise ask without end.
+    pub fn next_stream_event(&mut self) -> Option<StreamEvent> {
+        let Stage::Accepted(_, inner) = &mut self.stage else { return None };
+        let id_of = |event| {
+            let (StreamEvent::Readable(id) | StreamEvent::Stopped(id)) = event;
+            stream_id(id)
+        };
+        let is_early = inner.is_handshaking();
+        let is_due =
+            |event: &&StreamEvent| !is_early || id_of(**event).index() < FIRST_STREAMS_MAX.into();
+        let event = *self.events.iter().find(is_due)?;
+        self.events.remove(&event);
+        if id_of(event).dir() == Dir::Bi && id_of(event).index() > 0 {
+            inner.set_max_concurrent_streams(Dir::Bi, VarInt::from_u32(STREAMS_MAX as u32));
+        }
+        Some(event)
     }
 
     /// Appends all that has come of a stream. `None` if its end has been read, or it was stopped.
@@ -343,8 +372,6 @@ impl Connection {
     /// Tells the client, and keeps nothing: what else it sends draws a stateless reset at most.
     pub fn close(&mut self, endpoint: &mut Endpoint, error: u32) -> Option<Loss> {
         self.end_quiet(endpoint);
-        // The reason for a loss comes after all other events.
-        while self.next_stream_event().is_some() {}
         if let Stage::Accepted(_, inner) = &mut self.stage
             && self.loss != Some(Loss::ClientLeft)
         {

@@ -42,6 +42,7 @@ pub struct Packet {
     pub(super) path: Path,
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is only returned, and most are the large kind")]
 pub enum Arrival {
     /// It has been dropped, answered or kept.
     Handled,

@@ -39,7 +39,9 @@ pub struct Findings {
     pub may_move: bool,
     /// That reactor has the session which the client wants to resume, so nothing is done here.
     pub belongs_to: Option<Home>,
-    /// The client has a ticket that was issued to the address which it claims.
+    /// A whole hello has gone to rustls.
+    pub has_hello: bool,
+    /// The client has spent a ticket on early data, and claims the address that this was issued to.
     pub is_returning: bool,
     /// Known once the key exchange is done.
     pub kind: Option<HandshakeKind>,
@@ -87,7 +89,7 @@ impl crypto::ServerConfig for Handshake {
         let mut encoded = Vec::with_capacity(128);
         parameters.write(&mut encoded);
         let stage = Stage::Hello { hello: Vec::new(), parameters: encoded };
-        Box::new(Session { handshake: self, stage, next_secrets: None })
+        Box::new(Session { handshake: self, stage, has_own_ticket: false, next_secrets: None })
     }
 }
 
@@ -106,6 +108,8 @@ enum Stage {
 struct Session {
     handshake: Arc<Handshake>,
     stage: Stage,
+    /// Its hello names a ticket of its address. Only rustls can tell whether it has the secret too.
+    has_own_ticket: bool,
     next_secrets: Option<Secrets>,
 }
 
@@ -136,8 +140,9 @@ impl Session {
                 findings.belongs_to = Some(home);
                 return Ok(());
             }
-            findings.is_returning = sessions::was_issued_to(ticket, *holder);
+            self.has_own_ticket = sessions::was_issued_to(ticket, *holder);
         }
+        self.handshake.findings().has_hello = true;
         let configs = configs.lock().expect("no holder panics").take().expect("one first hello");
         let tls = ServerConnection::new(configs.choose(&offer).clone(), Version::V1, parameters)
             .expect("these settings are made for QUIC");
@@ -229,6 +234,7 @@ impl crypto::Session for Session {
 
     fn early_crypto(&self) -> Option<(Box<dyn HeaderKey>, Box<dyn PacketKey>)> {
         let keys = self.tls()?.zero_rtt_keys()?;
+        self.handshake.findings().is_returning = self.has_own_ticket;
         Some((Box::new(keys.header), Box::new(keys.packet)))
     }
 

@@ -6,10 +6,17 @@
 use crate::transport::nonces::Nonces;
 use quinn_proto::{ConnectionId, ConnectionIdGenerator, InvalidCid};
 use rustls::crypto::SecureRandom;
-use std::time::Duration;
+use std::{cell::Cell, time::Duration};
 
 /// With 64 random bits, a client that uses one has proved its address (RFC 9000, section 8.1).
 const ID_BYTES: usize = Home::BYTES + 8;
+
+thread_local!(static LAST_ISSUED: Cell<Option<ConnectionId>> = const { Cell::new(None) });
+
+/// quinn does not say which ID it has given to a connection that it has just accepted.
+pub(super) fn last_issued() -> Option<ConnectionId> {
+    LAST_ISSUED.get()
+}
 
 /// One reactor of one process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +51,9 @@ impl ConnectionIdGenerator for Home {
         let mut id = [0; ID_BYTES];
         self.write_to_start_of(&mut id);
         Nonces.fill(&mut id[Self::BYTES..]).expect("aws-lc gives random bytes");
-        ConnectionId::new(&id)
+        let id = ConnectionId::new(&id);
+        LAST_ISSUED.set(Some(id));
+        id
     }
 
     fn validate(&self, id: &ConnectionId) -> Result<(), InvalidCid> {

@@ -1,0 +1,105 @@
+//! QUIC's place in the queue of handshakes, with quinn as the client.
+
+use super::Rig;
+use crate::{
+    limits::{HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_QUEUED_BEFORE_RETRY, RETRY_WAIT_MS},
+    transport::quic::{Datagram, Path},
+};
+use quinn_proto::{ClientConfig, Endpoint, crypto::rustls::QuicClientConfig};
+use rustls::{
+    crypto::{CryptoProvider, aws_lc_rs},
+    version::TLS13,
+};
+use std::{net::SocketAddr, sync::Arc, time::Instant};
+
+impl Rig {
+    /// The two datagrams of a new client's hello.
+    fn hello(&self) -> [Vec<u8>; 2] {
+        let kx_groups = vec![aws_lc_rs::kx_group::X25519MLKEM768];
+        let provider = CryptoProvider { kx_groups, ..aws_lc_rs::default_provider() };
+        let mut tls = rustls::ClientConfig::builder_with_provider(provider.into())
+            .with_protocol_versions(&[&TLS13])
+            .unwrap()
+            .with_root_certificates(self.roots.clone())
+            .with_no_client_auth();
+        tls.alpn_protocols.push(b"h3".into());
+        let config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
+        let mut endpoint = Endpoint::new(Arc::default(), None, false, None);
+        let now = Instant::now();
+        let (_, mut client) = endpoint.connect(now, config, path().local, "go.example").unwrap();
+        [(); 2].map(|()| {
+            let mut datagram = Vec::new();
+            assert!(client.poll_transmit(now, 1, &mut datagram).is_some());
+            datagram
+        })
+    }
+
+    fn arrives(&mut self, bytes: &[u8]) {
+        self.server.receive_datagram(Datagram { path: path(), bytes, is_passed_on: false });
+    }
+
+    fn hellos_arrive(&mut self, count: usize) {
+        for _ in 0..count {
+            for datagram in self.hello() {
+                self.arrives(&datagram);
+            }
+        }
+    }
+
+    /// Gives the number of first flights, which are longer than any other reply.
+    fn iterate_quic(&mut self, steady_ms: u64) -> usize {
+        self.iterate(steady_ms);
+        let mut flights = 0;
+        self.server.take_datagrams(|outgoing| flights += usize::from(outgoing.bytes.len() > 1200));
+        flights
+    }
+}
+
+fn path() -> Path {
+    let at = |ip: [u8; 4]| SocketAddr::from((ip, 443));
+    Path { local: at([192, 0, 2, 1]), remote: at([192, 0, 2, 2]) }
+}
+
+#[test]
+fn key_exchanges_are_limited_and_shed() {
+    let mut rig = Rig::new();
+    rig.hellos_arrive(10);
+    assert_eq!([0; 3].map(|at_ms| rig.iterate_quic(at_ms)), [1, 1, 1]);
+    assert_eq!(rig.iterate_quic(HANDSHAKE_WAIT_MS_MAX + 1), 0);
+    assert_eq!(rig.server.counters().shed.get(), 7);
+}
+
+#[test]
+fn the_second_half_of_a_hello_waits_for_a_turn_too() {
+    let mut rig = Rig::new();
+    let hellos = [(); 3].map(|()| rig.hello());
+    for half in [0, 1] {
+        hellos.iter().for_each(|hello| rig.arrives(&hello[half]));
+        assert_eq!([0; 3].map(|at_ms| rig.iterate_quic(at_ms)), [half; 3]);
+    }
+}
+
+#[test]
+fn junk_for_an_unfinished_hello_takes_no_turn_from_tcp() {
+    let mut rig = Rig::new();
+    rig.connect(&TLS13);
+    let [first, mut junk] = rig.hello();
+    rig.arrives(&first);
+    rig.iterate(0);
+    junk[600] ^= 1;
+    rig.clients_send();
+    rig.arrives(&junk);
+    assert_eq!(rig.iterate(0), 1);
+}
+
+#[test]
+fn a_long_queue_draws_a_retry_and_a_drain_waits_for_its_answer() {
+    let mut rig = Rig::new();
+    rig.hellos_arrive(HANDSHAKES_QUEUED_BEFORE_RETRY);
+    assert_eq!(rig.server.expects_clients_until_ms(), None);
+    rig.hellos_arrive(1);
+    assert_eq!(rig.server.open_count(), HANDSHAKES_QUEUED_BEFORE_RETRY);
+    assert_eq!(rig.server.expects_clients_until_ms(), Some(RETRY_WAIT_MS));
+    rig.iterate(RETRY_WAIT_MS);
+    assert_eq!(rig.server.expects_clients_until_ms(), None);
+}
