@@ -8,7 +8,7 @@ use crate::{
     config::{Config, Source},
     cores::{Cores, Reactors},
     credentials::Reloader,
-    datagrams::Inbox,
+    datagrams::{Inbox, reset_key},
     directory::Directory,
     error::{Doing, Error},
     follower::Follower,
@@ -176,11 +176,14 @@ impl Engine {
         if config.http3 && !has_tls {
             return Err(Error::Setup("--http3 needs --tls-listen, whose port it uses".into()));
         }
-        let open_inboxes = || {
-            Inbox::open_all(&config.data, placement.cpus.len())
-                .doing(format_args!("make sockets in {} (--http3)", config.data.display()))
+        let prepare_quic = || {
+            let inboxes = Inbox::open_all(&config.data, placement.cpus.len())?;
+            std::io::Result::Ok((inboxes, reset_key::read_or_make(&config.data)?))
         };
-        let inboxes = config.http3.then(open_inboxes).transpose()?.unwrap_or_default();
+        let prepared = config.http3.then(prepare_quic).transpose();
+        let (inboxes, reset_key) = prepared
+            .doing(format_args!("make sockets in {} (--http3)", config.data.display()))?
+            .unwrap_or_default();
         let open_reloader = || {
             let keyring = std::mem::take(&mut inheritance.keyring);
             Reloader::open(config.certificates.clone(), &config.data, keyring).map(Arc::new)
@@ -208,7 +211,7 @@ impl Engine {
                 server.set_table_known(table_known);
                 server.set_front(config.front.clone());
                 if let Some(inbox) = inboxes.get(reactor) {
-                    server.enable_quic(inbox.home, Instant::now());
+                    server.enable_quic(inbox.home, &reset_key, Instant::now());
                 }
                 if let Some(reloader) = &reloader {
                     server.set_credentials(&reloader.credentials());

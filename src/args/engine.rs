@@ -72,7 +72,7 @@ pub struct Tls {
     #[arg(long, env = "CAROM_TLS_KEY", value_delimiter = ',', value_name = "PEM")]
     pub tls_key: Vec<PathBuf>,
     /// Serve HTTP/3 too, on the ports of --tls-listen by UDP
-    #[arg(long, env = "CAROM_HTTP3", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "CAROM_HTTP3", default_value = "false", num_args = 0..=1, require_equals = true, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL", value_parser = BoolishValueParser::new())]
     pub http3: bool,
     /// The UDP port that browsers are told of, where a NAT maps it to another [default: the one that they asked]
     #[arg(long, env = "CAROM_HTTP3_PUBLIC_PORT", value_name = "PORT", value_parser = value_parser!(u16).range(1..))]
@@ -178,6 +178,12 @@ impl Engine {
             country_header.is_none() || !trusted_proxy.is_empty(),
             "--country-header needs --trusted-proxy, to say whose headers are believed"
         );
+        if self.tls.http3 && *proxy_protocol {
+            tracing::warn!(
+                "QUIC has no PROXY header, so it is refused from a --trusted-proxy; \
+                 have the balancer pass UDP on with the visitor's own address"
+            );
+        }
         if self.tls.http3_public_port.is_some() && !self.tls.http3 {
             tracing::warn!("--http3-public-port does nothing without --http3");
         }

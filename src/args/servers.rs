@@ -158,6 +158,8 @@ pub struct Migrate {
 pub fn https_origin(text: &str) -> Result<url::Url, &'static str> {
     let bare = text.strip_prefix("https://").unwrap_or(text);
     let url = url::Url::parse(&format!("https://{bare}")).ok();
-    url.filter(|url| url.domain().is_some() && url.path() == "/")
-        .ok_or("expected a domain, such as go.example.org or go.example.org:8443")
+    url.filter(|url| {
+        url.domain().is_some() && url.path() == "/" && !matches!(url.port(), Some(0 | 80))
+    })
+    .ok_or("expected a domain, such as go.example.org, or one with its port for HTTPS")
 }

@@ -92,9 +92,12 @@ pub fn run(domains: &[Url], json: bool) -> Result<()> {
         [] => (&example[..], " (`carom doctor DOMAIN` fills in yours)"),
         domains => (domains, ""),
     };
-    let records: Vec<_> = origins.iter().map(https_record).collect();
+    let mut records: Vec<_> = origins.iter().map(https_record).collect();
+    records.sort();
+    records.dedup();
     let text = format!(
-        "{}\n\nWith --http3, publish this in DNS, so that first visits use it too{hint}:\n  {}",
+        "{}\n\nWith --http3, publish this in DNS, so that first visits use it too{hint}:\n  {}\n\
+         Wait until HTTPS works, since browsers that see the record also turn http:// into https://.",
         columns(&findings, &["check", "verdict", "found", "advice"]).trim_end(),
         records.join("\n  ")
     );

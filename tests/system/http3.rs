@@ -81,6 +81,7 @@ fn answers_over_tcp_name_the_port_only_where_that_helps() {
         ("--http3", Some(r#"h3=":8443"; ma=86400"#)),
         ("--http3 --http3-public-port 443", Some(r#"h3=":443"; ma=86400"#)),
         ("--http3 --trusted-proxy 127.0.0.0/8", None),
+        ("--http3=false", None),
         ("", None),
     ] {
         let site = prepare();
@@ -88,7 +89,10 @@ fn answers_over_tcp_name_the_port_only_where_that_helps() {
         let answer = site.secure_visitor(HOST, "http/1.1").unwrap().get("/unknown");
         assert_eq!(answer.header("alt-svc"), expected, "{flags}");
         assert_eq!(site.visitor().get("/unknown").header("alt-svc"), None);
-        assert_eq!(UdpSocket::bind(site.address(SECURE)).is_ok(), flags.is_empty());
+        assert_eq!(
+            UdpSocket::bind(site.address(SECURE)).is_ok(),
+            matches!(flags, "" | "--http3=false")
+        );
     }
 }
 
@@ -104,14 +108,16 @@ fn a_start_fails_clearly_without_tls_or_with_the_port_taken() {
 fn the_doctor_gives_the_record_for_each_domain() {
     let site = Site::new();
     assert_eq!(
-        site.run("doctor https://Go.example/ bücher.example:8443 --json").json()["https_records"],
+        site.run("doctor go.example https://Go.example/ bücher.example:8443 --json").json()["https_records"],
         serde_json::json!([
+            r#"_8443._https.xn--bcher-kva.example. 3600 IN HTTPS 1 xn--bcher-kva.example. alpn="h3,h2""#,
             r#"go.example. 3600 IN HTTPS 1 . alpn="h3,h2""#,
-            r#"_8443._https.xn--bcher-kva.example. 3600 IN HTTPS 1 xn--bcher-kva.example. alpn="h3,h2""#
         ])
     );
     assert!(site.run("doctor").ok().contains("IN HTTPS 1 ."));
-    site.run("doctor 192.0.2.1").fails(2, "expected a domain");
+    for wrong in ["192.0.2.1", "go.example:80", "go.example/path"] {
+        site.run(&format!("doctor {wrong}")).fails(2, "expected a domain");
+    }
 }
 
 #[test]
@@ -223,9 +229,13 @@ fn only_a_proved_address_counts_against_its_client() {
 
 #[test]
 fn a_balancer_that_speaks_proxy_cannot_pass_quic_on() {
-    let (site, _engine) = start("--proxy-protocol --trusted-proxy 127.0.0.0/8");
+    let (site, engine) = start("--proxy-protocol --trusted-proxy 127.0.0.0/8");
     let report = visits(site.address(SECURE), TlsClient::Hybrid, Ending::BROWSER).run(1).unwrap();
     assert!(report.faults().unwrap().contains("refused"));
+    assert!(
+        site.metric(ADMIN, "carom_connections_refused_total") > 0.0
+            && engine.log().contains("no PROXY header")
+    );
 }
 
 #[test]
@@ -289,9 +299,35 @@ fn twenty_upgrades_under_load_fail_no_visit() {
     assert!(engines[..20].iter_mut().all(|old| old.child.wait().unwrap().success()));
 }
 
+/// The token in the reset that a packet for an unknown connection draws.
+fn reset_token(site: &Site) -> Vec<u8> {
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+    socket.set_read_timeout(Some(Duration::from_millis(50))).unwrap();
+    let packet = [0x40; 100];
+    let mut reply = [0; 100];
+    let mut reply_bytes = 0;
+    eventually("a reset", || {
+        socket.send_to(&packet, site.address(SECURE)).unwrap();
+        socket.recv(&mut reply).map(|bytes| reply_bytes = bytes).is_ok()
+    });
+    assert!(reply_bytes < packet.len());
+    reply[reply_bytes - 16..reply_bytes].to_vec()
+}
+
+#[test]
+fn after_a_crash_the_engine_can_reset_its_old_connections_and_no_other_engine_can() {
+    let (site, engine) = start("");
+    let token = reset_token(&site);
+    drop(engine);
+    let _engine = site.engine(&engine_flags(&site, "--cores 2"));
+    assert!((0..8).all(|_| reset_token(&site) == token));
+    let (other, _other_engine) = start("");
+    assert_ne!(reset_token(&other), token);
+}
+
 /// A visit whose handshake the engine has begun, and whose request is still a long way off.
 fn during_a_slow_visit(site: &Site, act: impl FnOnce()) {
-    let slow = Network { delay: Duration::from_millis(100), ..FAR };
+    let slow = Network { delay: Duration::from_millis(500), ..FAR };
     let relay = Relay::start(site.address(SECURE), slow).unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| visit(relay.address, 1));

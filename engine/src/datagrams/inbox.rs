@@ -16,6 +16,7 @@ use std::{
         unix::net::UnixDatagram,
     },
     path::PathBuf,
+    time::Duration,
 };
 
 const DIRECTORY: &str = "inboxes";
@@ -48,20 +49,22 @@ impl Inbox {
             Ok(Self { home, socket, directory, known, list_again_ms: 0, unsent: VecDeque::new() })
         };
         remove_abandoned(&File::open(&path)?)?;
-        (0..reactors as u16).map(open).collect()
+        let inboxes = (0..reactors as u16).map(open).collect();
+        // A predecessor must know of them before they have connections, which it would take for dead.
+        std::thread::sleep(Duration::from_millis(2 * LIST_EVERY_MS_MIN));
+        inboxes
     }
 
     pub fn as_fd(&self) -> BorrowedFd<'_> {
         self.socket.as_fd()
     }
 
-    pub fn exists(&mut self, home: Home, now_ms: u64) -> bool {
+    /// False only if it surely has no connections.
+    pub fn may_exist(&mut self, home: Home, now_ms: u64) -> bool {
         if !self.known.contains(&home) && now_ms >= self.list_again_ms {
+            let Ok(homes) = list(&self.directory) else { return true };
+            self.known = homes.collect();
             self.list_again_ms = now_ms + LIST_EVERY_MS_MIN;
-            // With no descriptor to spare, what was known stays.
-            if let Ok(homes) = list(&self.directory) {
-                self.known = homes.collect();
-            }
         }
         self.known.contains(&home)
     }
@@ -75,15 +78,21 @@ impl Inbox {
         self.unsent.push_back((home, [head.as_bytes(), datagram].concat()));
     }
 
-    /// What is for an engine that has ended is dropped.
+    /// What is for a reactor that has ended is dropped. Its client's next datagram draws a reset.
     pub fn flush(&mut self) {
         let mut full = Vec::new();
         self.unsent.retain(|(home, message)| {
-            if !full.contains(home) {
-                let sent = self.socket.send_to(message, path_in(&self.directory, Some(*home)));
-                full.extend(
-                    sent.is_err_and(|error| error.kind() == ErrorKind::WouldBlock).then_some(*home),
-                );
+            if full.contains(home) {
+                return true;
+            }
+            let path = path_in(&self.directory, Some(*home));
+            match self.socket.send_to(message, &path).map_err(|error| error.kind()) {
+                Err(ErrorKind::WouldBlock) => full.push(*home),
+                Err(ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {
+                    let _ = fs::remove_file(path);
+                    self.known.remove(home);
+                }
+                _ => {}
             }
             full.contains(home)
         });

@@ -2,6 +2,7 @@
 //! readable: a visit's few datagrams cost next to nothing beside its handshake, however they are moved.
 
 mod inbox;
+pub mod reset_key;
 
 pub use inbox::Inbox;
 
@@ -118,7 +119,7 @@ impl Datagrams {
             let path = Path { local, remote: header.addr };
             let bytes = &slot[..header.len];
             match server.other_home_of(bytes) {
-                Some(home) if self.inbox.exists(home, server.now().steady_ms) => {
+                Some(home) if self.inbox.may_exist(home, server.now().steady_ms) => {
                     server.counters().datagrams_passed_on.add(1);
                     self.inbox.pass_on(home, path, bytes);
                 }

@@ -206,9 +206,12 @@ impl Connection {
         }
     }
 
-    fn unfinished_streams(&self) -> usize {
-        let quic = self.wire.as_ref().and_then(|wire| wire.quic.as_ref());
-        quic.map_or(0, |quic| quic.unfinished_streams)
+    /// A handshake counts as the start of a request, so that a drain waits for one that loses packets.
+    fn awaits_over_quic(&self, session: &http3::Session) -> Awaits {
+        match self.wire.as_ref().and_then(|wire| wire.quic.as_ref()) {
+            Some(quic) if quic.is_established => session.awaits(quic.unfinished_streams),
+            _ => Awaits::RestOfRequest,
+        }
     }
 
     #[inline(always)]
@@ -226,7 +229,7 @@ impl Connection {
             Protocol::Http1(http1::Decoder::Head) if self.input.is_empty() => Awaits::NextRequest,
             Protocol::Http1(_) => Awaits::RestOfRequest,
             Protocol::Http2(session) => session.awaits(&self.input),
-            Protocol::Http3(session) => session.awaits(self.unfinished_streams()),
+            Protocol::Http3(session) => self.awaits_over_quic(session),
         };
         match (awaits, self.usage) {
             (Awaits::Window, _) => Waiting::Reader,

@@ -14,7 +14,9 @@ use crate::{
     message::Channel,
     protocol::http3::{self, ErrorCode},
     respond::Peer,
-    transport::quic::{self, Arrival, Attempt, Datagram, Endpoint, Home, Loss, Outgoing, Packet},
+    transport::quic::{
+        self, Arrival, Attempt, Datagram, Endpoint, Home, Loss, Outgoing, Packet, ResetKey,
+    },
 };
 use std::time::Instant;
 
@@ -33,9 +35,9 @@ pub struct Quic {
 
 impl<B: AsRef<[u8]>> Server<B> {
     /// Call it before [`Server::set_credentials`].
-    pub fn enable_quic(&mut self, home: Home, now: Instant) {
+    pub fn enable_quic(&mut self, home: Home, reset_key: &ResetKey, now: Instant) {
         let limits = &self.batch.limits;
-        let endpoint = Endpoint::new(home, limits, now);
+        let endpoint = Endpoint::new(home, reset_key, limits, now);
         let idle = Deadlines::new(limits);
         self.quic =
             Some(Box::new(Quic { endpoint, idle, open: 0, unidentified: 0, retried_until_ms: 0 }));
@@ -107,6 +109,7 @@ impl<B: AsRef<[u8]>> Server<B> {
         // What a successor passes on has begun with us.
         let has_begun = first.is_passed_on || attempt.is_validated();
         if is_hidden || (self.batch.draining && !has_begun) {
+            self.counters.refused.add(1);
             return self.quic().endpoint.refuse(attempt);
         }
         // Until its address is proved it is nobody's, or a forger could use up another's limits.

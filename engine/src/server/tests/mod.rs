@@ -57,7 +57,7 @@ impl Rig {
         Builder::new(&path).unwrap().finish("", |_| {}, drop).unwrap().publish().unwrap();
         let snapshot = Snapshot::open(std::fs::read(path).unwrap()).unwrap();
         let mut server = Server::new(Table::new(Arc::new(snapshot)), Limits::default());
-        server.enable_quic(Home { engine: 1, reactor: 0 }, Instant::now());
+        server.enable_quic(Home { engine: 1, reactor: 0 }, &[0; 32], Instant::now());
         let made = rcgen::generate_simple_self_signed(["go.example".into()]).unwrap();
         let (chain, key) = (made.cert.pem(), made.signing_key.serialize_pem());
         let certificate = Certificate::parse(chain.as_bytes(), key.as_bytes()).unwrap();

@@ -1,6 +1,10 @@
 //! One reactor's end of QUIC: which connection a datagram is for, and what all connections share.
 
-use super::{Home, Outgoing, Path, home, outbox::Outbox, settings::Settings};
+use super::{
+    Home, Outgoing, Path, home,
+    outbox::Outbox,
+    settings::{ResetKey, Settings},
+};
 use crate::{
     limits::{HELLO_BYTES_MAX, Limits, UNVALIDATED_MAX},
     transport::certificates::Certificates,
@@ -68,10 +72,10 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn new(home: Home, limits: &Limits, now: Instant) -> Self {
+    pub fn new(home: Home, reset_key: &ResetKey, limits: &Limits, now: Instant) -> Self {
         let settings = Settings::new(limits);
         Self {
-            inner: settings.endpoint(home),
+            inner: settings.endpoint(home, reset_key),
             settings,
             home,
             now,

@@ -4,7 +4,7 @@
 //! upgrade gives the sockets to another process. Whoever gets a datagram can see here where it belongs.
 
 use crate::transport::nonces::Nonces;
-use quinn_proto::{ConnectionId, ConnectionIdGenerator, InvalidCid};
+use quinn_proto::{ConnectionId, ConnectionIdGenerator};
 use rustls::crypto::SecureRandom;
 use std::{cell::Cell, time::Duration};
 
@@ -54,10 +54,6 @@ impl ConnectionIdGenerator for Home {
         let id = ConnectionId::new(&id);
         LAST_ISSUED.set(Some(id));
         id
-    }
-
-    fn validate(&self, id: &ConnectionId) -> Result<(), InvalidCid> {
-        if Self::of_id(id) == Some(*self) { Ok(()) } else { Err(InvalidCid) }
     }
 
     fn cid_len(&self) -> usize {

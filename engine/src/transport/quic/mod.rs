@@ -12,3 +12,4 @@ pub use connection::{Connection, Loss, StreamEnd, StreamEvent};
 pub use endpoint::{Arrival, Attempt, Datagram, Endpoint, Packet};
 pub use home::Home;
 pub use outbox::{Outgoing, Path, Route};
+pub use settings::ResetKey;

@@ -12,6 +12,7 @@ use crate::{
     },
     transport::{acceptor::Configs, certificates::Certificates, hello::Offer},
 };
+use aws_lc_rs::hmac;
 use quinn_proto::{
     EndpointConfig, ServerConfig, TransportConfig, VarInt, crypto::rustls::QuicServerConfig,
 };
@@ -22,9 +23,15 @@ use std::{sync::Arc, time::Duration};
 pub const DATAGRAM_BYTES: usize = 1200;
 /// A lost first flight is sent again after three times this, where RFC 9002 would wait a second.
 const ASSUMED_ROUND_TRIP: Duration = Duration::from_millis(100);
+/// After a crash, every open connection needs one. A reset is smaller than what has drawn it.
+const RESET_EVERY_MIN: Duration = Duration::from_millis(1);
+
+/// With it, an engine can tell a client that a connection is gone, also one from before a crash.
+/// No other machine may have it, or it could be made to end connections that are alive here.
+pub type ResetKey = [u8; 32];
 
 pub struct Settings {
-    /// Its keys for Retry and for stateless resets are this reactor's alone.
+    /// Its key for Retry is this reactor's alone.
     server: ServerConfig,
     tls: Arc<Configs>,
 }
@@ -45,8 +52,10 @@ impl Settings {
         self.tls = tls(certificates);
     }
 
-    pub fn endpoint(&self, home: Home) -> quinn_proto::Endpoint {
-        let mut config = EndpointConfig::default();
+    pub fn endpoint(&self, home: Home, reset_key: &ResetKey) -> quinn_proto::Endpoint {
+        let mut config =
+            EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_key)));
+        config.min_reset_interval(RESET_EVERY_MIN);
         config.cid_generator(move || Box::new(home)).supported_versions(vec![VERSION]);
         quinn_proto::Endpoint::new(config.into(), Some(self.server.clone().into()), false, None)
     }
