@@ -78,6 +78,9 @@ pub const HANDSHAKES_QUEUED_BEFORE_RETRY: usize = 64;
 pub const RETRY_WAIT_MS: u64 = 2000;
 /// Streams of HTTP/3 that end with no request, beyond one for each request.
 pub const ABANDONED_STREAMS_MAX: usize = STREAMS_MAX;
+/// The IDs that a client may retire or bring on one connection. quinn queues a new one for each that
+/// is retired, whether or not it can send them.
+pub const ID_CHANGES_MAX: u16 = 256;
 /// QUIC keeps state for every stream that it allows, so all are allowed only after a second request.
 pub const FIRST_STREAMS_MAX: u32 = 8;
 /// HTTP/3 needs three, and a client may try a few of a type that nobody knows.
@@ -117,6 +120,8 @@ pub const BROWSER_GRACE_MS: u64 = 500;
 pub const DRAIN_IDLE_MS: u64 = 500;
 /// The same after an upgrade, which nobody waits for.
 pub const HANDOVER_IDLE_MS: u64 = 5000;
+/// The least that a drain waits for a handshake over QUIC, which may have to repeat packets.
+pub const DRAIN_HANDSHAKE_MS: u64 = 3000;
 pub const DRAIN_MS_MAX: u64 = 10_000;
 /// How late a reactor with nothing else to do may notice a deadline, and how often it retries
 /// accepting after a failure.

@@ -25,6 +25,8 @@ const LIST_EVERY_MS_MIN: u64 = 20;
 
 pub struct Inbox {
     pub home: Home,
+    /// How many its engine has.
+    reactors: usize,
     socket: UnixDatagram,
     /// A socket's path has at most 107 bytes, so it is reached through the open directory.
     directory: File,
@@ -46,7 +48,15 @@ impl Inbox {
             let socket = UnixDatagram::bind(path_in(&directory, Some(home)))?;
             socket.set_nonblocking(true)?;
             let known = HashSet::new();
-            Ok(Self { home, socket, directory, known, list_again_ms: 0, unsent: VecDeque::new() })
+            Ok(Self {
+                home,
+                reactors,
+                socket,
+                directory,
+                known,
+                list_again_ms: 0,
+                unsent: VecDeque::new(),
+            })
         };
         remove_abandoned(&File::open(&path)?)?;
         let inboxes = (0..reactors as u16).map(open).collect();
@@ -61,6 +71,9 @@ impl Inbox {
 
     /// False only if it surely has no connections.
     pub fn may_exist(&mut self, home: Home, now_ms: u64) -> bool {
+        if home.engine == self.home.engine {
+            return usize::from(home.reactor) < self.reactors;
+        }
         if !self.known.contains(&home) && now_ms >= self.list_again_ms {
             let Ok(homes) = list(&self.directory) else { return true };
             self.known = homes.collect();
@@ -78,7 +91,8 @@ impl Inbox {
         self.unsent.push_back((home, [head.as_bytes(), datagram].concat()));
     }
 
-    /// What is for a reactor that has ended is dropped. Its client's next datagram draws a reset.
+    /// What is for a reactor that has ended is dropped. Once its whole engine has, the
+    /// client's next datagram draws a reset.
     pub fn flush(&mut self) {
         let mut full = Vec::new();
         self.unsent.retain(|(home, message)| {

@@ -171,7 +171,8 @@ fn send_segments(
         listener.state.try_send((&listener.socket).into(), &transmit)
     };
     let Some(size) = segment_size else { return drop(send(bytes, None)) };
-    let is_refused = |error: io::Error| error.kind() != ErrorKind::WouldBlock;
+    let is_refused =
+        |error: io::Error| matches!(error.raw_os_error(), Some(libc::EIO | libc::EINVAL));
     if !listener.offloads || send(bytes, segment_size).is_err_and(is_refused) {
         // If the same datagrams go out one by one, it is the network card that cannot offload.
         let are_sent = bytes.chunks(size).all(|datagram| send(datagram, None).is_ok());

@@ -61,7 +61,9 @@ impl Waits {
         if let ReplyTo::Stream(stream) = pending.reply_to {
             connection.parked_streams += 1;
             // Only the end of the handshake shows that this is no replay, which must spend nothing.
-            if let Some(quic) = connection.quic().filter(|quic| !quic.is_established) {
+            if let Some(quic) = connection.quic().filter(|quic| !quic.is_established)
+                && !matches!(errand, Errand::Compile(_))
+            {
                 return quic.withheld.push((stream, query));
             }
             waiter.stream = Some((stream, query));

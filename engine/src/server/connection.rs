@@ -206,14 +206,6 @@ impl Connection {
         }
     }
 
-    /// A handshake counts as the start of a request, so that a drain waits for one that loses packets.
-    fn awaits_over_quic(&self, session: &http3::Session) -> Awaits {
-        match self.wire.as_ref().and_then(|wire| wire.quic.as_ref()) {
-            Some(quic) if quic.is_established => session.awaits(quic.unfinished_streams),
-            _ => Awaits::RestOfRequest,
-        }
-    }
-
     #[inline(always)]
     pub fn waiting(&self) -> Waiting {
         if self.answering {
@@ -229,7 +221,10 @@ impl Connection {
             Protocol::Http1(http1::Decoder::Head) if self.input.is_empty() => Awaits::NextRequest,
             Protocol::Http1(_) => Awaits::RestOfRequest,
             Protocol::Http2(session) => session.awaits(&self.input),
-            Protocol::Http3(session) => self.awaits_over_quic(session),
+            Protocol::Http3(session) => match self.wire.as_ref().and_then(|it| it.quic.as_ref()) {
+                Some(quic) if quic.is_established => session.awaits(quic.unfinished_streams),
+                _ => return Waiting::Handshake,
+            },
         };
         match (awaits, self.usage) {
             (Awaits::Window, _) => Waiting::Reader,

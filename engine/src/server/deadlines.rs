@@ -4,7 +4,7 @@
 //! is in the order of their deadlines too. Finding the next to expire, or the longest idle, then
 //! takes no search, however many connections there are.
 
-use crate::limits::{BROWSER_GRACE_MS, LINGER_MS, Limits};
+use crate::limits::{BROWSER_GRACE_MS, DRAIN_HANDSHAKE_MS, LINGER_MS, Limits};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Waiting {
@@ -14,6 +14,8 @@ pub enum Waiting {
     /// The same, for a browser that has had its one redirect.
     NextVisit,
     RestOfRequest,
+    /// For the end of one over QUIC.
+    Handshake,
     /// For the client to take a response.
     Reader,
     /// For the disk or an errand.
@@ -22,11 +24,12 @@ pub enum Waiting {
 }
 
 impl Waiting {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::FirstRequest,
         Self::NextRequest,
         Self::NextVisit,
         Self::RestOfRequest,
+        Self::Handshake,
         Self::Reader,
         Self::Parked,
         Self::End,
@@ -63,9 +66,11 @@ impl Deadlines {
             Waiting::NextRequest => limits.idle_timeout_ms,
             Waiting::NextVisit => limits.browser_idle_timeout_ms.min(limits.idle_timeout_ms),
             Waiting::End => LINGER_MS,
-            Waiting::FirstRequest | Waiting::RestOfRequest | Waiting::Reader | Waiting::Parked => {
-                limits.request_timeout_ms
-            }
+            Waiting::FirstRequest
+            | Waiting::RestOfRequest
+            | Waiting::Handshake
+            | Waiting::Reader
+            | Waiting::Parked => limits.request_timeout_ms,
         });
         Self { nodes: (0..LISTS).map(Node::alone).collect(), timeouts_ms, earliest_ms: u64::MAX }
     }
@@ -92,6 +97,7 @@ impl Deadlines {
         for idle in [Waiting::FirstRequest, Waiting::NextRequest, Waiting::NextVisit] {
             self.timeouts_ms[idle as usize] = timeout_ms;
         }
+        self.timeouts_ms[Waiting::Handshake as usize] = timeout_ms.max(DRAIN_HANDSHAKE_MS);
     }
 
     #[inline(always)]

@@ -188,8 +188,7 @@ impl<B: AsRef<[u8]>> Server<B> {
     pub(super) fn shake_hands_over_quic(&mut self, id: usize) -> bool {
         let endpoint = &mut self.quic.as_mut().expect(ENABLED).endpoint;
         let transport = &mut self.connections[id].quic().expect(ENABLED).transport;
-        transport.shake_hands(endpoint);
-        let may_have_exchanged = transport.handshake_kind().is_some() || transport.is_over();
+        let may_have_exchanged = transport.shake_hands(endpoint);
         self.follow_handshake(id);
         may_have_exchanged
     }
@@ -231,7 +230,10 @@ impl<B: AsRef<[u8]>> Server<B> {
         if state != State::Aborted && !wire.transport.is_over() {
             wire.transport.transmit(&mut quic.endpoint);
         }
-        if is_over {
+        if wire.transport.has_changed_ids_too_often() {
+            connection.state = State::Aborted;
+        }
+        if is_over || connection.state == State::Aborted {
             return self.close_quic(id);
         }
         let waited_for = connection.waiting;

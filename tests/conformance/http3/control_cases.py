@@ -52,6 +52,14 @@ def has_sent_settings(client: Client) -> None:
     require(stream.data[:1] == IS_CONTROL and frames_in(stream.data[1:]) == expected, "settings")
 
 
+def changes_ids_without_end(client: Client) -> None:
+    """Each change retires an ID, for which the engine has to give another."""
+    for _ in range(5000):
+        if client.quic.terminated is None:
+            client.quic.connection.change_connection_id()
+            client.quic.step()
+
+
 def opening(title: str, frames: bytes, *checks: Step) -> Case:
     """A case whose control stream starts with these frames."""
     return Case(title, send(CONTROL, IS_CONTROL + frames), *checks, greet=False)
@@ -75,6 +83,16 @@ CASES = [
         send(SECOND, encode_uint_var(Kind.UNKNOWN) + b"anything"),
         stopped(ErrorCode.H3_STREAM_CREATION_ERROR, SECOND),
         still_serves,
+    ),
+    Case(
+        "9114 10.5: streams of an unknown type, without end",
+        *[send(SECOND + 4 * count, encode_uint_var(Kind.UNKNOWN)) for count in range(129)],
+        connection_error(ErrorCode.H3_EXCESSIVE_LOAD),
+    ),
+    Case(
+        "9000 5.1.2: IDs are retired without end",
+        changes_ids_without_end,
+        connection_error(ErrorCode.H3_EXCESSIVE_LOAD),
     ),
     Case(
         "9114 6.2: streams that end before their type",

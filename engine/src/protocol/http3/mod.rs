@@ -122,10 +122,11 @@ impl Session {
         mut on_request: impl FnMut(u32, Result<&Request<'_>, Status>),
     ) -> Flow {
         if !stream.is_multiple_of(IDS_PER_REQUEST) {
-            return self
-                .control
-                .read(stream, bytes, input)
-                .unwrap_or_else(|error| self.fail(error));
+            return match self.control.read(stream, bytes, input) {
+                Ok(Flow::Read) => Flow::Read,
+                Ok(Flow::Stop(error)) => self.abandon(error),
+                Err(error) => self.fail(error),
+            };
         }
         let Ok(number) = u32::try_from(stream / IDS_PER_REQUEST) else {
             return self.fail(ErrorCode::ExcessiveLoad);
@@ -142,14 +143,10 @@ impl Session {
         let flow = match result {
             Ok(()) => Flow::Read,
             Err(Halt::Enough) => Flow::Stop(ErrorCode::None),
-            Err(Halt::Stream(_)) if self.abandoned_streams == ABANDONED_STREAMS_MAX => {
-                self.fail(ErrorCode::ExcessiveLoad)
-            }
             Err(Halt::Stream(error)) => {
-                self.abandoned_streams += 1;
                 self.streams[at].owes_response = false;
                 self.actions.push(Action::Reset { stream, error });
-                Flow::Stop(error)
+                self.abandon(error)
             }
             Err(Halt::Connection(error)) => self.fail(error),
         };
@@ -192,6 +189,13 @@ impl Session {
         if matches!(self.streams[at], Stream { upload: None, owes_response: false, .. }) {
             self.streams.swap_remove(at);
         }
+    }
+
+    /// Such a stream costs a frame, which stays in memory for as long as the client acknowledges nothing.
+    fn abandon(&mut self, error: ErrorCode) -> Flow {
+        self.abandoned_streams += 1;
+        let are_too_many = self.abandoned_streams > ABANDONED_STREAMS_MAX;
+        if are_too_many { self.fail(ErrorCode::ExcessiveLoad) } else { Flow::Stop(error) }
     }
 
     fn fail(&mut self, error: ErrorCode) -> Flow {

@@ -2,10 +2,15 @@
 
 use super::Rig;
 use crate::{
-    limits::{HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_QUEUED_BEFORE_RETRY, RETRY_WAIT_MS},
+    limits::{
+        DRAIN_HANDSHAKE_MS, DRAIN_IDLE_MS, HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_QUEUED_BEFORE_RETRY,
+        RETRY_WAIT_MS,
+    },
     transport::quic::{Datagram, Path},
 };
-use quinn_proto::{ClientConfig, Endpoint, crypto::rustls::QuicClientConfig};
+use quinn_proto::{
+    ClientConfig, Connection, DatagramEvent, Endpoint, crypto::rustls::QuicClientConfig,
+};
 use rustls::{
     crypto::{CryptoProvider, aws_lc_rs},
     version::TLS13,
@@ -13,8 +18,7 @@ use rustls::{
 use std::{net::SocketAddr, sync::Arc, time::Instant};
 
 impl Rig {
-    /// The two datagrams of a new client's hello.
-    fn hello(&self) -> [Vec<u8>; 2] {
+    fn client(&self) -> (Endpoint, Connection) {
         let kx_groups = vec![aws_lc_rs::kx_group::X25519MLKEM768];
         let provider = CryptoProvider { kx_groups, ..aws_lc_rs::default_provider() };
         let mut tls = rustls::ClientConfig::builder_with_provider(provider.into())
@@ -25,13 +29,13 @@ impl Rig {
         tls.alpn_protocols.push(b"h3".into());
         let config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
         let mut endpoint = Endpoint::new(Arc::default(), None, false, None);
-        let now = Instant::now();
-        let (_, mut client) = endpoint.connect(now, config, path().local, "go.example").unwrap();
-        [(); 2].map(|()| {
-            let mut datagram = Vec::new();
-            assert!(client.poll_transmit(now, 1, &mut datagram).is_some());
-            datagram
-        })
+        let (_, client) =
+            endpoint.connect(Instant::now(), config, path().local, "go.example").unwrap();
+        (endpoint, client)
+    }
+
+    fn hello(&self) -> [Vec<u8>; 2] {
+        hello_of(&mut self.client().1)
     }
 
     fn arrives(&mut self, bytes: &[u8]) {
@@ -53,6 +57,15 @@ impl Rig {
         self.server.take_datagrams(|outgoing| flights += usize::from(outgoing.bytes.len() > 1200));
         flights
     }
+}
+
+/// It takes two datagrams.
+fn hello_of(client: &mut Connection) -> [Vec<u8>; 2] {
+    [(); 2].map(|()| {
+        let mut datagram = Vec::new();
+        assert!(client.poll_transmit(Instant::now(), 1, &mut datagram).is_some());
+        datagram
+    })
 }
 
 fn path() -> Path {
@@ -80,26 +93,53 @@ fn the_second_half_of_a_hello_waits_for_a_turn_too() {
 }
 
 #[test]
-fn junk_for_an_unfinished_hello_takes_no_turn_from_tcp() {
+fn junk_takes_no_turn_from_tcp() {
     let mut rig = Rig::new();
     rig.connect(&TLS13);
     let [first, mut junk] = rig.hello();
     rig.arrives(&first);
     rig.iterate(0);
     junk[600] ^= 1;
+    let [mut new_junk, _] = rig.hello();
+    new_junk[600] ^= 1;
+    rig.arrives(&new_junk);
     rig.clients_send();
     rig.arrives(&junk);
     assert_eq!(rig.iterate(0), 1);
 }
 
 #[test]
-fn a_long_queue_draws_a_retry_and_a_drain_waits_for_its_answer() {
+fn a_long_queue_draws_a_retry_whose_answer_is_taken_even_in_a_drain() {
     let mut rig = Rig::new();
     rig.hellos_arrive(HANDSHAKES_QUEUED_BEFORE_RETRY);
     assert_eq!(rig.server.expects_clients_until_ms(), None);
-    rig.hellos_arrive(1);
-    assert_eq!(rig.server.open_count(), HANDSHAKES_QUEUED_BEFORE_RETRY);
+    let (mut endpoint, mut client) = rig.client();
+    rig.arrives(&hello_of(&mut client)[0]);
     assert_eq!(rig.server.expects_clients_until_ms(), Some(RETRY_WAIT_MS));
-    rig.iterate(RETRY_WAIT_MS);
-    assert_eq!(rig.server.expects_clients_until_ms(), None);
+    rig.server.take_datagrams(|retry| {
+        let bytes = retry.bytes.into();
+        match endpoint.handle(Instant::now(), path().local, None, None, bytes, &mut Vec::new()) {
+            Some(DatagramEvent::ConnectionEvent(_, event)) => client.handle_event(event),
+            _ => panic!("that is no Retry"),
+        }
+    });
+    while rig.iterate_quic(0) > 0 {}
+
+    rig.server.drain(DRAIN_IDLE_MS);
+    rig.hellos_arrive(1);
+    assert_eq!(rig.iterate_quic(0), 0);
+    hello_of(&mut client).iter().for_each(|datagram| rig.arrives(datagram));
+    assert_eq!(rig.iterate_quic(0), 1);
+}
+
+#[test]
+fn a_drain_waits_a_while_for_a_handshake_and_no_longer() {
+    let mut rig = Rig::new();
+    rig.hellos_arrive(1);
+    rig.iterate(0);
+    rig.server.drain(DRAIN_IDLE_MS);
+    for (at_ms, open) in [(0, 1), (DRAIN_HANDSHAKE_MS - 1, 1), (DRAIN_HANDSHAKE_MS, 0)] {
+        rig.iterate(at_ms);
+        assert_eq!(rig.server.open_count(), open, "{at_ms}");
+    }
 }

@@ -7,7 +7,9 @@ use super::{
     sessions::Holder,
     settings::DATAGRAM_BYTES,
 };
-use crate::limits::{FIRST_STREAMS_MAX, HELLO_BYTES_MAX, HELLO_WAIT_MS, STREAMS_MAX};
+use crate::limits::{
+    FIRST_STREAMS_MAX, HELLO_BYTES_MAX, HELLO_WAIT_MS, ID_CHANGES_MAX, STREAMS_MAX,
+};
 use quinn_proto::{
     ConnectionError, ConnectionHandle, ConnectionId, Dir, EndpointEvent, Event, ReadError,
     ServerConfig, Side, StreamId, VarInt, WriteError,
@@ -87,6 +89,7 @@ pub struct Connection {
     /// Those not yet reported. quinn would keep one for every frame, and a set has one for each stream.
     events: BTreeSet<StreamEvent>,
     has_own_stream: bool,
+    id_changes: u16,
     /// Why it has ended, unless we have closed it.
     loss: Option<Loss>,
     timer: Option<Instant>,
@@ -121,6 +124,7 @@ impl Connection {
             own_id: None,
             events: BTreeSet::new(),
             has_own_stream: false,
+            id_changes: 0,
             loss: None,
             timer: None,
         }
@@ -161,6 +165,10 @@ impl Connection {
         }
     }
 
+    pub fn has_changed_ids_too_often(&self) -> bool {
+        self.id_changes > ID_CHANGES_MAX
+    }
+
     /// Keeps a packet that may cost a key exchange for [`Connection::shake_hands`].
     pub fn hold(&mut self, packet: Packet) {
         if self.held.iter().map(|packet| packet.bytes).sum::<usize>() < HELLO_BYTES_MAX {
@@ -168,8 +176,8 @@ impl Connection {
         }
     }
 
-    /// Takes its turn in the queue of handshakes.
-    pub fn shake_hands(&mut self, endpoint: &mut Endpoint) {
+    /// Takes its turn in the queue of handshakes. False if that has cost no key exchange.
+    pub fn shake_hands(&mut self, endpoint: &mut Endpoint) -> bool {
         match std::mem::replace(&mut self.stage, Stage::Over) {
             Stage::Queued(attempt, config) => self.accept(endpoint, attempt, config),
             other => self.stage = other,
@@ -184,6 +192,7 @@ impl Connection {
         } else if findings.has_hello {
             self.end_quiet(endpoint);
         }
+        findings.kind.is_some() || (findings.has_hello && self.is_over())
     }
 
     fn accept(&mut self, endpoint: &mut Endpoint, attempt: Attempt, config: Arc<ServerConfig>) {
@@ -334,6 +343,7 @@ impl Connection {
         }
         let Stage::Accepted(handle, inner) = &mut self.stage else { return };
         while let Some(event) = inner.poll_endpoint_events() {
+            self.id_changes = self.id_changes.saturating_add(1);
             // `forget` says that, so that no other connection has the handle before then.
             if !event.is_drained()
                 && let Some(reply) = endpoint.inner.handle_event(*handle, event)
