@@ -67,7 +67,8 @@ pub struct Cores {
 }
 
 impl Cores {
-    /// `equip` completes each reactor's server, by its number. None accepts before [`Cores::start_accepting`].
+    /// `equip` completes each reactor's server, by its number. None accepts before
+    /// [`Cores::start_accepting`].
     pub fn start(
         reactors: &Reactors<'_>,
         table: &Table<Mapping>,

@@ -276,15 +276,10 @@ impl Engine {
                 );
                 continue;
             }
+            let udp = self.udp.lock().expect("no holder panics").clone();
             let inheritance = Inheritance {
                 listeners: self.listeners.lock().expect("no holder panics").clone(),
-                udp: self
-                    .udp
-                    .lock()
-                    .expect("no holder panics")
-                    .iter()
-                    .map(|it| it.socket.clone())
-                    .collect(),
+                udp: udp.into_iter().map(|listener| listener.socket).collect(),
                 is_following: self.service.follower().is_some_and(|it| it.status().is_connected),
                 keyring: self.reloader.as_deref().map(Reloader::keyring).unwrap_or_default(),
             };

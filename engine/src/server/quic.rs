@@ -15,7 +15,7 @@ use crate::{
     protocol::http3::{self, ErrorCode},
     respond::Peer,
     transport::quic::{
-        self, Arrival, Attempt, Datagram, Endpoint, Home, Loss, Outgoing, Packet, ResetKey,
+        self, Arrival, Attempt, CloseCause, Datagram, Endpoint, Home, Outgoing, Packet, ResetKey,
     },
 };
 use std::time::Instant;
@@ -256,8 +256,8 @@ impl<B: AsRef<[u8]>> Server<B> {
             _ => ErrorCode::None,
         };
         let wire = connection.quic().expect(ENABLED);
-        let loss = wire.transport.close(&mut quic.endpoint, error as u32);
-        self.counters.tls_errors.add((loss == Some(Loss::TlsAlert)).into());
+        let cause = wire.transport.close(&mut quic.endpoint, error as u32);
+        self.counters.tls_errors.add((cause == Some(CloseCause::TlsAlert)).into());
         quic.open -= 1;
         quic.unidentified -= usize::from(!wire.is_identified);
         quic.idle.cancel(id);

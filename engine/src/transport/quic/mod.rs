@@ -8,7 +8,7 @@ mod outbox;
 mod sessions;
 mod settings;
 
-pub use connection::{Connection, Loss, StreamEnd, StreamEvent};
+pub use connection::{CloseCause, Connection, StreamEnd, StreamEvent};
 pub use endpoint::{Arrival, Attempt, Datagram, Endpoint, Packet};
 pub use home::Home;
 pub use outbox::{Outgoing, Path, Route};

@@ -26,14 +26,14 @@ const SEGMENTS_MAX: usize = 10;
 const AMPLIFICATION_MAX: u64 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Loss {
+pub enum CloseCause {
     /// The client has closed it, or gone silent.
     ClientLeft,
     TlsAlert,
     BrokenRule,
 }
 
-impl Loss {
+impl CloseCause {
     fn of(cause: &ConnectionError) -> Self {
         const ALERTS: std::ops::Range<u64> = 0x100..0x200;
         match cause {
@@ -75,7 +75,7 @@ pub struct Connection {
     has_own_stream: bool,
     id_changes: u16,
     /// Why it has ended, unless we have closed it.
-    loss: Option<Loss>,
+    close_cause: Option<CloseCause>,
     timer: Option<Instant>,
 }
 
@@ -109,7 +109,7 @@ impl Connection {
             events: BTreeSet::new(),
             has_own_stream: false,
             id_changes: 0,
-            loss: None,
+            close_cause: None,
             timer: None,
         }
     }
@@ -190,7 +190,7 @@ impl Connection {
                 self.collect_events();
             }
             Err(refusal) => {
-                self.loss = Some(Loss::of(&refusal.cause));
+                self.close_cause = Some(CloseCause::of(&refusal.cause));
                 if let Some(transmit) = refusal.response {
                     outbox.send(self.path.local, &transmit);
                 }
@@ -244,11 +244,10 @@ impl Connection {
                 true => SEGMENTS_MAX,
                 false => segments_before_validation(inner, self.first_bytes),
             };
-            let scratch = &mut endpoint.outbox.scratch;
-            match (segments > 0)
-                .then(|| inner.poll_transmit(endpoint.now, segments, scratch))
-                .flatten()
-            {
+            if segments == 0 {
+                break;
+            }
+            match inner.poll_transmit(endpoint.now, segments, &mut endpoint.outbox.scratch) {
                 Some(transmit) => endpoint.outbox.send(self.path.local, &transmit),
                 None => break,
             }
@@ -268,16 +267,16 @@ impl Connection {
     }
 
     /// Tells the client, and keeps nothing: what else it sends draws a stateless reset at most.
-    pub fn close(&mut self, endpoint: &mut Endpoint, error: u32) -> Option<Loss> {
+    pub fn close(&mut self, endpoint: &mut Endpoint, error: u32) -> Option<CloseCause> {
         self.end_quiet(endpoint);
         if let Stage::Accepted(_, inner) = &mut self.stage
-            && self.loss != Some(Loss::ClientLeft)
+            && self.close_cause != Some(CloseCause::ClientLeft)
         {
             inner.close(endpoint.now, error.into(), Default::default());
             self.transmit(endpoint);
         }
         self.forget(endpoint);
-        self.loss
+        self.close_cause
     }
 
     fn forget(&mut self, endpoint: &mut Endpoint) {

@@ -1,6 +1,6 @@
 //! Reading and writing the streams of one connection.
 
-use super::{Connection, Loss, Stage};
+use super::{CloseCause, Connection, Stage};
 use crate::limits::{FIRST_STREAMS_MAX, STREAMS_MAX};
 use quinn_proto::{Dir, Event, ReadError, Side, StreamId, VarInt, WriteError};
 
@@ -35,7 +35,9 @@ impl Connection {
                 Event::Stream(Stopped { id, .. }) => {
                     _ = self.events.insert(StreamEvent::Stopped(id.into()))
                 }
-                Event::ConnectionLost { reason } => self.loss = Some(Loss::of(&reason)),
+                Event::ConnectionLost { reason } => {
+                    self.close_cause = Some(CloseCause::of(&reason))
+                }
                 _ => {}
             }
         }
