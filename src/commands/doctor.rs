@@ -36,57 +36,61 @@ pub fn run(domains: &[Url], json: bool) -> Result<()> {
     let huge = read("/sys/kernel/mm/transparent_hugepage/enabled");
     let huge = huge.split(['[', ']']).nth(1).unwrap_or("absent");
     let clock = read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
-    let udp_buffer: u32 = read("/proc/sys/net/core/rmem_max").parse().unwrap_or(0);
-    let findings = json!([
+    let mut findings = vec![
         finding(
             "kernel",
             &release,
             version[..] >= [6, 1][..],
-            "io_uring needs Linux 6.1; carom will use epoll"
+            "io_uring needs Linux 6.1; carom will use epoll",
         ),
         finding(
             "io_uring",
             if uring.is_ok() { "works" } else { "refused" },
             uring.is_ok(),
-            &uring.as_ref().err().map(ToString::to_string).unwrap_or_default()
+            &uring.as_ref().err().map(ToString::to_string).unwrap_or_default(),
         ),
         finding(
             "open files",
             files,
             files >= 65_536,
-            "each connection takes one; raise the hard limit (ulimit -Hn, LimitNOFILE)"
+            "each connection takes one; raise the hard limit (ulimit -Hn, LimitNOFILE)",
         ),
         finding(
             "locked memory",
             if locked == u64::MAX { "no limit".into() } else { format!("{} KiB", locked >> 10) },
             locked >= cores * (256 << 10),
-            "each core's ring counts against it; raise it (ulimit -l, LimitMEMLOCK)"
+            "each core's ring counts against it; raise it (ulimit -l, LimitMEMLOCK)",
         ),
         finding(
             "accept queue",
             backlog,
             backlog >= 4096,
-            "bursts of connections will be dropped; raise net.core.somaxconn"
+            "bursts of connections will be dropped; raise net.core.somaxconn",
         ),
         finding(
             "huge pages",
             huge,
             matches!(huge, "always" | "madvise"),
-            "large tables will be slower; write madvise to /sys/kernel/mm/transparent_hugepage/enabled"
+            "large tables will be slower; write madvise to /sys/kernel/mm/transparent_hugepage/enabled",
         ),
         finding(
             "clock source",
             &clock,
             !matches!(&*clock, "hpet" | "acpi_pm" | "jiffies"),
-            "reading the time takes a system call; prefer tsc"
+            "reading the time takes a system call; prefer tsc",
         ),
-        finding(
+    ];
+    // Most kernels would draw this warning, which means nothing without HTTP/3.
+    if !domains.is_empty() {
+        let udp_buffer: u32 = read("/proc/sys/net/core/rmem_max").parse().unwrap_or(0);
+        findings.push(finding(
             "UDP buffer",
             format!("{} KiB", udp_buffer >> 10),
             udp_buffer >= 1 << 20,
-            "with --http3, bursts of visits will be dropped; raise net.core.rmem_max to 4194304"
-        ),
-    ]);
+            "with --http3, bursts of visits will be dropped; raise net.core.rmem_max to 4194304",
+        ));
+    }
+    let findings = Value::from(findings);
     let example = [Url::parse("https://go.example.org")?];
     let (origins, hint) = match domains {
         [] => (&example[..], " (`carom doctor DOMAIN` fills in yours)"),
