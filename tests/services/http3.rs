@@ -206,7 +206,7 @@ fn chromium_learns_of_http3_from_alt_svc() {
 fn where_udp_is_blocked_chromium_goes_on_over_tcp() {
     let site = Site::new();
     let relay =
-        Relay::start(site.address(SECURE), Network { loss: 1.0, ..Network::default() }).unwrap();
+        Relay::start(site.address(SECURE), Network { loss: 1.0, ..Network::DIRECT }).unwrap();
     let port = relay.address.port();
     let _engine = serve_pages(&site, &format!("--idle-timeout-ms 200 --http3-public-port {port}"));
     let browser = chromium(&site, 1);

@@ -16,7 +16,7 @@ use std::{
 };
 
 const HOST: &str = "go.example";
-const FAR: Network = Network { delay: Duration::from_millis(25), loss: 0.0, rebinds: false };
+const FAR: Network = Network { delay: Duration::from_millis(25), ..Network::DIRECT };
 
 fn links() -> Synthetic {
     Synthetic::new(["https://example.org/".to_owned()].into(), 100)

@@ -13,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Network {
     /// Each way.
     pub delay: Duration,
@@ -21,6 +21,13 @@ pub struct Network {
     pub loss: f64,
     /// As a NAT does, it gives a client another port once its handshake is over.
     pub rebinds: bool,
+    /// Each takes a descriptor. Beyond this many the oldest is forgotten, which fails its visit if
+    /// that is still in its handshake.
+    pub flows_max: usize,
+}
+
+impl Network {
+    pub const DIRECT: Self = Self { delay: Duration::ZERO, loss: 0.0, rebinds: false, flows_max: 500 };
 }
 
 /// It stops when it is dropped.

@@ -13,8 +13,6 @@ use std::{
 
 const FRONT: Token = Token(usize::MAX);
 const SEED: u64 = 1;
-/// Beyond this many, the oldest flow's socket is closed.
-const FLOWS_MAX: usize = 400;
 const IDLE_WAIT: Duration = Duration::from_millis(50);
 /// The kernel rounds a wait for sockets up to a millisecond, so the last of it is slept.
 const STEP: Duration = Duration::from_micros(100);
@@ -39,10 +37,10 @@ struct Flows {
 }
 
 impl Flows {
-    fn open(&mut self, poll: &Poll, server: SocketAddr, client: SocketAddr) -> io::Result<Token> {
+    fn open(&mut self, poll: &Poll, server: SocketAddr, client: SocketAddr, flows_max: usize) -> io::Result<Token> {
         let token = Token(self.opened);
         self.opened += 1;
-        self.by_token.remove(&Token(token.0.wrapping_sub(FLOWS_MAX)));
+        self.by_token.remove(&Token(token.0.wrapping_sub(flows_max)));
         let mut socket = socket_to(server)?;
         poll.registry().register(&mut socket, token, Interest::READABLE)?;
         let before = self.by_client.insert(client, token);
@@ -97,7 +95,7 @@ pub fn serve(
                 {
                     token
                 }
-                _ => flows.open(&poll, server, client)?,
+                _ => flows.open(&poll, server, client, network.flows_max)?,
             };
             launch(Destination::Server(token), &buffer[..bytes]);
         }

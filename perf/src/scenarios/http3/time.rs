@@ -68,7 +68,7 @@ pub fn to_location(lab: &Lab, carom: &Server, caddy: &Server, results: &mut Resu
 fn measure(lab: &Lab, server: &Server, kind: &Kind, loss: f64, count: u64) -> Result<Report> {
     // The relay's threads stay where they are started, and the generator fills its own CPU.
     pin(&[lab.server_cpu])?;
-    let network = Network { delay: ROUND_TRIP / 2, loss, rebinds: false };
+    let network = Network { delay: ROUND_TRIP / 2, loss, flows_max: 4000, ..Network::DIRECT };
     let relay = Relay::start(server.process.address, network);
     pin(&[lab.client_cpu])?;
     let relay = relay?;
