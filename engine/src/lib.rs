@@ -79,5 +79,6 @@ pub use transport::{
     acceptor::Credentials,
     certificates::{Certificate, Certificates},
     hello,
+    quic::padding,
     tickets::Ticketer,
 };

@@ -1,7 +1,10 @@
-//! The look at a TLS ClientHello.
+//! The look at a TLS ClientHello, and at the padding around one over QUIC.
 #![no_main]
 
-use carom_engine::hello::{Peeked, peek, peek_message};
+use carom_engine::{
+    hello::{Peeked, peek, peek_message},
+    padding,
+};
 
 libfuzzer_sys::fuzz_target!(|records: &[u8]| {
     let choose = |records| match peek(records, &mut Vec::new()) {
@@ -10,6 +13,11 @@ libfuzzer_sys::fuzz_target!(|records: &[u8]| {
     };
     if let Peeked::Whole(offer) = peek_message(records) {
         assert!(offer.ticket().is_none_or(|ticket| ticket.len() < records.len()));
+    }
+    let mut condensed = records.to_vec();
+    padding::condense(&mut condensed);
+    for at in (0..records.len()).filter(|&at| condensed[at] != records[at]) {
+        assert!(records[at..].starts_with(&[0; 8]));
     }
     // Later bytes never change a choice that has been made.
     if let Some(early) = choose(&records[..records.len() / 2]) {

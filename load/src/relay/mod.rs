@@ -27,7 +27,8 @@ pub struct Network {
 }
 
 impl Network {
-    pub const DIRECT: Self = Self { delay: Duration::ZERO, loss: 0.0, rebinds: false, flows_max: 500 };
+    pub const DIRECT: Self =
+        Self { delay: Duration::ZERO, loss: 0.0, rebinds: false, flows_max: 500 };
 }
 
 /// It stops when it is dropped.

@@ -37,7 +37,13 @@ struct Flows {
 }
 
 impl Flows {
-    fn open(&mut self, poll: &Poll, server: SocketAddr, client: SocketAddr, flows_max: usize) -> io::Result<Token> {
+    fn open(
+        &mut self,
+        poll: &Poll,
+        server: SocketAddr,
+        client: SocketAddr,
+        flows_max: usize,
+    ) -> io::Result<Token> {
         let token = Token(self.opened);
         self.opened += 1;
         self.by_token.remove(&Token(token.0.wrapping_sub(flows_max)));

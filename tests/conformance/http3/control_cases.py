@@ -60,6 +60,15 @@ def changes_ids_without_end(client: Client) -> None:
             client.quic.step()
 
 
+def updates_keys(client: Client) -> None:
+    """Each update waits for an answer under the keys before it."""
+    for _ in range(5):
+        still_serves(client)
+        still_serves(client)
+        client.quic.connection.request_key_update()
+    still_serves(client)
+
+
 def opening(title: str, frames: bytes, *checks: Step) -> Case:
     """A case whose control stream starts with these frames."""
     return Case(title, send(CONTROL, IS_CONTROL + frames), *checks, greet=False)
@@ -89,6 +98,7 @@ CASES = [
         *[send(SECOND + 4 * count, encode_uint_var(Kind.UNKNOWN)) for count in range(129)],
         connection_error(ErrorCode.H3_EXCESSIVE_LOAD),
     ),
+    Case("9001 6: keys are updated", updates_keys),
     Case(
         "9000 5.1.2: IDs are retired without end",
         changes_ids_without_end,

@@ -5,6 +5,7 @@
 
 use super::{
     Home,
+    keys::{self, InitialKeys},
     sessions::{self, Holder},
 };
 use crate::{
@@ -18,6 +19,7 @@ use quinn_proto::{
     ConnectionId, Side, TransportError, TransportErrorCode,
     crypto::{
         self, ExportKeyingMaterialError, HeaderKey, KeyPair, Keys, PacketKey, UnsupportedVersion,
+        rustls::QuicServerConfig,
     },
     transport_parameters::TransportParameters,
 };
@@ -29,8 +31,6 @@ use std::{
     any::Any,
     sync::{Arc, Mutex, MutexGuard},
 };
-
-pub const VERSION: u32 = 1;
 
 /// What the hello has shown.
 #[derive(Clone, Copy, Default)]
@@ -47,10 +47,31 @@ pub struct Findings {
     pub kind: Option<HandshakeKind>,
 }
 
+/// What QUIC needs of cryptography before there is a connection.
+pub struct Stateless {
+    pub keys: InitialKeys,
+    /// quinn's own, which knows how to sign a Retry.
+    pub library: QuicServerConfig,
+}
+
+impl crypto::ServerConfig for Stateless {
+    /// The endpoint lets no other version through.
+    fn initial_keys(&self, _: u32, id: &ConnectionId) -> Result<Keys, UnsupportedVersion> {
+        Ok(self.keys.for_id(id))
+    }
+
+    fn retry_tag(&self, version: u32, id: &ConnectionId, packet: &[u8]) -> [u8; 16] {
+        self.library.retry_tag(version, id, packet)
+    }
+
+    fn start_session(self: Arc<Self>, _: u32, _: &TransportParameters) -> Box<dyn crypto::Session> {
+        unreachable!("every connection is accepted with a `Handshake` of its own")
+    }
+}
+
 /// What a connection shares with the session that quinn owns.
 pub struct Handshake {
-    /// quinn's own, for the keys that do not depend on any hello.
-    library: Arc<dyn crypto::ServerConfig>,
+    stateless: Arc<Stateless>,
     /// Taken with the hello, so that an idle connection keeps no old certificates alive.
     configs: Mutex<Option<Arc<Configs>>>,
     holder: Holder,
@@ -58,12 +79,8 @@ pub struct Handshake {
 }
 
 impl Handshake {
-    pub(super) fn new(
-        library: Arc<dyn crypto::ServerConfig>,
-        configs: Arc<Configs>,
-        holder: Holder,
-    ) -> Self {
-        Self { library, configs: Mutex::new(Some(configs)), holder, findings: Mutex::default() }
+    pub(super) fn new(stateless: Arc<Stateless>, configs: Arc<Configs>, holder: Holder) -> Self {
+        Self { stateless, configs: Mutex::new(Some(configs)), holder, findings: Mutex::default() }
     }
 
     /// Only one thread ever takes it, but quinn asks for what all could share.
@@ -74,11 +91,11 @@ impl Handshake {
 
 impl crypto::ServerConfig for Handshake {
     fn initial_keys(&self, version: u32, id: &ConnectionId) -> Result<Keys, UnsupportedVersion> {
-        self.library.initial_keys(version, id)
+        self.stateless.initial_keys(version, id)
     }
 
     fn retry_tag(&self, version: u32, id: &ConnectionId, packet: &[u8]) -> [u8; 16] {
-        self.library.retry_tag(version, id, packet)
+        self.stateless.retry_tag(version, id, packet)
     }
 
     fn start_session(
@@ -161,7 +178,7 @@ fn alert(description: AlertDescription) -> TransportErrorCode {
 
 impl crypto::Session for Session {
     fn initial_keys(&self, id: &ConnectionId, _: Side) -> Keys {
-        self.handshake.library.initial_keys(VERSION, id).expect("the library knows version 1")
+        self.handshake.stateless.keys.for_id(id)
     }
 
     fn read_handshake(&mut self, bytes: &[u8]) -> Result<bool, TransportError> {
@@ -210,16 +227,7 @@ impl crypto::Session for Session {
                 return None;
             }
         };
-        Some(Keys {
-            header: KeyPair {
-                local: Box::new(keys.local.header),
-                remote: Box::new(keys.remote.header),
-            },
-            packet: KeyPair {
-                local: Box::new(keys.local.packet),
-                remote: Box::new(keys.remote.packet),
-            },
-        })
+        Some(keys::for_quinn(&keys.into()))
     }
 
     fn is_handshaking(&self) -> bool {

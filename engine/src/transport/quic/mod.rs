@@ -4,7 +4,9 @@ mod connection;
 mod endpoint;
 mod handshake;
 mod home;
+mod keys;
 mod outbox;
+pub mod padding;
 mod sessions;
 mod settings;
 

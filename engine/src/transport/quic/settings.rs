@@ -2,7 +2,8 @@
 
 use super::{
     Home,
-    handshake::{Handshake, VERSION},
+    handshake::{Handshake, Stateless},
+    keys::InitialKeys,
     sessions::{Holder, Sessions, TicketsWithHome},
 };
 use crate::{
@@ -10,7 +11,7 @@ use crate::{
         CONTROL_STREAMS_MAX, FIRST_STREAMS_MAX, HELLO_BYTES_MAX, Limits, QUIC_CONNECTIONS_MAX,
         QUIC_WINDOW_BYTES,
     },
-    transport::{acceptor::Configs, certificates::Certificates, hello::Offer},
+    transport::{acceptor::Configs, certificates::Certificates, hello::Offer, key_schedule},
 };
 use aws_lc_rs::hmac;
 use quinn_proto::{
@@ -18,6 +19,7 @@ use quinn_proto::{
 };
 use std::{sync::Arc, time::Duration};
 
+const VERSION: u32 = 1;
 /// What every path has to carry, and all that we send: probing for more would cost a visit more
 /// packets than it could save.
 pub const DATAGRAM_BYTES: usize = 1200;
@@ -33,6 +35,7 @@ pub type ResetKey = [u8; 32];
 pub struct Settings {
     /// Its key for Retry is this reactor's alone.
     server: ServerConfig,
+    stateless: Arc<Stateless>,
     tls: Arc<Configs>,
 }
 
@@ -40,12 +43,17 @@ impl Settings {
     pub fn new(limits: &Limits) -> Self {
         let tls = tls(&Arc::default());
         let library = QuicServerConfig::try_from(tls.choose(&Offer::default()).clone());
-        let mut server = ServerConfig::with_crypto(Arc::new(library.expect("it has AES-128-GCM")));
+        let suite = key_schedule::tls13_aes_128_gcm_sha256().tls13().and_then(|it| it.quic_suite());
+        let stateless = Arc::new(Stateless {
+            keys: InitialKeys::new(suite.expect("QUIC begins with this suite")),
+            library: library.expect("it has that suite"),
+        });
+        let mut server = ServerConfig::with_crypto(stateless.clone());
         server
             .transport_config(Arc::new(transport(limits)))
             .max_incoming(2 * QUIC_CONNECTIONS_MAX + 1)
             .incoming_buffer_size(HELLO_BYTES_MAX as u64);
-        Self { server, tls }
+        Self { server, stateless, tls }
     }
 
     pub fn set_certificates(&mut self, certificates: &Arc<Certificates>) {
@@ -61,8 +69,7 @@ impl Settings {
     }
 
     pub fn for_connection(&self, holder: Holder) -> (Arc<Handshake>, Arc<ServerConfig>) {
-        let handshake =
-            Arc::new(Handshake::new(self.server.crypto.clone(), self.tls.clone(), holder));
+        let handshake = Arc::new(Handshake::new(self.stateless.clone(), self.tls.clone(), holder));
         let mut server = self.server.clone();
         server.crypto = handshake.clone();
         (handshake, server.into())
