@@ -1,8 +1,8 @@
 //! A small HTTP server, for the services that exist only on the internet, and for webhooks.
 
 use std::{
-    io::{BufRead, BufReader, Read, Write},
-    net::TcpListener,
+    io::{self, BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
     sync::{Arc, Mutex},
 };
 
@@ -13,6 +13,20 @@ pub struct Asked {
 }
 
 impl Asked {
+    fn read(stream: &TcpStream) -> io::Result<Self> {
+        let mut reader = BufReader::new(stream);
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") {
+            if reader.read_line(&mut head)? == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+        }
+        let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
+        let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+        reader.read_exact(&mut body)?;
+        Ok(Self { head, body: String::from_utf8_lossy(&body).into() })
+    }
+
     #[track_caller]
     pub fn header(&self, name: &str) -> &str {
         self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).expect(name)
@@ -42,14 +56,8 @@ impl StandIn {
         };
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let (mut reader, mut head, mut body) =
-                    (BufReader::new(&stream), String::new(), String::new());
-                while reader.read_line(&mut head).is_ok_and(|bytes| bytes > 2) {}
-                let length = head
-                    .lines()
-                    .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-                let _ = reader.take(length.unwrap_or(0)).read_to_string(&mut body);
-                let request = Asked { head, body };
+                // A client that is killed leaves a part of its request, which no server acts on.
+                let Ok(request) = Asked::read(&stream) else { continue };
                 let (status, body) = answer(&request);
                 asked.lock().unwrap().extend((status == 200).then_some(request));
                 let head = format!(

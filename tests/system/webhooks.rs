@@ -4,7 +4,8 @@ use crate::harness::{API, Api, Site, StandIn, eventually};
 use serde_json::{Value, json};
 use std::{
     collections::HashSet,
-    net::TcpListener,
+    io::{self, Write},
+    net::{Shutdown, TcpListener, TcpStream},
     sync::{
         Arc,
         atomic::{AtomicU16, Ordering::Relaxed},
@@ -130,6 +131,21 @@ fn endpoints_that_never_answer_hold_up_no_other() {
             "it has timed out"
         );
     }
+}
+
+/// Otherwise the next test could count a delivery that a kill has cut short.
+#[test]
+fn the_receiver_takes_only_whole_requests() {
+    const REQUEST: &str = "POST / HTTP/1.1\r\ncontent-length: 2\r\n\r\n{}";
+    let (receiver, _) = receiver(200);
+    for sent_bytes in 0..=REQUEST.len() {
+        let mut client = TcpStream::connect(receiver.url.trim_start_matches("http://")).unwrap();
+        client.write_all(&REQUEST.as_bytes()[..sent_bytes]).unwrap();
+        client.shutdown(Shutdown::Write).unwrap();
+        let answer = io::read_to_string(client).unwrap();
+        assert_eq!(answer.is_empty(), sent_bytes < REQUEST.len(), "after {sent_bytes} bytes");
+    }
+    assert_eq!(received(&receiver), [json!({})]);
 }
 
 #[test]
