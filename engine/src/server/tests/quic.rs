@@ -6,7 +6,7 @@ use crate::{
         DRAIN_HANDSHAKE_MS, DRAIN_IDLE_MS, HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_QUEUED_BEFORE_RETRY,
         RETRY_WAIT_MS,
     },
-    transport::quic::{Datagram, Path},
+    transport::quic::{Datagram, Path, Route},
 };
 use quinn_proto::{
     ClientConfig, Connection, DatagramEvent, Endpoint, crypto::rustls::QuicClientConfig,
@@ -48,6 +48,22 @@ impl Rig {
                 self.arrives(&datagram);
             }
         }
+    }
+
+    /// Hands a client all that the server has to send, which must be for it.
+    fn deliver(&mut self, endpoint: &mut Endpoint, client: &mut Connection) {
+        self.server.take_datagrams(|outgoing| {
+            let Route::ToClient { segment_bytes } = outgoing.route else {
+                panic!("it is passed on")
+            };
+            for datagram in outgoing.bytes.chunks(segment_bytes.unwrap_or(usize::MAX)) {
+                let (now, server) = (Instant::now(), path().local);
+                match endpoint.handle(now, server, None, None, datagram.into(), &mut Vec::new()) {
+                    Some(DatagramEvent::ConnectionEvent(_, event)) => client.handle_event(event),
+                    _ => panic!("it is for another client"),
+                }
+            }
+        });
     }
 
     /// Gives the number of first flights, which are longer than any other reply.
@@ -116,13 +132,7 @@ fn a_long_queue_draws_a_retry_whose_answer_is_taken_even_in_a_drain() {
     let (mut endpoint, mut client) = rig.client();
     rig.arrives(&hello_of(&mut client)[0]);
     assert_eq!(rig.server.expects_clients_until_ms(), Some(RETRY_WAIT_MS));
-    rig.server.take_datagrams(|retry| {
-        let bytes = retry.bytes.into();
-        match endpoint.handle(Instant::now(), path().local, None, None, bytes, &mut Vec::new()) {
-            Some(DatagramEvent::ConnectionEvent(_, event)) => client.handle_event(event),
-            _ => panic!("that is no Retry"),
-        }
-    });
+    rig.deliver(&mut endpoint, &mut client);
     while rig.iterate_quic(0) > 0 {}
 
     rig.server.drain(DRAIN_IDLE_MS);
@@ -130,6 +140,23 @@ fn a_long_queue_draws_a_retry_whose_answer_is_taken_even_in_a_drain() {
     assert_eq!(rig.iterate_quic(0), 0);
     hello_of(&mut client).iter().for_each(|datagram| rig.arrives(datagram));
     assert_eq!(rig.iterate_quic(0), 1);
+}
+
+#[test]
+fn a_reply_proves_only_the_address_that_it_comes_from() {
+    let mut rig = Rig::new();
+    let (mut endpoint, mut client) = rig.client();
+    hello_of(&mut client).iter().for_each(|datagram| rig.arrives(datagram));
+    rig.iterate(0);
+    rig.deliver(&mut endpoint, &mut client);
+    let mut reply = Vec::new();
+    assert!(client.poll_transmit(Instant::now(), 1, &mut reply).is_some());
+    let elsewhere = Path { remote: SocketAddr::from(([192, 0, 2, 3], 443)), ..path() };
+    for (path, is_proof) in [(elsewhere, false), (path(), true)] {
+        rig.server.receive_datagram(Datagram { path, bytes: &reply, is_passed_on: false });
+        rig.iterate(0);
+        assert_eq!(rig.server.connections[0].quic().unwrap().is_identified, is_proof);
+    }
 }
 
 #[test]
