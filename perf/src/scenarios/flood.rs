@@ -38,7 +38,8 @@ pub fn of_hellos(lab: &Lab, results: &mut Results) -> Result<()> {
         let flood = Flood::record(carom.process.address, HOST, client)?;
         ensure!(flood.hellos() == hellos, "{title}: a handshake took {} hellos", flood.hellos());
         let ((p99, per_second), _) =
-            carom.charged("", || during(&flood, || p99_ms(lab, &mut established)))?;
+            carom.charged("", || during(|| flood.wave(WAVE), || p99_ms(lab, &mut established)))?;
+        ensure!(per_second > 0.0, "the engine answered none of the {title}");
         results.target(&format!("p99 ms during a flood of {title}"), p99, P99_MS);
         results.figure(&format!("Of those {title}, answered a second"), format!("{per_second:.0}"));
     }
@@ -54,19 +55,21 @@ fn p99_ms(lab: &Lab, established: &mut Generator) -> Result<Spread> {
     Ok(Spread::of(rounds))
 }
 
-/// Also gives the flood's handshakes that the server answered in a second.
-fn during<T>(flood: &Flood, measure: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+/// Sends one wave after another meanwhile. Also gives the sum of their counts for each second.
+pub fn during<T>(
+    wave: impl Fn() -> io::Result<usize> + Sync,
+    measure: impl FnOnce() -> Result<T>,
+) -> Result<(T, f64)> {
     let over = AtomicBool::new(false);
     std::thread::scope(|scope| {
         let flooding = scope.spawn(|| {
             give_way()?;
             let start = Instant::now();
-            let mut answered = flood.wave(WAVE)?;
+            let mut count = wave()?;
             while !over.load(Relaxed) {
-                answered += flood.wave(WAVE)?;
+                count += wave()?;
             }
-            ensure!(answered > 0, "the engine answered no hello of the flood");
-            Ok(answered as f64 / start.elapsed().as_secs_f64())
+            io::Result::Ok(count as f64 / start.elapsed().as_secs_f64())
         });
         let measured = measure();
         over.store(true, Relaxed);
@@ -77,7 +80,7 @@ fn during<T>(flood: &Flood, measure: impl FnOnce() -> Result<T>) -> Result<(T, f
 /// The flood shares a CPU with the client that measures. At any higher priority than this, it would
 /// keep that client waiting for the rest of a time slice, which is about the target itself.
 #[allow(unsafe_code)]
-pub fn give_way() -> io::Result<()> {
+fn give_way() -> io::Result<()> {
     let parameters = libc::sched_param { sched_priority: 0 };
     // SAFETY: the call only reads `parameters`.
     match unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &parameters) } {

@@ -5,7 +5,7 @@ use crate::{
     peers::Server,
     results::{Results, Spread, Target},
     rounds::{self, Contestant, Schedule, sound},
-    scenarios::visit::chosen_clients,
+    scenarios::visit::{chosen_clients, contestant},
 };
 use anyhow::Result;
 use carom_load::{TlsClient, VisitPlan};
@@ -19,17 +19,16 @@ pub fn per_visit(lab: &Lab, carom: &Server, caddy: &Server, results: &mut Result
     let rate = f64::from(lab.visit_rate.unwrap_or(VISITS_PER_SECOND));
     let plan = VisitPlan { rate: Some(rate), ..VisitPlan::default() };
     for client in chosen_clients(lab).filter(|client| client.tls != TlsClient::Tls12) {
-        let mut contestants = Vec::new();
-        for (name, server, mut visits) in [
+        let mut entrants = [
             ("carom, HTTP/2", carom, carom.visits(client.tls, plan)?),
             ("carom, HTTP/3", carom, carom.visits_over_quic(client.tls, plan)?),
             ("Caddy, HTTP/3", caddy, caddy.visits_over_quic(client.tls, plan)?),
-        ] {
+        ];
+        let mut contestants = Vec::new();
+        for (name, server, visits) in &mut entrants {
             sound(visits.run(client.tls.warm_up_visits())?)?;
-            let load = Box::new(move |turn: std::time::Duration| {
-                visits.run((rate * turn.as_secs_f64()).ceil() as u64)
-            });
-            contestants.push(Contestant { name: name.into(), server, threads: "", load });
+            contestants
+                .push(Contestant { name: name.to_string(), ..contestant(server, visits, rate) });
         }
         let all = rounds::interleave(contestants, Schedule::long_turns(lab))?;
         results.compare(&format!("Visits at {rate:.0} a second: {}", client.title), &all);

@@ -5,14 +5,10 @@ use crate::{
     peers::Server,
     results::Results,
     rounds::sound,
-    scenarios::flood::give_way,
+    scenarios::flood::during,
 };
 use anyhow::Result;
-use carom_load::{Initials, Report, TlsClient, VisitPlan};
-use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    time::Instant,
-};
+use carom_load::{Initials, TlsClient, VisitPlan};
 
 const CONNECTIONS: usize = 20_000;
 const VISITS_PER_SECOND: u64 = 100;
@@ -30,12 +26,14 @@ pub fn of_initials(lab: &Lab, carom: &Server, results: &mut Results) -> Result<(
     visits.sleeps = true;
     let mut rows = Vec::new();
     for (name, floods) in [("No flood", false), ("Flood", true), ("Flood goes on", true)] {
-        let flood = floods.then_some(&initials);
-        let ((report, per_second), _) =
-            carom.charged("", || during(flood, || sound(visits.run(count)?)))?;
+        let mut visit = || sound(visits.run(count)?);
+        let ((report, bytes_per_second), _) = carom.charged("", || match floods {
+            true => during(|| Ok(initials.wave()), visit),
+            false => Ok((visit()?, 0.0)),
+        })?;
         rows.push(vec![
             name.to_owned(),
-            format!("{per_second:.0}"),
+            format!("{:.0}", bytes_per_second / INITIAL_BYTES),
             format!("{} of {count}", report.right),
             format!("{:.1}", report.latency_us(50.0) / 1000.0),
             format!("{:.1}", report.latency_us(99.0) / 1000.0),
@@ -45,24 +43,4 @@ pub fn of_initials(lab: &Lab, carom: &Server, results: &mut Results) -> Result<(
     let header = ["", "Initials a second", "Visits right", "Median ms", "p99 ms", "Engine MiB"];
     results.table("A flood of Initial packets", &header, rows);
     Ok(())
-}
-
-/// Also gives the packets that the flood has sent in a second.
-fn during(
-    flood: Option<&Initials>,
-    visit: impl FnOnce() -> Result<Report>,
-) -> Result<(Report, f64)> {
-    let Some(flood) = flood else { return Ok((visit()?, 0.0)) };
-    let is_over = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        let flooding = scope.spawn(|| {
-            give_way()?;
-            let start = Instant::now();
-            let waves = std::iter::from_fn(|| (!is_over.load(Relaxed)).then(|| flood.wave()));
-            anyhow::Ok(waves.sum::<usize>() as f64 / INITIAL_BYTES / start.elapsed().as_secs_f64())
-        });
-        let report = visit();
-        is_over.store(true, Relaxed);
-        Ok((report?, flooding.join().expect("the flood does not panic")?))
-    })
 }

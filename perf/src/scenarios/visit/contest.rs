@@ -116,7 +116,7 @@ fn warmed_up(server: &Server, client: Client, rate: f64) -> Result<Visits> {
     Ok(visits)
 }
 
-fn contestant<'a>(server: &'a Server, visits: &'a mut Visits, rate: f64) -> Contestant<'a> {
+pub fn contestant<'a>(server: &'a Server, visits: &'a mut Visits, rate: f64) -> Contestant<'a> {
     Contestant {
         name: server.name.clone(),
         server,

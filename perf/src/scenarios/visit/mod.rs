@@ -4,7 +4,7 @@ mod contest;
 mod openssl;
 pub mod wire;
 
-pub use contest::{CLIENTS, Contest, chosen_clients, rate};
+pub use contest::{CLIENTS, Contest, chosen_clients, contestant, rate};
 
 use crate::{
     chain::{Chain, KeyKind},
