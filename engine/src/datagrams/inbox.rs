@@ -58,10 +58,14 @@ impl Inbox {
                 unsent: VecDeque::new(),
             })
         };
-        remove_abandoned(&File::open(&path)?)?;
+        let directory = File::open(&path)?;
+        remove_abandoned(&directory)?;
+        let has_predecessor = list(&directory)?.next().is_some();
         let inboxes = (0..reactors as u16).map(open).collect();
         // A predecessor must know of them before they have connections, which it would take for dead.
-        std::thread::sleep(Duration::from_millis(2 * LIST_EVERY_MS_MIN));
+        if has_predecessor {
+            std::thread::sleep(Duration::from_millis(2 * LIST_EVERY_MS_MIN));
+        }
         inboxes
     }
 
