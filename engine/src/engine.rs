@@ -15,7 +15,6 @@ use crate::{
     handover::{self, Inheritance, Predecessor},
     listen::{self, Listener, UdpListener, UdpWanted},
     placement::{Pin, Placement},
-    reactor::Successor,
     remote::Remote,
     scrubber,
     service::{Service, Supply},
@@ -47,7 +46,6 @@ pub struct Engine {
     /// The admin port's comes first. Emptied for a drain, so that the reactors' are the last.
     listeners: Mutex<Vec<Listener>>,
     udp: Mutex<Vec<UdpListener>>,
-    successor: OnceLock<Successor>,
     reloader: Option<Arc<Reloader>>,
     access_log: Option<Arc<AccessLog>>,
 }
@@ -245,7 +243,7 @@ impl Engine {
             supply,
             shipper,
             secrets: config.secrets.iter().filter(|secret| !secret.is_empty()).cloned().collect(),
-            replaced: AtomicBool::new(false),
+            successor: OnceLock::new(),
             draining: AtomicBool::new(false),
         });
         let repairing = service.clone();
@@ -257,7 +255,6 @@ impl Engine {
             storage,
             listeners: Mutex::new(vec![admin]),
             udp: Mutex::default(),
-            successor: OnceLock::new(),
             reloader,
             access_log,
         };
@@ -287,8 +284,7 @@ impl Engine {
             let lent = self.storage.disk().lend();
             if let Ok(successor) = lent.and_then(|()| handover::pass(&stream, inheritance)) {
                 tracing::info!("a new engine has taken over");
-                self.successor.get_or_init(|| successor);
-                self.service.replaced.store(true, Relaxed);
+                self.service.successor.get_or_init(|| successor);
                 return on_replaced();
             }
             tracing::error!("the new engine has ended before it was ready; this one goes on");
@@ -306,7 +302,7 @@ impl Engine {
 
     /// Fails readiness, stops accepting, and returns when the open connections are done.
     pub fn drain(&self) {
-        let successor = self.successor.get();
+        let successor = self.service.successor.get();
         if successor.is_none() {
             self.service.draining.store(true, Relaxed);
             std::thread::sleep(self.config.drain_delay);

@@ -1,5 +1,6 @@
 //! A request and a response, in the terms that every version of HTTP shares.
 
+use crate::limits::FORM_BYTES_MAX;
 use carom_table::Target;
 pub use httparse::Header;
 
@@ -79,14 +80,17 @@ pub fn is_prefetch(name: &[u8], value: &[u8]) -> bool {
 }
 
 impl<'a> Request<'a> {
-    /// Whether its body may hold a password. Scripts often name no type, or the wrong one.
-    pub fn may_be_form(&self) -> bool {
+    /// Whether its body, which has `body_bytes` if that is known, may hold a password. Scripts often
+    /// name no type, or the wrong one.
+    pub fn may_be_form(&self, body_bytes: Option<u64>) -> bool {
         let is_form = |sent: &[u8]| {
             let sent = sent.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii();
             sent.eq_ignore_ascii_case(b"application/x-www-form-urlencoded")
                 || sent.eq_ignore_ascii_case(b"text/plain")
         };
-        self.method == Method::Post && self.values("content-type").all(is_form)
+        self.method == Method::Post
+            && body_bytes.is_none_or(|bytes| bytes <= FORM_BYTES_MAX as u64)
+            && self.values("content-type").all(is_form)
     }
 
     /// The value of every header of this name, in the order in which they were sent.
@@ -277,4 +281,12 @@ impl<'a> Response<'a> {
 pub enum Advice {
     Allow(&'static str),
     RetryAfter(&'static str),
+}
+
+/// What follows the bytes that have been read from a stream of QUIC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StreamEnd {
+    NotYet,
+    Finished,
+    Reset,
 }

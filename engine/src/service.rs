@@ -1,10 +1,11 @@
 //! The parts of a running engine that its admin port reports on and acts on.
 
 use crate::{
-    clicks::Shipper, cores::Cores, follower::Follower, metrics::Exposition, standalone::Standalone,
+    clicks::Shipper, cores::Cores, follower::Follower, metrics::Exposition, reactor::Successor,
+    standalone::Standalone,
 };
 use std::sync::{
-    Arc,
+    Arc, OnceLock,
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
@@ -20,8 +21,8 @@ pub struct Service {
     pub shipper: Option<Shipper>,
     /// Any of these allows an admin action.
     pub secrets: Vec<String>,
-    /// A successor has the sockets.
-    pub replaced: AtomicBool,
+    /// Set once another engine has the sockets.
+    pub successor: OnceLock<Successor>,
     pub draining: AtomicBool,
 }
 

@@ -2,10 +2,10 @@
 #![no_main]
 
 use carom_engine::{
-    message::{Method, Response, Status},
+    message::{Method, Response, Status, StreamEnd},
     protocol::{
         Fields,
-        http3::{Action, Flow, Input, Options, Session},
+        http3::{Action, Flow, Options, Session},
     },
 };
 
@@ -29,15 +29,15 @@ fn play(mut steps: &[u8], piece_bytes: usize) -> (Vec<String>, Vec<Action>) {
         steps = later;
         let at = usize::from(choice % 8);
         let last = match choice / 8 % 8 {
-            0 => Input::Ended,
-            1 => Input::Reset,
+            0 => StreamEnd::Finished,
+            1 => StreamEnd::Reset,
             2 if at < 4 => {
                 session.cancel(STREAMS[at]);
                 continue;
             }
-            _ => Input::Open,
+            _ => StreamEnd::NotYet,
         };
-        let pieces = bytes.chunks(piece_bytes).map(|piece| (piece, Input::Open));
+        let pieces = bytes.chunks(piece_bytes).map(|piece| (piece, StreamEnd::NotYet));
         for piece in pieces.chain([(&[][..], last)]) {
             if is_closed[at] || session.failure().is_some() {
                 break;
@@ -52,7 +52,7 @@ fn play(mut steps: &[u8], piece_bytes: usize) -> (Vec<String>, Vec<Action>) {
                 );
                 requests.push(format!("{:?}", request.map(|it| (it.method, it.headers, it.form))));
             });
-            is_closed[at] = flow != Flow::Read || piece.1 != Input::Open;
+            is_closed[at] = flow != Flow::Read || piece.1 != StreamEnd::NotYet;
         }
         for &number in &numbers {
             let response = Response::refusal(Status::NotFound);

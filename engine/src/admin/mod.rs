@@ -15,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::Arc,
     time::Duration,
 };
 use subtle::ConstantTimeEq;
@@ -28,7 +28,7 @@ pub fn serve(listener: &TcpListener, service: &Arc<Service>) {
     let clients = Arc::new(());
     loop {
         let _ = poll(&mut [PollFd::new(listener, PollFlags::IN)], None);
-        if service.replaced.load(Relaxed) {
+        if service.successor.get().is_some() {
             return;
         }
         let stream = match listener.accept() {

@@ -11,7 +11,7 @@ use crate::{
     clock::Clock,
     errand::Errand,
     limits::{Limits, OUTPUT_BYTES_MAX},
-    message::{Method, Request, Response, Status},
+    message::{Method, Request, Response, Status, StreamEnd},
     metrics::CoreCounters,
     protocol::{
         Fields,
@@ -213,7 +213,7 @@ impl<B: AsRef<[u8]>> Batch<B> {
         id: usize,
         connection: &mut Connection,
         stream: u64,
-        input: (&[u8], http3::Input),
+        input: (&[u8], StreamEnd),
     ) -> http3::Flow {
         let Connection { protocol: Protocol::Http3(session), peer, usage, asked, .. } = connection
         else {

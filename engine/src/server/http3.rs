@@ -5,8 +5,9 @@ use super::{
     connection::{Connection, Protocol, QuicWire, State},
 };
 use crate::{
-    protocol::http3::{Action, Flow, Input, Session},
-    transport::quic::{StreamEnd, StreamEvent},
+    message::StreamEnd,
+    protocol::http3::{Action, Flow, Session},
+    transport::quic::StreamEvent,
 };
 
 impl<B: AsRef<[u8]>> Server<B> {
@@ -36,15 +37,13 @@ impl<B: AsRef<[u8]>> Server<B> {
                 }
             };
             let is_early = !quic.is_established;
-            let input = match quic.transport.read(stream, &mut self.decrypted) {
+            let end = match quic.transport.read(stream, &mut self.decrypted) {
                 None => continue,
                 Some(StreamEnd::NotYet) if self.decrypted.is_empty() => continue,
-                Some(StreamEnd::NotYet) => Input::Open,
-                Some(StreamEnd::Finished) => Input::Ended,
-                Some(StreamEnd::Reset) => Input::Reset,
+                Some(end) => end,
             };
             let asked_before = connection.asked;
-            let flow = self.batch.read_http3(id, connection, stream, (&self.decrypted, input));
+            let flow = self.batch.read_http3(id, connection, stream, (&self.decrypted, end));
             self.decrypted.clear();
             self.counters.early_requests.add((is_early && connection.asked > asked_before).into());
             if let Flow::Stop(error) = flow {

@@ -123,16 +123,16 @@ impl Decoder {
             Parsed::Refused(status) => return Step::Refused(status),
         };
         let rest = &input[head.request.text.len()..];
-        let is_form = || options.reads_forms && head.request.may_be_form();
+        let is_form = |body_bytes| options.reads_forms && head.request.may_be_form(body_bytes);
         let cut_off = match head.framing {
             Framing::Length(0) => options.draining && rest.is_empty(),
-            Framing::Length(bytes) if bytes <= FORM_BYTES_MAX as u64 && is_form() => {
+            Framing::Length(bytes) if is_form(Some(bytes)) => {
                 *input = rest;
                 return self.hold(&head, Body::Sized(bytes as usize), true);
             }
-            Framing::Chunked if is_form() || !head.expects_continue => {
+            Framing::Chunked if is_form(None) || !head.expects_continue => {
                 *input = rest;
-                return self.hold(&head, Body::Chunked(Chunked::default()), is_form());
+                return self.hold(&head, Body::Chunked(Chunked::default()), is_form(None));
             }
             Framing::Length(bytes) if !head.expects_continue => {
                 *self = Self::Body(bytes);

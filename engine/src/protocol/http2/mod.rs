@@ -18,9 +18,7 @@ use super::fields::{
 };
 use crate::{
     clock::Date,
-    limits::{
-        CONTROL_FRAMES_MAX, CONTROL_FRAMES_WINDOW_MS, FORM_BYTES_MAX, HEADERS_MAX, STREAMS_MAX,
-    },
+    limits::{CONTROL_FRAMES_MAX, CONTROL_FRAMES_WINDOW_MS, HEADERS_MAX, STREAMS_MAX},
     message::{Method, Request, Response, Status},
 };
 use forms::Forms;
@@ -228,9 +226,8 @@ impl Session {
         match &parsed {
             Parsed::Sound { request, content_length }
                 if self.reads_forms
-                    && request.may_be_form()
                     && !block.ends_stream
-                    && content_length.is_none_or(|bytes| bytes <= FORM_BYTES_MAX as u64) =>
+                    && request.may_be_form(*content_length) =>
             {
                 if !self.forms.has_room() {
                     self.streams.reset(block.stream, ErrorCode::RefusedStream, out);

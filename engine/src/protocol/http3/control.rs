@@ -1,11 +1,11 @@
 //! The streams on which a client sends no request: its control stream, and the two of QPACK.
 
 use super::{
-    ErrorCode, Flow, Input,
+    ErrorCode, Flow,
     frame::{self, Event, Number, Reader},
     qpack,
 };
-use crate::limits::SETTINGS_BYTES_MAX;
+use crate::{limits::SETTINGS_BYTES_MAX, message::StreamEnd};
 
 pub const CONTROL: u64 = 0;
 const PUSH: u64 = 1;
@@ -29,11 +29,16 @@ pub struct ControlStreams {
 
 impl ControlStreams {
     /// The error ends the connection.
-    pub fn read(&mut self, stream: u64, mut bytes: &[u8], input: Input) -> Result<Flow, ErrorCode> {
+    pub fn read(
+        &mut self,
+        stream: u64,
+        mut bytes: &[u8],
+        end: StreamEnd,
+    ) -> Result<Flow, ErrorCode> {
         let known_type = self.typed.iter().position(|typed| *typed == Some(stream));
         let kind = match known_type {
             Some(kind) => kind as u64,
-            None => match self.read_type(stream, &mut bytes, input) {
+            None => match self.read_type(stream, &mut bytes, end) {
                 None => return Ok(Flow::Read),
                 Some(kind) if kind > DECODER => return Ok(Flow::Stop(ErrorCode::StreamCreation)),
                 Some(PUSH) => return Err(ErrorCode::StreamCreation),
@@ -48,14 +53,14 @@ impl ControlStreams {
             ENCODER => qpack::read_encoder_stream(bytes)?,
             _ => self.decoder.read(bytes)?,
         }
-        if input == Input::Open { Ok(Flow::Read) } else { Err(ErrorCode::ClosedCriticalStream) }
+        if end == StreamEnd::NotYet { Ok(Flow::Read) } else { Err(ErrorCode::ClosedCriticalStream) }
     }
 
-    fn read_type(&mut self, stream: u64, bytes: &mut &[u8], input: Input) -> Option<u64> {
+    fn read_type(&mut self, stream: u64, bytes: &mut &[u8], end: StreamEnd) -> Option<u64> {
         let at = self.untyped.iter().position(|(untyped, _)| *untyped == stream);
         let mut number = at.map(|at| self.untyped.swap_remove(at).1).unwrap_or_default();
         let kind = number.read(bytes);
-        if kind.is_none() && input == Input::Open {
+        if kind.is_none() && end == StreamEnd::NotYet {
             self.untyped.push((stream, number));
         }
         kind

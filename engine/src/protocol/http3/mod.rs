@@ -20,7 +20,7 @@ use super::{
 use crate::{
     clock::Date,
     limits::{ABANDONED_STREAMS_MAX, HEADS_HELD_BYTES_MAX},
-    message::{Method, Request, Response, Status},
+    message::{Method, Request, Response, Status, StreamEnd},
 };
 use control::ControlStreams;
 use upload::{Halt, Upload};
@@ -31,14 +31,6 @@ const OUR_CONTROL_STREAM: u64 = 3;
 const IDS_PER_REQUEST: u64 = 4;
 const LAST_REQUEST_ID: u64 = (1 << 62) - IDS_PER_REQUEST;
 const MAX_FIELD_SECTION_SIZE: u64 = 6;
-
-/// What follows the bytes that have come on a stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Input {
-    Open,
-    Ended,
-    Reset,
-}
 
 /// Whether more of a stream is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,13 +108,13 @@ impl Session {
     pub fn read(
         &mut self,
         stream: u64,
-        (bytes, input): (&[u8], Input),
+        (bytes, end): (&[u8], StreamEnd),
         options: Options,
         fields: &mut Fields,
         mut on_request: impl FnMut(u32, Result<&Request<'_>, Status>),
     ) -> Flow {
         if !stream.is_multiple_of(IDS_PER_REQUEST) {
-            return match self.control.read(stream, bytes, input) {
+            return match self.control.read(stream, bytes, end) {
                 Ok(Flow::Read) => Flow::Read,
                 Ok(Flow::Stop(error)) => self.abandon(error),
                 Err(error) => self.fail(error),
@@ -133,7 +125,7 @@ impl Session {
         };
         let at = self.position(number).unwrap_or_else(|| self.open(number));
         let upload = self.streams[at].upload.as_mut().expect("nothing follows an end or a stop");
-        let mut result = upload.read(bytes, input, options, fields, &mut |request| {
+        let mut result = upload.read(bytes, end, options, fields, &mut |request| {
             self.abandoned_streams = self.abandoned_streams.saturating_sub(1);
             on_request(number, request)
         });
@@ -150,7 +142,7 @@ impl Session {
             }
             Err(Halt::Connection(error)) => self.fail(error),
         };
-        if flow != Flow::Read || input != Input::Open {
+        if flow != Flow::Read || end != StreamEnd::NotYet {
             self.streams[at].upload = None;
             self.forget_if_done(at);
         }

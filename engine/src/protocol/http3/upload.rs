@@ -1,13 +1,13 @@
 //! The client's side of a request's stream: fields, then perhaps a body and trailers.
 
 use super::{
-    ErrorCode, Input,
+    ErrorCode,
     frame::{self, Event, Reader},
     qpack,
 };
 use crate::{
     limits::{BODY_BYTES_MAX, FORM_BYTES_MAX, HEADERS_MAX},
-    message::{Request, Status},
+    message::{Request, Status, StreamEnd},
     protocol::fields::{
         Fields,
         request::{self, Parsed},
@@ -59,12 +59,12 @@ impl Upload {
     pub fn read(
         &mut self,
         mut bytes: &[u8],
-        input: Input,
+        end: StreamEnd,
         options: Options,
         fields: &mut Fields,
         on_request: &mut OnRequest<'_>,
     ) -> Result<(), Halt> {
-        if input == Input::Reset {
+        if end == StreamEnd::Reset {
             let is_whole = self.has_asked();
             return if is_whole { Ok(()) } else { Err(Halt::Stream(ErrorCode::RequestIncomplete)) };
         }
@@ -79,7 +79,7 @@ impl Upload {
                 }
             }
         }
-        if input == Input::Ended { self.end(on_request) } else { Ok(()) }
+        if end == StreamEnd::Finished { self.end(on_request) } else { Ok(()) }
     }
 
     pub fn has_asked(&self) -> bool {
@@ -130,8 +130,7 @@ impl Upload {
         match request::parse(fields, &mut slots) {
             Parsed::Sound { request, content_length } => {
                 self.content_length = content_length;
-                let is_short = content_length.is_none_or(|bytes| bytes <= FORM_BYTES_MAX as u64);
-                if options.reads_forms && request.may_be_form() && is_short {
+                if options.reads_forms && request.may_be_form(content_length) {
                     self.form = Some(Box::new(Form { fields: fields.clone(), body: Vec::new() }));
                 } else {
                     on_request(Ok(&request));

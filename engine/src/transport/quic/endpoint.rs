@@ -41,8 +41,7 @@ impl Attempt {
 pub struct Packet {
     pub(super) event: ConnectionEvent,
     pub(super) bytes: usize,
-    /// The ID that it is sent to, if that looks like one of ours.
-    pub(super) own_id: Option<ConnectionId>,
+    pub(super) destination_id: ConnectionId,
     pub(super) path: Path,
 }
 
@@ -119,8 +118,9 @@ impl Endpoint {
                 Arrival::New(Attempt { incoming: Box::new(incoming), path })
             }
             Some(DatagramEvent::ConnectionEvent(handle, event)) => {
-                let own_id = (Home::of_id(id) == Some(self.home)).then(|| ConnectionId::new(id));
-                let packet = Packet { event, bytes: bytes.len(), own_id, path };
+                // quinn has found a connection for it, so its length is one that QUIC allows.
+                let destination_id = ConnectionId::new(id);
+                let packet = Packet { event, bytes: bytes.len(), destination_id, path };
                 Arrival::Known(self.numbers[handle.0], packet)
             }
         }

@@ -10,7 +10,7 @@ pub mod padding;
 mod sessions;
 mod settings;
 
-pub use connection::{CloseCause, Connection, StreamEnd, StreamEvent};
+pub use connection::{CloseCause, Connection, StreamEvent};
 pub use endpoint::{Arrival, Attempt, Datagram, Endpoint, Packet};
 pub use home::Home;
 pub use outbox::{Outgoing, Path, Route};

@@ -2,7 +2,7 @@
 
 mod streams;
 
-pub use streams::{StreamEnd, StreamEvent};
+pub use streams::StreamEvent;
 
 use super::{
     Attempt, Datagram, Endpoint, Packet, Path,
@@ -206,7 +206,7 @@ impl Connection {
     }
 
     pub fn receive(&mut self, packet: Packet) {
-        let echoes_id = packet.own_id.is_some() && packet.own_id == self.own_id;
+        let echoes_id = self.own_id == Some(packet.destination_id);
         self.is_validated |= echoes_id && packet.path.remote == self.path.remote;
         if let Some(inner) = self.inner() {
             inner.handle_event(packet.event);

@@ -1,7 +1,10 @@
 //! Reading and writing the streams of one connection.
 
 use super::{CloseCause, Connection, Stage};
-use crate::limits::{FIRST_STREAMS_MAX, STREAMS_MAX};
+use crate::{
+    limits::{FIRST_STREAMS_MAX, STREAMS_MAX},
+    message::StreamEnd,
+};
 use quinn_proto::{Dir, Event, ReadError, Side, StreamId, VarInt, WriteError};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -9,14 +12,6 @@ pub enum StreamEvent {
     Readable(u64),
     /// The client wants no more of it.
     Stopped(u64),
-}
-
-/// What follows the bytes that have been read from a stream.
-#[derive(Clone, Copy)]
-pub enum StreamEnd {
-    NotYet,
-    Finished,
-    Reset,
 }
 
 impl Connection {
