@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
@@ -37,10 +37,10 @@ class Engine:
 def start(carom: Path, driver: str, directory: Path) -> Iterator[Engine]:
     """Run an engine in `directory` for the length of the block."""
     prepare(carom, directory)
-    tls_port, admin_port = free_ports()
+    plain_port, tls_port, admin_port = free_ports(3)
     flags = (
         f"engine --snapshot links.snapshot --io {driver} --cores 1 --log-level warn"
-        f" --listen {LOOPBACK}:0 --admin {LOOPBACK}:{admin_port}"
+        f" --listen {LOOPBACK}:{plain_port} --admin {LOOPBACK}:{admin_port}"
         f" --tls-listen {LOOPBACK}:{tls_port} --tls-cert cert.pem --tls-key key.pem --http3"
     )
     # None of the caller's CAROM_* variables may reach it.
@@ -86,10 +86,11 @@ def prepare(carom: Path, directory: Path) -> None:
             sys.exit(f"{command[0]} has failed:\n{ran.stderr}")
 
 
-def free_ports() -> tuple[int, int]:
-    """Two different ports that nothing listens on."""
-    with socket.create_server((LOOPBACK, 0)) as one, socket.create_server((LOOPBACK, 0)) as other:
-        return one.getsockname()[1], other.getsockname()[1]
+def free_ports(count: int) -> list[int]:
+    """Different ports that nothing listens on."""
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in sockets]
 
 
 def await_readiness(process: subprocess.Popen[bytes], admin_port: int) -> None:

@@ -135,6 +135,9 @@ impl Site {
             command.env(name, self.address(port).to_string());
         }
         command.env("CAROM_API", format!("http://{}", self.address(API)));
+        // Tests visit a link as soon as it is written, and a busy machine can stall an engine for
+        // longer than control waits by default.
+        command.env("CAROM_ENGINE_WAIT_MS", "5000");
         command
     }
 

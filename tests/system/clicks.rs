@@ -139,6 +139,7 @@ fn a_full_spool_drops_and_counts_and_a_sample_says_so() {
         (site.api(), site.control(""), site.follower("--click-spool-mib 0"));
     let (code, mut generator) = clicker(&site, &api);
     let sent = generator.run(Duration::from_millis(50)).unwrap().right;
+    assert!(sent > 0);
     eventually("the drops", || site.metric(ADMIN, "carom_clicks_dropped_total") == sent as f64);
     drop(full);
     generator.reconnect();
