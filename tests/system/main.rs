@@ -35,6 +35,7 @@ mod limited;
 mod loading;
 mod long_work;
 mod managing;
+mod manual;
 mod moving;
 mod other_apis;
 mod overviews;
