@@ -9,6 +9,7 @@ mod canonical;
 mod clock;
 mod error;
 mod limits;
+
 pub mod message;
 mod target;
 mod threads;
