@@ -23,6 +23,12 @@ tests:
       - {series: 'carom_changes_unsaved', values: 0x30 1x60}
       - {series: 'carom_certificate_expiry_timestamp_seconds', values: 9000000x30 90000x60}
       - {series: 'carom_keyspace_used_ratio{instance="old"}', values: 2x30 65x60}
+      - {series: 'carom_click_file_damaged', values: 0x30 1x60}
+      - {series: 'up{instance="engine"}', values: 1x30 0x60}
+      - {series: 'carom_ready{instance="engine"}', values: 1x30 stale}
+      - {series: 'up{instance="control"}', values: 1x30 0x60}
+      - {series: 'carom_store_up{instance="control"}', values: 1x30 stale}
+      - {series: 'up{instance="another program"}', values: 0x90}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 29m, exp_samples: []}
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -30,6 +36,8 @@ tests:
         exp_samples:
           - {labels: '{alertname="CaromRedirectsFailing"}', value: 1}
           - {labels: '{alertname="CaromCreatesFailing"}', value: 1}
+          - {labels: '{alertname="CaromEngineDown"}', value: 1}
+          - {labels: '{alertname="CaromControlDown"}', value: 1}
           - {labels: '{alertname="CaromRedirectsSlow"}', value: 1}
           - {labels: '{alertname="CaromCreatesSlow"}', value: 1}
           - {labels: '{alertname="CaromFeedStale"}', value: 1}
@@ -40,5 +48,6 @@ tests:
           - {labels: '{alertname="CaromKeyspaceLow"}', value: 1}
           - {labels: '{alertname="CaromKeyspaceExhausted"}', value: 1}
           - {labels: '{alertname="CaromClicksDropped"}', value: 1}
+          - {labels: '{alertname="CaromClickFileDamaged"}', value: 1}
           - {labels: '{alertname="CaromChangesUnsaved"}', value: 1}
           - {labels: '{alertname="CaromCertificateExpiring"}', value: 1}

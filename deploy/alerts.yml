@@ -33,6 +33,17 @@ groups:
         annotations: {summary: Creates will miss their 99.9%}
   - name: carom-health
     rules:
+      # A target is known by what it has served before, so scrape jobs may have any names.
+      - alert: CaromEngineDown
+        expr: up == 0 and on (job, instance) last_over_time(carom_ready[7d])
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: An engine does not answer}
+      - alert: CaromControlDown
+        expr: up == 0 and on (job, instance) last_over_time(carom_store_up[7d])
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: A control does not answer}
       - alert: CaromRedirectsSlow
         expr: histogram_quantile(0.99, sum by (instance, le) (rate(carom_request_seconds_bucket[5m]))) > 0.005
         for: 10m

@@ -1,23 +1,37 @@
 //! The files in `deploy/`, before the programs that read them.
 
 use crate::harness::{ADMIN, API, Ran, Site, Visitor};
-use std::{fs, process::Command};
+use serde_json::{Value, json};
+use std::{collections::HashSet, fs, process::Command};
 
 const DEPLOY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy");
 
-#[test]
-fn each_alert_fires_when_it_should_and_on_metrics_that_exist() {
-    Ran::of(Command::new("promtool").current_dir(DEPLOY).args([
-        "test",
-        "rules",
-        "alerts.test.yml",
-    ]))
-    .ok();
-    let site = Site::new();
+fn read(name: &str) -> String {
+    fs::read_to_string(format!("{DEPLOY}/{name}")).unwrap()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|char: char| !char.is_alphanumeric() && char != '_')
+}
+
+/// What a control and an engine serve.
+fn metrics(site: &Site) -> [String; 2] {
     let _servers = site.both("");
-    let texts =
-        [API, ADMIN].map(|port| Visitor::try_new(site.address(port)).unwrap().get("/metrics").body);
-    for text in &texts {
+    [API, ADMIN].map(|port| Visitor::try_new(site.address(port)).unwrap().get("/metrics").body)
+}
+
+fn assert_metrics_exist(queries: &str) {
+    let served = metrics(&Site::new()).concat();
+    let served: HashSet<_> = served.lines().filter_map(|line| words(line).next()).collect();
+    for name in words(queries).filter(|word| word.starts_with("carom_")) {
+        assert!(served.contains(name), "no server has {name}");
+    }
+}
+
+#[test]
+fn prometheus_can_read_the_metrics() {
+    let site = Site::new();
+    for text in metrics(&site) {
         site.write("metrics", text);
         let checked = Ran::of(
             Command::new("promtool")
@@ -27,22 +41,46 @@ fn each_alert_fires_when_it_should_and_on_metrics_that_exist() {
         // Status 3 is advice on names.
         assert!(matches!(checked.code, Some(0 | 3)), "{}", checked.stderr);
     }
-    let [rules, runbook] = ["alerts.yml", "../docs/runbook.md"]
-        .map(|name| fs::read_to_string(format!("{DEPLOY}/{name}")).unwrap());
-    for word in rules.split(|char: char| !char.is_alphanumeric() && char != '_') {
-        assert!(
-            !word.starts_with("carom_")
-                || texts.iter().any(|text| text.contains(&format!("\n{word}"))),
-            "no server has {word}"
-        );
-        assert!(!word.starts_with("Carom") || runbook.contains(word), "the runbook lacks {word}");
+}
+
+#[test]
+fn each_alert_fires_when_it_should_and_on_metrics_that_exist() {
+    let test = ["test", "rules", "alerts.test.yml"];
+    Ran::of(Command::new("promtool").current_dir(DEPLOY).args(test)).ok();
+    let rules = read("alerts.yml");
+    assert_metrics_exist(&rules);
+    for file in ["alerts.test.yml", "../docs/runbook.md"] {
+        let text = read(file);
+        for alert in words(&rules).filter(|word| word.starts_with("Carom")) {
+            assert!(text.contains(alert), "{file} lacks {alert}");
+        }
     }
 }
 
 #[test]
+fn the_grafana_dashboard_has_sound_queries_on_metrics_that_exist() {
+    let dashboard: Value = serde_json::from_str(&read("grafana.json")).unwrap();
+    let panels = dashboard["panels"].as_array().unwrap();
+    let plots = panels.iter().filter(|panel| panel["type"] != "row");
+    let as_rule = |target: &Value| {
+        let query = target["expr"].as_str().unwrap().replace("$__rate_interval", "5m");
+        json!({"record": "plot", "expr": query})
+    };
+    let rules: Vec<_> =
+        plots.flat_map(|plot| plot["targets"].as_array().unwrap()).map(as_rule).collect();
+    assert!(!rules.is_empty());
+    let rules = json!({"groups": [{"name": "plots", "rules": rules}]}).to_string();
+    let site = Site::new();
+    site.write("rules.yml", &rules);
+    let check = ["check", "rules", "--lint=none"];
+    Ran::of(Command::new("promtool").args(check).arg(site.path("rules.yml"))).ok();
+    assert_metrics_exist(&rules);
+}
+
+#[test]
 fn systemd_accepts_the_unit() {
-    let (site, unit) =
-        (Site::new(), fs::read_to_string(format!("{DEPLOY}/carom.service")).unwrap());
+    let site = Site::new();
+    let unit = read("carom.service");
     site.write("carom.service", unit.replace("/usr/bin/carom", &crate::harness::binary()));
     let verified = Ran::of(
         Command::new("systemd-analyze")
