@@ -1,6 +1,4 @@
 # Control and one engine, so that a restart of control stops no redirect. See docs/containers.md.
-#
-#   CAROM_API_KEY=... docker compose -f deploy/compose.yaml up
 name: carom
 
 services:
@@ -12,6 +10,8 @@ services:
       CAROM_PUBLIC_URL: ${CAROM_PUBLIC_URL:-http://localhost:8080}
     ports: ["127.0.0.1:8081:8081"]
     volumes: ["control:/data"]
+    # A server takes up to 10 seconds to stop, which is when Docker would kill it.
+    stop_grace_period: 15s
     restart: unless-stopped
 
   engine:
@@ -25,7 +25,6 @@ services:
     volumes: ["engine:/data"]
     # This has the engine stop first, so that it can hand its last clicks over.
     depends_on: [control]
-    # A drain takes up to 10 seconds, which is when Docker would kill it.
     stop_grace_period: 15s
     restart: unless-stopped
 

@@ -1,7 +1,10 @@
 # Required: the image that you have pushed, with its tag.
 image: ""
+imagePullSecrets: []
 # Required: what short URLs start with, such as https://go.example.org.
 publicUrl: ""
+# A volume that all servers see at /files, for settings that name a file. For example: {configMap: {name: lists}}.
+files: {}
 
 apiKeys:
   # Required: the name of a Secret that has the two entries below.
@@ -12,7 +15,7 @@ apiKeys:
   engine: admin
 
 control:
-  # Settings as in carom.toml, such as `acme: [go.example.org]`.
+  # Settings as in carom.toml, such as `acme: [go.example.org]`. They become variables, so a misspelt one is ignored.
   settings: {}
   # The name of a Secret whose entries become variables, such as CAROM_STORE.
   variablesSecret: ""

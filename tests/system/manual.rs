@@ -12,7 +12,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 struct Page {
     path: PathBuf,
     prose: String,
-    /// What stands in its fenced blocks.
+    /// What stands in its fenced blocks, with continued lines joined.
     examples: String,
 }
 
@@ -21,7 +21,7 @@ impl Page {
         let text = fs::read_to_string(&path).unwrap();
         let parts = || text.split("```");
         let prose = parts().step_by(2).collect();
-        let examples = parts().skip(1).step_by(2).collect();
+        let examples = parts().skip(1).step_by(2).collect::<String>().replace("\\\n", "");
         Self { path, prose, examples }
     }
 
@@ -48,8 +48,13 @@ impl Page {
     /// Those that it gives to carom, or names by themselves.
     fn flags(&self) -> impl Iterator<Item = &str> {
         let spans = self.prose.split('`').skip(1).step_by(2);
-        let ours = |code: &&str| code.starts_with("--") || code.starts_with("carom ");
-        spans.chain(self.examples.lines().map(str::trim_start)).filter(ours).flat_map(flags_in)
+        let named = spans.filter(|code| code.starts_with("--") || code.starts_with("carom "));
+        let commands = self.examples.lines().filter_map(|line| {
+            let (before, arguments) = line.split_once("carom ")?;
+            // Ahead of a command stands nothing, or a variable.
+            (before.is_empty() || before.starts_with("CAROM_")).then_some(arguments)
+        });
+        named.chain(commands).flat_map(flags_in)
     }
 }
 
@@ -71,8 +76,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
     let pages = pages();
     for page in &pages {
         for (path, anchor) in page.links().filter(|(_, anchor)| !anchor.is_empty()) {
-            let target = pages.iter().find(|target| target.path == path).unwrap();
-            let exists = target.anchors().any(|found| found == anchor);
+            let targets = pages.iter().filter(|target| target.path == path);
+            let exists = targets.flat_map(Page::anchors).any(|found| found == anchor);
             assert!(exists, "{} links to {}#{anchor}", page.path.display(), path.display());
         }
     }

@@ -6,6 +6,8 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 spec:
   replicas: 1
+  # By default a pod that cannot start is never replaced, not even by a corrected one.
+  podManagementPolicy: Parallel
   serviceName: {{ .Release.Name }}-control
   selector:
     matchLabels: {{- $labels | nindent 6 }}
@@ -13,7 +15,7 @@ spec:
     metadata:
       labels: {{- $labels | nindent 8 }}
     spec:
-      {{- include "carom.pod" (dict "type" "RuntimeDefault") | nindent 6 }}
+      {{- include "carom.pod" (list . (dict "type" "RuntimeDefault")) | nindent 6 }}
       containers:
         - name: control
           image: {{ required "set image to the image that you have pushed" .Values.image | quote }}
@@ -32,7 +34,7 @@ spec:
             - {name: health, containerPort: 8081}
           resources: {{ toJson .Values.control.resources }}
       volumes:
-        - {name: tmp, emptyDir: {}}
+        {{- include "carom.volumes" . | nindent 8 }}
   volumeClaimTemplates:
     - metadata: {name: data}
       spec:

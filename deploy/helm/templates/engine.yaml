@@ -17,9 +17,15 @@ spec:
     metadata:
       labels: {{- $labels | nindent 8 }}
     spec:
-      {{- include "carom.pod" $engine.seccompProfile | nindent 6 }}
+      {{- include "carom.pod" (list . $engine.seccompProfile) | nindent 6 }}
       # After the delay, the requests under way get up to 10 seconds.
       terminationGracePeriodSeconds: {{ add $engine.drainDelaySeconds 15 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- $labels | nindent 14 }}
       containers:
         - name: engine
           image: {{ $engine.image | default .Values.image | quote }}
@@ -45,7 +51,18 @@ spec:
           resources: {{ toJson $engine.resources }}
       volumes:
         - {name: data, emptyDir: {}}
-        - {name: tmp, emptyDir: {}}
+        {{- include "carom.volumes" . | nindent 8 }}
+---
+# A new engine needs control, so the draining of a node must not take all engines with it.
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ .Release.Name }}-engine
+  labels: {{- $labels | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
 ---
 apiVersion: v1
 kind: Service
