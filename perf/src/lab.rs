@@ -29,6 +29,7 @@ pub struct Lab {
     pub visit_rate: Option<u32>,
     /// The names of the cases of `fairness`. Empty means all.
     pub cases: Vec<String>,
+    pub cap_memory: bool,
     /// How long a load on control lasts.
     pub stretch: Duration,
     pub store: Option<String>,
@@ -63,6 +64,7 @@ impl Lab {
             clients: args.clients.clone(),
             visit_rate: args.visit_rate,
             cases: args.cases.clone(),
+            cap_memory: args.cap_memory,
             stretch: Duration::from_millis(if args.quick { 100 } else { args.stretch_s * 1000 }),
             store: args.store.clone(),
             others: if args.quick { 500 } else { args.others },

@@ -54,6 +54,9 @@ pub struct Args {
     /// Which heavy requests `fairness` sends [default: all]
     #[arg(long, value_delimiter = ',', value_parser = scenarios::CASES.map(|case| case.name))]
     cases: Vec<String>,
+    /// Have the kernel kill a server of `fairness` that goes over its aim for memory; needs root
+    #[arg(long)]
+    cap_memory: bool,
     /// How long each case of `fairness` lasts, and the creates at full speed of `writes`
     #[arg(long, default_value_t = 10, value_name = "SECONDS")]
     stretch_s: u64,

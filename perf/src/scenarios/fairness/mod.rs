@@ -1,6 +1,7 @@
 //! How long others wait, and how much memory it takes, while one caller repeats a heavy request.
 
 mod bystander;
+mod cap;
 mod cases;
 mod stage;
 mod uploads;
@@ -10,9 +11,11 @@ pub use cases::CASES;
 use crate::{
     lab::{self, Lab},
     results::{Results, Spread, Target},
+    scenarios::writes::Deployment,
 };
 use anyhow::{Context, Result, ensure};
 use bystander::Waits;
+use cap::MemoryCap;
 use cases::Case;
 use stage::Stage;
 use std::{
@@ -45,12 +48,20 @@ struct Outcome {
 
 pub fn under_heavy_requests(lab: &Lab, results: &mut Results) -> Result<()> {
     lab::pin(&[lab.server_cpu, lab.client_cpu])?;
+    // Declared first, since a cgroup can be removed only once its server has ended.
+    let mut caps = None;
     let stage = Stage::start(lab)?;
+    if lab.cap_memory {
+        let Deployment { control, engine, .. } = &stage.deployment;
+        let for_engine = MemoryCap::on(&engine.process, engine_mib_max(stage.table_bytes()?))?;
+        caps = Some((MemoryCap::on(control, CONTROL_MIB_MAX)?, for_engine));
+    }
+    let engine_cap = caps.as_ref().map(|(_, for_engine)| for_engine);
     let mut outcomes = Vec::new();
     for case in &CASES {
         if lab.cases.is_empty() || lab.cases.iter().any(|chosen| chosen == case.name) {
-            let outcome =
-                measure(&stage, case).with_context(|| format!("in the case {}", case.name))?;
+            let outcome = measure(&stage, case, engine_cap)
+                .with_context(|| format!("in the case {}", case.name))?;
             // A run is long, so each case shows as it ends.
             eprintln!("{}", outcome.row().join(" | "));
             outcomes.push(outcome);
@@ -64,12 +75,15 @@ pub fn under_heavy_requests(lab: &Lab, results: &mut Results) -> Result<()> {
     lab::pin(&[lab.client_cpu])
 }
 
-fn measure(stage: &Stage<'_>, case: &Case) -> Result<Outcome> {
+fn measure(stage: &Stage<'_>, case: &Case, engine_cap: Option<&MemoryCap>) -> Result<Outcome> {
     let mut request = (case.prepare)(stage)?;
     stage.await_engine()?;
     let control = &stage.deployment.control;
     let engine = &stage.deployment.engine.process;
     let table_bytes = stage.table_bytes()?;
+    if let Some(cap) = engine_cap {
+        cap.change_to(engine_mib_max(table_bytes))?;
+    }
     control.reset_peak_memory()?;
     engine.reset_peak_memory()?;
 
@@ -95,6 +109,10 @@ fn measure(stage: &Stage<'_>, case: &Case) -> Result<Outcome> {
         engine_mib: mib(engine.peak_memory_bytes()?),
         table_mib: mib(table_bytes.max(stage.table_bytes()?)),
     })
+}
+
+fn engine_mib_max(table_bytes: u64) -> f64 {
+    2.0 * mib(table_bytes) + ENGINE_SPARE_MIB_MAX
 }
 
 fn mib(bytes: u64) -> f64 {
