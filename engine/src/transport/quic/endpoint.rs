@@ -1,10 +1,6 @@
 //! One reactor's end of QUIC: which connection a datagram is for, and what all connections share.
 
-use super::{
-    Home, Outgoing, Path, home,
-    outbox::Outbox,
-    settings::{ResetKey, Settings},
-};
+use super::{Home, Outgoing, Path, home, outbox::Outbox, resets::ResetKey, settings::Settings};
 use crate::{
     limits::{HELLO_BYTES_MAX, Limits, UNVALIDATED_MAX},
     transport::certificates::Certificates,

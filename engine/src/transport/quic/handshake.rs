@@ -5,8 +5,10 @@
 
 use super::{
     Home,
-    keys::{self, InitialKeys},
+    keys::{self, InitialKeys, Length},
+    parameters,
     sessions::{self, Holder},
+    updates::Generation,
 };
 use crate::{
     limits::HELLO_BYTES_MAX,
@@ -57,7 +59,7 @@ pub struct Stateless {
 impl crypto::ServerConfig for Stateless {
     /// The endpoint lets no other version through.
     fn initial_keys(&self, _: u32, id: &ConnectionId) -> Result<Keys, UnsupportedVersion> {
-        Ok(self.keys.for_id(id))
+        Ok(self.keys.for_id(id, Length::Kept))
     }
 
     fn retry_tag(&self, version: u32, id: &ConnectionId, packet: &[u8]) -> [u8; 16] {
@@ -106,7 +108,13 @@ impl crypto::ServerConfig for Handshake {
         let mut encoded = Vec::with_capacity(128);
         parameters.write(&mut encoded);
         let stage = Stage::Hello { hello: Vec::new(), parameters: encoded };
-        Box::new(Session { handshake: self, stage, has_own_ticket: false, next_secrets: None })
+        Box::new(Session {
+            handshake: self,
+            stage,
+            has_own_ticket: false,
+            first_secrets: None,
+            generation: None,
+        })
     }
 }
 
@@ -127,7 +135,9 @@ struct Session {
     stage: Stage,
     /// Its hello names a ticket of its address. Only rustls can tell whether it has the secret too.
     has_own_ticket: bool,
-    next_secrets: Option<Secrets>,
+    /// Those of the first key update, until quinn has asked for it, and then the last it has asked for.
+    first_secrets: Option<Secrets>,
+    generation: Option<Arc<Generation>>,
 }
 
 impl Session {
@@ -178,7 +188,7 @@ fn alert(description: AlertDescription) -> TransportErrorCode {
 
 impl crypto::Session for Session {
     fn initial_keys(&self, id: &ConnectionId, _: Side) -> Keys {
-        self.handshake.stateless.keys.for_id(id)
+        self.handshake.stateless.keys.for_id(id, Length::Trimmed)
     }
 
     fn read_handshake(&mut self, bytes: &[u8]) -> Result<bool, TransportError> {
@@ -216,7 +226,7 @@ impl crypto::Session for Session {
             Some(KeyChange::Handshake { keys }) => keys,
             Some(KeyChange::OneRtt { keys, next }) => {
                 *space = Space::Handshake;
-                self.next_secrets = Some(next);
+                self.first_secrets = Some(next);
                 self.handshake.findings().kind = tls.handshake_kind();
                 keys
             }
@@ -227,7 +237,7 @@ impl crypto::Session for Session {
                 return None;
             }
         };
-        Some(keys::for_quinn(&keys.into()))
+        Some(keys::for_quinn(&keys.into(), Length::Trimmed))
     }
 
     fn is_handshaking(&self) -> bool {
@@ -236,8 +246,7 @@ impl crypto::Session for Session {
 
     fn transport_parameters(&self) -> Result<Option<TransportParameters>, TransportError> {
         let encoded = self.tls().and_then(|tls| tls.quic_transport_parameters());
-        let read = |mut encoded: &[u8]| TransportParameters::read(Side::Server, &mut encoded);
-        Ok(encoded.map(read).transpose()?)
+        encoded.map(parameters::read).transpose()
     }
 
     fn early_crypto(&self) -> Option<(Box<dyn HeaderKey>, Box<dyn PacketKey>)> {
@@ -247,8 +256,11 @@ impl crypto::Session for Session {
     }
 
     fn next_1rtt_keys(&mut self) -> Option<KeyPair<Box<dyn PacketKey>>> {
-        let keys = self.next_secrets.as_mut()?.next_packet_keys();
-        Some(KeyPair { local: Box::new(keys.local), remote: Box::new(keys.remote) })
+        let next = match self.first_secrets.take() {
+            Some(secrets) => Generation::new(secrets),
+            None => self.generation.as_ref()?.next(),
+        };
+        Some(self.generation.insert(next).for_quinn())
     }
 
     // Only clients and applications ask for the rest.

@@ -13,10 +13,19 @@ use rustls::{
 };
 use std::sync::{Arc, Mutex};
 
+/// Whether a packet may come out shorter than it was sent.
+#[derive(Clone, Copy)]
+pub enum Length {
+    /// quinn takes what it may send to a new client from the decrypted length of its first packet.
+    Kept,
+    Trimmed,
+}
+
 /// Those with which `sender` sends.
 struct Shared {
     keys: Arc<quic::Keys>,
     sender: Side,
+    length: Length,
 }
 
 impl Shared {
@@ -40,7 +49,10 @@ impl PacketKey for Shared {
         payload: &mut BytesMut,
     ) -> Result<(), CryptoError> {
         self.get().packet.decrypt(number, header, payload)?;
-        padding::condense(payload);
+        match self.length {
+            Length::Kept => _ = padding::condense(payload),
+            Length::Trimmed => padding::condense_and_trim(payload),
+        }
         Ok(())
     }
 
@@ -71,8 +83,8 @@ impl HeaderKey for Shared {
     }
 }
 
-pub fn for_quinn(keys: &Arc<quic::Keys>) -> Keys {
-    let of = |sender| Box::new(Shared { keys: keys.clone(), sender });
+pub fn for_quinn(keys: &Arc<quic::Keys>, length: Length) -> Keys {
+    let of = |sender| Box::new(Shared { keys: keys.clone(), sender, length });
     Keys {
         header: KeyPair { local: of(Side::Server), remote: of(Side::Client) },
         packet: KeyPair { local: of(Side::Server), remote: of(Side::Client) },
@@ -90,10 +102,10 @@ impl InitialKeys {
         Self { suite, last: Mutex::default() }
     }
 
-    pub fn for_id(&self, id: &ConnectionId) -> Keys {
+    pub fn for_id(&self, id: &ConnectionId, length: Length) -> Keys {
         let mut last = self.last.lock().expect("no holder panics");
         last.take_if(|(last_id, _)| last_id != id);
         let derive = || (*id, Arc::new(self.suite.keys(id, Side::Server, Version::V1)));
-        for_quinn(&last.get_or_insert_with(derive).1)
+        for_quinn(&last.get_or_insert_with(derive).1, length)
     }
 }

@@ -7,11 +7,14 @@ mod home;
 mod keys;
 mod outbox;
 pub mod padding;
+mod parameters;
+mod resets;
 mod sessions;
 mod settings;
+mod updates;
 
 pub use connection::{CloseCause, Connection, StreamEvent};
 pub use endpoint::{Arrival, Attempt, Datagram, Endpoint, Packet};
 pub use home::Home;
 pub use outbox::{Outgoing, Path, Route};
-pub use settings::ResetKey;
+pub use resets::ResetKey;

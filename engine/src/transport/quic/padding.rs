@@ -1,9 +1,9 @@
 //! Makes a client's padding cheap for quinn to read.
 //!
 //! A handshake brings some 2,000 bytes of it. Each is a frame of type 0, and quinn takes them one by
-//! one, which was a twelfth of a visit. It also counts a packet's bytes after they are decrypted, so
-//! they cannot be dropped. Instead, each eight become one frame, whose type is 0 written in eight bytes.
+//! one, which was a twelfth of a visit.
 
+use bytes::BytesMut;
 use quinn_proto::{VarInt, coding::Codec};
 
 const PADDING: u8 = 0x00;
@@ -18,14 +18,30 @@ const NEW_CONNECTION_ID: u8 = 0x18;
 const RESET_TOKEN_BYTES: u64 = 16;
 const LONG_PADDING: [u8; 8] = [0xc0, 0, 0, 0, 0, 0, 0, 0];
 
-/// It stops at the first frame that is unusual in a handshake, and changes nothing from there on.
-pub fn condense(mut frames: &mut [u8]) {
+/// Each eight bytes become one frame, whose type is 0 written in eight bytes. It stops at the first
+/// frame that is unusual in a handshake, and changes nothing from there on. Gives the number of bytes
+/// of padding that it has found at the very end.
+pub fn condense(mut frames: &mut [u8]) -> usize {
     while let Some(bytes) = first_frame_bytes(frames) {
         let (frame, rest) = frames.split_at_mut(bytes);
         if frame[0] == PADDING {
             frame.as_chunks_mut().0.fill(LONG_PADDING);
+            if rest.is_empty() {
+                return bytes;
+            }
         }
         frames = rest;
+    }
+    0
+}
+
+/// Also drops the padding at the end, unless the packet would then be empty, which is an error.
+pub fn condense_and_trim(frames: &mut BytesMut) {
+    let kept_bytes = frames.len() - condense(frames);
+    if (1..frames.len()).contains(&kept_bytes) {
+        // quinn bounds the memory of frames that wait by the length of their packets, so a short
+        // packet must not keep a whole datagram alive.
+        *frames = frames[..kept_bytes].into();
     }
 }
 
@@ -60,6 +76,11 @@ fn first_frame_bytes(frames: &[u8]) -> Option<usize> {
 #[test]
 fn only_padding_is_changed_and_never_the_zeros_in_a_frame() {
     let zeros = |head: &[u8], count| [head, &vec![0; count]].concat();
+    let trimmed = |frames: &[u8]| {
+        let mut frames = BytesMut::from(frames);
+        condense_and_trim(&mut frames);
+        frames
+    };
     let known = [
         vec![PING],
         zeros(&[ACK, 9, 0, 4], 9),
@@ -74,6 +95,7 @@ fn only_padding_is_changed_and_never_the_zeros_in_a_frame() {
         let mut frames = [frame, &[0; 19][..], frame, &[0; 19]].concat();
         condense(&mut frames);
         assert_eq!(frames, [&frame[..], &condensed, frame, &condensed].concat());
+        assert_eq!(trimmed(&[frame, &[0; 19][..]].concat()), frame);
     }
     let cut_off = known.iter().map(|frame| frame[..frame.len() - 1].to_vec());
     let without_length = zeros(&[0x08, 4], 30);
@@ -82,5 +104,7 @@ fn only_padding_is_changed_and_never_the_zeros_in_a_frame() {
         let mut frames = frame.clone();
         condense(&mut frames);
         assert_eq!(frames, frame);
+        assert_eq!(trimmed(&frame), frame);
     }
+    assert_eq!(trimmed(&[0; 3])[..], [0; 3]);
 }

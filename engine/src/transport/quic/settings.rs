@@ -4,6 +4,7 @@ use super::{
     Home,
     handshake::{Handshake, Stateless},
     keys::InitialKeys,
+    resets::{ResetKey, Signer},
     sessions::{Holder, Sessions, TicketsWithHome},
 };
 use crate::{
@@ -13,7 +14,6 @@ use crate::{
     },
     transport::{acceptor::Configs, certificates::Certificates, hello::Offer, key_schedule},
 };
-use aws_lc_rs::hmac;
 use quinn_proto::{
     EndpointConfig, ServerConfig, TransportConfig, VarInt, crypto::rustls::QuicServerConfig,
 };
@@ -27,10 +27,6 @@ pub const DATAGRAM_BYTES: usize = 1200;
 const ASSUMED_ROUND_TRIP: Duration = Duration::from_millis(100);
 /// After a crash, every open connection needs one. A reset is smaller than what has drawn it.
 const RESET_EVERY_MIN: Duration = Duration::from_millis(1);
-
-/// With it, an engine can tell a client that a connection is gone, also one from before a crash.
-/// No other machine may have it, or it could be made to end connections that are alive here.
-pub type ResetKey = [u8; 32];
 
 pub struct Settings {
     /// Its key for Retry is this reactor's alone.
@@ -61,8 +57,7 @@ impl Settings {
     }
 
     pub fn endpoint(&self, home: Home, reset_key: &ResetKey) -> quinn_proto::Endpoint {
-        let mut config =
-            EndpointConfig::new(Arc::new(hmac::Key::new(hmac::HMAC_SHA256, reset_key)));
+        let mut config = EndpointConfig::new(Arc::new(Signer::new(reset_key)));
         config.min_reset_interval(RESET_EVERY_MIN);
         config.cid_generator(move || Box::new(home)).supported_versions(vec![VERSION]);
         quinn_proto::Endpoint::new(config.into(), Some(self.server.clone().into()), false, None)
