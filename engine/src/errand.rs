@@ -17,6 +17,13 @@ pub struct Guess {
     pub address: Option<IpAddr>,
 }
 
+impl Guess {
+    /// Stands for its link. Every hash has a salt of its own, which only who may read it knows.
+    pub fn link(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(&self.hash)
+    }
+}
+
 pub struct Spending {
     pub key: Vec<u8>,
     /// Set if a bot is to spend nothing.
@@ -38,6 +45,26 @@ pub struct Redirect {
 pub enum Report {
     Compiled(Compiled),
     Finding(Finding),
+    /// A guess has not been checked, and others like it would not be either.
+    Refused(Guessers),
+}
+
+/// Those whose guesses are refused for now. A link is named by [`Guess::link`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Guessers {
+    /// It has used up an allowance.
+    Client { link: u64, address: Option<IpAddr> },
+    /// The link's checks have to take the slow lane, which is full.
+    All { link: u64 },
+}
+
+impl Guessers {
+    pub fn finding(self) -> Finding {
+        match self {
+            Self::Client { .. } => Finding::TooManyGuesses,
+            Self::All { .. } => Finding::Unavailable,
+        }
+    }
 }
 
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! From a request's host and target to its record: an exact key, then a rule.
 //!
 //! A lookup is two dependent cache misses. [`Lookups`] overlaps those of many requests: `ask`
-//! prefetches the bucket, `prefetch` the records, and `take` finds both in the cache.
+//! hashes a key, `prefetch` fetches all buckets and records, and `take` finds both in the cache.
 
 use crate::{
     Compiled, Fallback, Found, Matcher, Occasion, Record, Stall, Status, Table, Takedowns,
@@ -103,29 +103,29 @@ impl Lookups {
             }
             bounds[at + 1] = self.text.len() as u32;
         }
-        let (key, next_spelling) = if only_plain_codes {
-            ([bounds[1], bounds[2]], SPELLINGS)
+        // Hashing the copy would stall, since it has only just been written.
+        let (key, spelled, next_spelling) = if only_plain_codes {
+            ([bounds[1], bounds[2]], target.path, SPELLINGS)
         } else if let Some(spelling) = self.speller.first(kinds, target) {
             self.text.extend_from_slice(&self.speller.key);
-            ([bounds[3], self.text.len() as u32], spelling + 1)
+            ([bounds[3], self.text.len() as u32], &self.speller.key[..], spelling + 1)
         } else {
-            ([0, 0], 0)
+            ([0, 0], &b""[..], 0)
         };
-        let hash = table.snapshot().hash(&self.text[key[0] as usize..key[1] as usize]);
+        let hash = table.snapshot().hash(spelled);
         if table.is_cold() {
-            table.cache.prefetch(hash)
-        } else {
-            table.snapshot().prefetch_bucket(hash)
+            table.cache.prefetch(hash);
         }
         self.asked.push(Asked { bounds, key, hash, next_spelling });
         Ticket(self.asked.len() as u32 - 1)
     }
 
-    /// Starts to fetch the record of every lookup asked so far. In one burst their page walks
-    /// overlap, which measures better than spreading them among the answers.
+    /// Starts to fetch the bucket and then the record of every lookup asked so far. In one burst
+    /// their page walks overlap, which measures better than spreading them among other work.
     #[inline]
     pub fn prefetch<B: AsRef<[u8]>>(&self, table: &Table<B>) {
         if !table.is_cold() {
+            self.asked.iter().for_each(|asked| table.snapshot().prefetch_bucket(asked.hash));
             self.asked.iter().for_each(|asked| table.snapshot().prefetch_record(asked.hash));
         }
     }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     canonical::Canonical,
-    errand::{Errand, Finding, Redirect, Spending},
+    errand::{Errand, Finding, Guess, Redirect, Spending},
     front::Front,
     message::{HTML, JSON, Method, Response, Status, TEXT_IN_UTF8},
     rings::clicks::ClickRecorder,
@@ -158,7 +158,7 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
             }
             match step {
                 Step::Show(page) => return Outcome::Ready(page),
-                Step::CheckPassword(guess) => return errand(Errand::CheckPassword(guess)),
+                Step::CheckPassword(guess) => return self.check_password(guess),
                 Step::SpendClick { agent } => return self.spend(found, key, agent),
                 Step::Redirect if method == Method::Get || has_posted_form => self.click(key),
                 Step::Redirect => {}
@@ -173,6 +173,15 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
         // Any other status could have the browser send the password on to the destination.
         let status = if has_posted_form { Status::SeeOther } else { response.status };
         Outcome::Ready(Response { status, ..response })
+    }
+
+    #[cold]
+    fn check_password(self, guess: Guess) -> Outcome<'a> {
+        let refusal = self.guard.refusals.of(&guess);
+        match refusal.and_then(|finding| protection::page_for(&finding, self.query.accepts_html)) {
+            Some(page) => Outcome::Ready(page),
+            None => errand(Errand::CheckPassword(guess)),
+        }
     }
 
     #[cold]

@@ -1,6 +1,6 @@
 //! Limits on each client and on each link. Every reactor counts by itself.
 
-use super::Client;
+use super::{Client, refusals::Refusals};
 use crate::limits::Limits;
 use hashbrown::{HashMap, HashSet, hash_map::Entry};
 use std::hash::BuildHasher;
@@ -17,6 +17,7 @@ pub struct Guard {
     /// By the hash of a key.
     link_requests: HashMap<u64, u32>,
     second: u64,
+    pub(super) refusals: Refusals,
 }
 
 impl Guard {
@@ -28,11 +29,13 @@ impl Guard {
             shut_out: HashSet::new(),
             link_requests: HashMap::new(),
             second: 0,
+            refusals: Refusals::default(),
         }
     }
 
     #[inline]
     pub fn set_time(&mut self, steady_ms: u64) {
+        self.refusals.set_time(steady_ms);
         let before = std::mem::replace(&mut self.second, steady_ms / 1000);
         if before != self.second {
             self.link_requests.clear();

@@ -12,6 +12,7 @@ mod guard;
 mod html;
 mod insecure;
 mod protection;
+mod refusals;
 mod verdict;
 mod visitor;
 
@@ -61,6 +62,7 @@ pub struct Query {
 }
 
 impl Query {
+    #[inline(always)]
     pub fn refused(status: Status) -> Self {
         Self {
             lookup: Err(status),
@@ -161,19 +163,20 @@ impl<B: AsRef<[u8]>> Responder<B> {
         self.surroundings.front = front;
     }
 
-    /// Takes what it needs from a request, and begins its lookup.
+    /// Takes what it needs from a request, and begins its lookup. `query` is filled where it lies:
+    /// a processor stalls when it copies what it has just written field by field.
     #[inline(always)]
-    pub fn begin(&mut self, request: &Request<'_>, peer: &Peer) -> Query {
+    pub fn begin(&mut self, request: &Request<'_>, peer: &Peer, query: &mut Query) {
         let front = self.front();
         if front.forward_auth || !front.canonical.is_empty() {
-            return self.begin_as_meant(request, peer);
+            return self.begin_as_meant(request, peer, query);
         }
-        self.begin_as_sent(request, peer)
+        self.begin_as_sent(request, peer, query);
     }
 
     /// For a request that may stand for another.
     #[inline(never)]
-    fn begin_as_meant(&mut self, sent: &Request<'_>, peer: &Peer) -> Query {
+    fn begin_as_meant(&mut self, sent: &Request<'_>, peer: &Peer, query: &mut Query) {
         let front = self.front();
         let is_asked_about = front.forward_auth && peer.client == Client::PROXY;
         let request = is_asked_about.then(|| forwarded::named_in(sent)).flatten().unwrap_or(*sent);
@@ -187,40 +190,32 @@ impl<B: AsRef<[u8]>> Responder<B> {
             None => target,
         });
         let is_malformed = target.is_none() && is_asked_about;
-        let mut query = self.begin_as_sent(&Request { target, ..request }, peer);
+        self.begin_as_sent(&Request { target, ..request }, peer, query);
         if is_malformed {
             query.lookup = Err(Status::BadRequest);
         }
-        Query { sent_method: sent.method, site: site.map(|at| at as u16), ..query }
+        query.sent_method = sent.method;
+        query.site = site.map(|at| at as u16);
     }
 
     #[inline(always)]
-    fn begin_as_sent(&mut self, request: &Request<'_>, peer: &Peer) -> Query {
-        let lookup = match request.target {
+    fn begin_as_sent(&mut self, request: &Request<'_>, peer: &Peer, query: &mut Query) {
+        query.lookup = match request.target {
             Some(target) => Ok(self.lookups.ask(&self.table, target)),
             None => Err(Status::MethodNotAllowed),
         };
+        query.method = request.method;
+        query.sent_method = request.method;
+        query.accepts_html = request.accepts_html;
         let Surroundings { front, requests, .. } = &mut self.surroundings;
-        let kept = self.table.may_have_extensions().then(|| requests.keep(request));
-        let may_count =
-            request.method == Method::Get || !request.method.only_reads() && kept.is_some();
-        let noted = match &mut self.clicks {
-            Some(clicks) if may_count => {
-                clicks.note(request.headers, peer.named_country(request, front))
-            }
-            _ => None,
-        };
-        Query {
-            lookup,
-            method: request.method,
-            sent_method: request.method,
-            site: None,
-            client: peer.client_of(request, front, &mut self.scratch),
-            noted,
-            kept,
-            accepts_html: request.accepts_html,
-            errands: 0,
-            finding: None,
+        query.client = peer.client_of(request, front, &mut self.scratch);
+        let is_kept = self.table.may_have_extensions();
+        if is_kept {
+            query.kept = Some(requests.keep(request));
+        }
+        let may_count = request.method == Method::Get || !request.method.only_reads() && is_kept;
+        if let Some(clicks) = self.clicks.as_mut().filter(|_| may_count) {
+            query.noted = clicks.note(request.headers, peer.named_country(request, front));
         }
     }
 
@@ -232,17 +227,16 @@ impl<B: AsRef<[u8]>> Responder<B> {
     #[inline(always)]
     pub fn respond(&mut self, query: &Query, peer: &Peer, unix_ms: u64) -> Outcome<'_> {
         let hsts_s = self.hsts_s(peer);
-        let outcome = match query.lookup {
+        let mut outcome = match query.lookup {
             Ok(ticket) => self.look_up(query, ticket, peer, unix_ms),
             Err(Status::NoContent) => Outcome::Ready(Response::pass()),
             Err(status) => Outcome::Ready(Response::refusal(status)),
         };
-        match outcome {
-            Outcome::Ready(response) => {
-                Outcome::Ready(Response { hsts_s, http3_port: peer.alternative_port(), ..response })
-            }
-            waiting => waiting,
+        if let Outcome::Ready(response) = &mut outcome {
+            response.hsts_s = hsts_s;
+            response.http3_port = peer.alternative_port();
         }
+        outcome
     }
 
     /// For a request that the caller cannot serve.
@@ -344,6 +338,10 @@ impl<B: AsRef<[u8]>> Responder<B> {
         saved.query.errands += 1;
         match report {
             Report::Finding(finding) => saved.finding = Some(finding),
+            Report::Refused(guessers) => {
+                self.guard.refusals.remember(guessers);
+                saved.finding = Some(guessers.finding());
+            }
             Report::Compiled(expressions) => self.lookups.learn(expressions),
         }
         if saved.query.errands == ERRANDS_PER_REQUEST_MAX {

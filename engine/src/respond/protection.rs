@@ -54,13 +54,21 @@ pub fn next_step(
 
 /// The answer that follows from an errand alone, whatever the link is like by now.
 pub fn conclusion(finding: &Finding, accepts_html: bool) -> Option<Response<'_>> {
+    match finding {
+        Finding::Granted(redirect) => {
+            Some(Response::redirect(redirect.status, &redirect.location, 0))
+        }
+        _ => page_for(finding, accepts_html),
+    }
+}
+
+pub fn page_for(finding: &Finding, accepts_html: bool) -> Option<Response<'static>> {
     Some(match finding {
-        Finding::Granted(redirect) => Response::redirect(redirect.status, &redirect.location, 0),
         Finding::WrongPassword => html::page(Status::Forbidden, html::WRONG_PASSWORD),
         Finding::TooManyGuesses => html::page(Status::TooManyRequests, html::TOO_MANY_GUESSES),
         Finding::Bot => html::page(Status::Ok, html::CONFIRM),
         Finding::Unavailable => html::refusal(Status::Unavailable, accepts_html),
-        Finding::RightPassword(_) | Finding::NoClickLeft => return None,
+        Finding::Granted(_) | Finding::RightPassword(_) | Finding::NoClickLeft => return None,
     })
 }
 

@@ -161,12 +161,8 @@ impl<B: AsRef<[u8]>> Batch<B> {
             if ends_with_response(*usage, &self.limits) {
                 persistence = Persistence::Close;
             }
-            let query = self.responder.begin(request, peer);
-            self.pending.push(Pending {
-                connection: id,
-                reply_to: ReplyTo::Http1(persistence),
-                query,
-            });
+            let query = enqueue(&mut self.pending, id, ReplyTo::Http1(persistence));
+            self.responder.begin(request, peer, query);
             *asked += 1;
         });
         match step {
@@ -194,8 +190,8 @@ impl<B: AsRef<[u8]>> Batch<B> {
         session.reads_forms = responder.table.may_have_extensions();
         let out = outputs.fill(output);
         let step = session.read(input, fields, clock.now.steady_ms, out, |stream, request| {
-            let query = begin_on_stream(responder, request, peer, usage);
-            pending.push(Pending { connection: id, reply_to: ReplyTo::Stream(stream), query });
+            let query = enqueue(pending, id, ReplyTo::Stream(stream));
+            begin_on_stream(responder, request, peer, usage, query);
             *asked += 1;
         });
         connection.answering |= session.take_progress();
@@ -225,8 +221,8 @@ impl<B: AsRef<[u8]>> Batch<B> {
             reads_forms: responder.table.may_have_extensions(),
         };
         let flow = session.read(stream, input, options, fields, |stream, request| {
-            let query = begin_on_stream(responder, request, peer, usage);
-            pending.push(Pending { connection: id, reply_to: ReplyTo::Stream(stream), query });
+            let query = enqueue(pending, id, ReplyTo::Stream(stream));
+            begin_on_stream(responder, request, peer, usage, query);
             *asked += 1;
         });
         if session.failure().is_some() {
@@ -298,8 +294,9 @@ impl<B: AsRef<[u8]>> Batch<B> {
                 waits.park(pending, connection, responder.save(*query), wait);
                 continue;
             }
-            let response = match responder.respond(query, &connection.peer, unix_ms) {
-                Outcome::Ready(response) => response,
+            let outcome = responder.respond(query, &connection.peer, unix_ms);
+            let response = match outcome {
+                Outcome::Ready(ref response) => response,
                 Outcome::OnDisk(hash) if waits.disk.has_room() => {
                     let wait = waits.disk.read_for(*id, hash);
                     waits.park(pending, connection, responder.save(*query), Some(wait));
@@ -309,10 +306,10 @@ impl<B: AsRef<[u8]>> Batch<B> {
                     waits.send(pending, connection, responder.save(*query), *errand);
                     continue;
                 }
-                _ => responder.refuse(Status::Unavailable, &connection.peer),
+                _ => &responder.refuse(Status::Unavailable, &connection.peer),
             };
             let status = response.status;
-            if encode(&response, query.sent_method, *reply_to, clock, outputs, connection) {
+            if encode(response, query.sent_method, *reply_to, clock, outputs, connection) {
                 counters.count_response(status);
                 responder.log(query, &connection.peer, status, unix_ms);
             }
@@ -322,17 +319,25 @@ impl<B: AsRef<[u8]>> Batch<B> {
     }
 }
 
+/// Gives the place of the request's query, for the responder to fill.
+#[inline(always)]
+fn enqueue(pending: &mut Vec<Pending>, connection: usize, reply_to: ReplyTo) -> &mut Query {
+    let query = Query::refused(Status::Unavailable);
+    &mut pending.push_mut(Pending { connection, reply_to, query }).query
+}
+
 #[inline(always)]
 fn begin_on_stream<B: AsRef<[u8]>>(
     responder: &mut Responder<B>,
     request: Result<&Request<'_>, Status>,
     peer: &Peer,
     usage: &mut Usage,
-) -> Query {
+    query: &mut Query,
+) {
     *usage = request.map_or(Usage::Other, |request| usage_after(*usage, request, peer));
     match request {
-        Ok(request) => responder.begin(request, peer),
-        Err(status) => Query::refused(status),
+        Ok(request) => responder.begin(request, peer, query),
+        Err(status) => *query = Query::refused(status),
     }
 }
 

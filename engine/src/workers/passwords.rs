@@ -6,16 +6,15 @@ use super::{
 };
 use crate::{
     clock::Now,
-    errand::{Finding, Guess},
+    errand::{Finding, Guess, Guessers, Report},
     reactor::Reply,
     respond::Client,
 };
 use carom_link::PasswordHash;
 use crossbeam_channel::{Receiver, Sender};
-use hashbrown::{DefaultHashBuilder, HashMap};
+use hashbrown::HashMap;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use std::hash::BuildHasher;
 use subtle::ConstantTimeEq;
 
 const KNOWN_MAX: usize = 10_000;
@@ -23,7 +22,6 @@ const KNOWN_MAX: usize = 10_000;
 pub struct Passwords {
     guesses: Guesses,
     digester: Hmac<Sha256>,
-    link_hasher: DefaultHashBuilder,
     /// The right password of each hash that has been given one. Argon2 runs no more for those.
     known: HashMap<Vec<u8>, Digest>,
     /// Visitors who send the same password at once share one check.
@@ -46,7 +44,6 @@ impl Passwords {
         let passwords = Self {
             guesses: Guesses::default(),
             digester: Hmac::new_from_slice(&key).expect("HMAC takes a key of any length"),
-            link_hasher: DefaultHashBuilder::default(),
             known: HashMap::new(),
             unchecked: HashMap::new(),
             lanes,
@@ -61,10 +58,8 @@ impl Passwords {
             .finalize()
             .into_bytes()
             .into();
-        let guesser = Guesser {
-            client: guess.address.map(Client::of).unwrap_or_default(),
-            link: self.link_hasher.hash_one(&guess.hash),
-        };
+        let link = guess.link();
+        let guesser = Guesser { client: guess.address.map(Client::of).unwrap_or_default(), link };
         let now_ms = Now::read().steady_ms;
         // Only its own sender may join a check for free. Anyone else could guess without limit
         // while a right password is being checked.
@@ -73,10 +68,13 @@ impl Passwords {
         let lane = if is_prompt { &self.lanes.prompt } else { &self.lanes.paced };
         let is_full = lane.is_full() && !self.known.contains_key(&guess.hash);
         if !is_repeat && is_full {
-            return reply.find(Finding::Unavailable);
+            return match is_prompt {
+                true => reply.find(Finding::Unavailable),
+                false => reply.send(Report::Refused(Guessers::All { link })),
+            };
         }
         if !is_repeat && !self.guesses.admit(guesser, now_ms) {
-            return reply.find(Finding::TooManyGuesses);
+            return reply.send(Report::Refused(Guessers::Client { link, address: guess.address }));
         }
         if let Some(right) = self.known.get(&guess.hash) {
             if !bool::from(right.ct_eq(&digest)) {

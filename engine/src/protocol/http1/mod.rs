@@ -117,18 +117,23 @@ impl Decoder {
         on_request: impl FnOnce(&Request<'_>, Persistence),
     ) -> Step {
         let mut slots = [const { MaybeUninit::uninit() }; _];
-        let head = match head::parse(input, options.head_bytes_max, &mut slots) {
+        let mut head = match head::parse(input, options.head_bytes_max, &mut slots) {
             Parsed::Whole(head) => head,
             Parsed::Partial => return Step::NeedsInput,
             Parsed::Refused(status) => return Step::Refused(status),
         };
-        let rest = &input[head.request.text.len()..];
+        let mut rest = &input[head.request.text.len()..];
         let is_form = |body_bytes| options.reads_forms && head.request.may_be_form(body_bytes);
         let cut_off = match head.framing {
             Framing::Length(0) => options.draining && rest.is_empty(),
             Framing::Length(bytes) if is_form(Some(bytes)) => {
-                *input = rest;
-                return self.hold(&head, Body::Sized(bytes as usize), true);
+                let Some((form, behind)) = rest.split_at_checked(bytes as usize) else {
+                    *input = rest;
+                    return self.hold(&head, Body::Sized(bytes as usize), true);
+                };
+                head.request.form = form;
+                rest = behind;
+                options.draining
             }
             Framing::Chunked if is_form(None) || !head.expects_continue => {
                 *input = rest;

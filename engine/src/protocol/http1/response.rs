@@ -15,18 +15,18 @@ pub fn encode(
     date: &Date,
     out: &mut Vec<u8>,
 ) {
-    // The usual answer takes three copies, two of them of a size that the compiler knows.
+    // The usual answer takes four copies, three of them of a size that the compiler knows.
     if let Content::Redirect { location, max_age_s: 0 } = response.content
         && response.status == Status::Found
         && response.hsts_s.is_none()
         && response.http3_port.is_none()
         && persistence == Persistence::Keep
     {
-        let mut ending = *USUAL_ENDING;
-        ending[USUAL_ENDING.len() - date.len() - 4..][..date.len()].copy_from_slice(date);
         out.extend_from_slice(b"HTTP/1.1 302 Found\r\nLocation: ");
         out.extend_from_slice(location);
-        out.extend_from_slice(&ending);
+        out.extend_from_slice(USUAL_ENDING);
+        let date_at = out.len() - date.len() - "\r\n\r\n".len();
+        out[date_at..][..date.len()].copy_from_slice(date);
     } else {
         encode_any(response, method, persistence, date, out);
     }
