@@ -9,7 +9,7 @@ use crate::{
     store::{Cursor, Db, Filter, Store, Stored},
     threads::{Shares, blocking},
 };
-use carom_link::{Key, unicode};
+use carom_link::{Key, signed::SignedPath, unicode};
 use carom_loader::explain::{Explanation, explain};
 use carom_table::{
     Mapping, Record, Snapshot, Table, Takedowns, Target, Visit,
@@ -131,6 +131,12 @@ fn add_records(db: &Db, request: &Request, records: &mut Vec<u8>) -> Result<(), 
             for stored in near.iter().filter(|stored| !stored.link.key.is_rule()) {
                 Record::with_link(&stored.link, |record| record.encode(records));
             }
+        }
+        let signed = SignedPath::parse(request.path.as_bytes());
+        if let Some(key) = signed.and_then(|path| Key::new(domain, path.code, "").ok())
+            && let Some(stored) = links::lookup(db, &key)?
+        {
+            Record::each_of_link(&stored.link, |record| record.encode(records));
         }
         if let Some(settings) = db.domain(domain)? {
             Record::each_of_domain(domain, &settings, |record| record.encode(records));

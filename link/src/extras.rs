@@ -1,6 +1,6 @@
 //! All that a link can do beyond one redirect for everyone. A plain link has none of it.
 
-use crate::{Destination, PasswordHash, Preview, Refusal, Routes, Script};
+use crate::{Destination, PasswordHash, Preview, Refusal, Routes, Script, signed::SigningKey};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -20,6 +20,8 @@ pub struct Extras {
     pub replace_query: bool,
     /// What a regex rule does in place of all the above, and of a destination.
     pub script: Option<Script>,
+    /// For the signed URLs under it. Engines get them in a record of their own, and no export has them.
+    pub signing_keys: Vec<SigningKey>,
     /// It ignores case whatever its domain does. Only control knows of this and of the next.
     pub ignores_case_itself: bool,
     /// The set that a sync has made it for. If it is deleted, that sync has removed it.
@@ -48,6 +50,8 @@ struct Stored {
     replace_query: bool,
     #[serde(skip_serializing_if = "Value::is_null")]
     script: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    signing_keys: Vec<SigningKey>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     ignores_case_itself: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,7 +59,7 @@ struct Stored {
 }
 
 impl Extras {
-    /// Whether it has nothing that an engine has to know.
+    /// Whether it has nothing that bears on the link's own answer.
     pub fn is_empty(&self) -> bool {
         let Self {
             routes,
@@ -67,6 +71,7 @@ impl Extras {
             preview,
             replace_query,
             script,
+            signing_keys: _,
             ignores_case_itself: _,
             set: _,
         } = self;
@@ -110,6 +115,7 @@ impl Extras {
             preview: self.preview.as_deref().map_or(Value::Null, Preview::to_json),
             replace_query: self.replace_query,
             script: self.script.as_ref().map_or(Value::Null, Script::to_json),
+            signing_keys: self.signing_keys.clone(),
             ignores_case_itself: self.ignores_case_itself,
             set: self.set.clone(),
         };
@@ -130,6 +136,7 @@ impl Extras {
             preview: Preview::read(&stored.preview)?,
             replace_query: stored.replace_query,
             script: script.as_ref().map(Script::stored).transpose()?,
+            signing_keys: stored.signing_keys,
             ignores_case_itself: stored.ignores_case_itself,
             set: stored.set,
         };

@@ -21,6 +21,7 @@ mod preview;
 mod refusal;
 pub mod route;
 pub mod script;
+pub mod signed;
 mod status;
 pub mod substitution;
 pub mod unicode;

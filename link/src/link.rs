@@ -2,7 +2,7 @@
 
 use crate::{
     Destination, Expression, Extras, Key, Refusal, Status, condition::Condition,
-    expression::Purpose, quoted, route::Route, script::Pattern, substitution::Substitution,
+    expression::Purpose, quoted, route::Route, script::Pattern, signed, substitution::Substitution,
 };
 use std::{borrow::Cow, ops::Deref};
 
@@ -42,6 +42,7 @@ impl Draft {
         }
         self.check_answer()?;
         self.check_extras()?;
+        self.check_signing()?;
         if self.extras.script.is_some() {
             self.check_script()?;
         } else if self.key.is_regex() {
@@ -88,6 +89,19 @@ impl Draft {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Signed URLs would pass by a password or a limit, which nobody expects.
+    pub fn check_signing(&self) -> Result<(), Refusal> {
+        if self.extras.signing_keys.is_empty() {
+            return Ok(());
+        }
+        if !self.extras.is_empty() {
+            let cause = "a link with signing keys cannot have routes, a schedule, a limit, a form \
+                         or a preview, since its signed URLs would not heed them";
+            return Err(Refusal::new(cause));
+        }
+        signed::code_of(&self.key).map(drop)
     }
 
     /// The rest of its ruleset may count on a rule, so nothing else decides when it applies.
@@ -339,6 +353,9 @@ impl Link {
         self.0.clicks = old.clicks;
         if self.extras.set.is_none() && !old.is_withdrawn() {
             self.set_membership(old.extras.set.as_deref());
+        }
+        if self.suspended != Some(Status::Deleted) {
+            self.0.extras.signing_keys.clone_from(&old.extras.signing_keys);
         }
         // Stores have links from before this was noted.
         if self.ignore_case && old.ignore_case {

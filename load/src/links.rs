@@ -81,6 +81,10 @@ impl Synthetic {
             as usize
     }
 
+    pub fn url(&self, link: u64) -> String {
+        format!("{}{}", self.urls[self.url_of(link)], Self::code(link).escape_ascii())
+    }
+
     /// Writes every link as `{before}code{between}url{after}`.
     pub fn write_all(
         &self,

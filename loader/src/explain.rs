@@ -87,7 +87,8 @@ pub fn explain(
     let outcome = answer(table, &mut lookups, target, visit)?;
     lookups.trace_scripts();
     let ticket = lookups.ask(table, target);
-    let choice = lookups.take(table, ticket, visit)?.and_then(|found| found.choice);
+    let taken = lookups.take(table, ticket, visit)?;
+    let choice = taken.and_then(|found| found.choice);
     let mut explanation = Explanation {
         status: 404,
         location: None,
@@ -118,6 +119,14 @@ pub fn explain(
             ..Match::new(table, found.key.clone())
         });
         occasion = explanation.take_answer(found, visit.unix_ms);
+    }
+    if let Some(found) = taken.filter(|found| found.is_signed) {
+        explanation.note = explanation.note.or(Some(match found.refusal {
+            None => "this is a signed URL under the link",
+            Some(_) => {
+                "no key of the link has signed this URL, or its destination cannot be signed"
+            }
+        }));
     }
     match occasion.and_then(|occasion| lookups.fallback(table, ticket, occasion)) {
         Some((_, Fallback::Redirect(url)))

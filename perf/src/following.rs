@@ -44,6 +44,10 @@ impl Following {
         Ok(Self { control, engine_admin: free_address()?, clicks_at_start, quick: lab.quick })
     }
 
+    pub fn api(&self) -> SocketAddr {
+        self.control.address
+    }
+
     pub fn configure(&self, engine: &mut Command) {
         engine.env("CAROM_API_KEY", KEY);
         engine.args(["--control", &format!("http://{}", self.control.address)]);

@@ -9,6 +9,7 @@ pub mod files;
 pub mod link;
 pub mod listing;
 pub mod servers;
+pub mod signing;
 pub mod visitor;
 
 use crate::config_file::{ConfigFile, UnknownKeys};
@@ -33,6 +34,10 @@ pub enum Command {
     Up(Box<servers::UpCommand>),
     /// Make a short link and print its URL
     Shorten(Box<Calling<api::Shorten>>),
+    /// Print a short URL that carries its destination, and needs no stored link
+    Sign(Calling<signing::Sign>),
+    /// Add, list and remove the keys that sign such URLs
+    SigningKeys(Group<signing::SigningKeys>),
     /// List, show, change and delete links
     Links(Box<Group<api::Links>>),
     /// List, rename and delete tags

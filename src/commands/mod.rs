@@ -16,6 +16,7 @@ mod keys;
 mod lifetime;
 mod links;
 mod owners;
+mod signing;
 mod snapshot;
 mod stats;
 mod sync;
@@ -41,6 +42,10 @@ pub fn run(Cli { command, json }: Cli) -> Result<()> {
         Command::Control(args) => control::run(*args),
         Command::Snapshot(command) => snapshot::run(command, json),
         Command::Shorten(args) => links::shorten(&Client::new(&args.connection)?, args.own, json),
+        Command::Sign(args) => signing::sign(&Client::new(&args.connection)?, args.own, json),
+        Command::SigningKeys(args) => {
+            signing::keys(&Client::new(&args.connection)?, args.command, json)
+        }
         Command::Links(args) => links::run(&Client::new(&args.connection)?, args.command, json),
         Command::Stats(args) => stats::run(&Client::new(&args.connection)?, args.own, json),
         Command::Data(args) => stats::data(&Client::new(&args.connection)?, args.command, json),

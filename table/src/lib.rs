@@ -38,6 +38,6 @@ pub use location::form_decoded;
 pub use memory::{Mapping, prefetch_all};
 pub use record::Record;
 pub use resolve::{Lookups, Target, Ticket};
-pub use rules::{Fallback, Matcher, Occasion, Rules, Takedowns};
+pub use rules::{Fallback, Matcher, Occasion, Rules, Signer, Takedowns};
 pub use snapshot::Snapshot;
 pub use table::{Stall, Table};

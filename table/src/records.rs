@@ -1,6 +1,6 @@
 //! The records that carry a link, or a domain's settings, to engines.
 
-use crate::{Key, Occasion, Record, extension, key::Kind, rules::OWNED};
+use crate::{Key, Occasion, Record, Signer, extension, key::Kind, rules::OWNED};
 use carom_link::{DomainSettings, Link, Status, pattern};
 
 impl Record<'_> {
@@ -35,6 +35,14 @@ impl Record<'_> {
             expires_at_ms: if link.is_used_up() { Some(0) } else { link.expires_at_ms },
             ..plain
         })
+    }
+
+    /// Lends that record, and that of its signing keys if it has any.
+    pub fn each_of_link(link: &Link, mut use_it: impl FnMut(&Record<'_>)) {
+        Self::with_link(link, &mut use_it);
+        if !link.extras.signing_keys.is_empty() {
+            Signer::with_record(link, use_it);
+        }
     }
 
     /// Lends one record for each of a domain's fallbacks, and one for whether it is owned. That of

@@ -1,4 +1,4 @@
-//! From a request's host and target to its record: an exact key, then a rule.
+//! From a request's host and target to its record: a signed URL's link, an exact key, then a rule.
 //!
 //! A lookup is two dependent cache misses. [`Lookups`] overlaps those of many requests: `ask`
 //! hashes a key, `prefetch` fetches all buckets and records, and `take` finds both in the cache.
@@ -7,10 +7,11 @@ use crate::{
     Compiled, Fallback, Found, Matcher, Occasion, Record, Stall, Status, Table, Takedowns,
     Uncompiled, Visitor,
     evaluate::{Evaluation, Evaluator},
-    key, location,
+    location,
     shapes::kind,
     spellings::{self, SPELLINGS, Speller},
 };
+use carom_link::signed::SignedPath;
 
 /// What a request asks for, still percent-encoded.
 #[derive(Clone, Copy, Debug, Default)]
@@ -140,6 +141,14 @@ impl Lookups {
         visitor: &impl Visitor,
     ) -> Result<Option<Found<'t>>, Stall> {
         let Asked { bounds, key, hash, next_spelling } = self.asked[ticket.0 as usize];
+        // Ahead of all else, so that nobody's link or rule can catch another's signed URLs.
+        if table.rules.has_signers()
+            && let Some(path) = SignedPath::parse(target_at(&self.text, bounds).path)
+            && let host = target_at(&self.text, bounds).host
+            && let Some(signer) = table.rules.signer(host, path.code, &mut self.matcher)
+        {
+            return Ok(Some(signer.answer(&path, &table.takedowns, &mut self.matcher.location)));
+        }
         let mut first = None;
         if next_spelling != 0 {
             first = table.get_hashed(hash, &self.text[key[0] as usize..key[1] as usize])?;
@@ -194,16 +203,16 @@ impl Lookups {
     /// One such destination takes the whole link down, or its routes could show moderators one
     /// site and everyone else another.
     fn is_taken_down(&self, found: &Found<'_>, takedowns: &Takedowns) -> Result<bool, Stall> {
-        let mut is_covered = takedowns.covers(self.destination(&found.record));
+        let mut is_covered = takedowns.covers(self.destination(found));
         if let Some(choice) = &found.choice {
             choice.extension.each_destination(&mut |url| is_covered |= takedowns.covers(url))?;
         }
         Ok(is_covered)
     }
 
-    /// With what a rule has captured filled in.
-    fn destination<'a>(&'a self, record: &Record<'a>) -> &'a [u8] {
-        if key::is_marked(record.key) { &self.matcher.location } else { record.destination }
+    /// With what a rule has captured filled in, or as a signed URL has brought it.
+    fn destination<'a>(&'a self, found: &Found<'a>) -> &'a [u8] {
+        if found.is_composed() { &self.matcher.location } else { found.record.destination }
     }
 
     /// The `Location` for what `take` has just given. `scratch` takes it if it has to be put
@@ -215,7 +224,7 @@ impl Lookups {
         found: &Found<'a>,
         scratch: &'a mut Vec<u8>,
     ) -> &'a [u8] {
-        if !key::is_marked(found.record.key) && !found.record.forward_query {
+        if !found.is_composed() && !found.record.forward_query {
             return found.record.destination;
         }
         scratch.clear();
@@ -226,7 +235,7 @@ impl Lookups {
     /// Appends the `Location` for what `take` has just given.
     #[inline]
     pub fn write_location(&self, ticket: Ticket, found: &Found<'_>, out: &mut Vec<u8>) {
-        let destination = self.destination(&found.record);
+        let destination = self.destination(found);
         let query = if found.record.forward_query { self.target(ticket).query } else { b"" };
         if query.is_empty() {
             return out.extend_from_slice(destination);

@@ -25,6 +25,7 @@ mod peers;
 mod protected;
 mod released;
 mod sign_in;
+mod signed;
 mod sockets;
 mod steering;
 mod vitess;

@@ -49,6 +49,7 @@ mod routes;
 mod searching;
 mod sessions;
 mod settings;
+mod signed;
 mod sink;
 mod snapshots;
 mod syncing;

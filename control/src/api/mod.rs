@@ -37,6 +37,7 @@ mod session;
 mod sets;
 mod shlink;
 mod sign_in;
+mod signing;
 mod spend;
 mod tags;
 mod tickets;
@@ -74,11 +75,13 @@ pub fn router(app: Arc<App>) -> Router {
         analytics::report, overview::of_one,
         visits::list,
         qr::draw,
+        signing::list_keys, signing::add_key, signing::remove_key,
     );
     let (older_name, _) = links.clone().split_for_parts();
     let version_1 = guarded!(&app;
         bulk::create, bulk_edit::edit, bulk_edit::delete,
         explain::explain,
+        signing::sign,
         tags::list, tags::rename, tags::delete,
         transfer::import, transfer::export,
         sets::list, sets::sync, sets::roll_back, sets::place,

@@ -71,6 +71,8 @@ pub struct LinkView {
     confirm: bool,
     /// Visitors have to give a password.
     has_password: bool,
+    /// Signed URLs can lie under it.
+    has_signing_keys: bool,
     /// What a chat app shows for it.
     #[schema(value_type = Option<schemas::Preview>)]
     preview: Option<Value>,
@@ -139,6 +141,7 @@ impl LinkView {
             spent_clicks: link.spent_clicks,
             confirm: link.extras.confirm,
             has_password: link.extras.password.is_some(),
+            has_signing_keys: !link.extras.signing_keys.is_empty(),
             preview: link.extras.preview.map(|preview| preview.to_json()),
             replace_query: link.extras.replace_query,
             script: link.extras.script.map(|script| script.to_json()),

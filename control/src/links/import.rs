@@ -266,6 +266,7 @@ impl Judge {
         if let Some(old) = &old {
             // A code never passes to another owner, and keeps its history.
             link.succeed(&old.link);
+            link.check_signing()?;
             if *link == old.link {
                 return Ok(Effect::Unchanged);
             }

@@ -21,6 +21,7 @@ pub mod quota;
 mod saver;
 pub mod schemas;
 pub mod sets;
+pub mod signing;
 mod state;
 pub mod upload;
 pub mod utm;

@@ -46,6 +46,13 @@ fn check_none_shadows(store: &Store, links: &[Stored]) -> Result<(), Error> {
                     key.to_string()
                 )));
             }
+            // Its owner may know their secrets, and sign what nothing has screened.
+            if !stored.link.extras.signing_keys.is_empty() && stored.owner() != FIRST_OWNER {
+                return Err(Error::Conflict(format!(
+                    "{:?} has signing keys; remove them before the domain is shared",
+                    key.to_string()
+                )));
+            }
             let reach = Reach { key, ignore_case: stored.link.ignore_case };
             if db.has_rival_with_no_domain(reach, stored.owner())? {
                 return Err(Error::Conflict(format!(

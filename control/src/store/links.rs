@@ -8,7 +8,7 @@ use super::{
 };
 use crate::Error;
 use carom_link::{Destination, Draft, Extras, Key, Link, Status};
-use carom_table::Record;
+use carom_table::{Record, Signer};
 
 /// No request and no file can name this domain.
 const FORGOTTEN: &str = "forgotten link";
@@ -207,7 +207,7 @@ impl Tx<'_> {
         self.known.borrow_mut().without_rival = None;
         new.with_row(|row| self.insert(&tables::LINKS, row))?;
         self.note_change(None, &new);
-        Record::with_link(&new.link, |record| self.records.push_link(new.id, record));
+        Record::each_of_link(&new.link, |record| self.records.push_link(new.id, record));
         Ok(new)
     }
 
@@ -295,7 +295,10 @@ impl Tx<'_> {
                 Record { key: old_key.as_bytes(), status: Status::Removed, ..Record::default() };
             self.records.push_link(new.id, &removal);
         }
-        Record::with_link(&new.link, |record| self.records.push_link(new.id, record));
+        if !old.link.extras.signing_keys.is_empty() && new.link.extras.signing_keys.is_empty() {
+            Signer::with_record(&old.link.tombstone(), |removal| self.records.push(removal));
+        }
+        Record::each_of_link(&new.link, |record| self.records.push_link(new.id, record));
         Ok(new)
     }
 }

@@ -15,7 +15,7 @@ impl Store {
         let mut builder = Builder::new(path)?;
         self.each_page(&Filter::everything(), |links| {
             for stored in links {
-                Record::with_link(&stored.link, |record| builder.add(record, stored.id as u64));
+                Record::each_of_link(&stored.link, |record| builder.add(record, stored.id as u64));
             }
             Ok(())
         })?;

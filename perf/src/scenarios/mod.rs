@@ -20,6 +20,7 @@ mod regexes;
 mod routes;
 mod rules;
 mod scaling;
+mod signed;
 mod sizes;
 mod soak;
 mod staying;
@@ -33,7 +34,7 @@ use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 28] = [
+pub const ALL: [(&str, Scenario); 29] = [
     ("visit", visit::beside_peers),
     ("staying", staying::visitors_who_never_close),
     ("endings", endings::of_browsers_that_stay),
@@ -51,6 +52,7 @@ pub const ALL: [(&str, Scenario); 28] = [
     ("regexes", regexes::beside_nginx),
     ("tree", tree::beside_apache),
     ("passwords", passwords::beside_other_links),
+    ("signed", signed::beside_stored_links),
     ("connections", connections::idle_and_greedy),
     ("scaling", scaling::threads_and_processes),
     ("writes", writes::through_control),

@@ -20,7 +20,11 @@ use crate::{
     extension::{self, Extension, Fields, Unreadable, number, tag},
 };
 use budget::Budget;
-use carom_link::{expression::Scratch, key::Kind, route::DEFAULT_LABEL};
+use carom_link::{
+    expression::Scratch,
+    key::{Kind, is_marked},
+    route::DEFAULT_LABEL,
+};
 use expressions::Expressions;
 use std::{cell::OnceCell, net::IpAddr};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -34,9 +38,17 @@ pub struct Found<'t> {
     pub choice: Option<Choice<'t>>,
     /// The status that a script gives in place of the record's 410, such as 403.
     pub refusal: Option<u16>,
+    /// The request is a signed URL under the link, and has brought its own destination.
+    pub is_signed: bool,
 }
 
 impl<'t> Found<'t> {
+    /// Whether its destination has been put together for this request, and is not the record's.
+    #[inline(always)]
+    pub(crate) fn is_composed(&self) -> bool {
+        self.is_signed || is_marked(self.record.key)
+    }
+
     /// Whether a ruleset gave it. Any other regex rule has made a choice.
     pub fn is_scripted(&self) -> bool {
         self.choice.is_none() && Kind::of(self.record.key) == Kind::Regex
@@ -44,7 +56,7 @@ impl<'t> Found<'t> {
 
     #[inline(always)]
     pub(crate) fn plain(record: Record<'t>) -> Self {
-        Self { record, choice: None, refusal: None }
+        Self { record, choice: None, refusal: None, is_signed: false }
     }
 }
 
@@ -159,11 +171,11 @@ impl<'a> Evaluation<'a> {
         if is_over && status.redirects() {
             let record = ended(record.key, extension.expired_url);
             let choice = Choice { route: b"", variant: b"", ..choice };
-            return Ok(Some(Found { record, choice: Some(choice), refusal: None }));
+            return Ok(Some(Found { choice: Some(choice), ..Found::plain(record) }));
         }
         let cache_s = if extension.depends_on_visitor() { Some(0) } else { record.cache_s };
         let record = Record { status, destination: taken.destination, cache_s, ..record };
-        Ok(Some(Found { record, choice: Some(choice), refusal: None }))
+        Ok(Some(Found { choice: Some(choice), ..Found::plain(record) }))
     }
 
     fn first_route<'t>(

@@ -1,5 +1,5 @@
-//! What is not found by one hash: pattern and regex rules, each domain's fallbacks, and takedowns.
-//! All travel as records under marked keys, and are compiled here, away from the reactors.
+//! What is not found by one hash: pattern and regex rules, each domain's fallbacks, signing keys and
+//! takedowns. All travel as records under marked keys, and are compiled here, away from the reactors.
 
 mod fallbacks;
 mod find;
@@ -8,6 +8,7 @@ mod regex;
 mod regex_index;
 mod rule;
 mod rulesets;
+mod signers;
 mod starts;
 mod takedowns;
 mod template;
@@ -16,6 +17,7 @@ mod trie;
 pub(crate) use fallbacks::OWNED;
 pub use fallbacks::{Fallback, Occasion};
 pub use find::Matcher;
+pub use signers::Signer;
 pub use takedowns::Takedowns;
 
 use crate::{
@@ -44,6 +46,8 @@ struct Domain {
     /// By name, and by the one scheme that each may be for.
     rulesets: BTreeMap<(Box<str>, Option<Scheme>), Ruleset>,
     fallbacks: Vec<(Occasion, Fallback)>,
+    /// By their links' codes.
+    signers: HashMap<Box<[u8]>, Signer>,
     is_owned: bool,
 }
 
@@ -60,6 +64,7 @@ pub struct Rules {
     has_files: bool,
     has_rulesets: bool,
     has_owned_domains: bool,
+    has_signers: bool,
 }
 
 fn has_script(record: &Record<'_>) -> bool {
@@ -141,6 +146,9 @@ impl Rules {
         } else if name == OWNED.as_bytes() {
             self.has_owned_domains = true;
             self.domain_mut(record.key).is_owned = true;
+        } else if let Some((code, signer)) = Signer::read(record) {
+            self.has_signers = true;
+            self.domain_mut(record.key).signers.insert(code.into(), signer);
         }
     }
 
@@ -181,6 +189,23 @@ impl Rules {
     #[inline(always)]
     pub(crate) fn has_files(&self) -> bool {
         self.has_files
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_signers(&self) -> bool {
+        self.has_signers
+    }
+
+    /// That of the link which answers for `code` on `host`.
+    pub(crate) fn signer(
+        &self,
+        host: &[u8],
+        code: &[u8],
+        matcher: &mut Matcher,
+    ) -> Option<&Signer> {
+        let mut found = None;
+        self.domains(host, &mut matcher.host, |domain| found = found.or(domain.signers.get(code)));
+        found
     }
 
     /// Whether only keys that name this host answer on it.

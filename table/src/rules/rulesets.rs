@@ -65,11 +65,7 @@ impl ScriptRule {
 
     fn answer(&self, status: Status, refusal: Option<u16>) -> Found<'_> {
         let Record { key, cache_s, .. } = self.record();
-        Found {
-            record: Record { key, status, cache_s, ..Record::default() },
-            choice: None,
-            refusal,
-        }
+        Found { refusal, ..Found::plain(Record { key, status, cache_s, ..Record::default() }) }
     }
 }
 

@@ -37,6 +37,8 @@ fn furnish(site: &Site, bea: &Api) -> Ids {
         });
         bea.expect(201, "POST links", link);
     }
+    bea.expect(201, "POST links", json!({"long_url": url, "custom_alias": "signs"}));
+    bea.expect(201, "POST links/signs/signing-keys", json!({}));
     for version in 0..2 {
         bea.expect(200, "PUT sets/site", format!("synced\t{url}{version}\n"));
     }
@@ -60,6 +62,7 @@ fn holdings(site: &Site, bea: &Api) -> Vec<String> {
     let paths = [
         "export?format=jsonl&with_deleted=true",
         "links",
+        "links/signs/signing-keys",
         "domains",
         "owners/bea",
         "webhooks",

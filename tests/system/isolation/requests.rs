@@ -6,7 +6,7 @@ use crate::harness::Site;
 use serde_json::{Value, json};
 
 const TAKEN: &str = "https://example.org/taken";
-const CODES: [&str; 5] = ["known", "common", "anywhere", "fresh", "blog%2F*"];
+const CODES: [&str; 6] = ["signs", "known", "common", "anywhere", "fresh", "blog%2F*"];
 const DOMAINS: [&str; 2] = ["bea.example", "shared.example"];
 
 pub struct Ids {
@@ -143,6 +143,7 @@ fn pairs_of(parameter: &Value) -> Vec<String> {
         "code" => CODES.to_vec(),
         "tag" | "q" => vec!["spring"],
         "sort" => vec!["clicks"],
+        "number" => vec!["1"],
         "on_conflict" => vec!["replace"],
         "referrer" => vec!["(direct)"],
         "device" => vec!["Desktop"],
@@ -217,6 +218,12 @@ fn our_bodies(site: &Site, operation: &str) -> Vec<String> {
             })
             .collect(),
         "set_domain" => vec![json!({"root_url": TAKEN}), json!({"owner": "ann"}), json!({"owner": null})],
+        "sign_url" => [json!({"domain": "bea.example"}), json!({"short_code": "signs"})]
+            .map(|mut asked| {
+                asked["long_url"] = TAKEN.into();
+                asked
+            })
+            .into(),
         "rename_tag" => vec![json!({"name": "taken"})],
         "create_webhook" | "edit_webhook" => vec![webhook],
         "create_key" => vec![json!({"name": "spy", "role": "editor", "owner": "bea"})],
@@ -225,7 +232,7 @@ fn our_bodies(site: &Site, operation: &str) -> Vec<String> {
         "edit_key" => vec![json!({"rate_limit": 1})],
         "report_link" => vec![json!({"url": "https://bea.example/known"})],
         "review_report" => vec![json!({"decision": "block"})],
-        "replay_webhook" | "take_down" | "restore_backup" | "send_clicks" | "send_cdn_log" | "spend_clicks" => vec![json!({})],
+        "add_signing_key" | "replay_webhook" | "take_down" | "restore_backup" | "send_clicks" | "send_cdn_log" | "spend_clicks" => vec![json!({})],
         other => panic!("say what to send to {other}"),
     };
     bodies.iter().map(Value::to_string).collect()

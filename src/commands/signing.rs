@@ -1,0 +1,58 @@
+//! `carom sign` and `carom signing-keys`
+
+use super::{
+    columns,
+    links::{Found, expiry},
+    print, text,
+};
+use crate::{
+    args::signing::{Sign, SigningKeys},
+    client::Client,
+};
+use anyhow::Result;
+use serde_json::json;
+
+const ROUTE: &str = "/signing-keys";
+
+pub fn sign(client: &Client, Sign { url, expires, link, domain }: Sign, json: bool) -> Result<()> {
+    let expires_at = expires.as_deref().map(expiry).transpose()?;
+    let asked =
+        json!({"long_url": url, "expires_at": expires_at, "short_code": link, "domain": domain});
+    let signed = client.call("POST", "sign", &asked)?;
+    print(json, &signed, text(&signed["short_url"]))
+}
+
+pub fn keys(client: &Client, command: SigningKeys, json: bool) -> Result<()> {
+    match command {
+        SigningKeys::Add { link, delay } => {
+            let path = Found::new(client, link)?.path(ROUTE);
+            let key = client.call("POST", &path, &json!({"delay_seconds": delay}))?;
+            let number = text(&key["number"]);
+            match (key["state"] == "pending", key["awaited_engine"].as_str()) {
+                (false, _) => say!("added key {number}, which signs from now on"),
+                (true, Some(engine)) => {
+                    say!("added key {number}, which is pending until {engine} confirms it");
+                }
+                (true, None) => {
+                    say!("added key {number}, which is pending until {}", text(&key["signs_from"]));
+                }
+            }
+            if key["secret"].is_null() {
+                say!(
+                    "on a shared domain only admins see secrets, so sign with `carom sign --link`"
+                );
+            }
+            print(json, &key, text(&key["secret"]))
+        }
+        SigningKeys::List(link) => {
+            let all = client.get(&Found::new(client, link)?.path(ROUTE))?;
+            let shown = ["number", "state", "created_at", "signs_from", "awaited_engine"];
+            print(json, &all, columns(&all["signing_keys"], &shown))
+        }
+        SigningKeys::Remove { link, number } => {
+            let path = Found::new(client, link)?.path(ROUTE);
+            client.send("DELETE", &format!("{path}&number={number}"), ())?;
+            print(json, &json!({"removed": number}), format!("key {number} is removed"))
+        }
+    }
+}
