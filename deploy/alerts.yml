@@ -79,6 +79,11 @@ groups:
         for: 2m
         labels: {severity: page}
         annotations: {summary: Control cannot lease codes and will run out}
+      - alert: CaromEdgeFailing
+        expr: carom_edges_failing > 0
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: A CDN's edge gets no changes or takedowns}
       - alert: CaromKeyspaceLow
         expr: carom_keyspace_used_ratio > 0.8 < 1
         for: 10m

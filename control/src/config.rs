@@ -2,7 +2,7 @@
 
 use crate::{
     abuse::Abuse,
-    jobs::{acme::Acme, archive::Archive},
+    jobs::{acme::Acme, archive::Archive, edge::Edge},
     people::Oidc,
     store::EventRetention,
 };
@@ -58,6 +58,8 @@ pub struct Config {
     pub kafka: Option<String>,
     pub archive: Option<Archive>,
     pub purge_webhook: Option<String>,
+    /// The CDNs' stores that get a copy of the plain links.
+    pub edges: Vec<Edge>,
     pub abuse: Abuse,
     pub acme: Option<Acme>,
     /// An OpenTelemetry collector.

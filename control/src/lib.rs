@@ -52,6 +52,7 @@ pub use error::Error;
 pub use jobs::{
     acme::{Acme, LETS_ENCRYPT},
     archive::Archive,
+    edge::Edge,
 };
 pub use people::{Grant, Oidc};
 pub use server::Control;

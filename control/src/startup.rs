@@ -8,7 +8,7 @@ use crate::{
     api::App,
     config::Config,
     directory::Directory,
-    jobs::{acme, archive, other_controls, purge, rescan, threat_scan, unsound, upkeep},
+    jobs::{acme, archive, edge, other_controls, purge, rescan, threat_scan, unsound, upkeep},
     links::{Gate, PublicUrl, passwords::Passwords},
     mint::{Minter, etcd::Etcd},
     outbound,
@@ -69,6 +69,7 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
         resolver: Resolver::new(store.clone()),
         courier: Courier::new(&config.outbound_tls, config.webhook_networks.clone()),
         failing_webhooks: Arc::default(),
+        failing_edges: Arc::default(),
         provider: config.oidc.clone().map(|oidc| Provider::new(oidc, agent.clone())).transpose()?,
         config,
         store,
@@ -166,6 +167,7 @@ pub fn start_jobs(app: &App) {
         let webhook = purge::Webhook { url: url.clone(), agent: agent.clone(), public_url };
         tokio::spawn(purge::run(store.clone(), webhook));
     }
+    edge::start(&config.edges, store, agent, app.gate.public_url.host(), &app.failing_edges);
     if let Some((kafka, warehouse)) = app.analytics.kafka() {
         tokio::spawn(kafka.consume(store.clone(), warehouse));
     }

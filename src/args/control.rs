@@ -189,6 +189,15 @@ pub struct Systems {
     /// POST the short URLs that have changed to this URL, to purge them from a CDN
     #[arg(long, env = "CAROM_PURGE_WEBHOOK", hide_env_values = true, value_name = "URL")]
     pub purge_webhook: Option<url::Url>,
+    /// Keep the plain links in a namespace of Workers KV: cloudflare://TOKEN@ACCOUNT_ID/NAMESPACE_ID; may be given more than once
+    #[arg(
+        long,
+        env = "CAROM_EDGE",
+        hide_env_values = true,
+        value_delimiter = ',',
+        value_name = "URL"
+    )]
+    pub edge: Vec<String>,
 }
 
 #[derive(Args)]

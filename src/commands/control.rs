@@ -5,8 +5,8 @@ use crate::{
     args::servers::{ControlCommand, Migrate, SQLITE},
     credentials,
 };
-use anyhow::Result;
-use carom_control::{Archive, Config, Control, store::EventRetention};
+use anyhow::{Result, anyhow};
+use carom_control::{Archive, Config, Control, Edge, store::EventRetention};
 use carom_link::destination::Policy;
 use std::{sync::Arc, time::Duration};
 
@@ -27,6 +27,7 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
         clickhouse_erasure_delay: Duration::from_secs(systems.clickhouse_erasure_delay_s.into()),
         kafka: systems.kafka,
         purge_webhook: systems.purge_webhook.map(Into::into),
+        edges: edges(&systems.edge)?,
         archive: archive.map(|archive| Archive {
             put: Arc::new(move |name, file| archive.put(name, file)),
             every,
@@ -75,6 +76,11 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
     lifetime.wait(|| tracing::warn!("control is upgraded by a restart, which stops no redirect"));
     control.drain();
     Ok(())
+}
+
+/// Not left to the parser of flags, whose errors would show the token.
+fn edges(urls: &[String]) -> Result<Vec<Edge>> {
+    urls.iter().map(|url| url.parse().map_err(|cause| anyhow!("--edge: {cause}"))).collect()
 }
 
 pub fn migrate(Migrate { from, store, abandon, data }: Migrate, json: bool) -> Result<()> {

@@ -13,6 +13,7 @@ mod cluster;
 mod dashboard;
 mod database_tls;
 mod databases;
+mod edge;
 mod flood_of_changes;
 mod full_disk;
 mod http3;

@@ -44,6 +44,7 @@ pub struct App {
     pub resolver: Resolver,
     pub courier: Courier,
     pub failing_webhooks: Arc<AtomicUsize>,
+    pub failing_edges: Arc<AtomicUsize>,
     pub agent: ureq::Agent,
     pub api: Memory,
     pub draining: watch::Sender<bool>,

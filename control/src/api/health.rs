@@ -83,6 +83,11 @@ pub async fn metrics(State(app): Shared) -> Result<String, Error> {
             "Webhooks whose last attempt by this control has failed.",
             app.failing_webhooks.load(Relaxed) as f64,
         ),
+        (
+            "edges_failing",
+            "Edges that this control's last attempt has not brought up to date.",
+            app.failing_edges.load(Relaxed) as f64,
+        ),
         ("feed_sequence", "The number of the last commit.", head.sequence as f64),
         ("engines_connected", "Engines that writes wait for.", engines.len() as f64),
         (

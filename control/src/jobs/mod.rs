@@ -3,6 +3,7 @@
 pub mod acme;
 pub mod archive;
 mod clock;
+pub mod edge;
 pub mod other_controls;
 pub mod purge;
 pub mod rescan;

@@ -1,7 +1,10 @@
 //! Links that the same request could reach: through a domain, a query, a trailing slash,
 //! punctuation or letter case. All of them have one stem.
 
-use super::{Db, Stored, value::params};
+use super::{
+    Db, Stored,
+    value::{Row, params},
+};
 use crate::Error;
 use carom_link::Key;
 
@@ -34,6 +37,25 @@ impl Db {
                 row.take::<i64>()
             })?;
         near.into_iter().filter_map(|id| self.link_by_id(id).transpose()).collect()
+    }
+
+    /// The keys with this stem on one domain or on all, deleted links' too. `None` if there are too
+    /// many to compare.
+    pub fn keys_with_stem(
+        &self,
+        stem: &[u8],
+        domain: Option<&str>,
+    ) -> Result<Option<Vec<Key>>, Error> {
+        let table_key = |row: &mut Row<'_>| Ok(Stored::read(row)?.link.table_key().into_owned());
+        let keys = match domain {
+            Some(domain) => {
+                self.all(self.sql.links_on_domain, params![stem, domain, COMPARED_MAX], table_key)?
+            }
+            None => {
+                self.all(self.sql.links_on_any_domain, params![stem, COMPARED_MAX], table_key)?
+            }
+        };
+        Ok(Some(keys).filter(|keys| keys.len() < COMPARED_MAX))
     }
 
     /// Whether it overlaps a link that is not `owner`'s. On an owned domain, no such link answers.

@@ -24,6 +24,8 @@ pub struct Statements {
     // Many links. To keep a result small, `extras` of over 2 KiB come as no bytes.
     /// Stem, domain, limit.
     pub links_on_domain: &'static str,
+    /// Stem, limit.
+    pub links_on_any_domain: &'static str,
     /// An id and a limit. Those that name an owner or a domain take it first.
     pub links_after: &'static str,
     pub links_before: &'static str,

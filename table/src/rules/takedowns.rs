@@ -27,7 +27,7 @@ impl Takedowns {
         self.0.insert(domain.into());
     }
 
-    pub(crate) fn is_key(key: &[u8]) -> bool {
+    pub fn is_key(key: &[u8]) -> bool {
         key::is_marked(key) && {
             let fields = Fields::of(key);
             fields.kind == Kind::Fallback && fields.path == MARK.as_bytes()

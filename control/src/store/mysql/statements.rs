@@ -60,6 +60,7 @@ pub static STATEMENTS: Statements = Statements {
         FROM links FORCE INDEX (links_by_code)
         WHERE stem_hash = unhex(sha2(?, 256)) AND domain = ? AND key_hash = unhex(sha2(?, 256))",
     links_on_domain: links!("WHERE stem_hash = unhex(sha2(?, 256)) AND domain = ? LIMIT ?"),
+    links_on_any_domain: links!("WHERE stem_hash = unhex(sha2(?, 256)) LIMIT ?"),
     links_after: links!("WHERE id > ? ORDER BY id LIMIT ?"),
     links_before: links!("WHERE id < ? ORDER BY id DESC LIMIT ?"),
     owners_links_after: links!(
