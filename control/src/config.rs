@@ -2,6 +2,7 @@
 
 use crate::{
     abuse::Abuse,
+    analytics::regions::Region,
     jobs::{acme::Acme, archive::Archive, edge::Edge},
     people::Oidc,
     store::EventRetention,
@@ -56,6 +57,12 @@ pub struct Config {
     pub redis: Option<String>,
     pub clickhouse: Option<String>,
     pub kafka: Option<String>,
+    /// The topic that gets one event for each click.
+    pub kafka_events: Option<String>,
+    /// This control's, whose engines' clicks it counts.
+    pub region: Option<String>,
+    /// All of them, its own too.
+    pub regions: Vec<Region>,
     pub archive: Option<Archive>,
     pub purge_webhook: Option<String>,
     /// The CDNs' stores that get a copy of the plain links.

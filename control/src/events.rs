@@ -2,7 +2,7 @@
 
 use crate::{
     Error,
-    links::{Gate, State, short_code},
+    links::{Gate, PublicUrl, State, short_code},
     mint::code::base62,
     store::{Click, Db, Event, EventType, NumberedEvent, What},
 };
@@ -123,31 +123,47 @@ pub fn id_of(prefix: &str, numbers: &[u64]) -> String {
 }
 
 impl EventView {
-    fn new(db: &Db, gate: &Gate, owner: String, event: Event<'_>) -> Result<Self, Error> {
+    /// Without what a change has left in the store.
+    pub fn bare(public_url: &PublicUrl, owner: String, event: Event<'_>) -> Self {
         let kind = event.kind();
         let (id, mut data) = match event.what {
             What::Clicked(click) => (id_of("evt", &click.source), EventData::of_click(click)),
-            What::Changed(_, version) => {
-                let mut data = EventData { version: Some(version), ..EventData::default() };
-                if let Some(now) = db.link_by_id(event.link_id)?
-                    && !now.is_deleted()
-                    && now.owner() == owner
-                    && now.link.created_at_ms == Some(event.link_created_at_ms)
-                {
-                    data.status = Some(State::of(gate, &now.link));
-                    let link = now.link.into_draft();
-                    data.long_url = Some(link.destination.into());
-                    data.title = link.title;
-                    data.tags = Some(link.tags);
-                }
-                (id_of("evt", &[event.link_id as u64, version, event.at_ms, kind as u64]), data)
-            }
+            What::Changed(_, version) => (
+                id_of("evt", &[event.link_id as u64, version, event.at_ms, kind as u64]),
+                EventData { version: Some(version), ..EventData::default() },
+            ),
         };
         let key = Key::from_bytes(event.key);
         data.short_code = short_code(&key);
-        data.short_url = gate.public_url.short_url(&key);
+        data.short_url = public_url.short_url(&key);
         data.domain = Some(key.domain()).filter(|domain| !domain.is_empty()).map(Into::into);
-        Ok(Self { id, r#type: kind, timestamp: format_ms(event.at_ms), owner, data })
+        Self { id, r#type: kind, timestamp: format_ms(event.at_ms), owner, data }
+    }
+
+    fn new(db: &Db, gate: &Gate, owner: String, event: Event<'_>) -> Result<Self, Error> {
+        let now = match event.what {
+            What::Changed(..) => db.link_by_id(event.link_id)?.filter(|now| {
+                !now.is_deleted()
+                    && now.owner() == owner
+                    && now.link.created_at_ms == Some(event.link_created_at_ms)
+            }),
+            What::Clicked(_) => None,
+        };
+        let mut view = Self::bare(&gate.public_url, owner, event);
+        if let Some(now) = now {
+            view.data.status = Some(State::of(gate, &now.link));
+            let link = now.link.into_draft();
+            view.data.long_url = Some(link.destination.into());
+            view.data.title = link.title;
+            view.data.tags = Some(link.tags);
+        }
+        Ok(view)
+    }
+
+    /// The key and the value of a record on Kafka.
+    pub fn into_record(self) -> (Vec<u8>, Vec<u8>) {
+        let value = serde_json::to_vec(&self).expect("plain fields, written to memory");
+        (self.data.short_url.into(), value)
     }
 }
 

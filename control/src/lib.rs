@@ -46,6 +46,7 @@ mod startup;
 mod server;
 
 pub use abuse::{Abuse, Captcha, SafeBrowsing};
+pub use analytics::regions::Region;
 pub use config::Config;
 pub use directory::{abandon_move, move_store};
 pub use error::Error;

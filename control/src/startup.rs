@@ -8,6 +8,7 @@ use crate::{
     api::App,
     config::Config,
     directory::Directory,
+    events::EventView,
     jobs::{acme, archive, edge, other_controls, purge, rescan, threat_scan, unsound, upkeep},
     links::{Gate, PublicUrl, passwords::Passwords},
     mint::{Minter, etcd::Etcd},
@@ -29,7 +30,14 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
     let directory = Directory::claim(&config.data)?;
     let agent = outbound::agent(config.outbound_tls.clone());
     let store = Arc::new(directory.open_store(config.store.as_deref(), config.new_store).await?);
+    let public_url = PublicUrl(config.public_url.clone());
+    let render: analytics::Render = Box::new(move |owner, event| {
+        EventView::bare(&public_url, owner.into(), event).into_record()
+    });
     let clicks = analytics::Settings {
+        stream: config.kafka_events.as_deref().map(|url| (url, render)),
+        region: config.region.clone(),
+        regions: &config.regions,
         directory: &config.data,
         clickhouse: config.clickhouse.as_deref(),
         clickhouse_erasure_delay: config.clickhouse_erasure_delay,
@@ -169,6 +177,6 @@ pub fn start_jobs(app: &App) {
     }
     edge::start(&config.edges, store, agent, app.gate.public_url.host(), &app.failing_edges);
     if let Some((kafka, warehouse)) = app.analytics.kafka() {
-        tokio::spawn(kafka.consume(store.clone(), warehouse));
+        tokio::spawn(kafka.consume(store.clone(), warehouse, app.analytics.regions.job("kafka")));
     }
 }

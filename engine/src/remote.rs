@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 use carom_table::{
+    clicks::REGION_HEADER,
     feed::{Answer, Lineage, Poll},
     tickets::Keyring,
 };
@@ -32,6 +33,8 @@ pub struct Control {
     pub seed: Option<Seed>,
     /// The name of a store to follow even if the engine's links came from another.
     pub accepted_store: Option<String>,
+    /// Clicks go only to a control of this region. It is empty without regions.
+    pub region: String,
 }
 
 /// Opens a recent snapshot for an engine that has none, which spares control making one.
@@ -180,6 +183,7 @@ impl Remote {
         let request = self
             .agent
             .get(format!("{}/api/v1/{route}", self.url()))
+            .header(REGION_HEADER, &self.control.region)
             .header(Answer::STORE, self.store())
             .header("Authorization", &self.authorization);
         let timed = request
@@ -196,9 +200,14 @@ impl Remote {
     }
 
     pub fn send_clicks(&self, frames: &[u8]) -> Result<(), Error> {
+        // Another region's control refuses this too, and so is never sent the clicks themselves.
+        if !self.control.region.is_empty() {
+            self.salts()?;
+        }
         let request = self
             .agent
             .post(format!("{}/api/v1/clicks", self.url()))
+            .header(REGION_HEADER, &self.control.region)
             .header(Answer::STORE, self.store())
             .header("Authorization", &self.authorization);
         self.accepted(request.config().timeout_global(Some(CALL_TIMEOUT * 2)).build().send(frames))

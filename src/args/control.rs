@@ -5,9 +5,9 @@ use super::{
     servers::{address, http_url, network, size},
 };
 use anyhow::{Result, bail, ensure};
-use carom_control::{Abuse, Acme, Captcha, Grant, LETS_ENCRYPT, Oidc, SafeBrowsing};
+use carom_control::{Abuse, Acme, Captcha, Grant, LETS_ENCRYPT, Oidc, Region, SafeBrowsing};
 use clap::{Args, builder::BoolishValueParser};
-use std::{net::SocketAddr, path::PathBuf, time::Duration};
+use std::{collections::BTreeSet, net::SocketAddr, path::PathBuf, time::Duration};
 
 #[derive(Args)]
 #[command(next_help_heading = "Control")]
@@ -175,6 +175,12 @@ pub struct Systems {
     /// kafkas://user:password@host:9093/topic?sasl=scram-sha-512
     #[arg(long, env = "CAROM_KAFKA", hide_env_values = true, value_name = "URL")]
     pub kafka: Option<String>,
+    /// Write one JSON event for each click to this topic, which is given as for --kafka
+    #[arg(long, env = "CAROM_KAFKA_EVENTS", hide_env_values = true, value_name = "URL")]
+    pub kafka_events: Option<String>,
+    /// Every region with its control, such as eu=https://eu.example.org,us=https://us.example.org
+    #[arg(long, env = "CAROM_REGIONS", value_delimiter = ',', value_name = "NAME=URL")]
+    pub regions: Vec<Region>,
     /// How long erased clicks may stay in ClickHouse's tables, so that erasures share one rewrite
     #[arg(
         long,
@@ -198,6 +204,22 @@ pub struct Systems {
         value_name = "URL"
     )]
     pub edge: Vec<String>,
+}
+
+impl Systems {
+    pub fn check_regions(&self, own: Option<&str>) -> Result<()> {
+        let names: BTreeSet<_> = self.regions.iter().map(|region| region.name.as_str()).collect();
+        ensure!(names.len() == self.regions.len(), "--regions names a region twice");
+        ensure!(
+            own.map_or(names.is_empty(), |own| names.contains(own)),
+            "--region and --regions go together, and the second has to list the first"
+        );
+        ensure!(
+            names.len() < 2 || self.store.is_some(),
+            "--regions needs a --store that the controls of all regions share"
+        );
+        Ok(())
+    }
 }
 
 #[derive(Args)]

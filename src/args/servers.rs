@@ -59,6 +59,9 @@ pub struct Process {
     /// s3://bucket/prefix or a directory, where control puts backups and the snapshot that new engines start from
     #[arg(long, env = "CAROM_ARCHIVE", value_name = "PLACE")]
     pub archive: Option<String>,
+    /// The region that this server is in. An engine's clicks go only to a control of its own region
+    #[arg(long, env = "CAROM_REGION", value_name = "NAME", value_parser = region)]
+    pub region: Option<String>,
     /// Trust the authorities in this PEM file, in place of the built-in ones, for calls over HTTPS
     #[arg(long, env = crate::outbound::CA_FILE, value_name = "FILE")]
     pub ca_file: Option<PathBuf>,
@@ -103,6 +106,12 @@ pub fn http_url(text: &str) -> Result<String, String> {
     });
     url.map(|url| url.as_str().trim_end_matches('/').into())
         .ok_or_else(|| "expected a URL such as https://go.example.org".into())
+}
+
+fn region(text: &str) -> Result<String, &'static str> {
+    let is_name = (1..=40).contains(&text.len())
+        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    is_name.then(|| text.into()).ok_or("expected up to 40 small letters, digits and hyphens")
 }
 
 pub fn network(text: &str) -> Result<IpNet, &'static str> {

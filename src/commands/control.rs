@@ -18,6 +18,7 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
     let local_key = first_key.is_none().then(credentials::new_token).transpose()?;
     let (systems, archive) = (control.systems, process.archive()?);
     let every = Duration::from_secs(systems.archive_every_s.into());
+    systems.check_regions(process.region.as_deref())?;
     let config = Config {
         store: systems.store,
         new_store: control.new_store,
@@ -26,6 +27,9 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
         clickhouse: systems.clickhouse,
         clickhouse_erasure_delay: Duration::from_secs(systems.clickhouse_erasure_delay_s.into()),
         kafka: systems.kafka,
+        kafka_events: systems.kafka_events,
+        region: process.region.clone(),
+        regions: systems.regions,
         purge_webhook: systems.purge_webhook.map(Into::into),
         edges: edges(&systems.edge)?,
         archive: archive.map(|archive| Archive {

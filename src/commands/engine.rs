@@ -50,6 +50,7 @@ pub fn run(
             key: Arc::new(key),
             tls: outbound::tls(process.ca_file.as_deref())?,
             seed,
+            region: process.region.clone().unwrap_or_default(),
             accepted_store: engine.accept_store.clone(),
         }),
         _ => wrong_usage("an engine needs either --snapshot SNAP or --control URL"),

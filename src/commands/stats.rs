@@ -127,6 +127,9 @@ pub fn data(client: &Client, command: Data, json: bool) -> Result<()> {
         .map(drop)?),
         Data::Erase(subject) => {
             let done = client::json(client.send("DELETE", &path(subject)?, ())?)?;
+            for region in done["regions"].as_array().into_iter().flatten() {
+                say!("the region {} has confirmed it", super::text(region));
+            }
             print(
                 json,
                 &done,

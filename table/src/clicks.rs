@@ -13,6 +13,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub const VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"CAROMCLK";
+/// In it, an engine names the region that its clicks must stay in.
+pub const REGION_HEADER: &str = "carom-region";
 pub const DAY_MS: u64 = 86_400_000;
 /// The user agent of `carom check`, whose requests are no clicks.
 pub const CHECK_AGENT: &str = "carom-check";

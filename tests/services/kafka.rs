@@ -4,7 +4,8 @@ use crate::{
     clickhouse::{batch, clickhouse, ship},
     harness::{Authority, Ran, Server, Site, eventually},
 };
-use std::process::Command;
+use serde_json::Value;
+use std::{collections::BTreeMap, process::Command};
 
 const OPEN: u16 = 9092;
 const SECURE: u16 = 9093;
@@ -97,4 +98,73 @@ fn clicks_pass_over_tls_with_each_kind_of_login() {
     drop(control);
     let control = start("se/cret", "");
     eventually("distrust", || control.log().contains("UnknownIssuer"));
+}
+
+/// People's and bots' clicks by short URL and minute, as the last line on each has them.
+fn counts_of_flink(site: &Site, events: &str) -> BTreeMap<[String; 2], [u64; 2]> {
+    site.write("events.jsonl", events);
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/flink.py");
+    let changes = Ran::of(Command::new("python3").arg(script).arg(site.path("events.jsonl"))).ok();
+    let rows =
+        changes.lines().filter_map(|line| line.strip_prefix("+I[").or(line.strip_prefix("+U[")));
+    let count = |row: &str| {
+        let [url, minute, people, bots] =
+            row.trim_end_matches(']').split(", ").collect::<Vec<_>>()[..]
+        else {
+            panic!("Flink has printed {row}");
+        };
+        ([url, minute].map(String::from), [people, bots].map(|count| count.parse().unwrap()))
+    };
+    rows.map(count).collect()
+}
+
+#[test]
+fn each_click_becomes_an_event_and_flink_counts_them_as_control_does() {
+    let site = Site::new();
+    let _broker = broker(&site);
+    // The mock cluster makes a topic only for a client that asks for it by name.
+    let kcat = |arguments: &str| {
+        let brokers = site.address(OPEN).to_string();
+        Ran::of(
+            Command::new("kcat").args(["-b", &brokers, "-t", "events"]).args(arguments.split(' ')),
+        )
+        .ok()
+    };
+    kcat("-L");
+    let topic = format!("kafka://{}/events", site.address(OPEN));
+    site.cli(&format!(
+        "control --clickhouse http://{}/x --kafka {topic} --kafka-events {topic}",
+        site.address(9)
+    ))
+    .fails(1, "another topic");
+    let _control = site.control(&format!("--kafka-events {topic}"));
+    let api = site.api();
+    let codes = ["c1", "c5", "c6"];
+    api.aliases(201, &codes);
+    let now = jiff::Timestamp::now();
+    ship(&site, &batch(1, now.as_millisecond() as u64));
+
+    let events = kcat("-C -e -q");
+    let records: Vec<Value> =
+        events.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let in_the_log = api.get("events?type=link.clicked&limit=20");
+    let in_the_log = in_the_log["events"].as_array().unwrap();
+    assert!(in_the_log.len() == 20 && in_the_log.iter().all(|event| records.contains(event)));
+
+    let mut ours = BTreeMap::new();
+    let from = now - jiff::SignedDuration::from_hours(10 * 24);
+    for code in codes {
+        let report = api.get(&format!("links/{code}/analytics?granularity=minute&from={from}"));
+        for bucket in report["series"].as_array().unwrap() {
+            let minute = bucket["time"].as_str().unwrap()[..16].replace('T', " ");
+            let counts = ["clicks", "bot_clicks"].map(|name| bucket[name].as_u64().unwrap());
+            ours.extend(
+                (counts != [0; 2])
+                    .then(|| ([format!("https://go.example/{code}"), minute], counts)),
+            );
+        }
+    }
+    assert!(ours.len() > 100, "only {} minutes have clicks", ours.len());
+    // Every event comes twice, as after a crash.
+    assert_eq!(counts_of_flink(&site, &format!("{events}\n{events}\n")), ours);
 }

@@ -24,6 +24,7 @@ mod monitoring;
 mod openapi;
 mod peers;
 mod protected;
+mod regions;
 mod released;
 mod sign_in;
 mod signed;

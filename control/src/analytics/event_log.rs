@@ -1,9 +1,11 @@
-//! Finding the links of clicks, and writing those clicks to the store's log of events.
+//! Finding the links of clicks, and writing those clicks to the store's log of events and to Kafka.
 //!
 //! That comes before the sender hears that they are counted. A crash may thus log a click twice,
 //! under one id, and loses none.
 
-use super::{Events, LinkId, embedded::Links, labels::Labels, sink::LINKS_PER_READ};
+use super::{
+    Events, LinkId, embedded::Links, labels::Labels, sink::LINKS_PER_READ, stream::ClickStream,
+};
 use crate::{
     Error,
     store::{Click, Event, EventRetention, EventRow, Expected, Living, Priority, Store, Tx, What},
@@ -20,9 +22,12 @@ const SLICE_BYTES: u64 = 1 << 20;
 pub struct ClickLog<'a> {
     store: &'a Store,
     retention: EventRetention,
+    stream: Option<&'a ClickStream>,
     /// Their number when the links were looked up.
     erasures: u64,
     resolved: Vec<(&'a Batch, Vec<Option<Living>>)>,
+    /// Where each batch's clicks start among the classified ones, and where the next one's will.
+    starts: Vec<usize>,
 }
 
 impl<'a> Links<'a> for ClickLog<'a> {
@@ -30,12 +35,19 @@ impl<'a> Links<'a> for ClickLog<'a> {
         let links = look_up(self.store, &batch.keys)?;
         let id = |link: &Living| LinkId { id: link.id, created_at_ms: link.created_at_ms };
         let ids = links.iter().map(|link| link.as_ref().map(id)).collect();
+        let counted = batch.clicks.iter().filter(|click| links[click.key as usize].is_some());
+        self.starts.push(self.starts[self.resolved.len()] + counted.count());
         self.resolved.push((batch, links));
         Ok(ids)
     }
 
     fn announce(&mut self, clicks: &Events) -> Result<(), Error> {
-        if !self.is_kept() {
+        if let Some(stream) = self.stream {
+            stream.send(
+                (0..self.resolved.len()).flat_map(|batch| self.events(clicks, batch, None)),
+            )?;
+        }
+        if self.retention.bytes == 0 {
             return Ok(());
         }
         let mut now: Vec<_> = Vec::new();
@@ -49,45 +61,62 @@ impl<'a> Links<'a> for ClickLog<'a> {
 }
 
 impl<'a> ClickLog<'a> {
-    pub fn begin(store: &'a Store, retention: EventRetention) -> Result<Self, Error> {
+    pub fn begin(
+        store: &'a Store,
+        retention: EventRetention,
+        stream: Option<&'a ClickStream>,
+    ) -> Result<Self, Error> {
         let erasures = store.read_here(|db| db.event_erasures())?;
-        Ok(Self { store, retention, erasures, resolved: Vec::new() })
+        Ok(Self { store, retention, stream, erasures, resolved: Vec::new(), starts: vec![0] })
     }
 
-    pub fn is_kept(&self) -> bool {
-        self.retention.bytes > 0
+    pub fn is_wanted(&self) -> bool {
+        self.retention.bytes > 0 || self.stream.is_some()
     }
 
-    /// After an erasure, `now` has each batch's links as they are since.
+    /// Those of the batch with this `number`, each with its owner. After an erasure, `now` has its
+    /// links as they are since.
+    fn events<'e>(
+        &'e self,
+        all: &'e Events,
+        number: usize,
+        now: Option<&'e [Option<Living>]>,
+    ) -> impl Iterator<Item = (&'e str, Event<'e>)> {
+        let (batch, links) = &self.resolved[number];
+        let counted = (0..).zip(&batch.clicks).filter_map(|(place, click)| {
+            Some((place, click.key as usize, links[click.key as usize].as_ref()?))
+        });
+        let classified = counted.zip(&all.events[self.starts[number]..]);
+        let living =
+            classified.filter(move |((_, key, _), _)| now.is_none_or(|it| it[*key].is_some()));
+        living.map(|((place, _, link), event)| {
+            let labels = event.labels(&all.texts);
+            let click = Click {
+                source: [batch.shipper, batch.number, place],
+                weight: event.weight,
+                visitor: event.visitor,
+                bot: event.bot,
+                values: event.values.map(|place| all.texts[place as usize].as_str().into()),
+                route: labels.map(Labels::route).map(Into::into),
+                variant: labels.and_then(Labels::variant).map(Into::into),
+            };
+            let event = Event {
+                at_ms: event.at_ms,
+                link_id: link.id,
+                link_created_at_ms: link.created_at_ms,
+                key: link.key.as_slice().into(),
+                what: What::Clicked(click),
+            };
+            (link.owner.as_str(), event)
+        })
+    }
+
     fn rows(&self, all: &Events, now: &[Vec<Option<Living>>]) -> Vec<EventRow> {
-        let mut classified = all.events.iter();
         let mut rows = Vec::new();
-        for (number, (batch, links)) in self.resolved.iter().enumerate() {
+        for number in 0..self.resolved.len() {
             let mut by_owner = BTreeMap::<&str, Vec<Event<'_>>>::new();
-            for (place, click) in (0..).zip(&batch.clicks) {
-                let key = click.key as usize;
-                let Some(link) = &links[key] else { continue };
-                let event = classified.next().expect("each click of a living link has one");
-                if now.get(number).is_some_and(|links| links[key].is_none()) {
-                    continue;
-                }
-                let labels = event.labels(&all.texts);
-                let click = Click {
-                    source: [batch.shipper, batch.number, place],
-                    weight: event.weight,
-                    visitor: event.visitor,
-                    bot: event.bot,
-                    values: event.values.map(|place| all.texts[place as usize].as_str().into()),
-                    route: labels.map(Labels::route).map(Into::into),
-                    variant: labels.and_then(Labels::variant).map(Into::into),
-                };
-                by_owner.entry(&link.owner).or_default().push(Event {
-                    at_ms: event.at_ms,
-                    link_id: link.id,
-                    link_created_at_ms: link.created_at_ms,
-                    key: link.key.as_slice().into(),
-                    what: What::Clicked(click),
-                });
+            for (owner, event) in self.events(all, number, now.get(number).map(Vec::as_slice)) {
+                by_owner.entry(owner).or_default().push(event);
             }
             for (owner, events) in &by_owner {
                 rows.extend(EventRow::all_of(owner, &Vec::from_iter(events)));

@@ -10,6 +10,7 @@ pub mod embedded;
 mod event_log;
 mod events;
 mod frames;
+mod global;
 mod kafka;
 mod labels;
 mod lane;
@@ -17,9 +18,11 @@ mod link_set;
 pub mod overview;
 mod period;
 mod ranking;
+pub mod regions;
 pub mod report;
 mod salts;
 mod sink;
+mod stream;
 mod tally;
 mod visits;
 
@@ -28,6 +31,7 @@ pub use link_set::LinkSet;
 pub use period::Period;
 pub use ranking::Ranking;
 pub use sink::{Settings, Sink};
+pub use stream::Render;
 pub use tally::Dimension;
 pub use visits::{Newest, Visit};
 
@@ -52,7 +56,7 @@ impl From<&Stored> for LinkId {
 }
 
 /// Clicks, scaled up where they were sampled.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Counts {
     pub people: u64,
     pub bots: u64,

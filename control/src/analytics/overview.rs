@@ -7,7 +7,7 @@ use super::{
     report::{Asked, Report, Summing},
 };
 use crate::Error;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 const TOP_LINKS: usize = 10;
@@ -15,7 +15,7 @@ const TOP_LINKS: usize = 10;
 const VALUES_KEPT: usize = 5000;
 
 /// A click has to have every value that is given. They are spelled as a report shows them.
-#[derive(Clone, Default, Deserialize, utoipa::IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Segment {
     /// Only clicks from this country, such as `DE`.
@@ -53,6 +53,7 @@ impl Segment {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Question {
     pub asked: Asked,
     pub segment: Segment,

@@ -20,7 +20,7 @@ pub enum Granularity {
     Day,
 }
 
-#[derive(Default, Deserialize, utoipa::IntoParams)]
+#[derive(Clone, Default, Serialize, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Asked {
     /// An RFC 3339 time, or a date in `tz`. Without it, totals are of all time and the series is
@@ -40,7 +40,7 @@ pub struct Asked {
 
 type Distribution = BTreeMap<String, u64>;
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct Bucket {
     /// When it starts, in `tz`.
     #[schema(format = DateTime)]
@@ -55,7 +55,7 @@ pub struct Bucket {
     pub groups: Option<Distribution>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct DailyClicks {
     /// In `tz`.
     pub date: String,
@@ -63,7 +63,7 @@ pub struct DailyClicks {
     pub clicks: u64,
 }
 
-#[derive(Default, Serialize, ToSchema)]
+#[derive(Default, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     /// Without bots, HEAD requests and prefetches. Of all time, it includes `imported_clicks`.
     pub total_clicks: u64,
@@ -100,6 +100,46 @@ pub struct Report {
     pub route_distribution: BTreeMap<String, u64>,
     /// The clicks that a split took, by `ROUTE/VARIANT`.
     pub variant_distribution: BTreeMap<String, u64>,
+}
+
+fn add_counts(sums: &mut Distribution, more: Distribution) {
+    for (value, clicks) in more {
+        *sums.entry(value).or_default() += clicks;
+    }
+}
+
+impl Report {
+    /// Adds another region's answer to the same question.
+    pub(super) fn add(&mut self, other: Self) {
+        self.total_clicks += other.total_clicks;
+        self.unique_visitors += other.unique_visitors;
+        self.bot_clicks += other.bot_clicks;
+        self.scaled |= other.scaled;
+        for (bucket, more) in self.series.iter_mut().zip(other.series) {
+            bucket.clicks += more.clicks;
+            bucket.bot_clicks += more.bot_clicks;
+            if let Some((groups, more)) = bucket.groups.as_mut().zip(more.groups) {
+                add_counts(groups, more);
+            }
+        }
+        let mut days = Distribution::new();
+        for day in self.daily_clicks.drain(..).chain(other.daily_clicks) {
+            *days.entry(day.date).or_default() += day.clicks;
+        }
+        self.daily_clicks
+            .extend(days.into_iter().map(|(date, clicks)| DailyClicks { date, clicks }));
+        if let Some((groups, more)) = self.groups.as_mut().zip(other.groups) {
+            add_counts(groups, more);
+        }
+        add_counts(&mut self.country_distribution, other.country_distribution);
+        add_counts(&mut self.city_distribution, other.city_distribution);
+        add_counts(&mut self.referrer_distribution, other.referrer_distribution);
+        add_counts(&mut self.browser_distribution, other.browser_distribution);
+        add_counts(&mut self.os_distribution, other.os_distribution);
+        add_counts(&mut self.device_distribution, other.device_distribution);
+        add_counts(&mut self.route_distribution, other.route_distribution);
+        add_counts(&mut self.variant_distribution, other.variant_distribution);
+    }
 }
 
 fn ms(time: &ZonedDateTime) -> u64 {

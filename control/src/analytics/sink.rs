@@ -1,10 +1,10 @@
-//! Where clicks are counted, as the rest of control sees it.
+//! Where clicks are counted, as the rest of control sees it. `global.rs` adds the other regions' sums.
 //!
 //! Both backends block, so every call goes through a [`Lane`]. However many callers there are, the
 //! sink takes a few of the threads that the store and the feed need too.
 
 use super::{
-    Counts, Events, LinkId, LinkSet, MINUTE_MS, Newest, Retention, Visit,
+    Counts, Events, LinkId, Newest, Retention, Visit,
     classify::{Classifier, is_from_the_future},
     clickhouse::{self, ClickHouse, Message},
     clock::{Clock, Reading},
@@ -13,9 +13,11 @@ use super::{
     frames::Frames,
     kafka::Kafka,
     lane::Lane,
-    overview::{Gathering, Overview, Question},
+    overview::Gathering,
+    regions::{Region, Regions},
     report::{Asked, Report},
     salts::Salts,
+    stream::{ClickStream, Render},
 };
 use crate::{
     Error,
@@ -43,8 +45,12 @@ pub struct Settings<'a> {
     pub clickhouse: Option<&'a str>,
     pub clickhouse_erasure_delay: Duration,
     pub kafka: Option<&'a str>,
+    /// The topic that gets an event for each click, and how one is written.
+    pub stream: Option<(&'a str, Render)>,
     pub retention: Retention,
     pub events: EventRetention,
+    pub region: Option<String>,
+    pub regions: &'a [Region],
 }
 
 #[derive(Clone)]
@@ -56,6 +62,8 @@ enum Backend {
 pub struct Sink {
     backend: Backend,
     kafka: Option<Arc<Kafka>>,
+    stream: Option<Arc<ClickStream>>,
+    pub regions: Regions,
     pub(super) store: Arc<Store>,
     retention: Retention,
     events: EventRetention,
@@ -91,12 +99,29 @@ impl Sink {
             None => (Backend::Embedded(Arc::new(Embedded::open(settings.directory)?)), 1),
         };
         let roots = agent.config().tls_config().root_certs();
+        let kafka = settings.kafka.map(|url| Kafka::new(url, "--kafka", roots)).transpose()?;
+        let stream = settings.stream.map(|(url, render)| ClickStream::new(url, roots, render));
+        let stream = stream.transpose()?;
+        if stream
+            .as_ref()
+            .zip(kafka.as_ref())
+            .is_some_and(|(it, kafka)| it.kafka.has_topic_of(kafka))
+        {
+            return Err(Error::Refused("--kafka-events needs another topic than --kafka".into()));
+        }
+        // The log of events is in the store, which all regions share.
+        let events = match settings.region {
+            Some(_) => EventRetention { bytes: 0, ..settings.events },
+            None => settings.events,
+        };
         Ok(Self {
+            stream: stream.map(Arc::new),
+            regions: Regions::new(settings.region, settings.regions, agent),
             backend,
-            kafka: settings.kafka.map(|url| Kafka::new(url, roots)).transpose()?.map(Arc::new),
+            kafka: kafka.map(Arc::new),
             store,
             retention: settings.retention,
-            events: settings.events,
+            events,
             clock: Clock::start(),
             queued_bytes: Semaphore::new(QUEUED_BYTES_MAX),
             writes: Lane::new(writers),
@@ -171,6 +196,7 @@ impl Sink {
         let kafka = self.kafka.clone();
         let store = self.store.clone();
         let events = self.events;
+        let stream = self.stream.clone();
         let keep_raw = self.retention.raw_days > 0;
         let Reading { now_ms, is_doubted } = self.clock.read();
         move |mut batches| {
@@ -182,7 +208,7 @@ impl Sink {
                         .into(),
                 ));
             }
-            let mut log = ClickLog::begin(&store, events)?;
+            let mut log = ClickLog::begin(&store, events, stream.as_deref())?;
             match backend {
                 Backend::Embedded(embedded) => {
                     embedded.ingest(&batches, now_ms, keep_raw, &mut log)
@@ -216,10 +242,13 @@ impl Sink {
         Ok(renewal.await?.0)
     }
 
-    pub async fn report(&self, link: &Stored, asked: Asked) -> Result<Report, Error> {
-        let now_ms = self.now_ms();
-        let imported = link.link.clicks;
-        let link = link.into();
+    pub(super) async fn report_here(
+        &self,
+        link: LinkId,
+        imported: u64,
+        asked: Asked,
+        now_ms: u64,
+    ) -> Result<Report, Error> {
         self.read(&self.reports, move |backend| match backend {
             Backend::Embedded(embedded) => embedded.report(link, imported, &asked, now_ms),
             Backend::ClickHouse(warehouse) => warehouse.report(link, imported, &asked, now_ms),
@@ -227,9 +256,13 @@ impl Sink {
         .await
     }
 
-    pub async fn overview(&self, links: LinkSet, question: Question) -> Result<Overview, Error> {
-        let (now_ms, first_kept_ms) = (self.now_ms(), self.first_visit_ms());
-        let mut gathering = Gathering::new(links, question, now_ms)?;
+    /// Also gives the time from which it has had raw clicks.
+    pub(super) async fn gather_here(
+        &self,
+        mut gathering: Gathering,
+        now_ms: u64,
+    ) -> Result<(Gathering, u64), Error> {
+        let first_kept_ms = self.first_visit_ms();
         let is_packed = matches!(self.backend, Backend::Embedded(_)) && gathering.has_many_links();
         self.read(if is_packed { &self.packed } else { &self.reports }, move |backend| {
             let first_raw_ms = match backend {
@@ -238,7 +271,7 @@ impl Sink {
                 }
                 Backend::ClickHouse(it) => it.gather(&mut gathering).map(|()| first_kept_ms)?,
             };
-            Ok(gathering.finish(first_raw_ms))
+            Ok((gathering, first_raw_ms))
         })
         .await
     }
@@ -256,6 +289,9 @@ impl Sink {
     /// For each bucket of links, a number that none of their counted clicks exceeds, if it knows.
     pub async fn most_clicks_by_bucket(&self) -> Result<Option<Vec<u64>>, Error> {
         let Backend::Embedded(embedded) = self.backend.clone() else { return Ok(None) };
+        if self.regions.has_others() {
+            return Ok(None);
+        }
         self.ceilings.run(move || embedded.most_clicks_by_bucket().map(Some)).await
     }
 
@@ -268,38 +304,21 @@ impl Sink {
         lane.run(move || read(&backend)).await
     }
 
-    /// Adds each link's counted clicks to those that it was imported with.
-    pub async fn add_totals(&self, links: &mut [Stored]) -> Result<(), Error> {
-        let totals = self.totals(links.iter().map(LinkId::from).collect(), 0).await?;
-        for (stored, clicks) in links.iter_mut().zip(totals) {
-            stored.link.add_clicks(clicks);
-        }
-        Ok(())
-    }
-
-    /// The same, for answers that can do without: links are managed while the sink is out of order.
-    pub async fn add_totals_if_possible(&self, links: &mut [Stored]) {
-        if let Err(error) = self.add_totals(links).await {
-            tracing::warn!("links are shown without their clicks: {error}");
-        }
-    }
-
-    /// The same for one link, inside a transaction of the store. That must not wait for another
+    /// Adds a link's counted clicks inside a transaction of the store. That must not wait for another
     /// system, nor fail for want of a count, so it may add nothing.
     pub fn add_total_if_at_hand(&self, stored: &mut Stored) {
         if let Backend::Embedded(embedded) = &self.backend
+            && !self.regions.has_others()
             && let Ok(totals) = embedded.totals(&[(&*stored).into()], 0)
         {
             stored.link.add_clicks(totals[0]);
         }
     }
 
-    /// For each link, the last UTC day with a click of a person or of a bot.
-    pub async fn last_days(&self, links: &[Stored]) -> Result<Vec<Option<u64>>, Error> {
-        let links: Vec<_> = links.iter().map(LinkId::from).collect();
-        if links.is_empty() {
-            return Ok(Vec::new());
-        }
+    pub(super) async fn last_days_here(
+        &self,
+        links: Vec<LinkId>,
+    ) -> Result<Vec<Option<u64>>, Error> {
         self.read(&self.totals, move |backend| match backend {
             Backend::Embedded(embedded) => embedded.last_days(&links),
             Backend::ClickHouse(warehouse) => warehouse.last_days(&links),
@@ -307,27 +326,16 @@ impl Sink {
         .await
     }
 
-    /// Each link's clicks in the minutes that the range touches. A range from the start of time
-    /// includes those that it was imported with.
-    pub async fn counts(
+    pub(super) async fn counts_here(
         &self,
-        links: &[Stored],
-        range_ms: &Range<u64>,
+        links: Vec<LinkId>,
+        minutes: Range<u64>,
     ) -> Result<Vec<Counts>, Error> {
-        let ids: Vec<_> = links.iter().map(LinkId::from).collect();
-        if ids.is_empty() {
-            return Ok(Vec::new());
-        }
-        let minutes = range_ms.start / MINUTE_MS..range_ms.end.div_ceil(MINUTE_MS);
-        let read = self.read(&self.reports, move |backend| match backend {
-            Backend::Embedded(embedded) => embedded.counts(&ids, minutes),
-            Backend::ClickHouse(warehouse) => warehouse.counts(&ids, minutes),
-        });
-        let mut all = read.await?;
-        for (counts, stored) in all.iter_mut().zip(links).filter(|_| range_ms.start == 0) {
-            counts.people += stored.link.clicks;
-        }
-        Ok(all)
+        self.read(&self.reports, move |backend| match backend {
+            Backend::Embedded(embedded) => embedded.counts(&links, minutes),
+            Backend::ClickHouse(warehouse) => warehouse.counts(&links, minutes),
+        })
+        .await
     }
 
     /// From when on raw clicks are kept.
@@ -352,14 +360,11 @@ impl Sink {
         Ok(newest.finish())
     }
 
-    pub(super) async fn totals(
+    pub(super) async fn totals_here(
         &self,
         links: Vec<LinkId>,
         first_day: u64,
     ) -> Result<Vec<u64>, Error> {
-        if links.is_empty() {
-            return Ok(Vec::new());
-        }
         self.read(&self.totals, move |backend| match backend {
             Backend::Embedded(embedded) => embedded.totals(&links, first_day),
             Backend::ClickHouse(warehouse) => warehouse.totals(&links, first_day),
@@ -367,7 +372,7 @@ impl Sink {
         .await
     }
 
-    pub(super) async fn most_clicked(
+    pub(super) async fn most_clicked_here(
         &self,
         first_day: u64,
         ranks: Range<usize>,
@@ -391,8 +396,7 @@ impl Sink {
         .await
     }
 
-    /// The most requested unknown paths, with their counts.
-    pub async fn top_misses(&self, limit: u32) -> Result<Vec<(String, u64)>, Error> {
+    pub(super) async fn top_misses_here(&self, limit: u32) -> Result<Vec<(String, u64)>, Error> {
         self.read(&self.reports, move |backend| match backend {
             Backend::Embedded(embedded) => embedded.top_misses(limit),
             Backend::ClickHouse(warehouse) => warehouse.top_misses(limit),
@@ -423,9 +427,7 @@ impl Sink {
         }
     }
 
-    /// Leaves nothing of the clicks of the links with these ids, which the store has deleted.
-    /// Links share files, so one call for many costs less than many calls.
-    pub async fn erase(&self, links: Vec<i64>) -> Result<(), Error> {
+    pub(super) async fn erase_here(&self, links: Vec<i64>) -> Result<(), Error> {
         match self.backend.clone() {
             Backend::Embedded(embedded) => self.run_in_steps(embedded, Erasure::of(links)).await,
             Backend::ClickHouse(warehouse) => {
@@ -459,7 +461,8 @@ impl Sink {
             return Ok(());
         }
         let period_ms = warehouse.erasure_delay.min(REWRITE_TURN).as_millis() as u64;
-        let turn = self.store.write(move |tx| tx.take_turn("click erasures", period_ms));
+        let job = self.regions.job("click erasures");
+        let turn = self.store.write(move |tx| tx.take_turn(&job, period_ms));
         let (is_our_turn, _) = turn.await?;
         if !is_our_turn {
             return Ok(());
@@ -542,12 +545,13 @@ fn send_on<'a>(
         let links = log.resolve(batch)?;
         let mut agents = warehouse.agents.lock().expect("no holder panics");
         messages.extend(Message::all_of(batch, &links, epoch, &mut agents, now_ms));
-        if log.is_kept() {
+        if log.is_wanted() {
             for_log.add(batch, &links, &mut agents, now_ms);
         }
     }
     match kafka {
-        Some(kafka) => Handle::current().block_on(kafka.produce(messages))?,
+        Some(kafka) => Handle::current()
+            .block_on(kafka.produce(messages.into_iter().map(Message::into_record)))?,
         None => warehouse.insert(&messages, store)?,
     }
     log.announce(&for_log.finish())

@@ -1,7 +1,7 @@
 //! Clicks: taking them from engines, and reporting on them.
 
 use super::{
-    Shared,
+    App, Shared,
     extract::{self, BULK_BYTES_MAX, Named, Query, Which, given},
     feed,
     view::{LinkView, views},
@@ -22,6 +22,7 @@ use axum::{
     extract::State,
     http::{HeaderMap, StatusCode},
 };
+use carom_table::clicks::REGION_HEADER;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
@@ -37,6 +38,7 @@ pub async fn ingest(
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, Error> {
+    check_region(&app, &headers)?;
     // Until there is room, the body waits in the socket and the engine keeps its spool.
     let declared = body.size_hint().upper().map_or(BULK_BYTES_MAX, |bytes| bytes as usize);
     let _room = app.analytics.reserve(declared.min(BULK_BYTES_MAX)).await;
@@ -44,6 +46,11 @@ pub async fn ingest(
     feed::check_store(&app, &headers).await?;
     app.analytics.ingest_frames(frames).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+fn check_region(app: &App, headers: &HeaderMap) -> Result<(), Error> {
+    let named = headers.get(REGION_HEADER).and_then(|name| name.to_str().ok());
+    app.analytics.regions.admit_engine(named.filter(|name| !name.is_empty()))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -85,7 +92,8 @@ pub async fn cdn_log(
 /// Get today's and tomorrow's salt for hashing visitors
 #[utoipa::path(get, path = "/salts", operation_id = "read_salts", tag = "engines", security(("key" = ["engine"])),
     responses((status = 200, description = "For each day, its number in 8 bytes and its 16 bytes", content_type = "application/octet-stream")))]
-pub async fn salts(State(app): Shared) -> Result<Vec<u8>, Error> {
+pub async fn salts(State(app): Shared, headers: HeaderMap) -> Result<Vec<u8>, Error> {
+    check_region(&app, &headers)?;
     app.analytics.salts().await
 }
 

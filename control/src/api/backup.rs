@@ -52,6 +52,7 @@ pub async fn restore(
         let detail = as_of.clone();
         let audit = move |tx: &mut Tx<'_>| tx.audit(&caller.actor, "restore", None, &detail);
         app.publisher.change(Priority::Ordinary, audit).await?;
+        app.analytics.keep_others_clicked_ids_from_reuse().await?;
         Ok(Json(Restored { as_of, skipped_ids: restored.skipped_ids }))
     })
     .await

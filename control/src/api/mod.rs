@@ -32,6 +32,7 @@ mod people;
 mod privacy;
 mod qr;
 mod reading;
+mod region;
 mod reports;
 mod session;
 mod sets;
@@ -121,6 +122,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/api/v1/session/methods", get(sign_in::methods))
         .route("/api/v1/session/start", get(sign_in::start))
         .route(sign_in::CALLBACK, get(sign_in::callback))
+        .route(crate::analytics::regions::ROUTE, post(region::answer))
         .merge(shlink::router(&app))
         .route("/yourls-api.php", get(yourls::answer).post(yourls::answer))
         .merge(dashboard::router())

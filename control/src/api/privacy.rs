@@ -51,7 +51,8 @@ impl Subject {
 
 /// Export links with their raw clicks
 ///
-/// JSON Lines: first each link as `carom export` writes it, then each click.
+/// JSON Lines: first each link as `carom export` writes it, then each click. With regions, those are
+/// only this region's, and a line ahead of them says so.
 #[utoipa::path(get, path = "/data", operation_id = "export_data", tag = "privacy", security(("key" = ["reader"])), params(Subject, Which),
     responses((status = 200, description = "The file", content_type = "application/octet-stream")))]
 pub async fn export(
@@ -73,6 +74,11 @@ pub async fn export(
                 export = export.add_links(&app, page.links).await?;
             }
         }
+    }
+    let regions = &app.analytics.regions;
+    if regions.has_others() {
+        let notice = json!({"clicks_of_region": regions.own(), "regions": regions.names()});
+        writeln!(export.file, "{notice}")?;
     }
     let ids = std::mem::take(&mut export.ids);
     let export = app.analytics.export(ids, export, Export::add_clicks).await?;
@@ -147,6 +153,8 @@ impl Export {
 pub struct Erased {
     /// How many links, deleted ones included.
     erased: usize,
+    /// Those that have confirmed it, which are all. It is empty without regions.
+    regions: Vec<String>,
 }
 
 /// Erase links for good
@@ -163,15 +171,18 @@ pub async fn erase(
 ) -> Result<Json<Erased>, Error> {
     let actor = caller.actor.clone();
     let subject = app.store.read(move |db| subject.find(db, &caller, &which)).await?;
-    to_its_end(async move { Ok(Json(Erased { erased: erase_all(&app, actor, subject).await? })) })
-        .await
+    to_its_end(async move {
+        let erased = erase_all(&app, actor, subject).await?;
+        Ok(Json(Erased { erased, regions: app.analytics.regions.names() }))
+    })
+    .await
 }
 
 /// Gives the number of links.
 pub async fn erase_all(app: &App, actor: Actor, subject: erase::Subject) -> Result<usize, Error> {
     let erased = erase::erase(&app.publisher, actor, subject).await?;
     if !erased.ids.is_empty() {
-        app.analytics.erase(erased.ids.clone()).await?;
+        app.analytics.erase(&erased.ids).await?;
     }
     Ok(erased.ids.len())
 }

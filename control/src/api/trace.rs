@@ -13,7 +13,8 @@ use tracing::Instrument;
 pub struct TraceId(pub String);
 
 /// Asked so often that their spans would drown the others.
-const UNTRACED: [&str; 7] = [
+const UNTRACED: [&str; 8] = [
+    crate::analytics::regions::ROUTE,
     "/healthz",
     "/readyz",
     "/metrics",

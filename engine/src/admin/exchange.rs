@@ -11,6 +11,8 @@ pub struct Request {
     pub bearer: String,
     /// Where the links of an engine that follows this one came from.
     pub store: String,
+    /// That engine's, or nothing.
+    pub region: String,
     pub body_bytes: u64,
     pub expects_continue: bool,
 }
@@ -69,6 +71,7 @@ pub fn read_head(reader: &mut impl BufRead) -> io::Result<Option<Request>> {
         query: query.into(),
         bearer: field("authorization").strip_prefix("Bearer ").unwrap_or_default().into(),
         store: field(carom_table::feed::Answer::STORE).into(),
+        region: field(carom_table::clicks::REGION_HEADER).into(),
         body_bytes: field("content-length").parse().unwrap_or(0),
         expects_continue: !field("expect").is_empty(),
     }))

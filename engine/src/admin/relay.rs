@@ -6,7 +6,7 @@ use crate::{
     admin::exchange::{Answer, Body, Request},
     error::{Doing, Error},
     follower::Follower,
-    remote::SpendError,
+    remote::{Remote, SpendError},
 };
 use carom_table::feed::{self, Poll};
 use std::io::Read;
@@ -22,11 +22,17 @@ pub fn route(request: &Request, body: &mut impl Read, follower: &Follower) -> An
     let answer = match (request.method.as_str(), request.path.trim_start_matches("/api/v1/")) {
         ("GET", "feed") => changes(request, follower),
         ("GET", "snapshot") => follower.snapshot_file().map(|file| Answer::ok(Body::File(file))),
-        ("GET", route @ ("salts" | "certificates" | "ticket-keys")) => {
+        ("GET", "salts") | ("POST", "clicks")
+            if request.region != follower.upstream().control().region =>
+        {
+            Ok(Answer::text("409 Conflict", "this relay has another --region"))
+        }
+        ("GET", "salts") => with_any_control(for_caller(), Remote::salts).map(passed_on),
+        ("GET", route @ ("certificates" | "ticket-keys")) => {
             follower.upstream().get(&format!("{route}?{}", request.query)).map(passed_on)
         }
         ("POST", "clicks") => read(body)
-            .and_then(|frames| for_caller().send_clicks(&frames))
+            .and_then(|frames| with_any_control(for_caller(), |it| it.send_clicks(&frames)))
             .map(|()| passed_on(Vec::new())),
         ("POST", "spend") => read(body).and_then(|json| {
             let answer = for_caller().send_spending(&json).map(passed_on);
@@ -35,6 +41,20 @@ pub fn route(request: &Request, body: &mut impl Read, follower: &Follower) -> An
         _ => Ok(Answer::text("404 Not Found", "an engine passes on only what engines ask for")),
     };
     answer.unwrap_or_else(|error| Answer::text("503 Service Unavailable", error))
+}
+
+/// The control that this engine follows may be another region's, which takes none of its clicks.
+fn with_any_control<T>(
+    mut remote: Remote,
+    call: impl Fn(&Remote) -> Result<T, Error>,
+) -> Result<T, Error> {
+    for _ in 1..remote.count() {
+        match call(&remote) {
+            Err(_) => remote.fail_over(),
+            done => return done,
+        }
+    }
+    call(&remote)
 }
 
 fn read(body: &mut impl Read) -> Result<Vec<u8>, Error> {

@@ -104,6 +104,12 @@ impl Message {
         format!("{head}\n{rows}").into()
     }
 
+    /// Its key and its value.
+    pub fn into_record(self) -> (Vec<u8>, Vec<u8>) {
+        let value = self.encode();
+        (self.key, value)
+    }
+
     pub fn decode(value: &[u8]) -> Option<Self> {
         let (head, rows) = str::from_utf8(value).ok()?.split_once('\n')?;
         let link = |id: &str, created: &str| {

@@ -1,6 +1,5 @@
 //! Where the brokers are and how to log in to them, as `--kafka` says.
 
-use crate::Error;
 use percent_encoding::percent_decode_str;
 use rskafka::client::{Credentials, SaslConfig};
 
@@ -16,7 +15,7 @@ pub struct Address {
 impl Address {
     /// `kafkas://user:password@host:9093,other:9093/topic?sasl=scram-sha-512`. An error does not
     /// quote the URL, which may hold a password.
-    pub fn parse(url: &str) -> Result<Self, Error> {
+    pub fn parse(url: &str) -> Result<Self, &'static str> {
         let (rest, uses_tls) = match url.strip_prefix("kafkas://") {
             Some(rest) => (rest, true),
             None => (url.trim_start_matches("kafka://"), false),
@@ -37,17 +36,17 @@ impl Address {
         };
         let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
         if !brokers.split(',').all(has_port) || !topic.bytes().all(is_name) {
-            return Err(refused("is no URL like kafka://host:9092,other:9092/topic"));
+            return Err("is no URL like kafka://host:9092,other:9092/topic");
         }
         let sasl = match (login, mechanism) {
             (None, None) => None,
-            (None, Some(_)) => return Err(refused("has ?sasl=, and no user:password@")),
+            (None, Some(_)) => return Err("has ?sasl=, and no user:password@"),
             (Some(login), Some(mechanism)) => Some(sasl(login, mechanism)?),
             (Some(login), None) if uses_tls => Some(sasl(login, "plain")?),
             (Some(_), None) => {
-                return Err(refused(
+                return Err(
                     "would send its password in the clear; use kafkas://, or allow that with ?sasl=plain",
-                ));
+                );
             }
         };
         let brokers = brokers.split(',').map(Into::into).collect();
@@ -55,21 +54,16 @@ impl Address {
     }
 }
 
-fn sasl(login: &str, mechanism: &str) -> Result<SaslConfig, Error> {
-    let (user, password) =
-        login.split_once(':').ok_or_else(|| refused("has a user, and no password"))?;
+fn sasl(login: &str, mechanism: &str) -> Result<SaslConfig, &'static str> {
+    let (user, password) = login.split_once(':').ok_or("has a user, and no password")?;
     let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let credentials = Credentials::new(decode(user), decode(password));
     match &*mechanism.to_ascii_lowercase() {
         "plain" => Ok(SaslConfig::Plain(credentials)),
         "scram-sha-256" => Ok(SaslConfig::ScramSha256(credentials)),
         "scram-sha-512" => Ok(SaslConfig::ScramSha512(credentials)),
-        _ => Err(refused("takes ?sasl=plain, scram-sha-256 or scram-sha-512")),
+        _ => Err("takes ?sasl=plain, scram-sha-256 or scram-sha-512"),
     }
-}
-
-fn refused(why: &str) -> Error {
-    Error::Refused(format!("--kafka {why}"))
 }
 
 #[test]

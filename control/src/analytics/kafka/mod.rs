@@ -41,11 +41,18 @@ impl From<Failure> for Error {
 }
 
 impl Kafka {
-    /// The brokers are first called when they are needed.
-    pub fn new(url: &str, roots: &RootCerts) -> Result<Self, Error> {
-        let address = Address::parse(url)?;
+    /// The brokers are first called when they are needed. An error names the `flag`.
+    pub fn new(url: &str, flag: &str, roots: &RootCerts) -> Result<Self, Error> {
+        let address =
+            Address::parse(url).map_err(|cause| Error::Refused(format!("{flag} {cause}")))?;
         let tls = address.uses_tls.then(|| Arc::new(tls_config(roots)));
         Ok(Self { address, tls, partitions: Default::default() })
+    }
+
+    /// Whether the two are one topic, as far as their URLs show.
+    pub fn has_topic_of(&self, other: &Self) -> bool {
+        self.address.topic == other.address.topic
+            && self.address.brokers.iter().any(|broker| other.address.brokers.contains(broker))
     }
 
     /// Runs `work` within the timeout. After a failure, the next call connects anew.
@@ -107,20 +114,22 @@ impl Kafka {
         Ok(builder.build().await?)
     }
 
-    /// Returns once the brokers have them.
-    pub async fn produce(&self, messages: Vec<Message>) -> Result<(), Error> {
+    /// Takes keys with their values, and returns once the brokers have them.
+    pub async fn produce(
+        &self,
+        records: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>,
+    ) -> Result<(), Error> {
         self.call(|partitions| async move {
             let (mut requests, timestamp) = (
                 vec![vec![(0, Vec::new())]; partitions.len()],
                 DateTime::from_timestamp_millis(crate::now_ms() as i64).unwrap_or_default(),
             );
-            for message in messages {
-                let own = &mut requests[siphasher::sip::SipHasher13::new().hash(&message.key)
-                    as usize
-                    % partitions.len()];
+            for (key, value) in records {
+                let own = &mut requests
+                    [siphasher::sip::SipHasher13::new().hash(&key) as usize % partitions.len()];
                 let record = Record {
-                    value: Some(message.encode()),
-                    key: Some(message.key),
+                    value: Some(value),
+                    key: Some(key),
                     headers: Default::default(),
                     timestamp,
                 };
@@ -141,10 +150,16 @@ impl Kafka {
         .await
     }
 
-    pub async fn consume(self: Arc<Self>, store: Arc<Store>, warehouse: Arc<ClickHouse>) {
+    /// The controls that name the same `job` take turns.
+    pub async fn consume(
+        self: Arc<Self>,
+        store: Arc<Store>,
+        warehouse: Arc<ClickHouse>,
+        job: String,
+    ) {
         let mut backoff = Backoff::new(CONSUME_EVERY, Duration::from_secs(10));
         loop {
-            let outcome = self.catch_up(&store, &warehouse).await;
+            let outcome = self.catch_up(&store, &warehouse, &job).await;
             tokio::time::sleep(
                 CONSUME_EVERY + backoff.after("moving clicks from Kafka to ClickHouse", &outcome),
             )
@@ -153,8 +168,13 @@ impl Kafka {
     }
 
     /// Two controls that do this at once waste some work, and count nothing twice.
-    async fn catch_up(&self, store: &Arc<Store>, warehouse: &Arc<ClickHouse>) -> Result<(), Error> {
-        let mut is_behind = store.our_turn("kafka", CONSUME_EVERY).await?;
+    async fn catch_up(
+        &self,
+        store: &Arc<Store>,
+        warehouse: &Arc<ClickHouse>,
+        job: &str,
+    ) -> Result<(), Error> {
+        let mut is_behind = store.our_turn(job, CONSUME_EVERY).await?;
         while is_behind {
             let (reading, sql) = (
                 warehouse.clone(),
