@@ -18,6 +18,7 @@ tests:
       - {series: 'carom_snapshot_damaged', values: 0x30 1x60}
       - {series: 'carom_engine_lag_commits', values: 3x30 5000x60}
       - {series: 'carom_edges_failing', values: 0x30 1x60}
+      - {series: 'carom_backup_timestamp_seconds', values: 0x30 -200000x60}
       - {series: 'carom_lease_failing', values: 0x30 1x60}
       - {series: 'carom_keyspace_used_ratio', values: 0.5x30 0.9x60}
       - {series: 'carom_clicks_dropped_total{at="spool"}', values: 0x30 0+10x60}
@@ -39,6 +40,7 @@ tests:
           - {labels: '{alertname="CaromCreatesFailing"}', value: 1}
           - {labels: '{alertname="CaromEngineDown"}', value: 1}
           - {labels: '{alertname="CaromControlDown"}', value: 1}
+          - {labels: '{alertname="CaromBackupOld"}', value: 1}
           - {labels: '{alertname="CaromEdgeFailing"}', value: 1}
           - {labels: '{alertname="CaromRedirectsSlow"}', value: 1}
           - {labels: '{alertname="CaromCreatesSlow"}', value: 1}

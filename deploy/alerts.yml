@@ -84,6 +84,11 @@ groups:
         for: 5m
         labels: {severity: page}
         annotations: {summary: A CDN's edge gets no changes or takedowns}
+      - alert: CaromBackupOld
+        expr: time() - carom_backup_timestamp_seconds > 2 * 86400
+        for: 30m
+        labels: {severity: ticket}
+        annotations: {summary: The store has had no backup for two days}
       - alert: CaromKeyspaceLow
         expr: carom_keyspace_used_ratio > 0.8 < 1
         for: 10m

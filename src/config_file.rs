@@ -1,15 +1,18 @@
 //! The optional TOML file. Its values become the flags' defaults, so variables and flags win.
 
 use anyhow::{Context, Result, bail};
-use clap::{Arg, Command};
-use std::path::PathBuf;
+use clap::{Arg, ArgAction, Command, error::ContextKind};
+use std::path::{Path, PathBuf};
 use toml::Value;
 
 /// `carom up` gives its children the text that it has accepted in this variable, so that a child
 /// which is restarted does not see later edits.
 const PASSED_TEXT: &str = "CAROM_UP_SETTINGS";
 /// Linux limits a variable to 128 KiB. The children read a longer file themselves.
+#[cfg(feature = "control")]
 const PASSED_BYTES_MAX: usize = 120 * 1024;
+
+const API_KEY: &str = "api_key";
 
 pub struct ConfigFile {
     path: PathBuf,
@@ -19,6 +22,7 @@ pub struct ConfigFile {
 #[derive(Clone, Copy, PartialEq)]
 pub enum UnknownKeys {
     Refuse,
+    #[cfg(feature = "control")]
     Ignore,
 }
 
@@ -32,46 +36,115 @@ impl ConfigFile {
         Ok(Some(Self { path, text }))
     }
 
+    pub fn open(path: &Path) -> Result<Self> {
+        let text = std::fs::read_to_string(path);
+        let text = text.with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path: path.into(), text })
+    }
+
+    #[cfg(feature = "control")]
     pub fn pass_to(&self, child: &mut std::process::Command) {
         if self.text.len() <= PASSED_BYTES_MAX {
             child.env(PASSED_TEXT, &self.text);
         }
     }
 
+    fn table(&self) -> Result<toml::Table> {
+        self.text.parse().with_context(|| self.path.display().to_string())
+    }
+
+    #[cfg(feature = "control")]
+    pub fn has(&self, key: &str) -> Result<bool> {
+        Ok(self.table()?.contains_key(key))
+    }
+
+    /// The one setting that has no flag, since flags show in `ps`.
+    pub fn api_key(&self) -> Result<Option<String>> {
+        match self.table()?.into_iter().find(|(key, _)| key.replace('-', "_") == API_KEY) {
+            None => Ok(None),
+            Some((_, Value::String(key))) => Ok(Some(key)),
+            Some(_) => bail!("{}: `{API_KEY}` takes a text in quotes", self.path.display()),
+        }
+    }
+
     pub fn apply(&self, mut carom: Command, unknown_keys: UnknownKeys) -> Result<Command> {
-        let name = self.path.display();
-        let table: toml::Table = self.text.parse().with_context(|| name.to_string())?;
-        for (key, value) in table {
-            let flag = key.replace('_', "-");
-            let is_flag = |arg: &Arg| arg.get_long() == Some(&flag) && arg.get_env().is_some();
-            let values = match &value {
-                Value::Array(items) => items.iter().map(scalar).collect(),
-                single => scalar(single).map(|text| vec![text]),
-            };
-            // One file may serve several servers, so a key need only be known to one of them.
-            let mut known = false;
-            for server in carom
-                .get_subcommands_mut()
-                .filter(|command| command.get_arguments().any(|arg| arg.get_id() == "config"))
-            {
-                let Some(id) =
-                    server.get_arguments().find(|arg| is_flag(arg)).map(|arg| arg.get_id().clone())
-                else {
-                    continue;
-                };
-                let values = values.clone().with_context(|| {
-                    format!("{name}: `{key}` takes a value or a list, not a table")
-                })?;
-                *server = std::mem::take(server).mut_arg(id, |arg| arg.default_values(values));
-                known = true;
-            }
-            if !known && unknown_keys == UnknownKeys::Refuse {
+        for (key, value) in self.table()? {
+            if !self.set_default(&mut carom, &key, &value)? && unknown_keys == UnknownKeys::Refuse {
                 bail!(
-                    "{name}: there is no setting `{key}`\n  help: keys are flag names at the top level, as in listen = \"0.0.0.0:80\""
+                    "{}: there is no setting `{key}`\n  help: keys are flag names at the top level, as in listen = \"0.0.0.0:80\"",
+                    self.path.display()
                 );
             }
         }
         Ok(carom)
+    }
+
+    /// One file may serve several servers, so a key need only be known to one of them. False if it is not.
+    fn set_default(&self, carom: &mut Command, key: &str, value: &Value) -> Result<bool> {
+        let mut is_known = key.replace('-', "_") == API_KEY;
+        for server in carom.get_subcommands_mut().filter(|command| is_server(command)) {
+            let Some(id) = flag_for(server, key).map(|arg| arg.get_id().clone()) else { continue };
+            let values = self.values(key, value)?;
+            *server = std::mem::take(server).mut_arg(id, |arg| arg.default_values(values));
+            is_known = true;
+        }
+        Ok(is_known)
+    }
+
+    fn values(&self, key: &str, value: &Value) -> Result<Vec<String>> {
+        let values = match value {
+            Value::Array(items) => items.iter().map(scalar).collect(),
+            single => scalar(single).map(|text| vec![text]),
+        };
+        let name = self.path.display();
+        values.with_context(|| format!("{name}: `{key}` takes a value or a list, not a table"))
+    }
+
+    /// Tries each value on its flag's own parser, whose errors would name neither the file nor the key.
+    pub fn check_values(&self, carom: &Command) -> Result<()> {
+        let name = self.path.display();
+        for (key, value) in self.table()? {
+            let mut servers = carom.get_subcommands().filter(|command| is_server(command));
+            let Some(flag) = servers.find_map(|server| flag_for(server, &key)) else { continue };
+            let values = self.values(&key, &value)?;
+            if values.len() != 1 && !matches!(flag.get_action(), ArgAction::Append) {
+                bail!("{name}: `{key}` takes one value, not a list");
+            }
+            let alone = Arg::new("value")
+                .long("value")
+                .action(ArgAction::Append)
+                .value_parser(flag.get_value_parser().clone())
+                .value_delimiter(flag.get_value_delimiter());
+            let arguments = values.iter().map(|value| format!("--value={value}"));
+            let parser = Command::new("carom").no_binary_name(true).arg(alone);
+            if let Err(error) = parser.try_get_matches_from(arguments) {
+                let shown =
+                    if flag.is_hide_env_values_set() { "it".into() } else { value_text(&values) };
+                bail!("{name}: `{key}`: {shown} is not valid: {}", reason(&error));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_server(command: &Command) -> bool {
+    command.get_arguments().any(|arg| arg.get_id() == "config")
+}
+
+fn flag_for<'a>(server: &'a Command, key: &str) -> Option<&'a Arg> {
+    let flag = key.replace('_', "-");
+    server.get_arguments().find(|arg| arg.get_long() == Some(&flag) && arg.get_env().is_some())
+}
+
+fn value_text(values: &[String]) -> String {
+    format!("{:?}", values.join(","))
+}
+
+fn reason(error: &clap::Error) -> String {
+    match (std::error::Error::source(error), error.get(ContextKind::ValidValue)) {
+        (Some(cause), _) => cause.to_string(),
+        (None, Some(choices)) => format!("expected one of {choices}"),
+        (None, None) => error.kind().to_string(),
     }
 }
 

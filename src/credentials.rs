@@ -6,13 +6,19 @@ use std::{
     net::SocketAddr,
     os::unix::fs::{DirBuilderExt, MetadataExt},
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
+static KEY_OF_FILE: OnceLock<String> = OnceLock::new();
+
+/// That of the settings file, which is read once.
+pub fn set_key_of_file(key: String) {
+    let _ = KEY_OF_FILE.set(key);
+}
+
 pub fn api_key() -> Option<String> {
-    std::env::var("CAROM_API_KEY")
-        .ok()
-        .map(|key| key.trim().to_owned())
-        .filter(|key| !key.is_empty())
+    let given = [std::env::var("CAROM_API_KEY").ok(), KEY_OF_FILE.get().cloned()];
+    given.into_iter().flatten().map(|key| key.trim().to_owned()).find(|key| !key.is_empty())
 }
 
 /// The key to present to the control at `url`.

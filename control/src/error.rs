@@ -99,6 +99,10 @@ impl Error {
         }
     }
 
+    pub fn not_built(feature: &str) -> Self {
+        Self::Refused(format!("this carom was built without the Cargo feature `{feature}`"))
+    }
+
     pub(crate) fn problem(&self) -> Problem {
         let status = self.status();
         Problem {

@@ -3,6 +3,8 @@
 //!
 //! This crate is a part of the `carom` binary and not a library: what it exports may change.
 #![forbid(unsafe_code)]
+// What the back ends share stays in a build that leaves some of them out.
+#![cfg_attr(not(all(feature = "kafka", feature = "mysql", feature = "postgres")), allow(unused))]
 
 // A module imports only from the groups above its own.
 mod error;
@@ -57,6 +59,7 @@ pub use jobs::{
 };
 pub use people::{Grant, Oidc};
 pub use server::Control;
+pub use startup::check;
 
 fn now_ms() -> u64 {
     jiff::Timestamp::now().as_millisecond() as u64

@@ -18,7 +18,8 @@ use crate::{
     rate::{Rates, Redis},
     resolver::Resolver,
     search::Search,
-    store::{ApiKey, Role, Store},
+    store::{ApiKey, Location, Role, Store},
+    tls::Identity,
     traces::Traces,
     webhooks::{Courier, Dispatcher},
 };
@@ -30,25 +31,7 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
     let directory = Directory::claim(&config.data)?;
     let agent = outbound::agent(config.outbound_tls.clone());
     let store = Arc::new(directory.open_store(config.store.as_deref(), config.new_store).await?);
-    let public_url = PublicUrl(config.public_url.clone());
-    let render: analytics::Render = Box::new(move |owner, event| {
-        EventView::bare(&public_url, owner.into(), event).into_record()
-    });
-    let clicks = analytics::Settings {
-        stream: config.kafka_events.as_deref().map(|url| (url, render)),
-        region: config.region.clone(),
-        regions: &config.regions,
-        directory: &config.data,
-        clickhouse: config.clickhouse.as_deref(),
-        clickhouse_erasure_delay: config.clickhouse_erasure_delay,
-        kafka: config.kafka.as_deref(),
-        retention: analytics::Retention {
-            raw_days: config.raw_click_days,
-            rollup_days: config.rollup_days,
-        },
-        events: config.events,
-    };
-    let analytics = Arc::new(Sink::open(clicks, store.clone(), &agent)?);
+    let analytics = Arc::new(Sink::open(sink_settings(&config), store.clone(), &agent)?);
     analytics.keep_clicked_ids_from_reuse().await?;
     let screen = Arc::new(Screen::new(config.abuse.clone(), agent.clone())?);
     screen.reload_takedowns(&store).await?;
@@ -96,6 +79,41 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
         directory,
     };
     Ok((app, made_key))
+}
+
+fn sink_settings(config: &Config) -> analytics::Settings<'_> {
+    let public_url = PublicUrl(config.public_url.clone());
+    let render: analytics::Render = Box::new(move |owner, event| {
+        EventView::bare(&public_url, owner.into(), event).into_record()
+    });
+    analytics::Settings {
+        directory: &config.data,
+        clickhouse: config.clickhouse.as_deref(),
+        clickhouse_erasure_delay: config.clickhouse_erasure_delay,
+        kafka: config.kafka.as_deref(),
+        stream: config.kafka_events.as_deref().map(|url| (url, render)),
+        retention: analytics::Retention {
+            raw_days: config.raw_click_days,
+            rollup_days: config.rollup_days,
+        },
+        events: config.events,
+        region: config.region.clone(),
+        regions: &config.regions,
+    }
+}
+
+/// Reads the URLs and the files that the settings name. It calls no other system, and writes nothing.
+pub fn check(config: &Config) -> Result<(), Error> {
+    let agent = outbound::agent(config.outbound_tls.clone());
+    if let Some(url) = &config.store {
+        Location::parse(url).map_err(|error| Error::Refused(format!("--store: {error}")))?;
+    }
+    sink_settings(config).check(&agent)?;
+    Screen::new(config.abuse.clone(), agent.clone())?;
+    config.leases.as_ref().map(|url| Etcd::new(url, agent.clone())).transpose()?;
+    config.redis.as_ref().map(|url| Redis::new(url, &[0; 16])).transpose()?;
+    config.oidc.clone().map(|oidc| Provider::new(oidc, agent)).transpose()?;
+    config.api_tls.clone().map(|(_, files)| Identity::open(files)).transpose().map(drop)
 }
 
 /// Gives a store that has no key its first, and that key if it was made here.

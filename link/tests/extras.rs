@@ -2,7 +2,7 @@
 
 use carom_link::{
     Destination, Draft, Extras, HashingMemory, Key, PasswordHash, Preview, Routes,
-    destination::Policy,
+    destination::Policy, signed::SigningKey,
 };
 use serde_json::{Value, json};
 
@@ -69,6 +69,13 @@ fn a_store_gets_back_what_it_was_given() {
         preview: Preview::read(&json!({"title": " T\n ", "image": URL})).unwrap(),
         replace_query: true,
         script: None,
+        signing_keys: vec![SigningKey {
+            number: 2,
+            secret: "secret".into(),
+            created_at_ms: 1,
+            signs_from_ms: 3,
+            is_active: true,
+        }],
         ignores_case_itself: true,
         set: Some("site".into()),
     };

@@ -1,13 +1,57 @@
-//! Control's flags.
+//! Control's flags, and the commands that need a build with control.
 
 use super::{
+    engine::Engine,
     files::Destinations,
-    servers::{address, http_url, network, size},
+    servers::{DATA_DEFAULT, Process, address, http_url, network, size},
 };
 use anyhow::{Result, bail, ensure};
 use carom_control::{Abuse, Acme, Captcha, Grant, LETS_ENCRYPT, Oidc, Region, SafeBrowsing};
 use clap::{Args, builder::BoolishValueParser};
 use std::{collections::BTreeSet, net::SocketAddr, path::PathBuf, time::Duration};
+
+#[derive(Args)]
+pub struct ControlCommand {
+    #[command(flatten)]
+    pub control: Control,
+    #[command(flatten)]
+    pub process: Process,
+}
+
+#[derive(Args)]
+pub struct UpCommand {
+    #[command(flatten)]
+    pub process: Process,
+    #[command(flatten)]
+    pub engine: Engine,
+    #[command(flatten)]
+    pub control: Control,
+}
+
+/// Where `migrate` takes a URL, this stands for the file in `--data`.
+pub const SQLITE: &str = "sqlite";
+
+#[derive(Args)]
+pub struct Migrate {
+    /// The store to move from: mysql://…, postgres://…, or sqlite for the file in --data
+    #[arg(long, env = "CAROM_MIGRATE_FROM", hide_env_values = true, default_value = SQLITE, value_name = "URL")]
+    pub from: String,
+    /// The empty store to move to: mysql://user:password@host/database, postgres://… or sqlite
+    #[arg(
+        long,
+        env = "CAROM_STORE",
+        hide_env_values = true,
+        value_name = "URL",
+        required_unless_present = "abandon"
+    )]
+    pub store: Option<String>,
+    /// Move nothing, and let --from be used again after a move that will never be finished
+    #[arg(long)]
+    pub abandon: bool,
+    /// The stopped control's directory
+    #[arg(long, env = "CAROM_DATA", default_value = DATA_DEFAULT, value_name = "DIR")]
+    pub data: PathBuf,
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Control")]

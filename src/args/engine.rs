@@ -85,6 +85,25 @@ pub struct Tls {
     https_only: Option<u16>,
 }
 
+impl Tls {
+    /// A lone engine has no control. One that `may_inherit` can get its listeners from systemd or
+    /// from the engine that it replaces.
+    pub fn mistake(&self, is_lone: bool, may_inherit: bool) -> Option<&'static str> {
+        let lacks_listener = self.tls_listen.is_empty() && !may_inherit;
+        if self.tls_cert.len() != self.tls_key.len() {
+            Some("each --tls-cert needs its --tls-key")
+        } else if !self.tls_cert.is_empty() && lacks_listener {
+            Some("--tls-cert needs --tls-listen")
+        } else if self.http3 && lacks_listener {
+            Some("--http3 needs --tls-listen, whose port it uses")
+        } else if is_lone && self.tls_cert.is_empty() && !self.tls_listen.is_empty() {
+            Some("--tls-listen needs --tls-cert and --tls-key, or a control with --acme")
+        } else {
+            None
+        }
+    }
+}
+
 /// As a variable or in the file, the flag reads like a switch. Port 0 is off.
 fn port_or_true(text: &str) -> Result<u16, &'static str> {
     match text {

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod bench;
+#[cfg(feature = "control")]
 pub mod control;
 pub mod customers;
 pub mod engine;
@@ -12,9 +13,12 @@ pub mod servers;
 pub mod signing;
 pub mod visitor;
 
-use crate::config_file::{ConfigFile, UnknownKeys};
-use api::{Calling, Group};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use crate::{
+    config_file::{ConfigFile, UnknownKeys},
+    credentials,
+};
+use api::{Calling, Connection, Group};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
 use std::path::PathBuf;
 
 /// A redirect engine and link shortener.
@@ -31,7 +35,8 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run control and an engine together
-    Up(Box<servers::UpCommand>),
+    #[cfg(feature = "control")]
+    Up(Box<control::UpCommand>),
     /// Make a short link and print its URL
     Shorten(Box<Calling<api::Shorten>>),
     /// Print a short URL that carries its destination, and needs no stored link
@@ -75,23 +80,28 @@ pub enum Command {
     /// Replace the running control's store with a backup
     Restore(Calling<api::Restore>),
     /// Move a stopped control's store between SQLite, PostgreSQL and MySQL
-    Migrate(servers::Migrate),
+    #[cfg(feature = "control")]
+    Migrate(control::Migrate),
     /// Count the clicks that a CDN has answered from its cache
     CdnLogs(Calling<api::CdnLogs>),
     /// Answer visitors, from a snapshot or following a control
     Engine(Box<servers::EngineCommand>),
     /// Store links, mint codes and serve the API
-    Control(Box<servers::ControlCommand>),
+    #[cfg(feature = "control")]
+    Control(Box<control::ControlCommand>),
     /// Build, examine and load snapshot files
     #[command(subcommand)]
     Snapshot(Snapshot),
     /// Load a server with the links in files, and check every answer
     Bench(bench::Bench),
-    /// Check this machine's kernel, io_uring, limits and huge pages, and give the DNS record for HTTP/3
-    Doctor {
-        /// Your short domains, each with its port unless that is 443
-        #[arg(value_name = "DOMAIN", value_parser = servers::https_origin)]
-        domains: Vec<url::Url>,
+    /// List the engines that follow control
+    Engines(Connection),
+    /// Check this machine and the carom that is running, and give the DNS record for HTTP/3
+    Doctor(Calling<servers::Doctor>),
+    /// Check a settings file, and the files that it names, without starting anything
+    CheckConfig {
+        /// A TOML file, as for --config
+        file: PathBuf,
     },
     /// Print the manual page, in roff
     Man,
@@ -137,15 +147,26 @@ pub enum Snapshot {
 
 /// Exits with status 2 on wrong usage.
 pub fn parse() -> Cli {
-    let command = ConfigFile::read().and_then(|file| match file {
-        Some(file) => file.apply(Cli::command(), UnknownKeys::Refuse),
-        None => Ok(Cli::command()),
-    });
-    let command = command.unwrap_or_else(|error| {
-        say!("error: {error:#}");
-        std::process::exit(2);
-    });
-    Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
+    try_parse().unwrap_or_else(|error| match error.downcast::<clap::Error>() {
+        Ok(usage) => usage.exit(),
+        Err(error) => {
+            say!("error: {error:#}");
+            std::process::exit(2);
+        }
+    })
+}
+
+fn try_parse() -> anyhow::Result<Cli> {
+    let Some(file) = ConfigFile::read()? else { return Ok(Cli::try_parse()?) };
+    file.api_key()?.into_iter().for_each(credentials::set_key_of_file);
+    let parsed = file.apply(Cli::command(), UnknownKeys::Refuse)?.try_get_matches();
+    let is_of_value = |error: &clap::Error| {
+        matches!(error.kind(), ErrorKind::ValueValidation | ErrorKind::InvalidValue)
+    };
+    if parsed.as_ref().is_err_and(is_of_value) {
+        file.check_values(&Cli::command())?;
+    }
+    Ok(Cli::from_arg_matches(&parsed?)?)
 }
 
 /// A parser for one of a few named values.

@@ -1,6 +1,6 @@
 //! The flags that configure a server. Each has a `CAROM_*` variable and a key in the TOML file.
 
-use super::{control::Control, engine::Engine};
+use super::engine::Engine;
 use crate::archive::Archive;
 use clap::{Args, ValueEnum, builder::BoolishValueParser};
 use ipnet::IpNet;
@@ -9,7 +9,7 @@ use std::{
     path::PathBuf,
 };
 
-const DATA_DEFAULT: &str = "carom-data";
+pub const DATA_DEFAULT: &str = "carom-data";
 pub const ADMIN_DEFAULT: &str = "127.0.0.1:8082";
 
 #[derive(Args)]
@@ -27,24 +27,6 @@ pub struct EngineCommand {
     pub engine: Engine,
     #[command(flatten)]
     pub process: Process,
-}
-
-#[derive(Args)]
-pub struct ControlCommand {
-    #[command(flatten)]
-    pub control: Control,
-    #[command(flatten)]
-    pub process: Process,
-}
-
-#[derive(Args)]
-pub struct UpCommand {
-    #[command(flatten)]
-    pub process: Process,
-    #[command(flatten)]
-    pub engine: Engine,
-    #[command(flatten)]
-    pub control: Control,
 }
 
 #[derive(Args)]
@@ -138,33 +120,18 @@ pub fn size(text: &str) -> Result<u64, &'static str> {
         .ok_or("expected a size such as 512M or 4G")
 }
 
-/// Where `migrate` takes a URL, this stands for the file in `--data`.
-pub const SQLITE: &str = "sqlite";
-
 #[derive(Args)]
-pub struct Migrate {
-    /// The store to move from: mysql://…, postgres://…, or sqlite for the file in --data
-    #[arg(long, env = "CAROM_MIGRATE_FROM", hide_env_values = true, default_value = SQLITE, value_name = "URL")]
-    pub from: String,
-    /// The empty store to move to: mysql://user:password@host/database, postgres://… or sqlite
-    #[arg(
-        long,
-        env = "CAROM_STORE",
-        hide_env_values = true,
-        value_name = "URL",
-        required_unless_present = "abandon"
-    )]
-    pub store: Option<String>,
-    /// Move nothing, and let --from be used again after a move that will never be finished
-    #[arg(long)]
-    pub abandon: bool,
-    /// The stopped control's directory
-    #[arg(long, env = "CAROM_DATA", default_value = DATA_DEFAULT, value_name = "DIR")]
-    pub data: PathBuf,
+pub struct Doctor {
+    /// Your short domains, each with its port unless that is 443
+    #[arg(value_name = "DOMAIN", value_parser = https_origin)]
+    pub domains: Vec<url::Url>,
+    /// The admin address of an engine to look at, if one is running
+    #[arg(long, env = "CAROM_ADMIN", default_value = ADMIN_DEFAULT, value_name = "ADDR", value_parser = address)]
+    pub admin: SocketAddr,
 }
 
 /// A domain with an optional port, or a URL of one.
-pub fn https_origin(text: &str) -> Result<url::Url, &'static str> {
+fn https_origin(text: &str) -> Result<url::Url, &'static str> {
     let bare = text.strip_prefix("https://").unwrap_or(text);
     let url = url::Url::parse(&format!("https://{bare}")).ok();
     url.filter(|url| {

@@ -2,7 +2,11 @@
 
 use super::lifetime::{self, Lifetime};
 use crate::{
-    args::servers::{ControlCommand, Migrate, SQLITE},
+    args::{
+        control::{self, ControlCommand, Migrate, SQLITE},
+        servers::Process,
+    },
+    config_file::ConfigFile,
     credentials,
 };
 use anyhow::{Result, anyhow};
@@ -13,13 +17,42 @@ use std::{sync::Arc, time::Duration};
 pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
     let lifetime = Lifetime::begin(&process)?;
     carom_engine::allocator::return_small_blocks_too();
+    let config = config(control, &process)?;
+    let local_key = config.local_key.clone();
+    let control = Control::start(config, |address, made_key| {
+        local_key.iter().for_each(|key| credentials::leave(address, key));
+        if let Some(key) = made_key {
+            // Not a log line: logs get shipped and kept.
+            println!("Your admin key, shown only this once: {key}");
+        }
+    })?;
+    tracing::info!("dashboard and API on http://{}", control.address);
+    lifetime::announce_ready();
+    lifetime.wait(|| tracing::warn!("control is upgraded by a restart, which stops no redirect"));
+    control.drain();
+    Ok(())
+}
+
+/// Finds what would keep a control with these settings from starting, short of calling other systems.
+pub fn check(
+    ControlCommand { control, mut process }: ControlCommand,
+    file: &ConfigFile,
+) -> Result<()> {
+    // An engine's own file has its region, and not control's list of them all.
+    if control.systems.regions.is_empty() && file.has("control")? {
+        process.region = None;
+    }
+    Ok(carom_control::check(&config(control, &process)?)?)
+}
+
+fn config(control: control::Control, process: &Process) -> Result<Config> {
     let first_key = credentials::api_key();
     // Whoever sets a key wants callers to present it.
     let local_key = first_key.is_none().then(credentials::new_token).transpose()?;
     let (systems, archive) = (control.systems, process.archive()?);
     let every = Duration::from_secs(systems.archive_every_s.into());
     systems.check_regions(process.region.as_deref())?;
-    let config = Config {
+    Ok(Config {
         store: systems.store,
         new_store: control.new_store,
         leases: systems.leases,
@@ -54,8 +87,8 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
         data: process.data.join("control"),
         public_url: control.public_url.as_deref().unwrap_or("http://127.0.0.1:8080").parse()?,
         first_key,
-        local_key: local_key.clone(),
-        engine_key: std::env::var(super::up::ENGINE_KEY).ok(),
+        local_key,
+        engine_key: std::env::var(lifetime::ENGINE_KEY).ok(),
         destinations: Policy { relative: false, ..control.destinations.policy() },
         reserved: control.reserve,
         unguessable: control.unguessable,
@@ -67,19 +100,7 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
         raw_click_days: control.raw_click_days.into(),
         rollup_days: control.rollup_days.into(),
         feed_retention: Duration::from_secs(control.feed_retention_s.into()),
-    };
-    let control = Control::start(config, |address, made_key| {
-        local_key.iter().for_each(|key| credentials::leave(address, key));
-        if let Some(key) = made_key {
-            // Not a log line: logs get shipped and kept.
-            println!("Your admin key, shown only this once: {key}");
-        }
-    })?;
-    tracing::info!("dashboard and API on http://{}", control.address);
-    lifetime::announce_ready();
-    lifetime.wait(|| tracing::warn!("control is upgraded by a restart, which stops no redirect"));
-    control.drain();
-    Ok(())
+    })
 }
 
 /// Not left to the parser of flags, whose errors would show the token.

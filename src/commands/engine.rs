@@ -18,7 +18,7 @@ pub fn run(
         clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
     };
     let key = |url: &str| {
-        std::env::var(super::up::ENGINE_KEY)
+        std::env::var(lifetime::ENGINE_KEY)
             .ok()
             .or_else(|| credentials::for_control(url))
             .unwrap_or_default()
@@ -26,24 +26,12 @@ pub fn run(
     let (tls, activated) = (&engine.tls, activated_sockets()?);
     let seed = process
         .archive()?
-        .map(|archive| Arc::new(move || archive.get(carom_control::Archive::SNAPSHOT)) as Seed);
+        .map(|archive| Arc::new(move || archive.get(carom_table::snapshot::ARCHIVED_NAME)) as Seed);
+    let may_inherit = !activated.is_empty() || take_over;
+    if let Some(mistake) = tls.mistake(snapshot.is_some(), may_inherit) {
+        wrong_usage(mistake);
+    }
     let mut source = match (snapshot, control.is_empty()) {
-        _ if tls.tls_cert.len() != tls.tls_key.len() => {
-            wrong_usage("each --tls-cert needs its --tls-key")
-        }
-        _ if !tls.tls_cert.is_empty()
-            && tls.tls_listen.is_empty()
-            && activated.is_empty()
-            && !take_over =>
-        {
-            wrong_usage("--tls-cert needs --tls-listen")
-        }
-        _ if tls.http3 && tls.tls_listen.is_empty() && activated.is_empty() && !take_over => {
-            wrong_usage("--http3 needs --tls-listen, whose port it uses")
-        }
-        (Some(_), _) if tls.tls_cert.is_empty() && !tls.tls_listen.is_empty() => {
-            wrong_usage("--tls-listen needs --tls-cert and --tls-key, or a control with --acme")
-        }
         (Some(snapshot), true) => Source::Snapshot(snapshot),
         (None, false) => Source::Control(Control {
             urls: control,

@@ -10,6 +10,10 @@ use signal_hook::{
 };
 use std::path::PathBuf;
 
+/// Variables by which the children of `carom up` learn their parent, and a key that they share.
+pub const SUPERVISOR: &str = "CAROM_UP_PID";
+pub const ENGINE_KEY: &str = "CAROM_UP_ENGINE_KEY";
+
 pub struct Lifetime(Signals);
 
 impl Lifetime {
@@ -17,7 +21,7 @@ impl Lifetime {
         logging::start(process);
         // Files reload by themselves, and a SIGHUP that is sent out of habit must do no harm.
         let signals = Signals::new([SIGTERM, SIGINT, SIGHUP, SIGUSR2])?;
-        if let Ok(supervisor) = std::env::var(super::up::SUPERVISOR) {
+        if let Ok(supervisor) = std::env::var(SUPERVISOR) {
             // Even `kill -9` of `carom up` then leaves no child holding its ports.
             set_parent_process_death_signal(Some(Signal::KILL))?;
             ensure!(
@@ -53,7 +57,7 @@ impl Lifetime {
 }
 
 fn is_supervised() -> bool {
-    std::env::var_os(super::up::SUPERVISOR).is_some()
+    std::env::var_os(SUPERVISOR).is_some()
 }
 
 /// Tells systemd, if it is there.

@@ -4,11 +4,14 @@ mod abuse;
 mod bench;
 mod changes;
 mod check;
+mod check_config;
+#[cfg(feature = "control")]
 mod control;
 mod doctor;
 mod domains;
 mod download;
 mod engine;
+mod engines;
 mod events;
 mod explain;
 mod import;
@@ -21,6 +24,7 @@ mod snapshot;
 mod stats;
 mod sync;
 mod tags;
+#[cfg(feature = "control")]
 mod up;
 mod webhooks;
 
@@ -37,8 +41,10 @@ use std::{fmt::Display, io::Write};
 pub fn run(Cli { command, json }: Cli) -> Result<()> {
     match command {
         // It reads its settings itself, at the start and at every reload.
+        #[cfg(feature = "control")]
         Command::Up(_) => up::run(),
         Command::Engine(args) => engine::run(*args),
+        #[cfg(feature = "control")]
         Command::Control(args) => control::run(*args),
         Command::Snapshot(command) => snapshot::run(command, json),
         Command::Shorten(args) => links::shorten(&Client::new(&args.connection)?, args.own, json),
@@ -67,13 +73,16 @@ pub fn run(Cli { command, json }: Cli) -> Result<()> {
             download::restore(&Client::new(&args.connection)?, args.own, json)
         }
         Command::Abuse(args) => abuse::run(&Client::new(&args.connection)?, args.command, json),
+        #[cfg(feature = "control")]
         Command::Migrate(args) => control::migrate(args, json),
         Command::CdnLogs(args) => {
             stats::cdn_logs(&Client::new(&args.connection)?, &args.own.files, json)
         }
         Command::Check(args) => check::run(&args, json),
         Command::Bench(args) => bench::run(&args, json),
-        Command::Doctor { domains } => doctor::run(&domains, json),
+        Command::Engines(connection) => engines::run(&Client::new(&connection)?, json),
+        Command::Doctor(args) => doctor::run(&args.own, &args.connection, json),
+        Command::CheckConfig { file } => check_config::run(&file, json),
         Command::Man => manual(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -16,10 +16,6 @@ use std::{io::IsTerminal, path::PathBuf};
 use supervised::Supervised;
 use tracing::dispatcher::with_default;
 
-/// Variables by which the children learn their parent, and a key that they share.
-pub const SUPERVISOR: &str = "CAROM_UP_PID";
-pub const ENGINE_KEY: &str = "CAROM_UP_ENGINE_KEY";
-
 /// Fields are dropped in order: the engines end while control can still hear from them.
 struct Supervisor {
     upgrade: Option<Upgrade>,

@@ -37,6 +37,7 @@ mod long_work;
 mod managing;
 mod manual;
 mod moving;
+mod operators;
 mod other_apis;
 mod overviews;
 mod owners;

@@ -2,7 +2,7 @@
 
 use crate::{
     confine,
-    harness::{ADMIN, Ran, Site},
+    harness::{ADMIN, API, Ran, Site},
 };
 
 #[test]
@@ -57,4 +57,74 @@ fn a_second_engine_cannot_share_a_port_or_a_directory() {
         .fails(1, "Address already in use");
     site.run(&format!("engine --snapshot s --data other --admin {} --cores 5000", site.address(0)))
         .fails(1, "--cores is 5000");
+}
+
+#[test]
+fn a_check_of_the_file_names_it_and_the_key_and_starts_nothing() {
+    let site = Site::new();
+    site.write("not.pem", "nothing");
+    for (text, message) in [
+        ("cores = 0", "`cores`: \"0\" is not valid: 0 is not in"),
+        (
+            "listen = [\":80\", \"nowhere\"]",
+            "`listen`: \":80,nowhere\" is not valid: expected an address",
+        ),
+        ("io = \"iocp\"", "`io`: \"iocp\" is not valid: expected one of uring, epoll"),
+        ("no_clicks = \"perhaps\"", "`no_clicks`: \"perhaps\" is not valid"),
+        ("data = [\"a\", \"b\"]", "`data` takes one value"),
+        ("purge_webhook = \"hush\"", "`purge_webhook`: it is not valid"),
+        ("lisen = \":80\"", "there is no setting `lisen`"),
+        ("[engine]\ncores = 1", "`engine`"),
+        ("api_key = 7", "`api_key` takes a text"),
+        ("cores =", "line 1"),
+        ("http3 = true", "`http3` needs `tls_listen`"),
+        (
+            "tls_listen = \":443\"\ntls_cert = \"not.pem\"\ntls_key = \"not.pem\"",
+            "`tls_cert`: cannot use",
+        ),
+        ("geoip = \"absent.mmdb\"", "absent.mmdb"),
+        ("blocklist = \"absent.txt\"", "absent.txt"),
+        ("store = \"oracle://u:hush@db\"", "`store`: it is no URL"),
+        ("kafka = \"kafka://a:1\"", "`kafka` needs `clickhouse`"),
+        ("edge = \"cloudflare://hush\"", "`edge`: expected"),
+        (
+            "region = \"eu\"\nregions = \"us=https://us.example\"",
+            "`region` and `regions` go together",
+        ),
+    ] {
+        site.write("carom.toml", text);
+        let ran = site.run("check-config carom.toml");
+        assert!(ran.stderr.starts_with("error: carom.toml: "), "{text}: {}", ran.stderr);
+        assert!(!ran.stderr.contains("hush"), "{}", ran.stderr);
+        ran.fails(1, message);
+    }
+    site.write("carom.toml", "cores = 0");
+    site.run("engine --config carom.toml").fails(2, "carom.toml: `cores`");
+
+    for text in [
+        include_str!("../../deploy/carom.toml"),
+        "no_clicks = true\nsteer = false\nhttps_only = true\nlisten = []\nstore = \"postgres://db.invalid/carom\"",
+        "region = \"eu\"\ncontrol = \"https://control.example\"",
+    ] {
+        site.write("carom.toml", text);
+        assert_eq!(site.run("check-config carom.toml --json").json()["valid"], true, "{text}");
+    }
+    assert!(!site.path("carom-data").exists());
+}
+
+#[test]
+fn the_file_can_hold_the_api_key() {
+    let site = Site::new();
+    site.write("carom.toml", "api_key = \"from-the-file\"\n");
+    let _control = site.start(&mut site.command("control --config carom.toml"), API);
+    let _engine = site.engine(&format!("--config carom.toml --control {}", site.address(API)));
+    site.bearing("from-the-file").alias(201, "a");
+    assert_eq!(site.visit("/a"), "302 https://example.org/a");
+    let list = || {
+        let mut command = site.command("links list");
+        command.env("CAROM_CONFIG", "carom.toml");
+        command
+    };
+    Ran::of(&mut list()).ok();
+    Ran::of(list().env("CAROM_API_KEY", "mistyped")).fails(1, "does not accept the key");
 }

@@ -127,7 +127,10 @@ fn a_reload_that_fails_is_reported_and_changes_nothing() {
         ("listen = 'HOST:9080'\napi = 'HOST:9000'", "(--api)"),
         ("listen = 'HOST:9000'\napi = 'HOST:9081'", "(--listen)"),
         ("listen = 'HOST:9080'\napi = 'HOST:8081'\nlisen = 1", "no setting `lisen`"),
-        ("listen = 'HOST:9080'\napi = 'HOST:8081'\nrate_limit = 'many'", "invalid value 'many'"),
+        (
+            "listen = 'HOST:9080'\napi = 'HOST:8081'\nrate_limit = 'many'",
+            "carom.toml: `rate_limit`",
+        ),
         ("listen = 'HOST:9080'\napi = 'HOST:8081'\ndata = 'other'", "takes a restart"),
         ("listen = []\napi = 'HOST:8081'", "`listen` is empty"),
         ("listen = [", "carom.toml: TOML parse error"),

@@ -14,17 +14,18 @@ use super::{
     kafka::Kafka,
     lane::Lane,
     overview::Gathering,
-    regions::{Region, Regions},
+    regions::Regions,
     report::{Asked, Report},
     salts::Salts,
-    stream::{ClickStream, Render},
+    settings::{Settings, Systems},
+    stream::ClickStream,
 };
 use crate::{
     Error,
     store::{EventRetention, SALTS, Store, Stored},
 };
 use carom_table::clicks::{Batch, DAY_MS};
-use std::{ops::Range, path::Path, sync::Arc, time::Duration};
+use std::{ops::Range, sync::Arc, time::Duration};
 use tokio::{
     runtime::Handle,
     sync::{Semaphore, SemaphorePermit},
@@ -38,20 +39,6 @@ const CLICKHOUSE_WRITERS: u32 = 2;
 const READERS: u32 = 4;
 /// For so long, other controls leave a rewrite of ClickHouse's tables to the one that has begun it.
 const REWRITE_TURN: Duration = Duration::from_secs(600);
-
-pub struct Settings<'a> {
-    /// Control's, for the embedded backend.
-    pub directory: &'a Path,
-    pub clickhouse: Option<&'a str>,
-    pub clickhouse_erasure_delay: Duration,
-    pub kafka: Option<&'a str>,
-    /// The topic that gets an event for each click, and how one is written.
-    pub stream: Option<(&'a str, Render)>,
-    pub retention: Retention,
-    pub events: EventRetention,
-    pub region: Option<String>,
-    pub regions: &'a [Region],
-}
 
 #[derive(Clone)]
 enum Backend {
@@ -82,33 +69,15 @@ pub struct Sink {
 
 impl Sink {
     pub fn open(
-        settings: Settings<'_>,
+        mut settings: Settings<'_>,
         store: Arc<Store>,
         agent: &ureq::Agent,
     ) -> Result<Self, Error> {
-        let (backend, writers) = match settings.clickhouse {
-            Some(url) => {
-                let warehouse =
-                    ClickHouse::new(url, agent.clone(), settings.clickhouse_erasure_delay)?;
-                (Backend::ClickHouse(Arc::new(warehouse)), CLICKHOUSE_WRITERS)
-            }
-            None if settings.kafka.is_some() => {
-                let message = "--kafka needs --clickhouse, where the clicks go on to";
-                return Err(Error::Refused(message.into()));
-            }
+        let Systems { warehouse, kafka, stream } = settings.systems(agent)?;
+        let (backend, writers) = match warehouse {
+            Some(warehouse) => (Backend::ClickHouse(Arc::new(warehouse)), CLICKHOUSE_WRITERS),
             None => (Backend::Embedded(Arc::new(Embedded::open(settings.directory)?)), 1),
         };
-        let roots = agent.config().tls_config().root_certs();
-        let kafka = settings.kafka.map(|url| Kafka::new(url, "--kafka", roots)).transpose()?;
-        let stream = settings.stream.map(|(url, render)| ClickStream::new(url, roots, render));
-        let stream = stream.transpose()?;
-        if stream
-            .as_ref()
-            .zip(kafka.as_ref())
-            .is_some_and(|(it, kafka)| it.kafka.has_topic_of(kafka))
-        {
-            return Err(Error::Refused("--kafka-events needs another topic than --kafka".into()));
-        }
         // The log of events is in the store, which all regions share.
         let events = match settings.region {
             Some(_) => EventRetention { bytes: 0, ..settings.events },

@@ -1,6 +1,6 @@
 //! What the routes share. Nothing below the API knows of it.
 
-use super::{feed, health, idempotency, sets, tickets, uploads};
+use super::{feed, health, idempotency, refused_engines::RefusedEngines, sets, tickets, uploads};
 use crate::{
     abuse::Screen,
     access::Keyring,
@@ -60,6 +60,7 @@ pub struct Memory {
     pub(super) snapshot: feed::LatestSnapshot,
     pub(super) ticket_keys: tickets::TicketKeys,
     pub(super) answers: health::Answers,
+    pub(super) refused_engines: RefusedEngines,
     pub(super) creating: Histogram,
 }
 

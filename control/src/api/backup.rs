@@ -18,6 +18,7 @@ use std::sync::Arc;
 pub async fn download(State(app): Shared) -> Result<Response, Error> {
     let copy = tempfile::NamedTempFile::new_in(app.scratch())?;
     app.store.back_up(copy.path().into()).await?;
+    app.store.note_backup().await;
     files::send(Arc::new(Discarded::new(copy.into_file())))
 }
 

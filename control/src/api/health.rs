@@ -37,10 +37,11 @@ pub async fn metrics(State(app): Shared) -> Result<String, Error> {
             named.iter().map(|domain| db.certificate(domain)).collect::<Result<Vec<_>, _>>()?;
         let expiries =
             certificates.into_iter().filter_map(|it| Some(it.state.issued?.expires_at_ms));
-        Ok((db.mark()?, expiries.min()))
+        Ok((db.mark()?, expiries.min(), db.last_backup_ms()?))
     });
     let stored = stored.await.ok();
-    let expiry_ms = stored.and_then(|(_, expiry_ms)| expiry_ms);
+    let expiry_ms = stored.and_then(|(_, expiry_ms, _)| expiry_ms);
+    let backup_ms = stored.and_then(|(_, _, backup_ms)| backup_ms);
     let engines: Vec<_> = app
         .publisher
         .engines
@@ -60,7 +61,7 @@ pub async fn metrics(State(app): Shared) -> Result<String, Error> {
             "Leased share of the 7-character codes; above 1, codes have 8.",
             stored
                 .as_ref()
-                .map_or(f64::NAN, |(mark, _)| mark.next_id as f64 / code::SHORT_IDS as f64),
+                .map_or(f64::NAN, |(mark, ..)| mark.next_id as f64 / code::SHORT_IDS as f64),
         ),
         (
             "leased_ids",
@@ -77,6 +78,11 @@ pub async fn metrics(State(app): Shared) -> Result<String, Error> {
             "certificate_expiry_timestamp_seconds",
             "When the first certificate for a domain in --acme expires.",
             expiry_ms.map_or(f64::NAN, |at_ms| (at_ms / 1000) as f64),
+        ),
+        (
+            "backup_timestamp_seconds",
+            "When the last backup was archived or downloaded; 0 if there has been none.",
+            backup_ms.map_or(f64::NAN, |at_ms| (at_ms / 1000) as f64),
         ),
         (
             "webhooks_failing",

@@ -32,6 +32,7 @@ mod people;
 mod privacy;
 mod qr;
 mod reading;
+mod refused_engines;
 mod region;
 mod reports;
 mod session;

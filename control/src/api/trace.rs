@@ -1,6 +1,6 @@
 //! What happens around every request: W3C trace context, the log line and the count.
 
-use super::Shared;
+use super::{Shared, authentication::client_address, refused_engines::RefusedEngines};
 use crate::traces::{self, Context};
 use axum::{
     extract::{MatchedPath, Request, State},
@@ -30,6 +30,8 @@ pub async fn observe(State(app): Shared, mut request: Request, next: Next) -> Re
     let (start, method) = (std::time::Instant::now(), request.method().clone());
     let route = request.extensions().get::<MatchedPath>().cloned();
     let route = route.as_ref().map_or("unknown", MatchedPath::as_str);
+    let peer = request.extensions().get().filter(|_| RefusedEngines::watches(route));
+    let engine = peer.map(|peer| client_address(&app, *peer, request.headers()));
     let given = request.headers().get("traceparent").and_then(|value| parse(value.to_str().ok()?));
     let begun = || Parent {
         trace_id: traces::new_span_id() + &traces::new_span_id(),
@@ -54,6 +56,9 @@ pub async fn observe(State(app): Shared, mut request: Request, next: Next) -> Re
 
     let (status, took) = (response.status().as_u16(), start.elapsed());
     app.api.answers.count(&method, route, status);
+    if let Some(address) = engine {
+        app.api.refused_engines.note(address, status);
+    }
     if status == 201 && CREATING.contains(&route) {
         app.api.creating.record(took);
     }

@@ -18,11 +18,6 @@ pub struct Archive {
     pub every: Duration,
 }
 
-impl Archive {
-    /// The one that new engines start from.
-    pub const SNAPSHOT: &str = "latest.snapshot";
-}
-
 pub async fn run(store: Arc<Store>, scratch: PathBuf, archive: Archive) {
     // A control that waits for a restore must not put its empty store in the place of the last good one.
     while !store.read(|db| db.has_links()).await.unwrap_or(false) {
@@ -45,12 +40,15 @@ async fn save(store: &Arc<Store>, scratch: &Path, put: Put) -> Result<(), Error>
     let backup = tempfile::NamedTempFile::new_in(scratch)?;
     let name = jiff::Timestamp::now().strftime("carom-%Y%m%dT%H%M%SZ.backup").to_string();
     store.back_up(backup.path().into()).await?;
-    let (store, beside) = (store.clone(), scratch.join("snapshot"));
+    let source = store.clone();
+    let beside = scratch.join("snapshot");
     blocking(move || {
-        let (_, snapshot) = store.snapshot(&beside)?;
+        let (_, snapshot) = source.snapshot(&beside)?;
         put(&name, backup.as_file())
-            .and_then(|()| put(Archive::SNAPSHOT, &snapshot))
+            .and_then(|()| put(carom_table::snapshot::ARCHIVED_NAME, &snapshot))
             .map_err(|cause| Error::Unavailable(cause.to_string()))
     })
-    .await
+    .await?;
+    store.note_backup().await;
+    Ok(())
 }

@@ -1,10 +1,12 @@
 //! Which database holds the store.
 
+#[cfg(feature = "mysql")]
+use super::mysql::{self, Mysql};
+#[cfg(feature = "postgres")]
+use super::postgres::{self, Postgres};
 use super::{
     Db,
     driver::{Driver, Purpose, ServerDriver},
-    mysql::{self, Mysql},
-    postgres::{self, Postgres},
     sqlite::Sqlite,
 };
 use crate::Error;
@@ -19,39 +21,49 @@ pub enum Location {
 
 #[derive(Clone)]
 pub enum Server {
+    #[cfg(feature = "mysql")]
     Mysql(mysql::Server),
+    #[cfg(feature = "postgres")]
     Postgres(Box<postgres::Server>),
 }
 
 impl Server {
     pub(super) fn driver(&self, purpose: Purpose) -> Box<dyn ServerDriver> {
-        match self {
-            Self::Mysql(server) => Box::new(Mysql::new(server, purpose)),
-            Self::Postgres(server) => Box::new(Postgres::new(server, purpose)),
+        match *self {
+            #[cfg(feature = "mysql")]
+            Self::Mysql(ref server) => Box::new(Mysql::new(server, purpose)),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(ref server) => Box::new(Postgres::new(server, purpose)),
         }
     }
 }
 
 impl Location {
     pub fn parse(url: &str) -> Result<Self, Error> {
-        Ok(Self::Server(match url.split_once("://") {
-            Some(("mysql", _)) => Server::Mysql(mysql::Server::parse(url)?),
-            Some(("postgres" | "postgresql", _)) => {
-                Server::Postgres(Box::new(postgres::Server::parse(url)?))
-            }
-            _ => {
-                return Err(Error::Refused(
-                    "it is no URL like mysql://user:password@host/database or postgres://user:password@host/database"
-                        .into(),
-                ));
-            }
-        }))
+        match url.split_once("://") {
+            Some(("mysql", _)) => cfg_select! {
+                feature = "mysql" => Ok(Self::Server(Server::Mysql(mysql::Server::parse(url)?))),
+                _ => Err(Error::not_built("mysql")),
+            },
+            Some(("postgres" | "postgresql", _)) => cfg_select! {
+                feature = "postgres" => {
+                    Ok(Self::Server(Server::Postgres(Box::new(postgres::Server::parse(url)?))))
+                }
+                _ => Err(Error::not_built("postgres")),
+            },
+            _ => Err(Error::Refused(
+                "it is no URL like mysql://user:password@host/database or postgres://user:password@host/database"
+                    .into(),
+            )),
+        }
     }
 
     pub fn database_name(&self) -> &'static str {
-        match self {
+        match *self {
             Self::File(_) => "SQLite",
+            #[cfg(feature = "mysql")]
             Self::Server(Server::Mysql(_)) => "MySQL",
+            #[cfg(feature = "postgres")]
             Self::Server(Server::Postgres(_)) => "PostgreSQL",
         }
     }

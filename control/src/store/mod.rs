@@ -25,8 +25,10 @@ mod links;
 mod listing;
 mod location;
 mod moving;
+#[cfg(feature = "mysql")]
 mod mysql;
 mod owners;
+#[cfg(feature = "postgres")]
 mod postgres;
 mod promotion;
 mod queue;

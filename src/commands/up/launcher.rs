@@ -1,10 +1,10 @@
 //! The command lines and variables of the children.
 
-use super::{
-    ENGINE_KEY, SUPERVISOR,
-    settings::{Port, Settings},
+use super::settings::{Port, Settings};
+use crate::{
+    args::Cli,
+    commands::lifetime::{ENGINE_KEY, SUPERVISOR},
 };
-use crate::args::Cli;
 use clap::{Arg, ArgMatches, CommandFactory, parser::ValueSource};
 use std::{ffi::OsString, os::unix::process::CommandExt, path::PathBuf, process::Command};
 

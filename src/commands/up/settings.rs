@@ -1,7 +1,7 @@
 //! The settings of `carom up` at one moment: its flags and variables, over the file as it was then.
 
 use crate::{
-    args::{Cli, servers::UpCommand},
+    args::{Cli, control::UpCommand},
     config_file::{ConfigFile, UnknownKeys},
 };
 use anyhow::{Context, Result, anyhow, ensure};
@@ -86,6 +86,9 @@ fn parse(file: Option<&ConfigFile>) -> Result<ArgMatches> {
         carom = file.apply(carom, UnknownKeys::Ignore)?;
     }
     let mut matches = carom.try_get_matches().map_err(|error| {
+        if let Some(Err(in_file)) = file.map(|file| file.check_values(&Cli::command())) {
+            return in_file;
+        }
         // The other lines are advice for a command line.
         let message = error.to_string();
         let first_line = message.lines().next().unwrap_or_default();

@@ -18,3 +18,6 @@ pub use layout::{HEADER_BYTES, MAGIC, VERSION};
 pub use places::Place;
 pub use read::{Damage, Snapshot};
 pub use write::Written;
+
+/// In an archive, that of the snapshot that new engines start from.
+pub const ARCHIVED_NAME: &str = "latest.snapshot";

@@ -1,30 +1,15 @@
-//! `carom doctor`
+//! Whether this machine suits an engine.
 
-use super::{columns, print};
+use super::finding;
 use anyhow::Result;
 use rustix::process::{Resource, getrlimit};
-use serde_json::{Value, json};
-use url::Url;
+use serde_json::Value;
 
 fn read(path: &str) -> String {
     std::fs::read_to_string(path).unwrap_or_default().trim().to_owned()
 }
 
-/// With `advice` if it is not `fine`.
-fn finding(check: &str, found: impl ToString, fine: bool, advice: &str) -> Value {
-    json!({"check": check, "verdict": if fine { "ok" } else { "warning" }, "found": found.to_string(), "advice": (!fine).then_some(advice)})
-}
-
-/// With it, a browser's first visit uses HTTP/3 too (RFC 9460, section 9).
-fn https_record(origin: &Url) -> String {
-    let domain = origin.domain().unwrap_or_default().trim_end_matches('.');
-    match origin.port() {
-        None => format!(r#"{domain}. 3600 IN HTTPS 1 . alpn="h3,h2""#),
-        Some(port) => format!(r#"_{port}._https.{domain}. 3600 IN HTTPS 1 {domain}. alpn="h3,h2""#),
-    }
-}
-
-pub fn run(domains: &[Url], json: bool) -> Result<()> {
+pub fn findings(for_http3: bool) -> Result<Vec<Value>> {
     let release = read("/proc/sys/kernel/osrelease");
     let version: Vec<u32> = release.split(['.', '-']).take(2).flat_map(str::parse).collect();
     let uring = carom_engine::Io::Uring.probe();
@@ -81,7 +66,7 @@ pub fn run(domains: &[Url], json: bool) -> Result<()> {
         ),
     ];
     // Most kernels would draw this warning, which means nothing without HTTP/3.
-    if !domains.is_empty() {
+    if for_http3 {
         let udp_buffer: u32 = read("/proc/sys/net/core/rmem_max").parse().unwrap_or(0);
         findings.push(finding(
             "UDP buffer",
@@ -90,20 +75,5 @@ pub fn run(domains: &[Url], json: bool) -> Result<()> {
             "with --http3, bursts of visits will be dropped; raise net.core.rmem_max to 4194304",
         ));
     }
-    let findings = Value::from(findings);
-    let example = [Url::parse("https://go.example.org")?];
-    let (origins, hint) = match domains {
-        [] => (&example[..], " (`carom doctor DOMAIN` fills in yours)"),
-        domains => (domains, ""),
-    };
-    let mut records: Vec<_> = origins.iter().map(https_record).collect();
-    records.sort();
-    records.dedup();
-    let text = format!(
-        "{}\n\nWith --http3, publish this in DNS, so that first visits use it too{hint}:\n  {}\n\
-         Wait until HTTPS works, since browsers that see the record also turn http:// into https://.",
-        columns(&findings, &["check", "verdict", "found", "advice"]).trim_end(),
-        records.join("\n  ")
-    );
-    print(json, &json!({"findings": findings, "https_records": records}), text)
+    Ok(findings)
 }
