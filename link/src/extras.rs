@@ -3,6 +3,7 @@
 use crate::{Destination, PasswordHash, Preview, Refusal, Routes, Script, signed::SigningKey};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::num::NonZeroU32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Extras {
@@ -22,6 +23,10 @@ pub struct Extras {
     pub script: Option<Script>,
     /// For the signed URLs under it. Engines get them in a record of their own, and no export has them.
     pub signing_keys: Vec<SigningKey>,
+    /// Of the newest signing key that it has ever had, so that no number is given twice.
+    pub last_key_number: u32,
+    /// It is there only for its signed URLs, so its own 410 does not hold for them.
+    pub only_signs: bool,
     /// It ignores case whatever its domain does. Only control knows of this and of the next.
     pub ignores_case_itself: bool,
     /// The set that a sync has made it for. If it is deleted, that sync has removed it.
@@ -52,6 +57,10 @@ struct Stored {
     script: Value,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     signing_keys: Vec<SigningKey>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_key_number: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    only_signs: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     ignores_case_itself: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,6 +81,8 @@ impl Extras {
             replace_query,
             script,
             signing_keys: _,
+            last_key_number: _,
+            only_signs: _,
             ignores_case_itself: _,
             set: _,
         } = self;
@@ -116,6 +127,8 @@ impl Extras {
             replace_query: self.replace_query,
             script: self.script.as_ref().map_or(Value::Null, Script::to_json),
             signing_keys: self.signing_keys.clone(),
+            last_key_number: NonZeroU32::new(self.last_key_number),
+            only_signs: self.only_signs,
             ignores_case_itself: self.ignores_case_itself,
             set: self.set.clone(),
         };
@@ -137,6 +150,8 @@ impl Extras {
             replace_query: stored.replace_query,
             script: script.as_ref().map(Script::stored).transpose()?,
             signing_keys: stored.signing_keys,
+            last_key_number: stored.last_key_number.map_or(0, NonZeroU32::get),
+            only_signs: stored.only_signs,
             ignores_case_itself: stored.ignores_case_itself,
             set: stored.set,
         };

@@ -301,6 +301,14 @@ impl Link {
         Self(Draft { clicks: self.clicks, spent_clicks: self.spent_clicks, ..remains.0 })
     }
 
+    /// What its signed URLs answer.
+    pub fn signed_answer(&self) -> Status {
+        match self.answer() {
+            Status::Gone if self.extras.only_signs => Status::Found,
+            answer => answer,
+        }
+    }
+
     pub fn block(&mut self) {
         self.0.suspended = Some(Status::Blocked);
     }
@@ -356,6 +364,8 @@ impl Link {
         }
         if self.suspended != Some(Status::Deleted) {
             self.0.extras.signing_keys.clone_from(&old.extras.signing_keys);
+            self.0.extras.last_key_number = old.extras.last_key_number;
+            self.0.extras.only_signs |= old.extras.only_signs && self.status == Status::Gone;
         }
         // Stores have links from before this was noted.
         if self.ignore_case && old.ignore_case {

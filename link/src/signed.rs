@@ -70,13 +70,17 @@ pub struct Verified {
 }
 
 impl<'a> SignedPath<'a> {
-    /// `path` is as it was sent, without its first slash.
+    /// `path` is as it was sent, without its first slash. Other links can lie under the same code,
+    /// so the shape is one that their paths do not have by chance.
     #[inline(always)]
     pub fn parse(path: &'a [u8]) -> Option<Self> {
         let (signed, signature) = path.split_at(path.len().checked_sub(SIGNATURE_CHARS)?);
         let signed = signed.strip_suffix(b".")?;
         let code = &signed[..signed.iter().position(|&byte| byte == b'/')?];
-        Some(Self { code, signed, signature })
+        let mut fields = signed[code.len() + 1..].splitn(3, |&byte| byte == b'.');
+        let is_number = |field: &[u8]| !field.is_empty() && field.iter().all(u8::is_ascii_digit);
+        let has_shape = is_number(fields.next()?) && is_number(fields.next()?);
+        (has_shape && fields.next().is_some()).then_some(Self { code, signed, signature })
     }
 
     /// `None` unless the key that it names has signed just this. Replaces what `destination` holds.

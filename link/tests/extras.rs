@@ -76,6 +76,8 @@ fn a_store_gets_back_what_it_was_given() {
             signs_from_ms: 3,
             is_active: true,
         }],
+        last_key_number: 3,
+        only_signs: true,
         ignores_case_itself: true,
         set: Some("site".into()),
     };

@@ -6,7 +6,10 @@ use super::{
     print, text,
 };
 use crate::{
-    args::signing::{Sign, SigningKeys},
+    args::{
+        api::WhichLink,
+        signing::{Sign, SigningKeys},
+    },
     client::Client,
 };
 use anyhow::Result;
@@ -16,6 +19,14 @@ const ROUTE: &str = "/signing-keys";
 
 pub fn sign(client: &Client, Sign { url, expires, link, domain }: Sign, json: bool) -> Result<()> {
     let expires_at = expires.as_deref().map(expiry).transpose()?;
+    let (link, domain) = match link {
+        Some(code) => {
+            let named = WhichLink { code, domain, pattern: false, regex: false };
+            let Found { code, domain, .. } = Found::new(client, named)?;
+            (Some(code), domain)
+        }
+        None => (None, domain),
+    };
     let asked =
         json!({"long_url": url, "expires_at": expires_at, "short_code": link, "domain": domain});
     let signed = client.call("POST", "sign", &asked)?;

@@ -93,6 +93,23 @@ fn it_follows_serves_plain_links_and_redirects_no_other() {
 
 #[test]
 #[ignore = "needs the released binary, which .ci/released builds"]
+fn it_serves_a_link_with_signing_keys_shows_none_of_them_and_holds_signing_up() {
+    let site = Site::new();
+    let _control = site.control("--engine-wait-ms 20000");
+    let _old = site.start(&mut released(&site.follower_command("")), ADMIN);
+    site.api().alias(201, "mail");
+    let key = site.api().expect(201, "POST links/mail/signing-keys", "{}");
+    assert_eq!(key["state"], "pending");
+    site.cli("sign https://example.org/ --link mail").fails(1, "too old for signed URLs");
+    assert_eq!(site.visit("/mail"), "302 https://example.org/mail");
+    for path in ["/signed/mail", "/signed/mail+", "/", "/unknown"] {
+        let answer = site.ask(&format!("GET {path}"), BROWSER, "");
+        assert!(answer.status == 404 && !answer.body.contains(key["secret"].as_str().unwrap()));
+    }
+}
+
+#[test]
+#[ignore = "needs the released binary, which .ci/released builds"]
 fn it_takes_a_new_snapshot_of_plain_links_and_refuses_any_other_by_name() {
     let site = Site::new();
     let get = || Ran::of(&mut released(&site.command("snapshot get s a")));

@@ -67,9 +67,67 @@ fn an_altered_url_is_caught_by_no_rule_fallback_or_link() {
     let rule = json!({"long_url": "https://example.org/all", "custom_alias": "*", "pattern": true});
     api.expect(201, "POST links", rule);
     let fields = path.rfind('/').unwrap() + 1;
-    for at in (fields..path.len()).filter(|at| *at != path.rfind('.').unwrap()) {
+    for at in (fields..path.len()).filter(|&at| path.as_bytes()[at] != b'.') {
         assert_eq!(visitor.get(&altered(at)).status, 404, "{}", altered(at));
     }
+}
+
+#[test]
+fn a_link_with_keys_takes_no_path_from_another_owner() {
+    let site = Site::new();
+    let (api, _servers) = site.both("");
+    let ann = site.customer("ann");
+    ann.alias(201, "docs");
+    ann.expect(201, "POST links/docs/signing-keys", "{}");
+    api.expect(
+        201,
+        "POST links",
+        json!({"long_url": PAGE, "custom_alias": "docs/*", "pattern": true}),
+    );
+    for start in ["v1.", "1.2.", "v1.2.3."] {
+        assert_eq!(site.visit(&format!("/docs/{start}{}", "x".repeat(43))), format!("302 {PAGE}"));
+    }
+}
+
+#[test]
+fn a_sync_keeps_a_links_keys_and_can_retire_its_signed_urls() {
+    let site = Site::new();
+    let _servers = site.both("");
+    site.write("map", "mail\thttps://example.org/\nother\thttps://example.org/\n");
+    site.cli("sync map --set site").ok();
+    site.cli("signing-keys add mail").ok();
+    let path = sign(&site, "--link http://go.example/mail");
+    site.write("map", "other\thttps://example.org/\n");
+    site.cli("sync map --set site --dry-run").fails(1, "has signing keys");
+    site.cli("sync map --set site").fails(1, "has signing keys");
+    assert_eq!(site.visit(&path), format!("302 {PAGE}"));
+
+    site.write("map", "mail\t-\t410\nother\thttps://example.org/\n");
+    site.cli("sync map --set site").ok();
+    assert_eq!(site.visit(&path), "410");
+    site.cli(&format!("sign {PAGE} --link mail")).fails(1, "does not redirect");
+    site.cli("sync --set site --rollback").ok();
+    assert_eq!(site.visit(&path), format!("302 {PAGE}"));
+
+    site.cli("signing-keys remove mail 1").ok();
+    assert_eq!(site.cli("signing-keys add mail --json").json()["number"], 2);
+}
+
+#[test]
+fn links_with_keys_count_as_rules_and_an_owner_made_anew_can_sign() {
+    let site = Site::new();
+    let (api, _servers) = site.both("");
+    let signing = json!({"long_url": PAGE});
+    let ann = site.customer("ann");
+    api.expect(200, "PATCH owners/ann", json!({"max_rules": 1}));
+    let first = ann.expect(200, "POST sign", signing.clone());
+    ann.alias(201, "mail");
+    ann.expect(403, "POST links/mail/signing-keys", "{}");
+
+    site.cli("owners delete ann --yes").ok();
+    let second = site.customer("ann").expect(200, "POST sign", signing);
+    let answers = [first, second].map(|it| site.visit(&path_of(it["short_url"].as_str().unwrap())));
+    assert_eq!(answers, ["404".into(), format!("302 {PAGE}")]);
 }
 
 #[test]
@@ -165,6 +223,10 @@ fn only_admins_and_a_domains_owner_get_a_secret_and_nothing_shows_it_again() {
     site.cli("backup saved").ok();
     site.cli("owners delete ann --yes").ok();
     assert_eq!(site.visit(&format!("ann.example{path}")), "404");
+    site.cli("backup erased").ok();
+    let holds_secret =
+        |name| String::from_utf8_lossy(&std::fs::read(site.path(name)).unwrap()).contains(secret);
+    assert_eq!(["saved", "erased"].map(holds_secret), [true, false]);
     site.cli("restore saved").ok();
     eventually("the restore", || site.visit(&format!("ann.example{path}")).starts_with("302"));
 }

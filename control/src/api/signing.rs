@@ -16,7 +16,7 @@ use crate::{
 };
 use axum::{Json, body::Body, extract::State, http::StatusCode};
 use carom_link::{
-    Draft, Key, Link, Status,
+    Draft, Key, Link,
     signed::{self, SigningKey},
 };
 use carom_loader::dates::format_ms;
@@ -121,8 +121,8 @@ fn usable_key(settled: &Settled) -> Result<&SigningKey, Error> {
     let link = &settled.stored.link;
     let code = short_code(&link.key);
     let refuse = |why: &str| Error::Conflict(format!("the link {code:?} {why}"));
-    if link.suspended.is_some() || link.status == Status::Blocked || link.is_over(crate::now_ms()) {
-        return Err(refuse("is disabled, blocked or expired, and so are all signed URLs under it"));
+    if !link.signed_answer().redirects() || link.is_over(crate::now_ms()) {
+        return Err(refuse("does not redirect or has expired, and so would a signed URL under it"));
     }
     settled.key_in_use().ok_or_else(|| match &settled.awaited_engine {
         Some(engine) => Error::Unavailable(format!(
@@ -132,7 +132,9 @@ fn usable_key(settled: &Settled) -> Result<&SigningKey, Error> {
         None if link.extras.signing_keys.is_empty() => {
             refuse("has no signing key; add one with `carom signing-keys add`")
         }
-        None => refuse("has no signing key whose delay has passed"),
+        None => {
+            refuse("has no signing key whose delay has passed; wait, or add one with `--delay 0`")
+        }
     })
 }
 
@@ -249,7 +251,7 @@ pub struct Numbered {
 
 /// Remove a signing key
 ///
-/// Every URL that it has signed answers 404 from then on.
+/// No URL that it has signed leads to its destination from then on.
 #[utoipa::path(delete, path = "/{code}/signing-keys", operation_id = "remove_signing_key", tag = "signing", security(("key" = ["editor"])), params(("code" = String, Path, description = "The link's code, percent-encoded"), Which, Numbered),
     responses((status = 204, description = "Removed")))]
 pub async fn remove_key(

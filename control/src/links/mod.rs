@@ -109,6 +109,7 @@ pub fn forget(tx: &mut Tx<'_>, actor: &Actor, key: &Key) -> Result<(), Error> {
 
 /// Takes a link of a set away from the engines, and keeps its code from other owners.
 fn withdraw(tx: &mut Tx<'_>, actor: &Actor, old: &Stored) -> Result<(), Error> {
+    signing::check_withdrawal(&old.link)?;
     replace(tx, actor, "remove", old, old.link.withdrawn()).map(drop)
 }
 

@@ -12,7 +12,7 @@ use crate::{
     store::{Actor, Db, Priority, Stored, Tally, Tx},
 };
 use carom_link::{
-    Draft, Key, Link, Status,
+    Draft, Extras, Key, Link, Status,
     signed::{KEYS_MAX, SigningKey},
 };
 
@@ -33,9 +33,15 @@ pub fn may_see_secrets(db: &Db, caller: &Caller, link: &Link) -> Result<bool, Er
 /// The link under which an owner's URLs are signed if no other is named. Nobody else can work its
 /// code out, and so nobody can take it first.
 pub fn default_key(db: &Db, caller: &Caller, domain: &str) -> Result<Key, Error> {
-    let digest =
-        short_digest(&format!("{:?} signs for {} on {domain}", db.code_key()?, caller.owner()));
-    Ok(Key::new(domain, &digest.as_bytes()[..DEFAULT_CODE_CHARS], "")?)
+    let mut digest = format!("{:?} signs for {} on {domain}", db.code_key()?, caller.owner());
+    loop {
+        digest = short_digest(&digest);
+        let key = Key::new(domain, &digest.as_bytes()[..DEFAULT_CODE_CHARS], "")?;
+        // A deleted owner of the same name has left its code taken.
+        if db.link(&key)?.is_none_or(|stored| stored.owner() == caller.owner()) {
+            return Ok(key);
+        }
+    }
 }
 
 /// Makes the link of [`default_key`] and its first key, as far as they are missing.
@@ -46,7 +52,8 @@ pub fn make_default(
     key: Key,
 ) -> Result<Stored, Error> {
     let title = Some("Signed URLs".into());
-    let draft = Draft { key: key.clone(), status: Status::Gone, title, ..Draft::default() };
+    let extras = Extras { only_signs: true, ..Extras::default() };
+    let draft = Draft { key: key.clone(), status: Status::Gone, title, extras, ..Draft::default() };
     let mut link = gate.admit(caller, draft.check()?, Way::Create)?;
     saver::follow_domain(tx, caller, &mut link)?;
     let stored = match claim::claim(tx, caller, &link)? {
@@ -80,9 +87,12 @@ pub fn add_key(
         let cause = format!("a link can have {KEYS_MAX} signing keys; remove an old one first");
         return Err(Error::Conflict(cause));
     }
+    if keys.is_empty() {
+        quota::check(tx, caller, old.owner(), Tally { links: 0, rules: 1 })?;
+    }
     let delay_s = delay_s.unwrap_or(if keys.is_empty() { 0 } else { DELAY_S_DEFAULT });
     let new = SigningKey {
-        number: keys.last().map_or(1, |last| last.number + 1),
+        number: old.link.extras.last_key_number + 1,
         secret: unguessable() + &unguessable(),
         created_at_ms: tx.now_ms,
         signs_from_ms: tx.now_ms + u64::from(delay_s) * 1000,
@@ -100,6 +110,17 @@ pub fn remove_key(tx: &mut Tx<'_>, caller: &Caller, key: &Key, number: u32) -> R
     change_keys(tx, &caller.actor, "remove signing key", &old, number, remove).map(drop)
 }
 
+/// A rollback would bring the link back, but not its keys, nor the URLs that they have signed.
+pub fn check_withdrawal(link: &Link) -> Result<(), Error> {
+    if link.extras.signing_keys.is_empty() {
+        return Ok(());
+    }
+    Err(Error::Conflict(format!(
+        "{:?} has signing keys, which a rollback cannot restore; keep its row, or remove its keys first",
+        link.key.to_string()
+    )))
+}
+
 fn change_keys(
     tx: &mut Tx<'_>,
     actor: &Actor,
@@ -108,7 +129,10 @@ fn change_keys(
     number: u32,
     change: impl FnOnce(&mut Vec<SigningKey>),
 ) -> Result<Stored, Error> {
-    let link = old.link.clone().edit(|draft| change(&mut draft.extras.signing_keys))?;
+    let link = old.link.clone().edit(|Draft { extras, .. }| {
+        change(&mut extras.signing_keys);
+        extras.last_key_number = extras.last_key_number.max(number);
+    })?;
     let new = tx.replace(old, link)?;
     tx.audit(actor, action, Some(new.id..=new.id), &format!("number {number}"))?;
     Ok(new)

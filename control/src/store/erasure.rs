@@ -4,7 +4,7 @@
 use super::{Db, Expected, Position, Priority, Store, Stored, Tx, feed::BUCKET_IDS, value::params};
 use crate::Error;
 use carom_link::{Key, Status};
-use carom_table::Record;
+use carom_table::{Record, Signer};
 use std::{
     collections::{BTreeSet, HashSet},
     hash::{BuildHasher, RandomState},
@@ -23,7 +23,7 @@ const LOG_RETRY: Duration = Duration::from_millis(10);
 #[derive(Default)]
 pub struct Erased {
     pub ids: Vec<i64>,
-    /// Of their keys, with and without regard to letter case.
+    /// Of their keys, with and without regard to letter case, and of those that hold signing keys.
     key_hashes: HashSet<u64>,
     hasher: RandomState,
 }
@@ -31,7 +31,7 @@ pub struct Erased {
 impl Erased {
     pub fn add(&mut self, stored: &Stored) {
         self.ids.push(stored.id);
-        for key in [&stored.link.key, &stored.link.key.folded()] {
+        for key in [&stored.link.key, &stored.link.key.folded(), &Signer::key_for(&stored.link)] {
             self.key_hashes.insert(self.hasher.hash_one(key.as_bytes()));
         }
     }
@@ -82,7 +82,11 @@ impl Tx<'_> {
                 continue;
             }
             let removal = Record { key: record.key, status: Status::Removed, ..Record::default() };
-            match self.link(&Key::from_bytes(record.key))? {
+            let signing = Signer::link_of(&record);
+            match self.link(signing.as_ref().unwrap_or(&Key::from_bytes(record.key)))? {
+                Some(now) if signing.is_some() => {
+                    Signer::with_record(&now.link, |now| now.encode(&mut new));
+                }
                 Some(now) => Record::with_link(&now.link, |now| now.encode(&mut new)),
                 None => removal.encode(&mut new),
             }

@@ -21,7 +21,8 @@ pub struct Quotas {
     pub max_webhooks: Option<u32>,
 }
 
-/// Links that are not deleted, and the rules among them.
+/// Links that are not deleted, and the rules among them. A link with signing keys counts as a rule,
+/// since engines hold it in memory too.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Tally {
     pub links: i64,
@@ -31,7 +32,8 @@ pub struct Tally {
 impl Tally {
     pub fn add(&mut self, link: &Link, count: i64) {
         self.links += count;
-        self.rules += if link.key.is_rule() { count } else { 0 };
+        let is_rule = link.key.is_rule() || !link.extras.signing_keys.is_empty();
+        self.rules += if is_rule { count } else { 0 };
     }
 
     pub fn plus(self, other: Self) -> Self {

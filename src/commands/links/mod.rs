@@ -166,7 +166,7 @@ pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
 #[derive(Clone)]
 pub struct Found {
     pub code: String,
-    domain: Option<String>,
+    pub domain: Option<String>,
     query: Option<String>,
     pattern: bool,
     regex: bool,

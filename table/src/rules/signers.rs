@@ -27,10 +27,21 @@ pub struct Signer {
 }
 
 impl Signer {
+    /// The key of a link's second record.
+    pub fn key_for(link: &Link) -> Key {
+        let path = format!("{MARK}{}", String::from_utf8_lossy(link.key.path()));
+        Key::marked(link.key.domain(), &path, Kind::Fallback)
+    }
+
+    /// The key of the link whose second record this is. `None` for any other record.
+    pub fn link_of(record: &Record<'_>) -> Option<Key> {
+        let is_marked = Key::from_bytes(record.key).is_fallback();
+        Self::read(record).filter(|_| is_marked).map(|(_, signer)| signer.key)
+    }
+
     /// Lends the second record of `link`. For a link with no keys, that removes its key.
     pub fn with_record<T>(link: &Link, use_it: impl FnOnce(&Record<'_>) -> T) -> T {
-        let path = format!("{MARK}{}", String::from_utf8_lossy(link.key.path()));
-        let key = Key::marked(link.key.domain(), &path, Kind::Fallback);
+        let key = Self::key_for(link);
         let keys = &link.extras.signing_keys;
         if keys.is_empty() {
             let status = Status::Removed;
@@ -39,12 +50,10 @@ impl Signer {
         let secrets = keys.iter().map(|key| format!("{}:{}", key.number, key.secret));
         let words: Vec<_> =
             link.ignore_case.then(|| ANY_CASE.into()).into_iter().chain(secrets).collect();
-        // A link that is there only for its signed URLs has no redirect of its own.
-        let status = Some(link.answer()).filter(|status| *status != Status::Gone);
         use_it(&Record {
             key: key.as_bytes(),
             destination: words.join(",").as_bytes(),
-            status: status.unwrap_or(Status::Found),
+            status: link.signed_answer(),
             expires_at_ms: link.expires_at_ms,
             cache_s: link.cache_s,
             forward_query: link.forward_query,

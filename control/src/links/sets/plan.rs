@@ -89,6 +89,7 @@ impl Plan {
             } else if let Some(key) = self.gone.pop()
                 && let Some(member) = self.member(db, &key)?
             {
+                links::signing::check_withdrawal(&member.link)?;
                 self.note(Difference::removal(&member.link));
                 self.net.add(&member.link, -1);
                 self.to_remove.push(key);
