@@ -1,6 +1,8 @@
 //! Control feeds Workers KV, and the worker in `deploy/edge` answers from it on Cloudflare's runtime.
 
-use crate::harness::{API, Answer, Api, BROWSER, Server, Site, VISITORS, Visitor, eventually};
+use crate::harness::{
+    API, Answer, Api, BROWSER, Kind, Server, Site, VISITORS, Visitor, eventually,
+};
 use serde_json::{Map, Value, json};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -233,4 +235,34 @@ fn an_edge_is_filled_counts_its_clicks_and_follows_a_restore() {
     site.cli("restore saved").ok();
     expected.remove("link:/later");
     await_contents(&site, "one", &expected);
+}
+
+#[test]
+fn a_link_leaves_the_edge_when_a_crowd_of_queries_arrives_on_its_path() {
+    for kind in [None, Some(Kind::Postgres), Some(Kind::Mysql)] {
+        let site = Site::new();
+        let _cloudflare = cloudflare(&site);
+        let mut flags = flag(&site, "the-token", "one");
+        let server = kind.map(|kind| site.database(kind, "db", ""));
+        if let Some((database, _)) = &server {
+            flags += &format!(" --store {}", database.url(&database.create()));
+        }
+        let _control = site.control(&flags);
+        let api = site.api();
+        api.alias(201, "page");
+        api.alias_on(201, "a.example", "sale");
+        let mut expected = BTreeMap::from([
+            ("shared:go.example".into(), json!(true)),
+            ("link:/page".into(), json!("https://example.org/page")),
+            ("link:a.example/sale".into(), json!("https://example.org/sale")),
+        ]);
+        await_contents(&site, "one", &expected);
+
+        let rows = (0..300).flat_map(|id| {
+            ["page", "sale"].map(|path| format!("/{path}?id={id}\thttps://example.org/{id}\n"))
+        });
+        api.expect(200, "POST import?format=tsv", String::from_iter(rows));
+        expected.retain(|name, _| !name.starts_with("link:"));
+        await_contents(&site, "one", &expected);
+    }
 }

@@ -58,6 +58,11 @@ impl Db {
         Ok(Some(keys).filter(|keys| keys.len() < COMPARED_MAX))
     }
 
+    /// The domains that have links with this stem. The empty one stands for none.
+    pub fn domains_with_stem(&self, stem: &[u8]) -> Result<Vec<String>, Error> {
+        self.all(self.sql.domains_with_stem, params![stem], |row| row.take())
+    }
+
     /// Whether it overlaps a link that is not `owner`'s. On an owned domain, no such link answers.
     pub fn has_rival(&self, reach: Reach<'_>, owner: &str) -> Result<bool, Error> {
         let stem = reach.key.stem();

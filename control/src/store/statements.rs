@@ -26,6 +26,8 @@ pub struct Statements {
     pub links_on_domain: &'static str,
     /// Stem, limit.
     pub links_on_any_domain: &'static str,
+    /// Stem.
+    pub domains_with_stem: &'static str,
     /// An id and a limit. Those that name an owner or a domain take it first.
     pub links_after: &'static str,
     pub links_before: &'static str,

@@ -59,17 +59,21 @@ fn outranks(rival: &Key, key: &Key) -> bool {
 
 /// Those that the link under `key` keeps from an edge. `None` if they are too many to find.
 pub fn outranked_by(db: &Db, key: &Key) -> Result<Option<Vec<Entry>>, Error> {
-    let has_query = !Fields::of(key.as_bytes()).query.is_empty();
+    let Fields { query, folded, .. } = Fields::of(key.as_bytes());
     let domains = match key.domain() {
         _ if key.is_rule() => vec![],
-        "" if has_query => vec![None],
-        "" => vec![],
-        domain if has_query => vec![Some(""), Some(domain)],
-        _ => vec![Some("")],
+        "" if query.is_empty() => vec![],
+        "" => db.domains_with_stem(&key.stem())?,
+        _ if query.is_empty() => vec![String::new()],
+        domain => vec![String::new(), domain.into()],
     };
     let mut entries = Vec::new();
     for domain in domains {
-        let Some(keys) = db.keys_with_stem(&key.stem(), domain)? else { return Ok(None) };
+        let keys = match db.keys_with_stem(&key.stem(), Some(&domain))? {
+            Some(keys) => keys,
+            None if folded => return Ok(None),
+            None => vec![Key::new(&domain, key.path(), "")?],
+        };
         entries.extend(keys.iter().filter(|it| outranks(key, it)).filter_map(Entry::of_link));
     }
     Ok(Some(entries))

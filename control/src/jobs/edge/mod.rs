@@ -122,8 +122,7 @@ impl Feeder {
     /// Gives the names and digests of the next page, if an audit is due or under way.
     async fn audit_a_page(&self, progress: &mut Progress) -> Result<Vec<(String, String)>, Error> {
         if self.is_in_doubt {
-            // The cursor may be what has failed.
-            progress.audit = None;
+            // An audit that is under way goes on first, or failures could keep it from its end.
             progress.audit_due_ms = 0;
             return Ok(Vec::new());
         }
@@ -132,7 +131,14 @@ impl Feeder {
             progress.audit_due_ms = crate::now_ms() + DAY_MS;
         }
         let Some(cursor) = &progress.audit else { return Ok(Vec::new()) };
-        let listing = self.namespace.list(cursor).await?;
+        let listing = match self.namespace.list(cursor).await {
+            // The cursor has lapsed if it fails again, while the first page can be had.
+            Err(_) if !cursor.is_empty() => {
+                let first = self.namespace.list("").await?;
+                self.namespace.list(cursor).await.unwrap_or(first)
+            }
+            listing => listing?,
+        };
         progress.audit = listing.next_cursor;
         Ok(listing.pairs)
     }

@@ -5,10 +5,10 @@ use crate::{
     Error,
     store::{Cursor, Filter, Position, Store},
 };
-use carom_link::Key;
+use carom_link::{Key, key::Fields};
 use carom_table::{Record, Takedowns};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 const FEED_BYTES_PER_ROUND: usize = 1 << 20;
 /// A scan looks at so many pages of links in a round, or finds so many links.
@@ -21,6 +21,8 @@ pub const KEYS_PER_READ: usize = 200;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     position: Option<String>,
+    /// That of `--public-url`, whose changes are not in the feed.
+    public_host: String,
     /// Through all links, for those that lead to some domains, whose takedowns have changed.
     takedown_scans: Vec<Scan>,
     /// The same for every link, to fill the edge.
@@ -41,8 +43,12 @@ impl Progress {
     pub fn advance(&mut self, store: &Store, public_host: &str) -> Result<BTreeSet<Entry>, Error> {
         let mut due = BTreeSet::new();
         match self.read_feed(store, &mut due) {
-            Err(Error::FeedLost) => self.start_over(store, public_host, &mut due)?,
+            Err(Error::FeedLost) => self.start_over(store, &mut due)?,
             other => other?,
+        }
+        if self.public_host != public_host {
+            self.public_host = public_host.into();
+            due.insert(Entry::Shared(public_host.into()));
         }
         if let Some(scan) = self.takedown_scans.first_mut() {
             let mut domains = Takedowns::default();
@@ -59,15 +65,10 @@ impl Progress {
     }
 
     /// For a new edge, one that the feed has left behind, and after a restore.
-    fn start_over(
-        &mut self,
-        store: &Store,
-        public_host: &str,
-        due: &mut BTreeSet<Entry>,
-    ) -> Result<(), Error> {
+    fn start_over(&mut self, store: &Store, due: &mut BTreeSet<Entry>) -> Result<(), Error> {
         let (head, domains) = store.read_here(|db| Ok((db.head()?, db.domains()?)))?;
         let names = domains.into_iter().map(|(name, _)| name).filter(|name| !name.is_empty());
-        due.extend(names.chain([public_host.into()]).map(Entry::Shared));
+        due.extend(names.map(Entry::Shared));
         let filling = Some(Scan::default());
         *self = Self { position: Some(head.to_string()), filling, ..Self::default() };
         Ok(())
@@ -92,7 +93,13 @@ impl Progress {
             self.position = Some(commit.position.to_string());
         }
         due.extend(changed.iter().filter_map(Entry::of_link));
-        for keys in Vec::from_iter(changed).chunks(KEYS_PER_READ) {
+        // Keys that differ only in their queries outrank the same links.
+        let mut seen = HashSet::new();
+        let distinct = changed.iter().filter(|key| {
+            let Fields { query, folded, .. } = Fields::of(key.as_bytes());
+            seen.insert((key.ahead_of_query(), query.is_empty(), folded))
+        });
+        for keys in Vec::from_iter(distinct).chunks(KEYS_PER_READ) {
             let outranked: Vec<_> = store
                 .read_here(|db| keys.iter().map(|key| entries::outranked_by(db, key)).collect())?;
             if outranked.contains(&None) {

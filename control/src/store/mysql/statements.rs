@@ -61,6 +61,7 @@ pub static STATEMENTS: Statements = Statements {
         WHERE stem_hash = unhex(sha2(?, 256)) AND domain = ? AND key_hash = unhex(sha2(?, 256))",
     links_on_domain: links!("WHERE stem_hash = unhex(sha2(?, 256)) AND domain = ? LIMIT ?"),
     links_on_any_domain: links!("WHERE stem_hash = unhex(sha2(?, 256)) LIMIT ?"),
+    domains_with_stem: "SELECT DISTINCT domain FROM links WHERE stem_hash = unhex(sha2(?, 256))",
     links_after: links!("WHERE id > ? ORDER BY id LIMIT ?"),
     links_before: links!("WHERE id < ? ORDER BY id DESC LIMIT ?"),
     owners_links_after: links!(

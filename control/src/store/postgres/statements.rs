@@ -60,6 +60,7 @@ pub static STATEMENTS: Statements = Statements {
         WHERE sha256(stem) = sha256($1) AND domain = $2 AND sha256(key) = sha256($3)",
     links_on_domain: links!("WHERE sha256(stem) = sha256($1) AND domain = $2 LIMIT $3"),
     links_on_any_domain: links!("WHERE sha256(stem) = sha256($1) LIMIT $2"),
+    domains_with_stem: "SELECT DISTINCT domain FROM links WHERE sha256(stem) = sha256($1)",
     links_after: links!(
         "WHERE id > $1 ORDER BY id LIMIT $2"
     ),

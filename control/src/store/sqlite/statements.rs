@@ -59,6 +59,7 @@ pub static STATEMENTS: Statements = Statements {
         WHERE stem = ? AND domain = ? AND key = ?",
     links_on_domain: links!("WHERE stem = ? AND domain = ? LIMIT ?"),
     links_on_any_domain: links!("WHERE stem = ? LIMIT ?"),
+    domains_with_stem: "SELECT DISTINCT domain FROM links WHERE stem = ?",
     links_after: links!("WHERE id > ? ORDER BY id LIMIT ?"),
     links_before: links!("WHERE id < ? ORDER BY id DESC LIMIT ?"),
     owners_links_after: links!("WHERE owner = ? AND id > ? ORDER BY id LIMIT ?"),
