@@ -42,11 +42,18 @@ impl<'a> Links<'a> for ClickLog<'a> {
     }
 
     fn announce(&mut self, clicks: &Events) -> Result<(), Error> {
-        if let Some(stream) = self.stream {
-            stream.send(
-                (0..self.resolved.len()).flat_map(|batch| self.events(clicks, batch, None)),
-            )?;
-        }
+        self.send_to_stream(clicks)?;
+        self.write(clicks)
+    }
+}
+
+impl<'a> ClickLog<'a> {
+    pub fn send_to_stream(&self, clicks: &Events) -> Result<(), Error> {
+        let Some(stream) = self.stream else { return Ok(()) };
+        stream.send((0..self.resolved.len()).flat_map(|batch| self.events(clicks, batch, None)))
+    }
+
+    pub fn write(&mut self, clicks: &Events) -> Result<(), Error> {
         if self.retention.bytes == 0 {
             return Ok(());
         }
@@ -58,9 +65,7 @@ impl<'a> Links<'a> for ClickLog<'a> {
         }
         Ok(())
     }
-}
 
-impl<'a> ClickLog<'a> {
     pub fn begin(
         store: &'a Store,
         retention: EventRetention,

@@ -497,7 +497,7 @@ impl Backend {
     }
 }
 
-/// Writes to ClickHouse or to Kafka, and then to the log of events.
+/// Writes to the stream of events, then to ClickHouse or to Kafka, and last to the log of events.
 fn send_on<'a>(
     batches: &'a [Batch],
     warehouse: &ClickHouse,
@@ -518,10 +518,12 @@ fn send_on<'a>(
             for_log.add(batch, &links, &mut agents, now_ms);
         }
     }
+    let clicks = for_log.finish();
+    log.send_to_stream(&clicks)?;
     match kafka {
         Some(kafka) => Handle::current()
             .block_on(kafka.produce(messages.into_iter().map(Message::into_record)))?,
         None => warehouse.insert(&messages, store)?,
     }
-    log.announce(&for_log.finish())
+    log.write(&clicks)
 }

@@ -129,7 +129,11 @@ pub async fn export(
             let Some(cursor) = next else { return Ok::<_, Error>(None) };
             let mut page = app.store.links(&selection.filter, cursor).await?;
             app.search.narrow(&selection, &mut page.links).await?;
-            app.analytics.add_totals_if_possible(&mut page.links).await;
+            // A distant region fails often enough that some pages would lack their clicks unnoticed.
+            match app.analytics.regions.has_others() {
+                true => app.analytics.add_totals(&mut page.links).await?,
+                false => app.analytics.add_totals_if_possible(&mut page.links).await,
+            }
             blocking(move || {
                 let mut bytes = Vec::new();
                 if cursor == Cursor::OLDEST {
