@@ -1,6 +1,6 @@
 //! The optional TOML file. Its values become the flags' defaults, so variables and flags win.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::{Arg, ArgAction, Command, error::ContextKind};
 use std::path::{Path, PathBuf};
 use toml::Value;
@@ -30,9 +30,10 @@ impl ConfigFile {
     /// The file that `--config` or its variable names, if any.
     pub fn read() -> Result<Option<Self>> {
         let Some(path) = named_file() else { return Ok(None) };
-        let text = std::env::var(PASSED_TEXT)
-            .or_else(|_| std::fs::read_to_string(&path))
-            .with_context(|| format!("cannot read {} (--config)", path.display()))?;
+        let text =
+            std::env::var(PASSED_TEXT).or_else(|_| std::fs::read_to_string(&path)).with_context(
+                || format!("cannot read {} (--config or CAROM_CONFIG)", path.display()),
+            )?;
         Ok(Some(Self { path, text }))
     }
 
@@ -50,7 +51,12 @@ impl ConfigFile {
     }
 
     fn table(&self) -> Result<toml::Table> {
-        self.text.parse().with_context(|| self.path.display().to_string())
+        // The parser's own report quotes the line, which may hold a secret.
+        self.text.parse().map_err(|error: toml::de::Error| {
+            let before = self.text.get(..error.span().map_or(0, |span| span.start));
+            let line = before.unwrap_or_default().matches('\n').count() + 1;
+            anyhow!("{}: line {line}: {}", self.path.display(), error.message())
+        })
     }
 
     #[cfg(feature = "control")]

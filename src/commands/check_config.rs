@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use carom_engine::Certificate;
 use clap::{CommandFactory, FromArgMatches};
 use serde_json::json;
-use std::{fs, path::Path};
+use std::{fs, net::SocketAddr, path::Path};
 
 pub fn run(path: &Path, json: bool) -> Result<()> {
     let file = ConfigFile::open(path)?;
@@ -42,6 +42,16 @@ fn check_engine(
     );
     if let Some(mistake) = engine.tls.mistake(snapshot.is_some(), false) {
         bail!(mistake);
+    }
+    let is_taken = |address: &&SocketAddr| address.port() != 0 && engine.listen.contains(address);
+    if let Some(address) = engine.tls.tls_listen.iter().chain([&engine.admin]).find(is_taken) {
+        bail!("{address} is in --listen, and so can be neither --tls-listen nor --admin");
+    }
+    ensure!(!process.data.is_file(), "--data: {} is no folder", process.data.display());
+    // A server makes the folder for its data, and no other.
+    if let Some(folder) = engine.access_log.as_deref().and_then(Path::parent) {
+        let will_exist = process.data.starts_with(folder) || folder.is_dir();
+        ensure!(will_exist, "--access-log: there is no folder {}", folder.display());
     }
     engine.front()?;
     process.archive()?;

@@ -1,6 +1,7 @@
 //! What an operator can learn of a running installation.
 
 use crate::harness::{API, Ran, Site, eventually};
+use rustix::process::Signal;
 
 /// Each check that is not about the machine, with its verdict and what it has found.
 fn diagnosis(ran: Ran) -> Vec<String> {
@@ -37,6 +38,8 @@ fn the_doctor_and_the_list_of_engines_show_what_is_running() {
     assert!(site.cli("engines").ok().contains("connected"));
     assert_eq!(site.cli("engines --json").json()["engines"][0]["lag"], 0);
 
+    engine.signal(Signal::STOP);
+    assert_eq!(diagnosis(site.cli("doctor --json"))[3..], ["engine: warning: not ready"]);
     drop(engine);
     eventually("the engine's end", || site.cli("engines").ok().contains("silent for"));
     assert_eq!(diagnosis(site.cli("doctor --json"))[2], "engines: warning: 0 of 1 in step");

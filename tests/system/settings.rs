@@ -77,6 +77,10 @@ fn a_check_of_the_file_names_it_and_the_key_and_starts_nothing() {
         ("[engine]\ncores = 1", "`engine`"),
         ("api_key = 7", "`api_key` takes a text"),
         ("cores =", "line 1"),
+        ("cores = 1\napi_key = hush", "line 2"),
+        ("edge = \"cloudflare://hush@a/b", "line 1"),
+        ("data = \"not.pem\"", "`data`: not.pem is no folder"),
+        ("access_log = \"absent/a.log\"", "`access_log`: there is no folder absent"),
         ("http3 = true", "`http3` needs `tls_listen`"),
         (
             "tls_listen = \":443\"\ntls_cert = \"not.pem\"\ntls_key = \"not.pem\"",

@@ -47,18 +47,24 @@ struct Server {
 }
 
 impl Server {
-    /// `None` if no server of carom's answers there.
+    /// `None` if no server of carom's listens there.
     fn at(url: &str) -> Result<Option<Self>> {
         let agent = outbound::agent()?.timeout_global(Some(TIMEOUT)).build().new_agent();
         let get = |route| {
-            let mut answer = agent.get(format!("{url}/{route}")).call().ok()?;
-            Some((answer.status().is_success(), answer.body_mut().read_to_string().ok()?))
+            let mut answer = agent.get(format!("{url}/{route}")).call()?;
+            Ok((answer.status().is_success(), answer.body_mut().read_to_string()?))
         };
-        let metrics = get("metrics").filter(|(_, metrics)| metrics.contains("\ncarom_"));
-        Ok(metrics.map(|(_, metrics)| {
-            let (is_ready, readiness) = get("readyz").unwrap_or_default();
-            Self { is_ready, readiness, metrics }
-        }))
+        Ok(match get("metrics") {
+            Ok((_, metrics)) if metrics.contains("\ncarom_") => {
+                let (is_ready, readiness) = get("readyz").unwrap_or_default();
+                Some(Self { is_ready, readiness, metrics })
+            }
+            Err(ureq::Error::Timeout(_)) => {
+                let readiness = format!("it has not answered in {TIMEOUT:?}");
+                Some(Self { is_ready: false, readiness, metrics: String::new() })
+            }
+            _ => None,
+        })
     }
 
     /// The sum of a metric's samples. `None` if it has none that is a number.
@@ -74,10 +80,8 @@ impl Server {
         let state = if self.is_ready { "ready" } else { "not ready" };
         let present = troubles.iter().filter(|(metric, ..)| self.metric(metric) > Some(0.0));
         let warnings = present.map(|(_, check, advice)| finding(check, "failing", false, advice));
-        [finding(name, state, self.is_ready, self.readiness.trim())]
-            .into_iter()
-            .chain(warnings)
-            .collect()
+        let advice = format!("{}; see its log", self.readiness.trim());
+        [finding(name, state, self.is_ready, &advice)].into_iter().chain(warnings).collect()
     }
 }
 
@@ -95,7 +99,9 @@ pub fn findings(connection: &Connection, admin: SocketAddr) -> Result<Vec<Value>
         None => say!("no engine answers at {admin} (--admin), so none is checked"),
         Some(engine) => {
             findings.extend(engine.findings("engine", &ENGINES_TROUBLES));
-            findings.extend(engine.metric("carom_feed_stale_seconds").map(feed));
+            // Until an engine has caught up, the metric counts from its start.
+            let stale_s = engine.metric("carom_feed_stale_seconds").filter(|_| engine.is_ready);
+            findings.extend(stale_s.map(feed));
         }
     }
     Ok(findings)
