@@ -46,6 +46,7 @@ impl Archive {
     }
 
     /// It appears whole or not at all.
+    #[cfg_attr(not(feature = "control"), expect(dead_code, reason = "only control writes"))]
     pub fn put(&self, name: &str, mut file: &File) -> io::Result<()> {
         file.rewind()?;
         let directory = match self {

@@ -28,6 +28,15 @@ pub enum Server {
 }
 
 impl Server {
+    fn name(&self) -> &'static str {
+        match *self {
+            #[cfg(feature = "mysql")]
+            Self::Mysql(_) => "MySQL",
+            #[cfg(feature = "postgres")]
+            Self::Postgres(_) => "PostgreSQL",
+        }
+    }
+
     pub(super) fn driver(&self, purpose: Purpose) -> Box<dyn ServerDriver> {
         match *self {
             #[cfg(feature = "mysql")]
@@ -59,12 +68,9 @@ impl Location {
     }
 
     pub fn database_name(&self) -> &'static str {
-        match *self {
+        match self {
             Self::File(_) => "SQLite",
-            #[cfg(feature = "mysql")]
-            Self::Server(Server::Mysql(_)) => "MySQL",
-            #[cfg(feature = "postgres")]
-            Self::Server(Server::Postgres(_)) => "PostgreSQL",
+            Self::Server(server) => server.name(),
         }
     }
 
