@@ -249,10 +249,12 @@ fn a_link_leaves_the_edge_when_a_crowd_of_queries_arrives_on_its_path() {
         }
         let _control = site.control(&flags);
         let api = site.api();
+        site.cli("domains set a.example").ok();
         api.alias(201, "page");
         api.alias_on(201, "a.example", "sale");
         let mut expected = BTreeMap::from([
             ("shared:go.example".into(), json!(true)),
+            ("shared:a.example".into(), json!(true)),
             ("link:/page".into(), json!("https://example.org/page")),
             ("link:a.example/sale".into(), json!("https://example.org/sale")),
         ]);
