@@ -133,7 +133,7 @@ fn a_reload_that_fails_is_reported_and_changes_nothing() {
         ),
         ("listen = 'HOST:9080'\napi = 'HOST:8081'\ndata = 'other'", "takes a restart"),
         ("listen = []\napi = 'HOST:8081'", "`listen` is empty"),
-        ("listen = [", "carom.toml: TOML parse error"),
+        ("listen = [", "carom.toml: line 1: unclosed array"),
     ];
     for (settings, reason) in cases {
         reload(&site, &up, settings, "nothing has changed");
