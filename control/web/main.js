@@ -124,12 +124,17 @@ async function draw(entry) {
   }
 }
 
+/** @returns {{ name: string, entry: (typeof PAGES)[string] | undefined, identity: string }} */
+function addressed() {
+  const { page: name, query } = current();
+  const entry = Object.hasOwn(PAGES, name) ? PAGES[name] : undefined;
+  return { name, entry, identity: JSON.stringify([name, entry?.subject?.map((parameter) => query.get(parameter))]) };
+}
+
 /** @returns {Promise<void>} */
 async function show() {
   const mine = ++latest;
-  const { page: name, query } = current();
-  const entry = Object.hasOwn(PAGES, name) ? PAGES[name] : undefined;
-  const identity = JSON.stringify([name, entry?.subject?.map((parameter) => query.get(parameter))]);
+  const { name, entry, identity } = addressed();
   const place = history.state;
   main.ariaBusy = "true";
   if (shown?.identity !== identity) {
@@ -158,7 +163,8 @@ async function show() {
  */
 function notePlace() {
   const focus = document.activeElement instanceof HTMLElement ? document.activeElement.dataset.key : undefined;
-  if (!main.ariaBusy) history.replaceState({ scrollY, focus }, "");
+  // A scroll can end after the address has changed, and before `hashchange` says so.
+  if (!main.ariaBusy && shown?.identity === addressed().identity) history.replaceState({ scrollY, focus }, "");
 }
 
 /** @returns {Promise<void>} */

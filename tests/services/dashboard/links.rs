@@ -25,6 +25,8 @@ fn a_first_link_is_made_disabled_and_deleted() {
         assert!(browser.error_beside("Alias").contains("is taken. Choose another"));
         browser.does_not_see("Open its page");
 
+        // Now and then a scroll ends just as the address changes.
+        browser.script("addEventListener('popstate', () => dispatchEvent(new Event('scrollend')))");
         browser.presses("go.example/first");
         assert_eq!(browser.script("scrollY"), 0);
         for (name, answer) in
