@@ -125,7 +125,8 @@ impl Api {
     /// Makes `alias` point to `https://example.org/{alias}`, or fails to with `status`.
     #[track_caller]
     pub fn alias(&self, status: u16, alias: &str) -> Value {
-        self.expect(status, "POST links", json!({"long_url": format!("https://example.org/{}", alias.escape_default()), "custom_alias": alias}))
+        let url = format!("https://example.org/{}", alias.escape_default());
+        self.expect(status, "POST links", json!({"long_url": url, "custom_alias": alias}))
     }
 
     /// The same on a domain.

@@ -49,7 +49,9 @@ impl Database {
                     "-e",
                     sql,
                 ]);
-                client.args(Some(name).filter(|name| !name.is_empty()));
+                if !name.is_empty() {
+                    client.arg(name);
+                }
                 client
             }
             Kind::Postgres => {

@@ -17,15 +17,16 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn to(server: SocketAddr) -> Self {
-        let (listener, is_cut) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<AtomicBool>::default());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let is_cut = Arc::<AtomicBool>::default();
         let proxy = Self { address: listener.local_addr().unwrap(), is_cut: is_cut.clone() };
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 let Ok(server) = TcpStream::connect(server) else { continue };
                 for (from, to) in [(&client, &server), (&server, &client)] {
-                    let (from, to, is_cut) =
-                        (from.try_clone().unwrap(), to.try_clone().unwrap(), is_cut.clone());
+                    let from = from.try_clone().unwrap();
+                    let to = to.try_clone().unwrap();
+                    let is_cut = is_cut.clone();
                     std::thread::spawn(move || carry(&from, &to, &is_cut));
                 }
             }
@@ -40,14 +41,16 @@ impl Proxy {
 }
 
 fn carry(mut from: &TcpStream, mut to: &TcpStream, is_cut: &AtomicBool) {
-    let (mut buffer, _) = (vec![0; 64 << 10], to.set_nodelay(true));
+    let _ = to.set_nodelay(true);
+    let mut buffer = vec![0; 64 << 10];
     loop {
         let bytes = from.read(&mut buffer).unwrap_or(0);
         while is_cut.load(Relaxed) {
             std::thread::sleep(Duration::from_millis(10));
         }
         if bytes == 0 || to.write_all(&buffer[..bytes]).is_err() {
-            return drop(to.shutdown(Shutdown::Both));
+            let _ = to.shutdown(Shutdown::Both);
+            return;
         }
     }
 }

@@ -48,8 +48,8 @@ impl StandIn {
         headers: &'static str,
         answer: impl Fn(&Asked) -> (u16, Vec<u8>) + Send + 'static,
     ) -> Self {
-        let (listener, asked) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<_>>>::default());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let asked = Arc::<Mutex<Vec<_>>>::default();
         let stand_in = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             asked: asked.clone(),
@@ -59,7 +59,9 @@ impl StandIn {
                 // A client that is killed leaves a part of its request, which no server acts on.
                 let Ok(request) = Asked::read(&stream) else { continue };
                 let (status, body) = answer(&request);
-                asked.lock().unwrap().extend((status == 200).then_some(request));
+                if status == 200 {
+                    asked.lock().unwrap().push(request);
+                }
                 let head = format!(
                     "HTTP/1.1 {status} -\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n",
                     body.len()

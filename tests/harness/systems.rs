@@ -41,10 +41,9 @@ impl Site {
     /// One of `members`. Its clients' port is 2379 plus its number.
     pub fn etcd(&self, number: u16, members: u16) -> Server {
         let peer = |number: u16| format!("http://{}", self.address(2390 + number));
-        let (cluster, clients) = (
-            (0..members).map(|at| format!("m{at}={}", peer(at))).collect::<Vec<_>>().join(","),
-            self.address(2379 + number),
-        );
+        let cluster =
+            (0..members).map(|at| format!("m{at}={}", peer(at))).collect::<Vec<_>>().join(",");
+        let clients = self.address(2379 + number);
         let line = format!(
             "etcd --name m{number} --initial-cluster {cluster} --listen-peer-urls {0} --initial-advertise-peer-urls {0}
              --listen-client-urls http://{clients} --advertise-client-urls http://{clients}",

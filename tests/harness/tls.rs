@@ -77,10 +77,9 @@ impl Site {
     ) -> io::Result<Secure> {
         let mut plain = Visitor::try_new(self.address(SECURE))?;
         plain.send(preamble)?;
-        let (mut socket, mut tls) = (
-            plain.0.into_inner(),
-            ClientConnection::new(client.clone(), host.to_owned().try_into().unwrap()).unwrap(),
-        );
+        let mut socket = plain.0.into_inner();
+        let mut tls =
+            ClientConnection::new(client.clone(), host.to_owned().try_into().unwrap()).unwrap();
         tls.complete_io(&mut socket)?;
         Ok(Visitor(BufReader::new(StreamOwned::new(tls, socket))))
     }

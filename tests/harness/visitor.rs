@@ -93,7 +93,8 @@ impl<S: Read + Write> Visitor<S> {
 
     fn bytes(&mut self, length: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; length];
-        self.0.read_exact(&mut bytes).map(|()| bytes)
+        self.0.read_exact(&mut bytes)?;
+        Ok(bytes)
     }
 
     fn chunks(&mut self) -> io::Result<Vec<u8>> {

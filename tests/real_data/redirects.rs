@@ -58,13 +58,12 @@ fn every_row_answers_or_is_reported_with_a_true_reason() {
             .collect();
         for command in ["snapshot build -o s", "import"] {
             let site = Site::new();
-            let mut servers = Vec::from_iter(
-                (command == "import").then(|| site.both("").1).into_iter().flatten(),
-            );
+            let is_import = command == "import";
+            let _servers = is_import.then(|| site.both(""));
             let loaded = site.cli(&format!("{command} --skip-bad {}", file.display()));
             let reported = crate::skipped_lines(&loaded.stderr);
             loaded.ok();
-            servers.extend(servers.is_empty().then(|| site.engine("--snapshot s")));
+            let _lone_engine = (!is_import).then(|| site.engine("--snapshot s"));
             let mut visitor = site.visitor();
             for (number, (request, answer)) in &rows {
                 let Some(reason) = reported.get(number) else {

@@ -7,7 +7,8 @@ use serde_json::json;
 fn the_country_is_the_forwarded_clients_only_behind_a_trusted_proxy() {
     for (flags, country) in [("--trusted-proxy 127.0.0.0/8", "GB"), ("", "(unknown)")] {
         let site = Site::new();
-        let (api, _control) = (site.api(), site.control(""));
+        let _control = site.control("");
+        let api = site.api();
         let _engine =
             site.follower(&format!("--geoip {} {flags}", crate::files("geo")[0].display()));
         api.alias(201, "a");

@@ -70,7 +70,9 @@ fn engines_start_from_the_archive_and_its_backups_restore() {
     drop(control);
 
     let mut alone = site.command("engine --snapshot s3://bucket/carom/latest.snapshot");
-    drop((site.start(&mut alone, ADMIN), minio));
+    // The first start saves a copy, from which the second has to serve.
+    drop(site.start(&mut alone, ADMIN));
+    drop(minio);
     let _engine = site.start(&mut alone, ADMIN);
     assert!(site.visit("/c7").starts_with("302 /7/"));
 }

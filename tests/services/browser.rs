@@ -88,7 +88,9 @@ impl Browser {
             &named,
         ];
         flags.extend(more);
-        flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        if rustix::process::geteuid().is_root() {
+            flags.push("--no-sandbox");
+        }
         let wanted = json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "SEVERE"}});
         let url = format!("http://127.0.0.1:{port}/session");
         let session = call(&url, json!({"capabilities": {"alwaysMatch": wanted}})).unwrap();
@@ -339,9 +341,10 @@ impl Browser {
             self.keys(BACKSPACE);
         }
         let line = text.trim_end_matches('\n');
-        match is_in_parts {
-            true => self.keys(line),
-            false => _ = self.devtools("Input.insertText", json!({"text": line})),
+        if is_in_parts {
+            self.keys(line);
+        } else {
+            self.devtools("Input.insertText", json!({"text": line}));
         }
         if line != text {
             self.keys(ENTER);

@@ -146,9 +146,10 @@ fn owners_views(site: &Site) -> Vec<Value> {
 
 /// Sends `batches` to both sinks, with control killed on the way, and every other one twice.
 fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> Server {
-    let (embedded, today_ms) =
-        (Site::new(), UNIX_EPOCH.elapsed().unwrap().as_secs() * 1000 / DAY_MS * DAY_MS);
-    let (_embedded, mut control) = (embedded.control(""), site.control(flags));
+    let embedded = Site::new();
+    let today_ms = UNIX_EPOCH.elapsed().unwrap().as_secs() * 1000 / DAY_MS * DAY_MS;
+    let _embedded = embedded.control("");
+    let mut control = site.control(flags);
     for site in [site, &embedded] {
         // They have to be older than their clicks, and to have their ids in this order.
         for at in 0..LINKS {
@@ -160,12 +161,18 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
         let batch = batch(number, today_ms);
         ship(&embedded, &batch);
         std::thread::scope(|scope| {
-            scope.spawn(|| (0..=number % 2).for_each(|_| ship(site, &batch)));
+            scope.spawn(|| {
+                ship(site, &batch);
+                if number % 2 == 1 {
+                    ship(site, &batch);
+                }
+            });
             if number % (batches / 5) == 0 {
                 std::thread::sleep(Duration::from_millis(
                     fastrand::Rng::with_seed(number.into()).u64(..1000),
                 ));
-                control.child.kill().and_then(|()| control.child.wait()).unwrap();
+                control.child.kill().unwrap();
+                control.child.wait().unwrap();
                 control = site.control(flags);
             }
         });
@@ -185,7 +192,9 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
         total(site) == total(&embedded)
             && reports(site)[QUERIES.len()..] == expected[QUERIES.len()..]
     });
-    reports(site).iter().zip(&expected).for_each(|(theirs, ours)| assert_eq!(theirs, ours));
+    for (theirs, ours) in reports(site).iter().zip(&expected) {
+        assert_eq!(theirs, ours);
+    }
     let report = site.api().get("links/c2/analytics");
     let counted = report["total_clicks"].as_u64().unwrap() + report["bot_clicks"].as_u64().unwrap();
     assert_eq!(exported(site, "c2").len() as u64, counted);
@@ -351,7 +360,8 @@ fn a_database_from_before_routes_keeps_its_clicks_and_takes_labels() {
 #[ignore = "needs tansu, which is slow to build; .ci/kafka runs this"]
 fn a_million_clicks_pass_through_kafka() {
     let site = Site::new();
-    let ((_server, flags), broker) = (clickhouse(&site), site.address(9092));
+    let (_server, flags) = clickhouse(&site);
+    let broker = site.address(9092);
     let _broker = site.serve(
         &format!(
             "tansu broker --listener-url tcp://{broker} --advertised-listener-url tcp://{broker}"

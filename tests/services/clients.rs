@@ -18,10 +18,8 @@ fn start(flags: &str) -> (Site, Server, String) {
         ),
     );
     Authority::new(&site).issue(&site, "one", &site.address(SECURE).ip().to_string());
-    let (engine, url) = (
-        site.engine(&format!("--snapshot s {} {flags}", site.tls_flags())),
-        format!("https://{}", site.address(SECURE)),
-    );
+    let engine = site.engine(&format!("--snapshot s {} {flags}", site.tls_flags()));
+    let url = format!("https://{}", site.address(SECURE));
     (site, engine, url)
 }
 

@@ -1,6 +1,6 @@
 //! Three controls, three members of etcd, a database server and three engines, under writes and seeded faults.
 
-use crate::harness::{ADMIN, API, Database, Kind, Proxy, Server, Site, etcd_url, eventually};
+use crate::harness::{ADMIN, API, Database, Done, Kind, Proxy, Server, Site, etcd_url, eventually};
 use rustix::process::Signal;
 use serde_json::json;
 use std::{
@@ -11,25 +11,26 @@ use std::{
 
 /// Each request is repeated at any control until it is acknowledged. Gives each code's answer.
 fn write_until(done: &AtomicBool, controls: &[Site; 3], seed: u64) -> Vec<(String, String)> {
-    let (mut random, mut known) = (fastrand::Rng::with_seed(seed), Vec::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut known = Vec::new();
     while !done.load(Relaxed) {
         let url = format!("https://example.org/{}", random.u64(..));
         // Every so often enough links to use a lease up.
         let count = if random.u8(..100) == 0 { 3000 } else { 1 };
-        let (mut results, body) = (
-            serde_json::Value::Null,
-            json!({"links": vec![json!({"url": url}); count]}).to_string(),
-        );
+        let mut results = serde_json::Value::Null;
+        let body = json!({"links": vec![json!({"url": url}); count]}).to_string();
         eventually("an acknowledgement", || {
             let answer = controls[random.usize(..3)]
                 .api()
                 .with("Idempotency-Key", &url)
                 .try_send("POST bulk", &body);
-            answer
-                .ok()
-                .filter(|answer| ![409, 503].contains(&answer.status))
-                .map(|answer| results = answer.json()["results"].take())
-                .is_some()
+            match answer {
+                Ok(answer) if ![409, 503].contains(&answer.status) => {
+                    results = answer.json()["results"].take();
+                    true
+                }
+                _ => false,
+            }
         });
         known.extend(
             results
@@ -54,15 +55,14 @@ fn on_postgres() {
 }
 
 fn no_code_comes_twice_nothing_acknowledged_is_lost_and_no_redirect_fails(kind: Kind) {
-    let (base, controls, engines) =
-        (Site::new(), [(); 3].map(|()| Site::new()), [(); 3].map(|()| Site::new()));
+    let base = Site::new();
+    let controls = [(); 3].map(|()| Site::new());
+    let engines = [(); 3].map(|()| Site::new());
     let (database, server) = base.database(kind, "database", "");
     let name = database.create();
     let to_database = [(); 3].map(|()| Proxy::to(database.address));
-    let (to_etcd, to_control) = (
-        [2379, 2380, 2381].map(|port| Proxy::to(base.address(port))),
-        controls.each_ref().map(|site| Proxy::to(site.address(API))),
-    );
+    let to_etcd = [2379, 2380, 2381].map(|port| Proxy::to(base.address(port)));
+    let to_control = controls.each_ref().map(|site| Proxy::to(site.address(API)));
     let start = |at: usize| match at {
         0..3 => {
             let flags = format!(
@@ -100,15 +100,18 @@ fn no_code_comes_twice_nothing_acknowledged_is_lost_and_no_redirect_fails(kind: 
         )
     });
 
-    let (done, mut random) = (AtomicBool::new(false), fastrand::Rng::with_seed(8));
+    let done = AtomicBool::new(false);
+    let mut random = fastrand::Rng::with_seed(8);
     let known: Vec<_> = std::thread::scope(|scope| {
-        let (done, controls, ending) = (&done, &controls, crate::harness::Done(&done));
+        let ending = Done(&done);
+        let done = &done;
+        let controls = &controls;
         let writers = [1, 2, 3].map(|seed| scope.spawn(move || write_until(done, controls, seed)));
         scope.spawn(|| {
             while !done.load(Relaxed) {
-                engines
-                    .iter()
-                    .for_each(|engine| assert!(engine.visit("/steady").starts_with("302")));
+                for engine in &engines {
+                    assert!(engine.visit("/steady").starts_with("302"));
+                }
                 std::thread::sleep(Duration::from_millis(5));
             }
         });
@@ -160,9 +163,9 @@ fn no_code_comes_twice_nothing_acknowledged_is_lost_and_no_redirect_fails(kind: 
     for engine in &engines {
         eventually("the last change", || engine.visit("/last").starts_with("302"));
         let mut visitor = engine.visitor();
-        by_code.iter().for_each(|(code, answer)| {
-            assert_eq!(&visitor.get(&format!("/{code}")).brief(), answer)
-        });
+        for (code, answer) in &by_code {
+            assert_eq!(&visitor.get(&format!("/{code}")).brief(), answer);
+        }
     }
 }
 
@@ -171,7 +174,8 @@ fn a_controls_index_has_what_another_control_has_just_written() {
     let (site, elsewhere) = (Site::new(), Site::new());
     let (database, _server) = site.database(Kind::Postgres, "pg", "");
     let flags = format!("--store {}", database.url(&database.create()));
-    let (control, _other) = (site.control(&flags), elsewhere.control(&flags));
+    let control = site.control(&flags);
+    let _other = elsewhere.control(&flags);
     let rows: String = (0..5200).map(|at| format!("c{at}\thttps://example.org/{at}\n")).collect();
     elsewhere.api().expect(200, "POST import", rows);
     let found = || site.api().column("links?q=renamed", "short_code");

@@ -20,7 +20,8 @@ fn an_installation_moves_between_any_two_stores_with_its_keys_and_its_engines_po
     let site = Site::new();
     let (mariadb, _mariadb) = site.database(Kind::Mysql, "mysql", "");
     let (postgres, _postgres) = site.database(Kind::Postgres, "pg", "");
-    let (mysql, postgres) = (&mariadb.url(&mariadb.create()), &postgres.url(&postgres.create()));
+    let mysql = &mariadb.url(&mariadb.create());
+    let postgres = &postgres.url(&postgres.create());
     let (api, [mut control, _engine]) = site.both("");
     let ann = site.user("ann", "editor");
     let mut codes = vec![api.shorten("https://example.org/ü")];
@@ -196,7 +197,7 @@ fn two_controls_share_keys_idempotency_and_rate_limits() {
     eventually("the other to know the key", || create(&ann[1]) == 201);
     assert_eq!([0, 1, 0, 1, 0].map(|at| create(&ann[at])), [201, 201, 201, 429, 429]);
     drop(redis);
-    assert_eq!([0; 5].map(|at| create(&ann[at])), [201, 201, 201, 201, 429]);
+    assert_eq!([(); 5].map(|()| create(&ann[0])), [201, 201, 201, 201, 429]);
     one.cli(&format!("keys revoke {}", key["id"].as_str().unwrap())).ok();
     eventually("the other to refuse the key", || ann[1].send("GET domains", "").status == 401);
 }

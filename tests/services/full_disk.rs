@@ -30,11 +30,14 @@ fn writes_are_refused_clearly_redirects_go_on_and_both_recover() {
     fs::write(disk.0.join("filler"), vec![1; 8 << 20]).unwrap_err();
     let link = json!({"url": format!("https://example.org/{}", "x".repeat(5000))});
     let mut codes = Vec::new();
-    let answers = (0..1000).map(|_| api.send("POST links", &link));
-    let refusal = answers
-        .inspect(|answer| codes.extend(answer.json()["short_code"].as_str().map(String::from)))
-        .find(|answer| answer.status != 201)
-        .unwrap();
+    let refusal = loop {
+        let answer = api.send("POST links", &link);
+        if answer.status != 201 {
+            break answer;
+        }
+        codes.push(answer.json()["short_code"].as_str().unwrap().to_owned());
+        assert!(codes.len() < 1000, "the full disk has refused nothing");
+    };
     assert!(
         refusal.status == 503
             && refusal.body.contains("disk is full")
@@ -47,7 +50,9 @@ fn writes_are_refused_clearly_redirects_go_on_and_both_recover() {
     eventually("the engine to save again", || site.metric(ADMIN, "carom_changes_unsaved") == 0.0);
     drop(servers);
     let _engine = site.follower("");
-    codes.iter().for_each(|code| assert!(site.visit(&format!("/{code}")).starts_with("302")));
+    for code in &codes {
+        assert!(site.visit(&format!("/{code}")).starts_with("302"));
+    }
 }
 
 #[test]

@@ -158,10 +158,9 @@ fn each_click_becomes_an_event_and_flink_counts_them_as_control_does() {
         for bucket in report["series"].as_array().unwrap() {
             let minute = bucket["time"].as_str().unwrap()[..16].replace('T', " ");
             let counts = ["clicks", "bot_clicks"].map(|name| bucket[name].as_u64().unwrap());
-            ours.extend(
-                (counts != [0; 2])
-                    .then(|| ([format!("https://go.example/{code}"), minute], counts)),
-            );
+            if counts != [0; 2] {
+                ours.insert([format!("https://go.example/{code}"), minute], counts);
+            }
         }
     }
     assert!(ours.len() > 100, "only {} minutes have clicks", ours.len());

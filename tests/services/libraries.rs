@@ -37,7 +37,8 @@ fn two_clients_of_yourls_work() {
 #[test]
 fn standardwebhooks_verifies_deliveries() {
     let site = Site::new();
-    let (api, _control) = (site.api(), site.control(""));
+    let _control = site.control("");
+    let api = site.api();
     let receiver = StandIn::start(|_| (200, Vec::new()));
     let secret = site.cli(&format!("webhooks create {}", receiver.url)).ok();
     api.expect(201, "POST links", json!({"long_url": "https://example.org/", "title": "Één"}));

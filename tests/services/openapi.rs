@@ -6,7 +6,7 @@ use std::process::Command;
 #[test]
 fn schemathesis_finds_no_5xx_and_no_mismatch() {
     let site = Site::new();
-    let (_, _servers) = site.both("");
+    let _servers = site.both("");
     // A URL or a cursor can fit its schema and be refused, and a bulk create refuses each bad link
     // within an answer of 200. To a sync, no body is an empty file. A revoked key stays on record.
     site.write(

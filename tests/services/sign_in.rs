@@ -57,7 +57,8 @@ fn a_person_signs_in_and_stays_so_across_a_restart_and_on_another_control() {
     let providers = Providers::start(&site);
     let (database, _server) = site.database(Kind::Postgres, "pg", "");
     let flags = format!("{} --store {}", providers.flags(), database.url(&database.create()));
-    let (control, _other) = (site.control(&flags), elsewhere.control(&flags));
+    let control = site.control(&flags);
+    let _other = elsewhere.control(&flags);
     site.api().alias(201, "admins");
     let browser = Browser::new(&site, Manner::Desktop);
     sign_in(&browser, "ann");

@@ -99,7 +99,9 @@ impl World {
                 engine.disk.state().cannot_map = false;
                 // A flipped bit can read as a newer version, and then the operator has to step in.
                 if engine.is_corrupted {
-                    before.iter().for_each(|name| _ = engine.disk.remove(name));
+                    for name in &before {
+                        let _ = engine.disk.remove(name);
+                    }
                     engine.position.clear();
                 }
                 self.note(at, "cannot open its files");

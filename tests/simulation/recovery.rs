@@ -1,6 +1,10 @@
 //! The second part of a simulation: the faults end one after another, and the engines must recover.
 
-use crate::{store::SPARE_KEYS, world::World};
+use crate::{
+    engine::{Engine, Process},
+    store::SPARE_KEYS,
+    world::World,
+};
 use carom_table::{Status, feed::Lineage};
 
 /// For messages that are still under way, and for the polls that wait for them.
@@ -79,15 +83,15 @@ impl World {
     fn converge(&mut self) {
         let deadline_ms = self.now_ms + CONVERGENCE_MS_MAX;
         let head = self.control.store.position();
-        while let Some(at) = self.engines.iter().position(|engine| {
-            engine.process.as_ref().is_none_or(|process| {
-                let status = process.replica.status(self.now_ms);
-                let is_well = status.is_connected && !status.is_unsaved && !status.is_foreign;
-                !(is_well
-                    && process.replica.position() == head
-                    && process.replica.can_share_snapshot())
-            })
-        }) {
+        let has_converged = |engine: &Engine, now_ms| {
+            let Some(Process { replica, .. }) = &engine.process else { return false };
+            let status = replica.status(now_ms);
+            let is_healthy = status.is_connected && !status.is_unsaved && !status.is_foreign;
+            is_healthy && replica.position() == head && replica.can_share_snapshot()
+        };
+        while let Some(at) =
+            self.engines.iter().position(|engine| !has_converged(engine, self.now_ms))
+        {
             assert!(self.now_ms < deadline_ms, "engine {at} does not reach {head}");
             self.pass_time(100);
         }

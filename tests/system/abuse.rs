@@ -164,7 +164,8 @@ fn safe_browsing(listed: Arc<Mutex<Option<&'static str>>>) -> StandIn {
 
 #[test]
 fn safe_browsing_refuses_threats_and_a_rescan_finds_what_an_outage_let_in() {
-    let (site, listed) = (Site::new(), Arc::new(Mutex::new(Some("bad.example"))));
+    let site = Site::new();
+    let listed = Arc::new(Mutex::new(Some("bad.example")));
     let service = safe_browsing(listed.clone());
     let flags = format!("--safe-browsing-key secret --safe-browsing-url {}", service.url);
     let (api, _servers) = site.both(&format!("{flags} --rescan-every-s 1"));
@@ -365,7 +366,8 @@ fn a_report_leads_to_a_takedown_that_every_engine_has_when_it_returns() {
 
 #[test]
 fn traces_reach_a_collector_under_the_callers_span() {
-    let (site, collector) = (Site::new(), StandIn::start(|_| (200, Vec::new())));
+    let site = Site::new();
+    let collector = StandIn::start(|_| (200, Vec::new()));
     let _control = site.control(&format!("--otlp-endpoint {}", collector.url));
     let parent = |flags| format!("00-{}-{}-{flags}", "a".repeat(32), "b".repeat(16));
     site.api().with("traceparent", &parent("00")).alias(201, "unsampled");

@@ -152,7 +152,9 @@ fn rate_limits_count_by_key_and_by_address() {
     anonymous.alias(403, "mine");
     anonymous.expect(401, "GET links", "");
     for (api, left) in [(&anonymous, 8), (&user, 100)] {
-        (0..left).for_each(|_| _ = api.expect(201, "POST links", &link));
+        for _ in 0..left {
+            api.expect(201, "POST links", &link);
+        }
         let refused = api.send("POST links", &link);
         assert!(
             refused.status == 429

@@ -1,6 +1,6 @@
 //! Links through the API, as visitors then see them.
 
-use crate::harness::{API, KEY, Site, Visitor, eventually};
+use crate::harness::{API, Answer, KEY, Site, Visitor, eventually};
 use carom_control::{mint::code, store::Store};
 use serde_json::{Value, json};
 
@@ -14,9 +14,9 @@ fn every_change_is_on_every_core_when_the_api_answers() {
     for _ in 0..10 {
         let code = api.shorten(URL);
         let mut all_see = |answer: &str| {
-            visitors
-                .iter_mut()
-                .for_each(|visitor| assert_eq!(visitor.get(&format!("/{code}")).brief(), answer))
+            for visitor in &mut visitors {
+                assert_eq!(visitor.get(&format!("/{code}")).brief(), answer);
+            }
         };
         all_see(&format!("302 {URL}"));
         for (status, method, below, body, answer) in [
@@ -76,7 +76,8 @@ fn a_link_keeps_its_settings_and_null_clears_them() {
 #[test]
 fn refusals_name_their_cause() {
     let site = Site::new();
-    let (api, _control) = (site.api(), site.control("--reserve jobs --allow-scheme tel"));
+    let _control = site.control("--reserve jobs --allow-scheme tel");
+    let api = site.api();
     api.expect(201, "POST links", json!({"url": "tel:+1-555-0100", "domain": "Two.example"}));
     for (alias, cause) in [
         ("a?b", "'?'"),
@@ -120,7 +121,8 @@ fn refusals_name_their_cause() {
 #[test]
 fn lists_and_searches_by_cursor() {
     let site = Site::new();
-    let (api, _control) = (site.api(), site.control(""));
+    let _control = site.control("");
+    let api = site.api();
     let link = |at| json!({"url": format!("{URL}/{at}"), "custom_alias": format!("n{}", at % 25), "title": (at == 7).then_some("100% Seven")});
     let made =
         api.expect(200, "POST bulk", json!({"links": (0..26).map(link).collect::<Vec<_>>()}));
@@ -139,10 +141,10 @@ fn lists_and_searches_by_cursor() {
         [&json!("n20"), &json!("25 links"), &Value::Null]
     );
     let all = |query: &str| {
-        let (mut codes, mut cursor) = (Vec::new(), Some(String::new()));
-        while let Some(page) =
-            cursor.map(|cursor| api.get(&format!("links?limit=4&cursor={cursor}&{query}")))
-        {
+        let mut codes = Vec::new();
+        let mut cursor = Some(String::new());
+        while let Some(after) = cursor {
+            let page = api.get(&format!("links?limit=4&cursor={after}&{query}"));
             codes.extend(
                 page["links"]
                     .as_array()
@@ -164,41 +166,43 @@ fn lists_and_searches_by_cursor() {
     );
 }
 
-fn race(run: impl Fn() -> (u16, String) + Sync) -> Vec<(u16, String)> {
-    let barrier = std::sync::Barrier::new(64);
+/// Sends one request from 64 threads at once.
+fn race(send: impl Fn() -> Answer + Sync) -> Vec<Answer> {
+    const RACERS: usize = 64;
+    let barrier = std::sync::Barrier::new(RACERS);
+    let racer = || {
+        barrier.wait();
+        send()
+    };
     std::thread::scope(|scope| {
-        [(); 64]
-            .map(|()| scope.spawn(|| (barrier.wait(), run()).1))
-            .map(|racer| racer.join().unwrap())
-            .into()
+        let racers: Vec<_> = (0..RACERS).map(|_| scope.spawn(racer)).collect();
+        racers.into_iter().map(|racer| racer.join().unwrap()).collect()
     })
 }
 
 #[test]
 fn of_64_racers_one_wins() {
     let site = Site::new();
-    let (api, control) = (site.api(), site.control(""));
-    let mut statuses = race(|| {
-        (api.send("POST links", json!({"url": URL, "custom_alias": "prize"})).status, String::new())
-    });
-    statuses.sort();
-    assert!(statuses[0].0 == 201 && statuses[1..].iter().all(|(status, _)| *status == 409));
+    let control = site.control("");
+    let api = site.api();
+    let answers = race(|| api.send("POST links", json!({"url": URL, "custom_alias": "prize"})));
+    let mut statuses: Vec<_> = answers.iter().map(|answer| answer.status).collect();
+    statuses.sort_unstable();
+    assert!(statuses[0] == 201 && statuses[1..].iter().all(|status| *status == 409));
 
     let once = api.with("Idempotency-Key", "k");
-    let answers = race(|| {
-        Some(once.send("POST links", json!({"url": URL})))
-            .map(|answer| (answer.status, answer.body))
-            .unwrap()
-    });
-    let first = answers.iter().find(|(status, _)| *status == 201).unwrap();
-    assert!(answers.iter().all(|answer| answer == first || answer.0 == 409));
+    let answers = race(|| once.send("POST links", json!({"url": URL})));
+    let first = answers.iter().find(|answer| answer.status == 201).unwrap();
+    for answer in answers.iter().filter(|answer| answer.status != 409) {
+        assert_eq!((answer.status, &answer.body), (201, &first.body));
+    }
     assert_eq!(api.get("links")["links"].as_array().unwrap().len(), 2);
     drop(control);
     let _control = site.control("");
     let replay = once.send("POST links", format!(" {{ \"url\": \"{URL}\" }}"));
     assert_eq!(
         (replay.status, &replay.body, replay.header("idempotency-replayed")),
-        (201, &first.1, Some("true"))
+        (201, &first.body, Some("true"))
     );
     once.expect(422, "POST links", json!({"url": "https://example.org/other"}));
     assert_ne!(
@@ -206,7 +210,7 @@ fn of_64_racers_one_wins() {
             .with("Idempotency-Key", "k")
             .send("POST links", json!({"url": URL}))
             .body,
-        first.1
+        first.body
     );
 }
 
@@ -218,7 +222,8 @@ fn a_generated_code_that_an_alias_has_taken_is_skipped() {
     let key =
         tokio::runtime::Runtime::new().unwrap().block_on(store.read(|db| db.code_key())).unwrap();
     drop(store);
-    let (api, _control) = (site.api(), site.control(""));
+    let _control = site.control("");
+    let api = site.api();
     api.alias(201, &code::code(0, &key));
     api.alias(201, &code::code(1, &key));
     api.expect(204, &format!("DELETE links/{}", code::code(1, &key)), "");
@@ -240,7 +245,8 @@ fn an_expired_link_is_purged_and_goes_on_answering_410() {
 #[test]
 fn a_trace_reaches_the_answer_the_log_and_the_audit_trail() {
     let site = Site::new();
-    let (api, control) = (site.api(), site.control("--log-format json"));
+    let control = site.control("--log-format json");
+    let api = site.api();
     let trace = "4bf92f3577b34da6a3ce929d0e0e4736";
     let answer = api
         .with("traceparent", &format!("00-{trace}-00f067aa0ba902b7-01"))

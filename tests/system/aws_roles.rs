@@ -21,8 +21,10 @@ impl Amazon {
         let issued = Arc::new(AtomicU32::new(0));
         let counter = issued.clone();
         let server = StandIn::start(move |asked| {
-            let (status, body) = credentials(asked, &counter, valid_for_s)
-                .map_or_else(|| s3(asked, counter.load(Relaxed)), |body| (200, body));
+            if let Some(body) = credentials(asked, &counter, valid_for_s) {
+                return (200, body.into());
+            }
+            let (status, body) = s3(asked, counter.load(Relaxed));
             (status, body.into())
         });
         Self { server, issued }

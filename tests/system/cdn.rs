@@ -9,7 +9,8 @@ use std::sync::{
 
 #[test]
 fn the_webhook_hears_of_every_change_though_it_or_control_was_down() {
-    let (site, is_down) = (Site::new(), Arc::new(AtomicBool::new(false)));
+    let site = Site::new();
+    let is_down = Arc::new(AtomicBool::new(false));
     let watched = is_down.clone();
     let webhook =
         StandIn::start(move |_| (if watched.load(Relaxed) { 503 } else { 200 }, Vec::new()));
@@ -43,7 +44,8 @@ fn the_webhook_hears_of_every_change_though_it_or_control_was_down() {
 
 #[test]
 fn a_logs_answers_from_the_cache_count_once() {
-    let (site, now) = (Site::new(), jiff::Timestamp::now());
+    let site = Site::new();
+    let now = jiff::Timestamp::now();
     let _control = site.control("");
     site.api().alias(201, "a");
     let agent = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";

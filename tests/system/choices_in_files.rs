@@ -141,7 +141,7 @@ fn control_takes_them_and_only_json_gives_them_back() {
 #[test]
 fn flags_set_show_and_clear_each_setting() {
     let site = Site::new();
-    let (_, _servers) = site.both("");
+    let _servers = site.both("");
     let routes = json!([{"when": {"device": ["ios", "android"]}, "long_url": "https://e.org/app"}]);
     site.write("routes", format!("\u{feff}{routes:#}"));
     site.write("password", "open sesame\r\n");
@@ -200,7 +200,7 @@ fn flags_set_show_and_clear_each_setting() {
 #[test]
 fn a_regex_rule_and_a_domains_files_on_the_command_line() {
     let site = Site::new();
-    let (_, _servers) = site.both("");
+    let _servers = site.both("");
     let rule = r"^/old/(\d+)?x=$";
     assert_eq!(
         site.cli(&format!("shorten /new/$1 --regex --ignore-case --alias {rule}")).ok(),

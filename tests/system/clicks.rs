@@ -24,7 +24,8 @@ fn holds(directory: &Path, text: &str) -> bool {
 #[test]
 fn only_peoples_visits_are_clicks() {
     let site = Site::new();
-    let (api, _control) = (site.api(), site.control(""));
+    let _control = site.control("");
+    let api = site.api();
     let _engine = site.follower("--trusted-proxy 127.0.0.0/8 --click-log log");
     api.alias(201, "a");
     site.send("HEAD /a", BROWSER);
@@ -71,15 +72,13 @@ fn clicker(site: &Site, api: &Api) -> (String, Generator) {
         "POST links",
         json!({"url": format!("https://example.org/{code}"), "custom_alias": code}),
     );
-    let (links, plan) = (
-        Synthetic::new(["https://example.org/".into()].into(), 1),
-        Plan {
-            mode: Mode::Pipelined(16),
-            connections: 2,
-            browser_headers: true,
-            ..Plan::default()
-        },
-    );
+    let links = Synthetic::new(["https://example.org/".into()].into(), 1);
+    let plan = Plan {
+        mode: Mode::Pipelined(16),
+        connections: 2,
+        browser_headers: true,
+        ..Plan::default()
+    };
     (code, Generator::new(site.address(VISITORS), "x", Arc::new(links), plan).unwrap())
 }
 
@@ -89,8 +88,9 @@ fn the_count_is_exact_across_kills_of_control_and_restarts_of_the_engine() {
     let wanted = std::env::var("CAROM_TEST_CLICKS").map_or(30_000, |count| count.parse().unwrap());
     let site = Site::new();
     let (api, [mut control, mut engine]) = site.both("");
-    let ((code, mut generator), mut random, mut sent) =
-        (clicker(&site, &api), fastrand::Rng::with_seed(5), 0);
+    let (code, mut generator) = clicker(&site, &api);
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut sent = 0;
     for round in 0.. {
         sent += generator.run(Duration::from_millis(random.u64(50..400))).unwrap().right;
         if round % 3 == 2 {
@@ -135,15 +135,17 @@ fn spooled_clicks_outlive_a_kill_and_a_repeated_batch_counts_once() {
 #[test]
 fn a_full_spool_drops_and_counts_and_a_sample_says_so() {
     let site = Site::new();
-    let (api, _control, full) =
-        (site.api(), site.control(""), site.follower("--click-spool-mib 0"));
+    let _control = site.control("");
+    let full = site.follower("--click-spool-mib 0");
+    let api = site.api();
     let (code, mut generator) = clicker(&site, &api);
     let sent = generator.run(Duration::from_millis(50)).unwrap().right;
     assert!(sent > 0);
     eventually("the drops", || site.metric(ADMIN, "carom_clicks_dropped_total") == sent as f64);
     drop(full);
     generator.reconnect();
-    let (sampling, mut sent) = (site.follower("--click-sample 4"), 0);
+    let sampling = site.follower("--click-sample 4");
+    let mut sent = 0;
     while sent < 5000 {
         sent += generator.run(Duration::from_millis(50)).unwrap().right;
     }

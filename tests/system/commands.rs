@@ -7,7 +7,7 @@ use serde_json::json;
 fn a_links_life_on_the_command_line() {
     let site = Site::new();
     site.cli("links list").fails(1, "carom up");
-    let (_, _servers) = site.both("");
+    let _servers = site.both("");
     site.run("links list").fails(1, "CAROM_API_KEY");
     assert_eq!(
         site.cli("shorten https://example.org/a --alias a --expires 2131-01-01 --tag x,y").ok(),
@@ -32,7 +32,7 @@ fn a_links_life_on_the_command_line() {
 #[test]
 fn import_checks_first_reports_conflicts_and_can_be_repeated() {
     let site = Site::new();
-    let (_, _servers) = site.both("");
+    let _servers = site.both("");
     site.write("bad.tsv", "a\t/a\nb\n");
     site.cli("import bad.tsv").fails(1, "bad.tsv, line 2");
     site.write("one.tsv", "a\t/to/a\nb\t/to/b\na\t/to/a\n");

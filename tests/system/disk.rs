@@ -65,12 +65,12 @@ fn many_who_wait_for_one_key_share_its_read_and_keep_their_clicks() {
     Authority::new(&site).issue(&site, "one", "go.example");
     let engine = start(&site, &format!("--click-log clicks {}", site.tls_flags()));
     let mut visitors: Vec<_> = (0..50).map(|_| site.visitor()).collect();
-    visitors
-        .iter_mut()
-        .for_each(|visitor| visitor.send(format!("GET /c1 HTTP/1.0\r\n{BROWSER}\r\n")).unwrap());
-    visitors
-        .iter_mut()
-        .for_each(|visitor| assert!(visitor.rest().unwrap().contains("Location: /1/x\r\n")));
+    for visitor in &mut visitors {
+        visitor.send(format!("GET /c1 HTTP/1.0\r\n{BROWSER}\r\n")).unwrap();
+    }
+    for visitor in &mut visitors {
+        assert!(visitor.rest().unwrap().contains("Location: /1/x\r\n"));
+    }
     assert_eq!(reads(&site), 1.0);
     assert_eq!(
         ["/c2/", "/c3+"].map(|target| site
@@ -95,9 +95,8 @@ fn a_read_that_fails_or_brings_damage_answers_503() {
             .open(site.path("carom-data/engine/00000001.snapshot"))
             .unwrap();
         let bytes = file.metadata().unwrap().len();
-        file.write_all_at(&vec![0; bytes as usize / 2], 0)
-            .and_then(|()| file.set_len(bytes / 2))
-            .unwrap();
+        file.write_all_at(&vec![0; bytes as usize / 2], 0).unwrap();
+        file.set_len(bytes / 2).unwrap();
         let answers = pipeline(&site, &(1..100).map(|at| format!("c{at}")).collect::<Vec<_>>());
         assert!(
             answers[0] == "302 /1/x" && answers[1..].iter().all(|answer| answer == "503"),
@@ -125,10 +124,12 @@ fn a_load_empties_the_cache_and_a_damaged_index_is_built_again() {
 #[test]
 fn changes_to_cached_links_outlast_a_compaction() {
     let site = Site::new();
-    let (api, _control) = (site.api(), site.control("--engine-wait-ms 20000"));
+    let _control = site.control("--engine-wait-ms 20000");
+    let api = site.api();
     api.aliases(201, &["edited", "deleted", "kept"]);
     let _engine = site.follower("--cores 1 --memory 8M");
     let answers = || ["/edited", "/deleted", "/kept", "/new"].map(|target| site.visit(target));
+    // This puts the links into the cache.
     answers();
     api.expect(200, "PATCH links/edited", r#"{"url": "https://example.org/2"}"#);
     api.expect(204, "DELETE links/deleted", "");

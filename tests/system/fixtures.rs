@@ -71,7 +71,8 @@ fn a_backup() {
 #[test]
 fn a_store_with_a_takedown_and_a_report() {
     let site = with_fixtures("v2");
-    let (_control, _engine) = (site.control("--data data"), site.follower(""));
+    let _control = site.control("--data data");
+    let _engine = site.follower("");
     serves_all(&site);
     assert_eq!(
         (site.visit("/down"), &site.api().get("reports")["reports"][0]["reason"]),
@@ -82,7 +83,8 @@ fn a_store_with_a_takedown_and_a_report() {
 #[test]
 fn a_store_with_an_index_for_reuse() {
     let site = with_fixtures("v3");
-    let (_control, _engine) = (site.control("--data data"), site.follower(""));
+    let _control = site.control("--data data");
+    let _engine = site.follower("");
     serves_all(&site);
     let link = serde_json::json!({"url": "https://example.org/reused", "reuse": true});
     assert_eq!(site.api().expect(200, "POST links", link)["short_code"], "reused");
@@ -93,7 +95,7 @@ fn a_store_with_an_index_for_reuse() {
 #[test]
 fn a_store_with_routes_limits_and_extras_that_cannot_be_read() {
     let site = with_fixtures("v4");
-    let (_api, _servers) = site.both("--data data --purge-after-s 0");
+    let _servers = site.both("--data data --purge-after-s 0");
     serves_all(&site);
     has_the_links_that_choose(&site);
 }
@@ -115,8 +117,8 @@ fn an_engines_index_and_certificates() {
     let site = with_fixtures("v2");
     let modified =
         || site.path("data/engine/00000002.index").metadata().unwrap().modified().unwrap();
-    let (before, _engine) =
-        (modified(), site.follower("--data data --cores 1 --memory 8M --tls-listen 127.0.0.1:0"));
+    let before = modified();
+    let _engine = site.follower("--data data --cores 1 --memory 8M --tls-listen 127.0.0.1:0");
     serves_all(&site);
     assert_eq!((site.visit("/down"), modified()), ("451".into(), before));
     assert_eq!(

@@ -41,8 +41,9 @@ fn with_no_table_yet_it_is_not_ready_and_answers_503() {
 #[test]
 fn a_stopped_engine_delays_writes_but_does_not_stop_them() {
     let site = Site::new();
-    let (api, _control, engine) =
-        (site.api(), site.control("--engine-wait-ms 100"), site.follower(""));
+    let _control = site.control("--engine-wait-ms 100");
+    let engine = site.follower("");
+    let api = site.api();
     engine.signal(Signal::STOP);
     api.aliases(201, &["one", "two"]);
     assert_eq!(api.get("engines")["engines"][0]["connected"], false);
@@ -104,11 +105,12 @@ fn after_a_restore_no_code_comes_twice_and_engines_converge() {
     let (api, [control, _engine]) = site.both("");
     let mut codes = HashSet::new();
     let mut mint = || {
-        (0..20)
-            .map(|_| api.shorten("https://example.org/"))
-            .inspect(|code| assert!(codes.insert(code.clone())))
-            .last()
-            .unwrap()
+        let mut last = String::new();
+        for _ in 0..20 {
+            last = api.shorten("https://example.org/");
+            assert!(codes.insert(last.clone()), "{last} has come twice");
+        }
+        last
     };
     let before = mint();
     site.cli("backup saved").ok();

@@ -88,7 +88,9 @@ fn a_proxy_header_is_demanded_of_trusted_peers_and_of_no_others() {
         let _engine = site.engine(&format!("--snapshot s --cores 1 --io {io} --proxy-protocol --trusted-proxy 127.0.0.1 --client-connections-max 2 {}", site.tls_flags()));
         let behind = |source, header: &str| {
             let mut visitor = Visitor::from(source, site.address(VISITORS));
-            header.bytes().for_each(|byte| visitor.send([byte]).unwrap());
+            for byte in header.bytes() {
+                visitor.send([byte]).unwrap();
+            }
             (visitor.try_get("/c").ok().map(|answer| answer.status), visitor)
         };
         let (status, _held) = behind("127.0.0.1", HEADER);
@@ -160,7 +162,8 @@ fn readiness_fails_while_a_delayed_drain_still_serves() {
 #[test]
 fn readiness_fails_while_the_feed_is_stale() {
     let site = Site::new();
-    let (control, _engine) = (site.control(""), site.follower("--stale-after-s 1"));
+    let control = site.control("");
+    let _engine = site.follower("--stale-after-s 1");
     site.api().alias(201, "a");
     control.signal(Signal::STOP);
     eventually("readiness to fail", || !site.is_ready(ADMIN));

@@ -73,7 +73,8 @@ impl Client {
 #[test]
 fn a_request_may_be_split_anywhere_padded_and_continued() {
     let (site, _engine) = start();
-    let (mut client, block) = (Client::new(&site, &[]), fields("/a?x"));
+    let mut client = Client::new(&site, &[]);
+    let block = fields("/a?x");
     let padded = [&[2][..], &[0; 5], &block[..3], &[0; 2]].concat();
     for byte in [frame(HEADERS, 0x29, 1, &padded), frame(CONTINUATION, 4, 1, &block[3..])].concat()
     {

@@ -112,7 +112,9 @@ fn a_lone_engines_sessions_outlive_an_upgrade_and_not_a_restart() {
 
 #[test]
 fn a_fleet_shares_its_sessions_and_their_keys_reach_no_file_and_no_log() {
-    let (site, sibling, edge) = (site(), Site::new(), Site::new());
+    let site = site();
+    let sibling = Site::new();
+    let edge = Site::new();
     let api = site.api();
     let servers = [site.control(""), site.follower(&site.tls_flags())];
     let follow = |other: &Site, port| {

@@ -134,7 +134,9 @@ fn a_changed_byte_is_never_served_and_the_snapshot_is_fetched_anew() {
     let site = Site::new();
     let control = site.control("");
     site.api().alias(201, "a");
-    drop((site.follower(""), control));
+    // An engine is ready once it has saved its snapshot.
+    drop(site.follower(""));
+    drop(control);
     change_a_byte(&site);
     let engine = site.spawn(&mut site.follower_command(""));
     eventually("the start", || engine.log().contains("redirecting on"));

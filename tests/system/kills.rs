@@ -1,6 +1,6 @@
 //! `kill -9` at seeded random moments, under writes. `CAROM_TEST_KILLS` sets how many.
 
-use crate::harness::{Api, Site, eventually};
+use crate::harness::{Api, Done, Site, eventually};
 use serde_json::json;
 use std::{
     collections::HashSet,
@@ -12,12 +12,14 @@ use std::{
 type Known = Vec<(String, Vec<String>)>;
 
 fn write_until(done: &AtomicBool, api: &Api, seed: u64) -> Known {
-    let (mut random, mut known) = (fastrand::Rng::with_seed(seed), Known::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut known = Known::new();
     while !done.load(Relaxed) || known.len() < 10 {
         // Long, so that compactions happen among the kills.
         let url =
             format!("https://example.org/{}/{}", random.u64(..), "x".repeat(random.usize(..6000)));
-        let (body, live) = (json!({"url": url}).to_string(), format!("302 {url}"));
+        let body = json!({"url": url}).to_string();
+        let live = format!("302 {url}");
         if known.is_empty() || random.bool() {
             match api.try_send("POST links", &body) {
                 Ok(answer) => known.push((
@@ -57,19 +59,22 @@ fn nothing_acknowledged_is_lost_and_engines_converge() {
         .env("CAROM_LISTEN", second.address(8080).to_string())
         .env("CAROM_ADMIN", second.address(8082).to_string());
     let mut servers = commands.each_mut().map(|command| Some(site.spawn(command)));
-    let (done, mut random) = (AtomicBool::new(false), fastrand::Rng::with_seed(9));
+    let done = AtomicBool::new(false);
+    let mut random = fastrand::Rng::with_seed(9);
     let known: Known = std::thread::scope(|scope| {
-        let (done, api) = (&done, site.api());
-        let writers = [1, 2, 3]
-            .map(|seed| (api.clone(), seed))
-            .map(|(api, seed)| scope.spawn(move || write_until(done, &api, seed)));
+        let ending = Done(&done);
+        let writers = [1, 2, 3].map(|seed| {
+            let done = &done;
+            let api = site.api();
+            scope.spawn(move || write_until(done, &api, seed))
+        });
         for _ in 0..kills {
             std::thread::sleep(Duration::from_millis(random.u64(..200)));
             let victim = random.usize(..3);
             servers[victim] = None;
             servers[victim] = Some(site.spawn(&mut commands[victim]));
         }
-        done.store(true, Relaxed);
+        drop(ending);
         writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
     });
     assert_eq!(

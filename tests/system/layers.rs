@@ -12,13 +12,17 @@ fn text_of(module: &Path) -> String {
 
 /// The first name of every path that starts with `crate::`, in braces or not.
 fn imports(text: &str) -> Vec<&str> {
-    let first_name = |path: &'_ str| path.find(|c: char| !c.is_alphanumeric() && c != '_');
+    let end_of_name = |path: &'_ str| path.find(|c: char| !c.is_alphanumeric() && c != '_');
     let mut names = Vec::new();
     for rest in text.split("crate::").skip(1) {
         let mut starts = vec![0];
         let mut depth = 0;
         for (at, character) in rest.char_indices().take_while(|_| rest.starts_with('{')) {
-            depth += i32::from(character == '{') - i32::from(character == '}');
+            match character {
+                '{' => depth += 1,
+                '}' => depth -= 1,
+                _ => {}
+            }
             match (depth, character) {
                 (0, _) => break,
                 (1, '{' | ',') => starts.push(at + 1),
@@ -26,7 +30,7 @@ fn imports(text: &str) -> Vec<&str> {
             }
         }
         for path in starts.into_iter().map(|start| rest[start..].trim_start()) {
-            names.push(&path[..first_name(path).unwrap()]);
+            names.push(&path[..end_of_name(path).unwrap()]);
         }
     }
     names.retain(|name| !name.is_empty());

@@ -25,13 +25,15 @@ fn twenty_swaps_under_load_fail_no_request() {
             let swaps = scope.spawn(|| {
                 for name in (1..=20).map(|swap| swap % 2) {
                     site.run(&format!("snapshot load {name}")).ok();
-                    (0..8).for_each(|_| assert_eq!(site.visit("/which"), format!("302 /{name}")));
+                    for _ in 0..8 {
+                        assert_eq!(site.visit("/which"), format!("302 /{name}"));
+                    }
                 }
             });
             while !swaps.is_finished() {
-                generators.iter_mut().for_each(|generator| {
-                    total.add(&generator.run(Duration::from_millis(20)).unwrap())
-                });
+                for generator in &mut generators {
+                    total.add(&generator.run(Duration::from_millis(20)).unwrap());
+                }
             }
         });
         assert_eq!((total.faults(), total.right > 0), (None, true));
@@ -66,7 +68,10 @@ fn a_restart_serves_the_last_load_unless_the_file_has_changed() {
     site.write("second", "");
     assert_eq!(site.visit("/a"), "302 /second");
     drop(engine);
-    let after_restart = || (site.engine("--snapshot first"), site.visit("/a")).1;
+    let after_restart = || {
+        let _engine = site.engine("--snapshot first");
+        site.visit("/a")
+    };
     assert_eq!(after_restart(), "302 /second");
     site.snapshot("first", "a\t/third\n");
     assert_eq!(after_restart(), "302 /third");

@@ -152,7 +152,8 @@ fn utm_fields_are_part_of_the_destination() {
 #[test]
 fn of_several_edits_of_one_version_just_one_is_taken() {
     let site = Site::new();
-    let (api, _control) = (site.api(), site.control(""));
+    let _control = site.control("");
+    let api = site.api();
     assert_eq!(api.alias(201, "a")["version"], 1);
     let mut statuses = std::thread::scope(|scope| {
         let edit = |title| {

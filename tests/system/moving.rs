@@ -149,8 +149,8 @@ fn check_and_bench_hold_a_server_to_a_file() {
     let site = Site::new();
     let rows = "/a\t/1\nhttp://o.org/b?x=1\t/2\n/old/*\t/new/:splat\n";
     site.snapshot("s", rows);
-    let (_engine, url) =
-        (site.engine("--snapshot s"), format!("http://{}", site.address(VISITORS)));
+    let _engine = site.engine("--snapshot s");
+    let url = format!("http://{}", site.address(VISITORS));
     site.run(&format!("check rows --against {url}")).ok();
     let bench = format!("bench {url} rows --duration 0.2 --misses 0.1 --json");
     assert!(site.run(&bench).json()["reads"]["right"].as_u64() > Some(0));

@@ -65,7 +65,8 @@ fn a_reader_changes_nothing_through_either() {
 #[test]
 fn routes_that_shlink_cannot_say_are_refused_and_not_left_out() {
     let site = Site::new();
-    let (api, _control) = (site.api(), site.control(""));
+    let _control = site.control("");
+    let api = site.api();
     let routes =
         json!([{"when": {"referrer": ["example.org"]}, "long_url": "https://example.org/a"}]);
     api.expect(

@@ -62,7 +62,9 @@ fn batch(number: u64, sent: &[Sent]) -> Batch {
 
 fn counted<'a>(values: impl Iterator<Item = &'a str>) -> Value {
     let mut counts = BTreeMap::<_, u64>::new();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
     json!(counts)
 }
 
@@ -111,7 +113,9 @@ fn check(site: &Site, sent: &[Sent], now_ms: u64) {
             people.iter().filter(|it| it.at_ms / DAY_MS == range.start / DAY_MS + 1);
         assert_eq!(overview["series"][1]["clicks"], on_second_day.count(), "{path}");
         let mut by_link = vec![0u64; LINKS as usize];
-        people.iter().for_each(|it| by_link[it.link as usize] += 1);
+        for click in &people {
+            by_link[click.link as usize] += 1;
+        }
         by_link.sort_unstable();
         let most: Vec<_> =
             by_link.into_iter().rev().take(10).filter(|clicks| *clicks > 0).collect();
@@ -129,8 +133,8 @@ fn overviews_count_just_the_clicks_that_are_asked_for() {
     let site = Site::new();
     let control = site.control("--event-bytes-max 0");
     let row = |link| {
-        let (tag, owner) =
-            (if link % 2 == 0 { "even" } else { "" }, if link % 100 == 1 { "ann" } else { "" });
+        let tag = if link % 2 == 0 { "even" } else { "" };
+        let owner = if link % 100 == 1 { "ann" } else { "" };
         format!("c{link},https://example.org/,{tag},{owner},2020-01-01\n")
     };
     site.api().expect(
@@ -138,7 +142,8 @@ fn overviews_count_just_the_clicks_that_are_asked_for() {
         "POST import",
         format!("code,url,tags,owner,created\n{}", String::from_iter((0..LINKS).map(row))),
     );
-    let (now_ms, mut random) = (carom_engine::Now::read().unix_ms, fastrand::Rng::with_seed(5));
+    let now_ms = carom_engine::Now::read().unix_ms;
+    let mut random = fastrand::Rng::with_seed(5);
     // So many are written to files, and the next stay staged.
     let mut sent = made_up(250_000, now_ms, &mut random);
     site.ship(&batch(1, &sent));

@@ -89,7 +89,8 @@ fn a_domain_can_be_removed_and_only_its_living_links_make_it_a_loop() {
 #[test]
 fn an_admin_acts_for_an_owner_with_just_its_rights() {
     let site = Site::new();
-    let (admin, _control) = (site.api(), site.control(""));
+    let _control = site.control("");
+    let admin = site.api();
     let (ann, bea) = (site.customer("ann"), site.customer("bea"));
     bea.alias(201, "beas");
     assert_eq!(admin.alias_on(201, "ann.example", "implied")["owner"], "ann");
@@ -182,7 +183,8 @@ fn usage_is_of_a_period_and_deleting_an_owner_leaves_nothing() {
 #[test]
 fn a_key_can_be_limited_to_domains_and_can_expire() {
     let site = Site::new();
-    let (admin, _control) = (site.api(), site.control(""));
+    let _control = site.control("");
+    let admin = site.api();
     let ann = site.customer("ann");
     site.cli("domains set other.example --owner ann").ok();
     site.cli("domains set bea.example --owner bea").ok();

@@ -74,7 +74,9 @@ fn a_form_is_read_however_it_is_framed_and_split() {
     for request in [format!("{sized}X: {}\r\n\r\n{RIGHT}", "x".repeat(600)), chunked] {
         let requests = format!("{request}GET /api HTTP/1.1\r\nHost: x\r\n\r\n");
         for step in [requests.len(), 7] {
-            requests.as_bytes().chunks(step).for_each(|piece| visitor.send(piece).unwrap());
+            for piece in requests.as_bytes().chunks(step) {
+                visitor.send(piece).unwrap();
+            }
             assert_eq!([(); 2].map(|()| visitor.answer().unwrap().status), [303, 307]);
         }
     }

@@ -112,7 +112,9 @@ fn reports_keep_each_reason_and_the_destination_as_it_was() {
 
     assert!(report(&site, "a", "Again"));
     assert_eq!(api.get("reports")["reports"][0]["reasons"].as_array().unwrap().len(), 1);
-    (0..60).for_each(|number| assert!(report(&site, "a", &number.to_string())));
+    for number in 0..60 {
+        assert!(report(&site, "a", &number.to_string()));
+    }
     api.expect(200, "PATCH links/a", json!({"long_url": "https://worse.example/"}));
     assert!(report(&site, "a", "Late"));
     assert_eq!(
@@ -181,7 +183,9 @@ fn a_trial_gives_what_the_engine_answers() {
         "",
     ];
     for host in ["go.example", "two.example", "a.wild.example", "wild.example"] {
-        paths.iter().for_each(|path| check(&format!("{host}/{path}")));
+        for path in paths {
+            check(&format!("{host}/{path}"));
+        }
     }
     let german = json!({"url": "routed", "headers": {"Accept-Language": "de-AT"}});
     let tried = api.expect(200, "POST explain", &german);

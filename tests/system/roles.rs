@@ -27,18 +27,19 @@ fn each_operation_admits_just_the_roles_that_it_declares() {
         for (method, operation) in item.as_object().unwrap() {
             let security = operation["security"].as_array().unwrap();
             let role = security.last().unwrap()["key"][0].as_str();
+            let allows_anonymous = security[0] == json!({});
             for (api, (caller, has)) in callers.iter().zip(CALLERS) {
                 let refusal = match role {
                     None => None,
-                    Some(_) if caller.is_empty() => Some(401).filter(|_| security[0] != json!({})),
-                    Some(role) => Some(403).filter(|_| !has.contains(&role)),
+                    Some(_) if caller.is_empty() => (!allows_anonymous).then_some(401),
+                    Some(role) => (!has.contains(&role)).then_some(403),
                 };
                 for path in &paths {
                     // The whole audit trail is for admins, and one link's for its readers.
                     let target = path.replace(['{', '}'], "") + "?code=absent";
                     let route = format!("{} {target}", method.to_uppercase());
                     let status = api.send(&route, "").status;
-                    let refused = Some(status).filter(|status| [401, 403].contains(status));
+                    let refused = [401, 403].contains(&status).then_some(status);
                     assert_eq!(refused, refusal, "{route} by {caller:?}");
                 }
             }

@@ -165,7 +165,8 @@ fn click(site: &Site, number: u64, links: &[&Value]) {
 fn the_index_gives_what_reading_all_links_does_through_changes_and_a_restore() {
     let site = Site::new();
     let control = site.control("");
-    let (api, mut random) = (site.api(), fastrand::Rng::with_seed(17));
+    let api = site.api();
+    let mut random = fastrand::Rng::with_seed(17);
     let rows: String =
         (0..MANY).map(|number| format!("{}\n", made_up_link(number, &mut random))).collect();
     assert_eq!(api.expect(200, "POST import", rows)["added"], MANY);

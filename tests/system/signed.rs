@@ -166,7 +166,8 @@ fn it_follows_its_expiry_its_link_and_takedowns() {
 fn a_new_key_signs_only_once_every_engine_has_it_and_the_old_one_holds_until_it_is_removed() {
     let site = Site::new();
     let _control = site.control("--engine-wait-ms 1000");
-    let (api, engine) = (site.api(), site.follower(""));
+    let api = site.api();
+    let engine = site.follower("");
     api.alias(201, "mail");
     site.cli("signing-keys add mail").ok();
     eventually("the first key", || states(&api) == json!(["signing"]));

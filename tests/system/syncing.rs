@@ -1,6 +1,6 @@
 //! `carom sync`: a named set of links equals its files.
 
-use crate::harness::{KEY, Site, eventually};
+use crate::harness::{Done, KEY, Site, eventually};
 use serde_json::json;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -110,6 +110,7 @@ fn visitors_never_see_half_of_a_sync() {
     deploy(0);
     let is_over = AtomicBool::new(false);
     std::thread::scope(|scope| {
+        let _ending = Done(&is_over);
         scope.spawn(|| {
             let mut visitor = site.visitor();
             let mut latest = 0;
@@ -124,8 +125,9 @@ fn visitors_never_see_half_of_a_sync() {
                 latest = version;
             }
         });
-        (1..=4).for_each(deploy);
-        is_over.store(true, Relaxed);
+        for version in 1..=4 {
+            deploy(version);
+        }
     });
 }
 

@@ -30,7 +30,9 @@ fn both_versions_answer_pipelines_resume_and_close_cleanly() {
                         + "GET /no HTTP/1.0\r\n\r\n",
                 )
                 .unwrap();
-            (0..700).for_each(|_| assert_eq!(visitor.answer().unwrap().brief().len(), 8005));
+            for _ in 0..700 {
+                assert_eq!(visitor.answer().unwrap().brief().len(), 8005);
+            }
             let last = visitor.answer().unwrap();
             assert_eq!(
                 (last.status, last.header("strict-transport-security")),

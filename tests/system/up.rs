@@ -24,7 +24,9 @@ fn shortens_with_no_setup_and_outlives_its_children() {
     let target = short_url.strip_prefix(&format!("http://{}", site.address(VISITORS))).unwrap();
     assert_eq!((target.len(), &*site.visit(target)), (23, "302 https://example.org/"));
     let first = children(&up);
-    first.iter().for_each(|&child| kill_process(child, Signal::KILL).unwrap());
+    for &child in &first {
+        kill_process(child, Signal::KILL).unwrap();
+    }
     eventually("new children", || {
         children(&up).iter().filter(|child| !first.contains(child)).count() == 2
             && site.is_ready(API)

@@ -15,8 +15,8 @@ use std::{
 
 #[test]
 fn twenty_upgrades_and_reloads_under_load_lose_no_request_no_write_and_no_click() {
-    let (site, links) =
-        (Site::new(), Arc::new(Synthetic::new(["https://example.org/".to_owned()].into(), 100)));
+    let site = Site::new();
+    let links = Arc::new(Synthetic::new(["https://example.org/".to_owned()].into(), 100));
     let authority = Authority::new(&site);
     authority.issue(&site, "one", "go.example");
     links.write_all(std::fs::File::create(site.path("rows")).unwrap(), ["", "\t", "\n"]).unwrap();
@@ -33,8 +33,9 @@ fn twenty_upgrades_and_reloads_under_load_lose_no_request_no_write_and_no_click(
             tls: port == SECURE,
             ..Plan::default()
         };
-        let (mut generator, mut answered) =
-            (Generator::new(site.address(port), "go.example", links.clone(), plan).unwrap(), 0);
+        let mut generator =
+            Generator::new(site.address(port), "go.example", links.clone(), plan).unwrap();
+        let mut answered = 0;
         generator.sleeps = true;
         while !done.load(Relaxed) {
             let report = generator.run(Duration::from_millis(50)).unwrap();

@@ -45,7 +45,8 @@ fn wait_for_error(api: &Api, path: &str, text: &str) {
 #[test]
 fn a_failed_delivery_is_logged_and_repeated_and_all_can_be_replayed() {
     let site = Site::new();
-    let (admin, _control) = (site.api(), site.control(ALLOW_LOOPBACK));
+    let _control = site.control(ALLOW_LOOPBACK);
+    let admin = site.api();
     let ann = site.customer("ann");
     ann.alias(201, "z");
     let (receiver, status) = receiver(500);

@@ -154,7 +154,8 @@ fn a_visitors_report_is_reviewed_by_what_it_showed() {
 fn an_engine_keeps_its_row_over_a_restart_and_the_page_outlives_a_failure() {
     for manner in [Manner::Desktop, Manner::Phone, Manner::Keyboard] {
         let site = Site::new();
-        let (control, engine) = (site.control(""), site.follower(""));
+        let control = site.control("");
+        let engine = site.follower("");
         let browser = Browser::new(&site, manner);
         sign_in(&browser, KEY);
         browser.goes_to("Engines");

@@ -110,7 +110,8 @@ fn a_preview_that_a_change_has_overtaken_is_not_offered() {
 #[test]
 fn a_session_outlives_control_and_is_renewed_in_place() {
     let site = Site::new();
-    let (control, _engine) = (site.control(""), site.follower(""));
+    let control = site.control("");
+    let _engine = site.follower("");
     let key = site.cli("keys create ann --rate-limit 3 --json").json();
     let secret = key["key"].as_str().unwrap();
     let browser = Browser::new(&site, Manner::Keyboard);

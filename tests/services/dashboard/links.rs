@@ -188,7 +188,7 @@ fn numbered_rows(count: u32) -> String {
     let row = |at| {
         format!(
             "n{at:03},https://old.example/{at},Reise {at} in Österreich,{},{at}\n",
-            ["odd", "even"][usize::from(at % 2 == 0)]
+            if at % 2 == 0 { "even" } else { "odd" }
         )
     };
     format!("code,url,title,tags,clicks\n{}", String::from_iter((0..count).map(row)))

@@ -48,7 +48,8 @@ fn made_up_clicks(keys: Vec<Vec<u8>>, referrer: &str) -> Batch {
     let referrers = ["news.example", "", "social.example", referrer];
     let texts =
         [agents, referrers, ["US", "DE", "IN", "BR"], ["Chicago", "Köln", "Pune", "São Paulo"]];
-    let (now_ms, mut random) = (carom_engine::Now::read().unix_ms, fastrand::Rng::with_seed(1));
+    let now_ms = carom_engine::Now::read().unix_ms;
+    let mut random = fastrand::Rng::with_seed(1);
     let click = |_| {
         let mut skewed = |count: u64| random.u64(..count).min(random.u64(..count));
         let place = skewed(4);

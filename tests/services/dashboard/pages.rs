@@ -151,7 +151,9 @@ fn with_long_names_and_markup() {
         for (at, page) in PAGES.into_iter().chain(own.iter().map(String::as_str)).enumerate() {
             browser.open(page);
             judge(browser, &format!("full {at} {page:.20}"));
-            with_markup.extend(browser.text().contains(MARKUP).then_some(page));
+            if browser.text().contains(MARKUP) {
+                with_markup.push(page);
+            }
         }
         assert!(
             ["", "abuse", "keys", "overview", "tags", "owners"]

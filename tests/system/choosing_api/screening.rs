@@ -115,7 +115,8 @@ fn safe_browsing_is_asked_about_every_destination() {
 fn changing_another_destination_during_a_scan_does_not_avoid_the_block() {
     // Only one scan sees the threat. It asks about both URLs, and then about the suspect alone.
     let lists_once = Arc::new(AtomicBool::new(false));
-    let (is_listed, is_suspect) = (lists_once.clone(), AtomicBool::new(false));
+    let is_listed = lists_once.clone();
+    let is_suspect = AtomicBool::new(false);
     let (note_question, question) = mpsc::channel();
     let (note_edit, edit) = mpsc::channel();
     let service = StandIn::start(move |Asked { head, .. }| {

@@ -120,7 +120,7 @@ fn try_all(api: &Api, requests: &[Request]) -> Vec<String> {
 #[test]
 fn nothing_of_another_owners_leaks_or_changes() {
     let site = Site::new();
-    let (_, _servers) = site.both("--webhook-allow 127.0.0.0/8");
+    let _servers = site.both("--webhook-allow 127.0.0.0/8");
     site.cli("domains set shared.example").ok();
     let ann = site.customer("ann");
     ann.expect(

@@ -91,11 +91,11 @@ fn combine(
     let her_domain = pairs.iter().find(|pair| *pair == "domain=bea.example");
     for pair in &pairs {
         queries.push(pair.clone());
-        queries.extend(
-            her_domain
-                .filter(|_| !pair.starts_with("domain="))
-                .map(|domain| format!("{domain}&{pair}")),
-        );
+        if let Some(domain) = her_domain
+            && !pair.starts_with("domain=")
+        {
+            queries.push(format!("{domain}&{pair}"));
+        }
     }
     if bodies.is_empty() {
         bodies.push(String::new());
