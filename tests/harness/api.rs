@@ -31,6 +31,13 @@ impl Site {
         )
     }
 
+    /// A control whose writes wait up to 20 s for its engines, so that a busy machine does not
+    /// make one count as slow. A test that stops an engine would wait that long too.
+    #[track_caller]
+    pub fn patient_control(&self, flags: &str) -> Server {
+        self.control(&format!("--engine-wait-ms 20000 {flags}"))
+    }
+
     pub fn follower_command(&self, flags: &str) -> Command {
         self.keyed(&format!("engine --control http://{} {flags}", self.address(API)))
     }
@@ -40,11 +47,16 @@ impl Site {
         self.start(&mut self.follower_command(flags), ADMIN)
     }
 
-    /// Control with these flags, and an engine.
+    /// An engine that follows the control or the relay at `upstream`, which is another site's.
+    #[track_caller]
+    pub fn follower_of(&self, upstream: SocketAddr, flags: &str) -> Server {
+        self.start(&mut self.keyed(&format!("engine --control {upstream} {flags}")), ADMIN)
+    }
+
+    /// A patient control with these flags, and an engine.
     #[track_caller]
     pub fn both(&self, flags: &str) -> (Api, [Server; 2]) {
-        // Long enough that a busy machine does not make an engine count as slow.
-        (self.api(), [self.control(&format!("--engine-wait-ms 20000 {flags}")), self.follower("")])
+        (self.api(), [self.patient_control(flags), self.follower("")])
     }
 
     pub fn anonymous(&self) -> Api {

@@ -21,15 +21,18 @@ pub use visitor::{Answer, Visitor};
 
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
+    ffi::OsStr,
     fs,
     net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
     process::{Child, Command, ExitStatus, Stdio},
     sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
-    time::{Duration, Instant},
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
 pub const DRIVERS: [&str; 2] = ["uring", "epoll"];
+pub const FIREFOX: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
+/// The header line that names [`FIREFOX`].
 pub const BROWSER: &str =
     "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0\r\n";
 pub const VISITORS: u16 = 8080;
@@ -39,6 +42,15 @@ pub const ADMIN: u16 = 8082;
 /// `CAROM_TEST_BINARY` names another build to test, by its absolute path.
 pub fn binary() -> String {
     std::env::var("CAROM_TEST_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_carom").into())
+}
+
+pub fn now_ms() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
+}
+
+/// The environment that `command` has been given, for a wrapper that starts carom in its place.
+pub fn environment_of(command: &Command) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+    command.get_envs().filter_map(|(name, value)| Some((name, value?)))
 }
 
 pub struct Site {

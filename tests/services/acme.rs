@@ -1,7 +1,8 @@
 //! Certificates from Pebble, Let's Encrypt's test authority.
 
 use crate::harness::{
-    ADMIN, API, Authority, Ran, SECURE, Server, Site, StandIn, VISITORS, Visitor, eventually,
+    ADMIN, API, Authority, Ran, SECURE, Server, Site, StandIn, VISITORS, Visitor, environment_of,
+    eventually,
 };
 use serde_json::json;
 use std::{process::Command, sync::mpsc};
@@ -84,7 +85,7 @@ fn control_with_hosts(site: &Site, flags: &str) -> Server {
     let mut command = Command::new("unshare");
     command.args(["--mount", "sh", "-c", r#"mount --bind hosts /etc/hosts && exec "$@""#, "sh"]);
     command.arg(control.get_program()).args(control.get_args()).current_dir(site.path(""));
-    command.envs(control.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command.envs(environment_of(&control));
     site.start(&mut command, API)
 }
 

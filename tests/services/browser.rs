@@ -37,6 +37,15 @@ pub enum Manner {
     Keyboard,
 }
 
+impl Manner {
+    pub const ALL: [Self; 3] = [Self::Desktop, Self::Phone, Self::Keyboard];
+}
+
+/// The date that a browser shows.
+pub fn today() -> jiff::civil::Date {
+    jiff::Timestamp::now().in_tz(TIME_ZONE).unwrap().date()
+}
+
 pub struct Browser {
     session: String,
     pub origin: String,

@@ -1,9 +1,9 @@
 //! ClickHouse and Kafka, beside the embedded sink with the same clicks.
 
-use crate::harness::{API, KEY, Server, Site, eventually};
+use crate::harness::{API, FIREFOX, KEY, Server, Site, eventually, now_ms};
 use carom_table::clicks::{Batch, Click, ClickedKey, DAY_MS};
 use serde_json::{Value, json};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 const LINKS: u32 = 20;
 const BATCH_CLICKS: u32 = 10_000;
@@ -12,7 +12,6 @@ const ROUTED_LINKS: u32 = 3;
 const ROUTES: [[&str; 2]; 4] = [["de", "a"], ["de", "b"], ["2", "a"], ["default", ""]];
 const TABLES: [&str; 5] =
     ["clicks_v1", "minutes_v1", "visitors_v1", "route_clicks_v1", "route_minutes_v1"];
-const FIREFOX: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
 
 pub fn clickhouse(site: &Site) -> (Server, String) {
     let address = site.address(8123);
@@ -147,7 +146,7 @@ fn owners_views(site: &Site) -> Vec<Value> {
 /// Sends `batches` to both sinks, with control killed on the way, and every other one twice.
 fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> Server {
     let embedded = Site::new();
-    let today_ms = UNIX_EPOCH.elapsed().unwrap().as_secs() * 1000 / DAY_MS * DAY_MS;
+    let today_ms = now_ms() / DAY_MS * DAY_MS;
     let _embedded = embedded.control("");
     let mut control = site.control(flags);
     for site in [site, &embedded] {
@@ -225,7 +224,7 @@ fn clickhouse_counts_once_and_heeds_erasure_and_retention() {
     }
     assert_eq!(count(&site, &format!("route_clicks_v1 WHERE link > {ROUTED_LINKS}")), "0");
 
-    ship(&site, &batch(200, UNIX_EPOCH.elapsed().unwrap().as_secs() * 1000));
+    ship(&site, &batch(200, now_ms()));
     let old = "clicks_v1 WHERE batch = 200";
     assert_ne!(count(&site, old), "0");
     drop(control);
@@ -256,7 +255,7 @@ fn delayed_erasures_hide_their_clicks_at_once_and_delete_them_when_due() {
     for code in ["c0", "c1", "c2"] {
         site.api().alias(201, code);
     }
-    ship(&site, &batch(1, UNIX_EPOCH.elapsed().unwrap().as_millis() as u64));
+    ship(&site, &batch(1, now_ms()));
     for code in ["c0", "c1"] {
         assert!(!exported(&site, code).is_empty());
         site.cli(&format!("data erase {code}")).ok();
@@ -283,7 +282,7 @@ fn a_link_that_comes_back_before_its_delayed_erasure_keeps_only_its_new_clicks()
     let (_server, flags) = clickhouse(&site);
     let _control = site.control(&format!("{flags} --clickhouse-erasure-delay-s 3600"));
     site.api().alias(201, "c9");
-    let now_ms = UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
+    let now_ms = now_ms();
     ship(&site, &batch(1, now_ms));
     site.cli("backup saved").ok();
     site.cli("data erase c9").ok();
@@ -318,7 +317,6 @@ fn clicks_from_the_future_count_today_and_once_across_a_restart() {
     let ann = site.user("ann", "editor");
     let rows: String = (0..1200).map(|at| format!("c{at}\thttps://example.org/\n")).collect();
     ann.expect(200, "POST import", rows);
-    let now_ms = || UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
     let batch = many_clicks(now_ms() + 1100 * DAY_MS);
     ship(&site, &batch);
     drop(control);
@@ -341,7 +339,7 @@ fn a_database_from_before_routes_keeps_its_clicks_and_takes_labels() {
     let (_server, flags) = clickhouse(&site);
     let control = site.control(&flags);
     site.api().alias(201, "c1");
-    let now_ms = UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
+    let now_ms = now_ms();
     ship(&site, &batch(1, now_ms));
     let before = site.api().get("links/c1")["total_clicks"].as_u64().unwrap();
     drop(control);

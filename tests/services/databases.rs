@@ -1,8 +1,8 @@
 //! What only a shared store and shared leases bring: outages, moves, promotions and several controls.
 
 use crate::harness::{
-    ADMIN, API, Api, Kind, Ran, Site, etcd_url, eventually, has_an_owner_with_all_its_things,
-    has_the_links_that_choose,
+    ADMIN, API, Api, Kind, Ran, Server, Site, etcd_url, eventually,
+    has_an_owner_with_all_its_things, has_the_links_that_choose,
 };
 use serde_json::json;
 use std::process::Command;
@@ -191,15 +191,21 @@ fn two_controls_share_keys_idempotency_and_rate_limits() {
     assert!(codes[0] == codes[1] && one.cli("export --format jsonl").ok().lines().count() == 50);
 
     let key = one.cli("keys create ann --json").json();
-    let ann = [&one, &other].map(|site| {
-        site.anonymous().with("Authorization", &format!("Bearer {}", key["key"].as_str().unwrap()))
-    });
+    let ann = [&one, &other].map(|site| site.bearing(key["key"].as_str().unwrap()));
     eventually("the other to know the key", || create(&ann[1]) == 201);
     assert_eq!([0, 1, 0, 1, 0].map(|at| create(&ann[at])), [201, 201, 201, 429, 429]);
     drop(redis);
     assert_eq!([(); 5].map(|()| create(&ann[0])), [201, 201, 201, 201, 429]);
     one.cli(&format!("keys revoke {}", key["id"].as_str().unwrap())).ok();
     eventually("the other to refuse the key", || ann[1].send("GET domains", "").status == 401);
+}
+
+/// Starts a server that holds `dump`, and gives the flag that makes it control's store.
+fn load_dump(site: &Site, kind: Kind, dump: &str) -> (String, Server) {
+    let (database, server) = site.database(kind, "database", "");
+    let name = database.create();
+    database.sql(&name, dump).ok();
+    (format!("--store {}", database.url(&name)), server)
 }
 
 #[test]
@@ -210,10 +216,8 @@ fn each_version_of_a_servers_tables_opens_whole() {
         (Kind::Postgres, include_str!("../fixtures/v3/postgres.sql")),
     ] {
         let site = Site::new();
-        let (database, _server) = site.database(kind, "database", "");
-        let name = database.create();
-        database.sql(&name, dump).ok();
-        let _servers = site.both(&format!("--store {}", database.url(&name)));
+        let (store, _server) = load_dump(&site, kind, dump);
+        let _servers = site.both(&store);
         assert_eq!(
             ["/plain", "/FOLDED", "/old/x", "/down"].map(|target| site.visit(target)),
             ["302 /1", "307 /2", "301 /new/x", "451"]
@@ -232,10 +236,8 @@ fn a_servers_tables_with_routes_and_limits_open_whole() {
         (Kind::Postgres, include_str!("../fixtures/v4/postgres.sql")),
     ] {
         let site = Site::new();
-        let (database, _server) = site.database(kind, "database", "");
-        let name = database.create();
-        database.sql(&name, dump).ok();
-        let _servers = site.both(&format!("--store {} --purge-after-s 0", database.url(&name)));
+        let (store, _server) = load_dump(&site, kind, dump);
+        let _servers = site.both(&format!("{store} --purge-after-s 0"));
         has_the_links_that_choose(&site);
     }
 }
@@ -247,10 +249,8 @@ fn a_servers_tables_with_an_owner_open_whole() {
         (Kind::Postgres, include_str!("../fixtures/v5/postgres.sql")),
     ] {
         let site = Site::new();
-        let (database, _server) = site.database(kind, "database", "");
-        let name = database.create();
-        database.sql(&name, dump).ok();
-        has_an_owner_with_all_its_things(&site, &format!("--store {}", database.url(&name)));
+        let (store, _server) = load_dump(&site, kind, dump);
+        has_an_owner_with_all_its_things(&site, &store);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     clickhouse::{batch, clickhouse, ship},
-    harness::{Authority, Ran, Server, Site, eventually},
+    harness::{Authority, Ran, Server, Site, eventually, now_ms},
 };
 use serde_json::Value;
 use std::{collections::BTreeMap, process::Command};
@@ -64,7 +64,7 @@ fn routes_and_variants_pass_through_kafka() {
     let _control = site.control(&format!("{flags} --kafka kafka://{}", site.address(OPEN)));
     let embedded = Site::new();
     let _embedded = embedded.control("");
-    let batch = batch(1, jiff::Timestamp::now().as_millisecond() as u64);
+    let batch = batch(1, now_ms());
     for site in [&site, &embedded] {
         site.api().alias(201, "c1");
         ship(site, &batch);
@@ -85,7 +85,7 @@ fn clicks_pass_over_tls_with_each_kind_of_login() {
         let url = format!("kafkas://carom:{password}@{}", site.address(SECURE));
         site.control(&format!("{flags} --kafka {url}{rest}"))
     };
-    let now_ms = jiff::Timestamp::now().as_millisecond() as u64;
+    let now_ms = now_ms();
     for (number, query) in (1..).zip(["", "?sasl=scram-sha-256", "?sasl=scram-sha-512"]) {
         let _control = start("se/cret", &format!("{query} --ca-file ca.pem"));
         ship(&site, &batch(number, now_ms));

@@ -2,7 +2,7 @@
 
 use crate::{
     acme::pebble,
-    harness::{ADMIN, API, Authority, BROWSER, Ran, SECURE, Site, eventually},
+    harness::{ADMIN, API, Authority, BROWSER, Ran, SECURE, Site, environment_of, eventually},
 };
 use serde_json::json;
 use std::{net::UdpSocket, process::Command};
@@ -12,7 +12,7 @@ fn released(ours: &Command) -> Command {
     let mut command =
         Command::new(std::env::var("CAROM_TEST_RELEASED").expect("the binary's path"));
     command.args(ours.get_args()).current_dir(ours.get_current_dir().unwrap()).env_clear();
-    command.envs(ours.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command.envs(environment_of(ours));
     command
 }
 
@@ -44,7 +44,7 @@ fn create_links(site: &Site, prefix: &str) -> Vec<String> {
 #[ignore = "needs the released binary, which .ci/released builds"]
 fn it_follows_serves_plain_links_and_redirects_no_other() {
     let site = Site::new();
-    let control = site.control("--engine-wait-ms 20000");
+    let control = site.patient_control("");
     let mut codes = create_links(&site, "in-snapshot");
     let old = site.start(&mut released(&site.follower_command("")), ADMIN);
     codes.extend(create_links(&site, "in-feed"));
@@ -95,7 +95,7 @@ fn it_follows_serves_plain_links_and_redirects_no_other() {
 #[ignore = "needs the released binary, which .ci/released builds"]
 fn it_serves_a_link_with_signing_keys_shows_none_of_them_and_holds_signing_up() {
     let site = Site::new();
-    let _control = site.control("--engine-wait-ms 20000");
+    let _control = site.patient_control("");
     let _old = site.start(&mut released(&site.follower_command("")), ADMIN);
     site.api().alias(201, "mail");
     let key = site.api().expect(201, "POST links/mail/signing-keys", "{}");

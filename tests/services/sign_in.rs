@@ -89,7 +89,7 @@ fn a_person_signs_in_and_stays_so_across_a_restart_and_on_another_control() {
 
 #[test]
 fn a_person_chooses_among_their_owners_and_goes_on_after_an_admin_has_signed_them_out() {
-    for manner in [Manner::Desktop, Manner::Phone, Manner::Keyboard] {
+    for manner in Manner::ALL {
         let site = Site::new();
         let providers = Providers::start(&site);
         let (api, _servers) =

@@ -1,6 +1,6 @@
 //! How connections spread over two cores when the engine's sockets are root's, as systemd's are.
 
-use crate::harness::{ADMIN, Server, Site, VISITORS, eventually};
+use crate::harness::{ADMIN, Server, Site, VISITORS, environment_of, eventually};
 use socket2::{Domain, Socket, Type};
 use std::{
     fs,
@@ -32,7 +32,7 @@ pub fn activate(site: &Site, sockets: usize, user: u32, flags: &str) -> Server {
         .args(["-c", &script])
         .arg(carom.get_program())
         .current_dir(site.path(""))
-        .envs(carom.get_envs().map(|(name, value)| (name, value.unwrap())))
+        .envs(environment_of(&carom))
         .stdin(stream(0))
         .stdout(stream(1))
         .stderr(stream(2));

@@ -1,11 +1,10 @@
 //! Clicks, while libfaketime puts control's wall clock far ahead.
 
-use crate::harness::{API, KEY, Site, Visitor, eventually};
+use crate::harness::{FIREFOX, Site, eventually, now_ms};
 use carom_table::clicks::{Batch, Click, DAY_MS};
-use std::{fs, time::UNIX_EPOCH};
+use std::fs;
 
 const AHEAD_DAYS: u64 = 1100;
-const FIREFOX: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
 
 fn set_clock(site: &Site, ahead_days: u64) {
     site.write("clock.new", format!("+{ahead_days}d"));
@@ -14,7 +13,7 @@ fn set_clock(site: &Site, ahead_days: u64) {
 
 /// Sends one click on the link `a` from an engine whose clock is this far ahead.
 fn ship(site: &Site, number: u64, ahead_days: u64) -> u16 {
-    let at_ms = UNIX_EPOCH.elapsed().unwrap().as_millis() as u64 + ahead_days * DAY_MS;
+    let at_ms = now_ms() + ahead_days * DAY_MS;
     let batch = Batch {
         shipper: 1,
         number,
@@ -24,14 +23,7 @@ fn ship(site: &Site, number: u64, ahead_days: u64) -> u16 {
         clicks: vec![Click { at_ms, key: 0, visitor: 1, texts: [0, 1, 1, 1] }],
         misses: Vec::new(),
     };
-    let frame = batch.encode();
-    let head = format!(
-        "POST /api/v1/clicks HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\nContent-Length: {}\r\n\r\n",
-        frame.len()
-    );
-    let mut engine = Visitor::try_new(site.address(API)).unwrap();
-    engine.send([head.as_bytes(), &frame].concat()).unwrap();
-    engine.answer().unwrap().status
+    site.api().try_send("POST clicks", batch.encode()).unwrap().status
 }
 
 #[test]

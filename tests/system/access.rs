@@ -41,7 +41,7 @@ fn keys_are_stored_hashed_and_can_be_revoked() {
     let _control = site.control("");
     let key = site.cli("keys create ci --json").json();
     let (id, secret) = (key["id"].as_str().unwrap(), key["key"].as_str().unwrap());
-    let user = site.anonymous().with("Authorization", &format!("Bearer {secret}"));
+    let user = site.bearing(secret);
     user.get("links");
     site.cli(&format!("keys revoke {id}")).ok();
     user.expect(401, "GET links", "");

@@ -1,6 +1,6 @@
 //! Links that a CDN serves from its cache.
 
-use crate::harness::{Site, StandIn, eventually};
+use crate::harness::{FIREFOX, Site, StandIn, eventually};
 use serde_json::{Value, json};
 use std::sync::{
     Arc,
@@ -48,10 +48,9 @@ fn a_logs_answers_from_the_cache_count_once() {
     let now = jiff::Timestamp::now();
     let _control = site.control("");
     site.api().alias(201, "a");
-    let agent = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
     let line = |(method, target, cache)| {
         json!({"EdgeStartTimestamp": now.as_nanosecond() as u64, "ClientRequestMethod": method, "EdgeResponseStatus": 301, "CacheCacheStatus": cache,
-            "ClientRequestHost": "go.example", "ClientRequestURI": target, "ClientIP": "192.0.2.1", "ClientRequestUserAgent": agent, "ClientCountry": "de"}).to_string()
+            "ClientRequestHost": "go.example", "ClientRequestURI": target, "ClientIP": "192.0.2.1", "ClientRequestUserAgent": FIREFOX, "ClientCountry": "de"}).to_string()
     };
     site.write(
         "cloudflare",
@@ -68,7 +67,7 @@ fn a_logs_answers_from_the_cache_count_once() {
     let row = format!(
         "{}\t192.0.2.1\tGET\t/a/\t301\thttps://news.example/x\t{}\tHit\tgo.example",
         now.strftime("%F\t%T"),
-        agent.replace(' ', "%20")
+        FIREFOX.replace(' ', "%20")
     );
     site.write("cloudfront", format!("#Version: 1.0\r\n#Fields: {names}\r\n{row}\r\n"));
     assert_eq!(site.cli("cdn-logs cloudflare cloudfront cloudflare --json").json()["clicks"], 3);

@@ -124,7 +124,7 @@ fn a_load_empties_the_cache_and_a_damaged_index_is_built_again() {
 #[test]
 fn changes_to_cached_links_outlast_a_compaction() {
     let site = Site::new();
-    let _control = site.control("--engine-wait-ms 20000");
+    let _control = site.patient_control("");
     let api = site.api();
     api.aliases(201, &["edited", "deleted", "kept"]);
     let _engine = site.follower("--cores 1 --memory 8M");

@@ -142,8 +142,7 @@ fn an_erasure_has_engines_rewrite_their_files_and_older_ones_take_a_snapshot() {
     let (site, edge) = (Site::new(), Site::new());
     let (api, _servers) = site.both("");
     api.aliases(201, &["erased", "kept"]);
-    let start_edge =
-        || edge.start(&mut edge.keyed(&format!("engine --control {}", site.address(ADMIN))), ADMIN);
+    let start_edge = || edge.follower_of(site.address(ADMIN), "");
     drop(start_edge());
     let inspected = site.run("snapshot inspect carom-data/engine/00000001.snapshot --json").json();
     site.cli("data erase erased").ok();

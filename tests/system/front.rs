@@ -1,7 +1,8 @@
 //! The engine's face to the internet: listeners, proxies, limits on clients, previews and readiness.
 
 use crate::harness::{
-    ADMIN, Authority, BROWSER, DRIVERS, Ran, SECURE, Server, Site, VISITORS, Visitor, eventually,
+    ADMIN, Authority, BROWSER, DRIVERS, Ran, SECURE, Server, Site, VISITORS, Visitor,
+    environment_of, eventually,
 };
 use rustix::process::Signal;
 use std::{net::TcpListener, os::unix::net::UnixDatagram, process::Command};
@@ -183,9 +184,7 @@ fn takes_sockets_from_systemd_and_tells_it_when_it_is_ready() {
     let carom = site.command("");
     let mut shell = Command::new("sh");
     shell.args(["-c", "export LISTEN_PID=$$; exec \"$0\" engine --snapshot s --tls-cert one.pem --tls-key one.key 3<&0 4>&1 </dev/null >/dev/null 2>&1"]).arg(carom.get_program());
-    shell
-        .current_dir(site.path(""))
-        .envs(carom.get_envs().map(|(name, value)| (name, value.unwrap())));
+    shell.current_dir(site.path("")).envs(environment_of(&carom));
     shell
         .envs([("LISTEN_FDS", "2"), ("LISTEN_FDNAMES", "http:https")])
         .env("NOTIFY_SOCKET", site.path("notify"));

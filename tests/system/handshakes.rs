@@ -121,8 +121,7 @@ fn a_fleet_shares_its_sessions_and_their_keys_reach_no_file_and_no_log() {
         for file in ["one.pem", "one.key"] {
             std::fs::copy(site.path(file), other.path(file)).unwrap();
         }
-        let line = format!("engine --control {} {}", site.address(port), other.tls_flags());
-        other.start(&mut other.keyed(&line), ADMIN)
+        other.follower_of(site.address(port), &other.tls_flags())
     };
     let _engines = [follow(&sibling, API), follow(&edge, ADMIN)];
     for version in [&TLS12, &TLS13] {

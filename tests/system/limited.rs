@@ -60,8 +60,7 @@ fn a_wrong_password_spends_nothing_and_a_relay_passes_the_spending_on() {
         json!({"long_url": SECRET, "custom_alias": "b", "max_clicks": 1}),
     );
     api.alias(201, "plain");
-    let _engine =
-        edge.start(&mut edge.keyed(&format!("engine --control {}", site.address(ADMIN))), ADMIN);
+    let _engine = edge.follower_of(site.address(ADMIN), "");
     let statuses =
         ["q", "p", "p"].map(|it| edge.ask("POST /a", BROWSER, &format!("password={it}")).status);
     assert_eq!(statuses, [403, 303, 410]);
@@ -85,8 +84,7 @@ fn a_control_with_another_store_neither_spends_nor_counts_an_engines_clicks() {
     create("ours", 5);
     api.alias(201, "plain");
     site.cli("backup saved").ok();
-    let _engine =
-        edge.start(&mut edge.keyed(&format!("engine --control {}", site.address(ADMIN))), ADMIN);
+    let _engine = edge.follower_of(site.address(ADMIN), "");
     drop(control);
 
     std::fs::remove_dir_all(site.path("carom-data/control")).unwrap();
@@ -128,12 +126,11 @@ fn race(edges: &[(Site, Server)], code: &str, after_each: impl Fn(usize) + Sync)
 #[test]
 fn three_engines_never_give_more_than_the_limit() {
     let site = Site::new();
-    let start_control = || site.control("--engine-wait-ms 20000");
+    let start_control = || site.patient_control("");
     let mut control = start_control();
     let edges = [(); 3].map(|()| {
         let edge = Site::new();
-        let mut command = edge.keyed(&format!("engine --cores 1 --control {}", site.address(API)));
-        let engine = edge.start(&mut command, ADMIN);
+        let engine = edge.follower_of(site.address(API), "--cores 1");
         (edge, engine)
     });
     for code in ["calm", "killed1", "killed40", "killed90"] {

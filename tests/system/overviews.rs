@@ -1,6 +1,6 @@
 //! The clicks of many links together, against a plain count of what was sent.
 
-use crate::harness::{BROWSER, Site};
+use crate::harness::{FIREFOX, Site, now_ms};
 use carom_table::clicks::{Batch, Click, ClickedKey, DAY_MS};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -41,7 +41,7 @@ fn batch(number: u64, sent: &[Sent]) -> Batch {
         ClickedKey { key: b"c0", route: b"1", variant: variant.as_bytes() }.encode(&mut key);
         keys.push(key);
     }
-    let texts = [BROWSER[12..].trim(), "curl/8", ""].into_iter().chain(COUNTRIES).chain(REFERRERS);
+    let texts = [FIREFOX, "curl/8", ""].into_iter().chain(COUNTRIES).chain(REFERRERS);
     let click = |it: &Sent| Click {
         at_ms: it.at_ms,
         key: if it.link == 0 { LINKS + it.variant as u32 } else { it.link },
@@ -142,7 +142,7 @@ fn overviews_count_just_the_clicks_that_are_asked_for() {
         "POST import",
         format!("code,url,tags,owner,created\n{}", String::from_iter((0..LINKS).map(row))),
     );
-    let now_ms = carom_engine::Now::read().unix_ms;
+    let now_ms = now_ms();
     let mut random = fastrand::Rng::with_seed(5);
     // So many are written to files, and the next stay staged.
     let mut sent = made_up(250_000, now_ms, &mut random);
@@ -185,7 +185,7 @@ fn overviews_count_just_the_clicks_that_are_asked_for() {
 
 fn one_click(number: u64, code: &str, at_ms: u64) -> Batch {
     let click = Click { at_ms, key: 0, visitor: 1, texts: [0, 1, 2, 1] };
-    let texts = vec![BROWSER[12..].trim().into(), String::new(), "DE".into()];
+    let texts = vec![FIREFOX.into(), String::new(), "DE".into()];
     Batch {
         shipper: 1,
         number,
@@ -204,7 +204,7 @@ fn a_link_that_is_made_after_a_restore_gets_no_clicks_of_one_that_was_lost() {
     let bob = site.user("bob", "editor");
     site.cli("backup backup.file").ok();
     site.user("ann", "editor").alias(201, "anns");
-    site.ship(&one_click(1, "anns", carom_engine::Now::read().unix_ms));
+    site.ship(&one_click(1, "anns", now_ms()));
     assert_eq!(site.api().get("overview?country=DE")["clicks"], 1);
     site.cli("restore backup.file").ok();
     bob.expect(200, "POST import", "code,url,created\nbobs,https://example.org/,2020-01-01\n");
@@ -218,7 +218,7 @@ fn a_filter_says_that_it_knows_nothing_of_the_days_on_which_no_raw_clicks_were_k
     let site = Site::new();
     let control = site.control("--raw-click-days 0");
     site.api().expect(200, "POST import", "code,url,created\na,https://example.org/,2020-01-01\n");
-    let now_ms = carom_engine::Now::read().unix_ms;
+    let now_ms = now_ms();
     site.ship(&one_click(1, "a", now_ms - 3 * DAY_MS));
     drop(control);
     let _control = site.control("");

@@ -12,10 +12,7 @@ fn a_relay_passes_changes_down_and_clicks_up_and_control_sees_only_it() {
         std::fs::File::options().append(true).open(site.path("carom-data/engine/00000002.journal"));
     std::io::Write::write_all(&mut journal.unwrap(), b"a torn end").unwrap();
     let relay = site.follower("");
-    let _engine = edge.start(
-        &mut edge.keyed(&format!("engine --stale-after-s 1 --control {}", site.address(ADMIN))),
-        ADMIN,
-    );
+    let _engine = edge.follower_of(site.address(ADMIN), "--stale-after-s 1");
     assert!(edge.visit("/before").starts_with("302"));
     // Enough for the relay to compact on the way.
     site.write(

@@ -1,15 +1,14 @@
 //! Clicks by route and by variant, from a visit or a batch to the report, the export and `carom stats`.
 
-use crate::harness::{BROWSER, Site, eventually};
+use crate::harness::{BROWSER, FIREFOX, Site, eventually, now_ms};
 use carom_table::clicks::{Batch, Click, ClickedKey};
 use serde_json::{Value, json};
 
-const FIREFOX: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
 const LONG: &str = "visitors-from-the-autumn-newsletter";
 
 /// Sends one click for each code, route, variant and user agent. Each stands for ten.
 fn ship(site: &Site, clicks: &[[&str; 4]]) {
-    let at_ms = jiff::Timestamp::now().as_millisecond() as u64;
+    let at_ms = now_ms();
     let mut batch =
         Batch { shipper: 1, number: 1, weight: 10, texts: vec![String::new()], ..Batch::default() };
     for (at, &[key, route, variant, agent]) in (0..).zip(clicks) {
@@ -18,7 +17,7 @@ fn ship(site: &Site, clicks: &[[&str; 4]]) {
         batch.texts.push(agent.into());
         batch.clicks.push(Click { at_ms, key: at, visitor: at, texts: [at + 1, 0, 0, 0] });
     }
-    assert_eq!(site.api().try_send("POST clicks", batch.encode()).unwrap().status, 204);
+    site.ship(&batch);
 }
 
 #[test]

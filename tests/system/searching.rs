@@ -1,6 +1,6 @@
 //! Searching, filtering and sorting: among a few links, and by the index among many.
 
-use crate::harness::{Api, Site};
+use crate::harness::{Api, FIREFOX, Site, now_ms};
 use carom_table::clicks::{Batch, Click};
 use serde_json::{Value, json};
 use url::form_urlencoded::byte_serialize;
@@ -144,12 +144,12 @@ fn check_orders(api: &Api, all: &[Value]) {
 }
 
 fn click(site: &Site, number: u64, links: &[&Value]) {
-    let at_ms = carom_engine::Now::read().unix_ms;
+    let at_ms = now_ms();
     let clicks = (0..links.len() as u32).flat_map(|key| {
         (0..key + 3).map(move |visitor| Click { at_ms, key, visitor, texts: [0, 1, 1, 1] })
     });
     let keys = codes(links.iter().copied()).into_iter().map(Into::into).collect();
-    let texts = vec![crate::harness::BROWSER[12..].trim().into(), String::new()];
+    let texts = vec![FIREFOX.into(), String::new()];
     site.ship(&Batch {
         shipper: 1,
         number,

@@ -1,17 +1,13 @@
 //! Control's sink of clicks: whose links a ranking holds, and what goes on when it is slow or damaged.
 
-use crate::harness::{ADMIN, API, BROWSER, KEY, Site, Visitor, eventually};
+use crate::harness::{ADMIN, API, BROWSER, FIREFOX, KEY, Site, Visitor, eventually, now_ms};
 use carom_table::clicks::{Batch, Click, DAY_MS};
 use rustix::fs::{CWD, Mode, mkfifoat};
 use serde_json::{Value, json};
-use std::{fs, io::Write, time::UNIX_EPOCH};
+use std::{fs, io::Write};
 
 const EVENTS: &str = "carom-data/control/events";
 const DATABASE: &str = "carom-data/control/clicks.sqlite";
-
-fn now_ms() -> u64 {
-    UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
-}
 
 /// One click for each of `codes`, from an engine of its own.
 fn batch(codes: &[impl AsRef<str>], at_ms: u64) -> Batch {
@@ -21,7 +17,7 @@ fn batch(codes: &[impl AsRef<str>], at_ms: u64) -> Batch {
         number: 1,
         weight: 1,
         keys: codes.iter().map(|code| code.as_ref().into()).collect(),
-        texts: vec![BROWSER.trim_start_matches("User-Agent: ").trim().into(), String::new()],
+        texts: vec![FIREFOX.into(), String::new()],
         clicks: (0..codes.len() as u32).map(click).collect(),
         misses: vec![("x/lost".into(), 1)],
     }

@@ -1,6 +1,6 @@
 //! What strangers wrote must not act on the terminal that shows it.
 
-use crate::harness::{Ran, Site, StandIn};
+use crate::harness::{Ran, Site, StandIn, environment_of};
 use serde_json::{Value, json};
 use std::process::Command;
 
@@ -13,8 +13,7 @@ fn on_terminal(site: &Site, arguments: &str) -> String {
     let mut script = Command::new("script");
     script.args(["--quiet", "--command", &line, "/dev/null"]).current_dir(site.path(""));
     let carom = site.keyed("");
-    let variables = carom.get_envs().filter_map(|(name, value)| Some((name, value?)));
-    script.env_clear().env("TERM", "dumb").envs(variables);
+    script.env_clear().env("TERM", "dumb").envs(environment_of(&carom));
     Ran::of(script.stdin(std::process::Stdio::null())).stdout
 }
 

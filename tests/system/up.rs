@@ -37,7 +37,7 @@ fn shortens_with_no_setup_and_outlives_its_children() {
     let log = up.log();
     let shown: Vec<_> = log.lines().filter_map(|line| line.split_once("once: ")).collect();
     assert_eq!(shown.len(), 1);
-    site.anonymous().with("Authorization", &format!("Bearer {}", shown[0].1)).get("keys");
+    site.bearing(shown[0].1).get("keys");
     assert_eq!(up.stop().code(), Some(0));
     all_ports_close(&site);
 }

@@ -20,7 +20,7 @@ fn twenty_upgrades_and_reloads_under_load_lose_no_request_no_write_and_no_click(
     let authority = Authority::new(&site);
     authority.issue(&site, "one", "go.example");
     links.write_all(std::fs::File::create(site.path("rows")).unwrap(), ["", "\t", "\n"]).unwrap();
-    let _control = site.control("--engine-wait-ms 20000");
+    let _control = site.patient_control("");
     site.cli("import rows").ok();
     let mut engine = site.follower(&site.tls_flags());
     let done = AtomicBool::new(false);

@@ -58,7 +58,7 @@ fn a_customer_gets_a_domain_a_key_and_a_limit_and_is_deleted() {
 
 #[test]
 fn a_domains_page_shows_why_its_certificate_has_failed_and_then_that_it_has_one() {
-    for manner in [Manner::Desktop, Manner::Phone, Manner::Keyboard] {
+    for manner in Manner::ALL {
         let site = Site::new();
         let (_pebble, authority) = crate::acme::pebble(&site);
         let _control = site.control(&format!("--acme-domains --acme-check=false {authority}"));
@@ -152,7 +152,7 @@ fn a_visitors_report_is_reviewed_by_what_it_showed() {
 
 #[test]
 fn an_engine_keeps_its_row_over_a_restart_and_the_page_outlives_a_failure() {
-    for manner in [Manner::Desktop, Manner::Phone, Manner::Keyboard] {
+    for manner in Manner::ALL {
         let site = Site::new();
         let control = site.control("");
         let engine = site.follower("");

@@ -1,6 +1,7 @@
 //! Reading clicks.
 
 use super::{MARKUP, in_every_manner, made_up_clicks};
+use crate::browser::today;
 use carom_table::clicks::ClickedKey;
 use serde_json::{Value, json};
 
@@ -18,7 +19,7 @@ fn an_overview_is_narrowed_read_and_downloaded() {
         let rows = "code,url,tags,created\na,https://example.org/,launch,2020-01-01\nb,https://example.org/,,2020-01-01\n";
         api.expect(200, "POST import", rows);
         site.ship(&made_up_clicks(vec![b"a".into(), b"b".into()], &format!("=1+{MARKUP}")));
-        let today = jiff::Timestamp::now().in_tz("Asia/Kolkata").unwrap().date();
+        let today = today();
         let [first, last] = [9, 3].map(|days| today - jiff::Span::new().days(days));
         let clicks = |filter: &str| {
             api.get(&format!("overview?from={first}&to={last}&tz=Asia/Kolkata&{filter}"))

@@ -1,6 +1,7 @@
 //! Import, sync and export.
 
 use super::{MARKUP, in_every_manner};
+use crate::browser::today;
 use serde_json::json;
 
 #[test]
@@ -58,7 +59,7 @@ fn a_file_is_previewed_mended_imported_and_exported() {
         browser.presses("Download");
         browser.sees("The file lacks 1 link");
         browser.sees("/taken2: it has a password");
-        let today = jiff::Timestamp::now().in_tz("Asia/Kolkata").unwrap().date();
+        let today = today();
         let file = String::from_utf8(browser.downloaded(&format!("links-{today}.csv"))).unwrap();
         assert!(file.lines().count() == 2 && file.contains(&format!("'=1+{MARKUP}")), "{file}");
     });
@@ -70,7 +71,7 @@ fn a_set_is_synced_and_rolled_back_and_a_backup_restored() {
         api.expect(200, "PUT sets/site", "a\thttps://example.org/1\n");
         browser.goes_to("Export");
         browser.presses("Download a backup");
-        let today = jiff::Timestamp::now().in_tz("Asia/Kolkata").unwrap().date();
+        let today = today();
         site.write("backup", browser.downloaded(&format!("carom-{today}.backup")));
 
         site.write("site.tsv", "code\turl\texpires\na\thttps://example.org/2\t03/04/2099\n");

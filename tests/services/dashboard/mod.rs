@@ -11,7 +11,7 @@ mod settings;
 
 use crate::{
     browser::{Browser, Manner},
-    harness::{Api, BROWSER, KEY, Site},
+    harness::{Api, FIREFOX, KEY, Site, now_ms},
 };
 use carom_table::clicks::{Batch, Click, DAY_MS};
 
@@ -36,7 +36,7 @@ fn session(manner: Manner, flags: &str, work: impl FnOnce(&Site, &Api, &Browser)
 }
 
 fn in_every_manner(flags: &str, work: impl Fn(&Site, &Api, &Browser)) {
-    for manner in [Manner::Desktop, Manner::Phone, Manner::Keyboard] {
+    for manner in Manner::ALL {
         session(manner, flags, &work);
     }
 }
@@ -44,11 +44,11 @@ fn in_every_manner(flags: &str, work: impl Fn(&Site, &Api, &Browser)) {
 /// Two months of made-up clicks on these keys, with more of them lately.
 fn made_up_clicks(keys: Vec<Vec<u8>>, referrer: &str) -> Batch {
     let windows = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36";
-    let agents = [IPHONE, windows, BROWSER[12..].trim(), "curl/8"];
+    let agents = [IPHONE, windows, FIREFOX, "curl/8"];
     let referrers = ["news.example", "", "social.example", referrer];
     let texts =
         [agents, referrers, ["US", "DE", "IN", "BR"], ["Chicago", "Köln", "Pune", "São Paulo"]];
-    let now_ms = carom_engine::Now::read().unix_ms;
+    let now_ms = now_ms();
     let mut random = fastrand::Rng::with_seed(1);
     let click = |_| {
         let mut skewed = |count: u64| random.u64(..count).min(random.u64(..count));

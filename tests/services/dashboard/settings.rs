@@ -49,7 +49,7 @@ fn copy_works_on_plain_http_away_from_loopback() {
 fn a_visitors_country_comes_from_the_engines_database() {
     let site = Site::new();
     let data = std::env::var("CAROM_TEST_DATA").expect("CAROM_TEST_DATA names the real inputs");
-    let _control = site.control("--engine-wait-ms 20000");
+    let _control = site.patient_control("");
     let _engine = site.follower(&format!(
         "--trusted-proxy 127.0.0.0/8 --geoip {data}/geo/GeoLite2-Country-Test.mmdb"
     ));
