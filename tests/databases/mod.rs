@@ -65,7 +65,7 @@ static SERVERS: LazyLock<(Database, String)> = LazyLock::new(|| {
         let _members = [0, 1, 2].map(|number| site.etcd(number, 3));
         eventually("etcd", || site.etcd_is_healthy(0));
         ready
-            .send((database, etcd_url([2379, 2380, 2381].map(|port| site.address(port)))))
+            .send((database, etcd_url([0, 1, 2].map(|number| site.etcd_address(number)))))
             .unwrap();
         loop {
             std::thread::park();

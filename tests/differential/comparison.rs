@@ -2,7 +2,7 @@
 
 use crate::{
     harness::{Server, Site, VISITORS, Visitor, eventually},
-    words::Request,
+    words::{Paths, Request},
 };
 use fastrand::Rng;
 use std::{ops::Range, process::Command};
@@ -22,8 +22,15 @@ pub fn start(site: &Site, command: &mut Command) -> Server {
     server
 }
 
-/// A status and a location. Any answer that is neither a redirect nor a refusal by rule is 404.
-pub fn ask(site: &Site, port: u16, request: &Request) -> (u16, String) {
+/// What is compared of an answer. One that is neither a redirect nor a refusal by rule is a 404.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Outcome {
+    pub status: u16,
+    /// Empty unless it is a redirect.
+    pub location: String,
+}
+
+pub fn ask(site: &Site, port: u16, request: &Request) -> Outcome {
     let Request { host, target, headers } = request;
     let mut visitor = Visitor::try_new(site.address(port)).unwrap();
     visitor
@@ -48,10 +55,10 @@ pub fn ask(site: &Site, port: u16, request: &Request) -> (u16, String) {
             let on_own_host = location
                 .strip_prefix(&format!("http://{host}"))
                 .filter(|path| path.starts_with('/'));
-            (status, on_own_host.map_or(location.clone(), String::from))
+            Outcome { status, location: on_own_host.unwrap_or(&location).to_owned() }
         }
-        403 | 406 | 410 => (status, String::new()),
-        _ => (404, String::new()),
+        403 | 406 | 410 => Outcome { status, location: String::new() },
+        _ => Outcome { status: 404, location: String::new() },
     }
 }
 
@@ -70,8 +77,8 @@ impl Tally {
         seed: u64,
         input: &str,
         rules: &str,
-        is_odd: bool,
-        theirs: impl FnOnce(&[Request]) -> Vec<(u16, String)>,
+        paths: Paths,
+        theirs: impl FnOnce(&[Request]) -> Vec<Outcome>,
     ) {
         let built = site.run(&format!("snapshot build {input} -o s"));
         if built.stderr.contains("nothing was written") {
@@ -82,15 +89,15 @@ impl Tally {
         built.ok();
         let _engine = site.engine("--snapshot s --cores 1 --exempt 127.0.0.0/8");
         let mut rng = Rng::with_seed(seed);
-        let requests: Vec<_> = (0..REQUESTS).map(|_| Request::random(&mut rng, is_odd)).collect();
+        let requests: Vec<_> = (0..REQUESTS).map(|_| Request::random(&mut rng, paths)).collect();
         let mut different = Vec::new();
         for (request, theirs) in requests.iter().zip(theirs(&requests)) {
             let ours = ask(site, VISITORS, request);
-            self.redirects += u64::from(!theirs.1.is_empty());
+            self.redirects += u64::from(!theirs.location.is_empty());
             // Written as a path, such a location would name a host, so carom gives none.
-            let is_unsafe = ours.0 == 404 && theirs.1.starts_with("//");
+            let is_unsafe = ours.status == 404 && theirs.location.starts_with("//");
             // Apache's answer where a rule has made a redirect, and a later one a path of it again.
-            let leads_nowhere = (300..400).contains(&theirs.0) && theirs.1.is_empty();
+            let leads_nowhere = (300..400).contains(&theirs.status) && theirs.location.is_empty();
             if ours != theirs && !is_unsafe && !leads_nowhere {
                 different.push(format!(
                     "{}{} {:?}: ours {ours:?}, theirs {theirs:?}",
@@ -107,7 +114,7 @@ impl Tally {
 
     /// The same for a server that is listening.
     pub fn compare_with_peer(&mut self, site: &Site, seed: u64, input: &str, rules: &str) {
-        self.compare(site, seed, input, rules, true, |requests| {
+        self.compare(site, seed, input, rules, Paths::Odd, |requests| {
             requests.iter().map(|it| ask(site, PEER, it)).collect()
         });
     }

@@ -1,31 +1,32 @@
 //! Vercel's and Firebase's rules, judged by their own libraries.
 
 use crate::{
-    comparison::{Tally, seeds},
+    comparison::{Outcome, Tally, seeds},
     harness::{Ran, Site},
-    words::{Request, pick, plain_path, some},
+    words::{Paths, Request, pick, plain_path, some},
 };
 use fastrand::Rng;
 use serde_json::{Value, json};
 use std::process::Command;
 
-fn judge(site: &Site, service: &str, requests: &[Request]) -> Vec<(u16, String)> {
+fn judge(site: &Site, service: &str, requests: &[Request]) -> Vec<Outcome> {
     site.write(
         "targets.json",
         json!(Vec::from_iter(requests.iter().map(|it| &it.target))).to_string(),
     );
     let program = concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/js/judge.js");
     let judged = Ran::of(Command::new("node").args([program, service]).current_dir(site.path("")));
-    serde_json::from_value(judged.json()).unwrap()
+    let pairs: Vec<(u16, String)> = serde_json::from_value(judged.json()).unwrap();
+    pairs.into_iter().map(|(status, location)| Outcome { status, location }).collect()
 }
 
-fn compare(service: &str, configuration: impl Fn(&mut Rng) -> Value) {
+fn compare(service: &str, paths: Paths, configuration: impl Fn(&mut Rng) -> Value) {
     let mut tally = Tally::default();
     for seed in seeds() {
         let site = Site::new();
         let rules = format!("{:#}", configuration(&mut Rng::with_seed(seed)));
         site.write("rules.json", &rules);
-        tally.compare(&site, seed, "rules.json", &rules, service == "vercel", |requests| {
+        tally.compare(&site, seed, "rules.json", &rules, paths, |requests| {
             judge(&site, service, requests)
         });
     }
@@ -68,7 +69,7 @@ fn vercel() {
         }
         redirect
     };
-    compare("vercel", |rng| {
+    compare("vercel", Paths::Odd, |rng| {
         let mut configuration =
             json!({"redirects": Vec::from_iter((0..rng.usize(3..9)).map(|_| redirect(rng)))});
         for setting in ["cleanUrls", "trailingSlash"] {
@@ -108,6 +109,7 @@ fn firebase() {
     };
     compare(
         "firebase",
+        Paths::Plain,
         |rng| json!({"hosting": {"redirects": Vec::from_iter((0..rng.usize(4..10)).map(|_| redirect(rng)))}}),
     );
 }

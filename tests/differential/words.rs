@@ -45,6 +45,13 @@ pub fn expression(rng: &mut Rng) -> String {
     path.join("/") + pick(rng, &["", "", "/", "/?", "(/.*)?"])
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Paths {
+    Plain,
+    /// Some have escapes, dots or empty segments, which only some servers normalize.
+    Odd,
+}
+
 pub struct Request {
     pub host: &'static str,
     pub target: String,
@@ -52,8 +59,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// With `is_odd`, its path may have what only some servers take for the same path.
-    pub fn random(rng: &mut Rng, is_odd: bool) -> Self {
+    pub fn random(rng: &mut Rng, paths: Paths) -> Self {
         let plain = ["a", "b", "c", "a", "b", "c", "a", "b", "A", "12", "x.html", "y.html"];
         let odd = [
             "a%20b",
@@ -70,7 +76,7 @@ impl Request {
             "~u",
         ];
         let segment = |rng: &mut Rng| {
-            let is_plain = !is_odd || rng.u8(..8) > 0;
+            let is_plain = paths == Paths::Plain || rng.u8(..8) > 0;
             format!("/{}", pick(rng, if is_plain { &plain } else { &odd }))
         };
         let mut target = some(rng, 0, 3, segment);

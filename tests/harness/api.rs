@@ -13,6 +13,7 @@ pub struct Api {
 }
 
 impl Site {
+    /// `carom` with these arguments, and with the admin's key in its environment.
     pub fn keyed(&self, arguments: &str) -> Command {
         let mut command = self.command(arguments);
         command.env("CAROM_API_KEY", KEY);
@@ -141,14 +142,14 @@ impl Api {
         self.expect(status, "POST links", json!({"long_url": url, "custom_alias": alias}))
     }
 
-    /// The same on a domain.
+    /// Like [`Self::alias`], on a domain.
     #[track_caller]
     pub fn alias_on(&self, status: u16, domain: &str, alias: &str) -> Value {
         let link = json!({"long_url": format!("https://example.org/{alias}"), "custom_alias": alias, "domain": domain});
         self.expect(status, "POST links", link)
     }
 
-    /// One member of each item in the list that `path` gives, which is its first.
+    /// Takes the first list in the answer to `path`, and gives this member of each of its items.
     #[track_caller]
     pub fn column(&self, path: &str, member: &str) -> Value {
         let page = self.get(path);

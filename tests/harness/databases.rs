@@ -32,7 +32,7 @@ impl Database {
         format!("{scheme}://root@{}/{name}", self.address)
     }
 
-    /// With an empty `name`, in no database of ours.
+    /// Runs `sql` in the database `name`, or outside any of ours if `name` is empty.
     pub fn sql(&self, name: &str, sql: &str) -> Ran {
         let (host, port) = (self.address.ip().to_string(), self.address.port().to_string());
         Ran::of(&mut match self.kind {
@@ -63,7 +63,7 @@ impl Database {
         })
     }
 
-    /// Gives the name of a new, empty one.
+    /// Creates an empty database, and gives its name.
     pub fn create(&self) -> String {
         static DATABASES: AtomicU32 = AtomicU32::new(0);
         let name = format!("carom_{}_{}", std::process::id(), DATABASES.fetch_add(1, Relaxed));
@@ -80,7 +80,7 @@ fn as_postgres(line: &str) -> String {
 }
 
 impl Site {
-    /// On the files in `directory`, if there are any. `flags` are the server's own.
+    /// Starts a server on `directory`, which is set up if it is new. `flags` are the server's own.
     pub fn database(&self, kind: Kind, directory: &str, flags: &str) -> (Database, Server) {
         let (port, line) = match kind {
             Kind::Mysql => (3306, self.mariadb_line(directory)),
@@ -140,7 +140,7 @@ impl Site {
 }
 
 impl Server {
-    /// PostgreSQL has a process for each connection.
+    /// Signals its child processes too, since PostgreSQL has one for each connection.
     pub fn signal_with_children(&self, signal: Signal) {
         self.signal(signal);
         let id = self.child.id();

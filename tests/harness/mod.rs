@@ -53,13 +53,15 @@ pub fn environment_of(command: &Command) -> impl Iterator<Item = (&OsStr, &OsStr
     command.get_envs().filter_map(|(name, value)| Some((name, value?)))
 }
 
+/// One installation of carom: a temporary directory and a loopback address.
 pub struct Site {
     directory: tempfile::TempDir,
     ip: Ipv4Addr,
-    /// For every command.
+    /// The environment that each of its commands gets.
     pub variables: Vec<(&'static str, String)>,
 }
 
+/// A command that has ended, with its exit code and its output.
 pub struct Ran {
     pub code: Option<i32>,
     pub stdout: String,
@@ -108,11 +110,14 @@ impl Site {
     /// Without the variables that this test program gives every site.
     pub fn bare() -> Self {
         static SITES: AtomicU32 = AtomicU32::new(1);
-        // Ports can then be fixed, and a restarted server finds its own still free.
-        let own = (std::process::id() % 16_000 + 64) << 10 | SITES.fetch_add(1, Relaxed);
+        // No two sites share an address, so ports can be fixed, and a restarted server finds its
+        // own still free. Below the leading 127, 14 bits tell the test programs apart and 10 bits
+        // their sites. The first 64 numbers are left out, so that no site is in 127.0.0.0/16.
+        let program = std::process::id() % 16_000 + 64;
+        let site = SITES.fetch_add(1, Relaxed);
         Self {
             directory: tempfile::tempdir().unwrap(),
-            ip: Ipv4Addr::from_bits(127 << 24 | own),
+            ip: Ipv4Addr::from_bits(127 << 24 | program << 10 | site),
             variables: Vec::new(),
         }
     }

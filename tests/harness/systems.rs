@@ -4,6 +4,9 @@ use super::{Server, Site, Visitor, eventually};
 use carom_control::store::Location;
 use std::{net::SocketAddr, process::Command};
 
+const ETCD_FIRST_CLIENT_PORT: u16 = 2379;
+const ETCD_FIRST_PEER_PORT: u16 = 2390;
+
 pub fn etcd_url(members: impl IntoIterator<Item = SocketAddr>) -> String {
     format!(
         "etcd://{}",
@@ -38,22 +41,27 @@ impl Site {
         server
     }
 
-    /// One of `members`. Its clients' port is 2379 plus its number.
+    /// Where the member of etcd with this number listens for clients.
+    pub fn etcd_address(&self, number: u16) -> SocketAddr {
+        self.address(ETCD_FIRST_CLIENT_PORT + number)
+    }
+
+    /// Starts one of an etcd cluster's `members`. They are numbered from 0.
     pub fn etcd(&self, number: u16, members: u16) -> Server {
-        let peer = |number: u16| format!("http://{}", self.address(2390 + number));
+        let peer = |number: u16| format!("http://{}", self.address(ETCD_FIRST_PEER_PORT + number));
         let cluster =
             (0..members).map(|at| format!("m{at}={}", peer(at))).collect::<Vec<_>>().join(",");
-        let clients = self.address(2379 + number);
+        let clients = self.etcd_address(number);
         let line = format!(
             "etcd --name m{number} --initial-cluster {cluster} --listen-peer-urls {0} --initial-advertise-peer-urls {0}
              --listen-client-urls http://{clients} --advertise-client-urls http://{clients}",
             peer(number)
         );
-        self.serve(&line, 2379 + number)
+        self.serve(&line, clients.port())
     }
 
     pub fn etcd_is_healthy(&self, number: u16) -> bool {
-        Visitor::try_new(self.address(2379 + number))
+        Visitor::try_new(self.etcd_address(number))
             .and_then(|mut visitor| visitor.try_get("/health"))
             .is_ok_and(|answer| answer.status == 200)
     }

@@ -15,6 +15,8 @@ const TAB: &str = "\u{e004}";
 const SHIFT: &str = "\u{e008}";
 const CONTROL: &str = "\u{e009}";
 const BACKSPACE: &str = "\u{e003}";
+const HOME: &str = "\u{e011}";
+pub const ESCAPE: &str = "\u{e00c}";
 const UP: &str = "\u{e013}";
 const DOWN: &str = "\u{e015}";
 /// What WebDriver calls an element's id.
@@ -50,7 +52,7 @@ pub struct Browser {
     session: String,
     pub origin: String,
     manner: Manner,
-    /// How far down it was, and when.
+    /// The last tap's distance from the top in pixels, and its time.
     last_tap: Cell<(f64, Instant)>,
     downloads: tempfile::TempDir,
     _driver: Server,
@@ -137,7 +139,7 @@ impl Browser {
         self.command("goog/cdp/execute", json!({"cmd": method, "params": params}))
     }
 
-    /// A page that is being left runs no script.
+    /// Fails while the browser is leaving a page, as well as for a script that throws.
     fn try_script(&self, body: &str, arguments: Value) -> Result<Value, String> {
         call(&format!("{}/execute/sync", self.session), json!({"script": body, "args": arguments}))
     }
@@ -419,7 +421,7 @@ impl Browser {
     pub fn reads_first_bar(&self) -> String {
         let chart = self.field("Clicks over time");
         match self.manner {
-            Manner::Keyboard => self.operate(&chart, "\u{e011}"),
+            Manner::Keyboard => self.operate(&chart, HOME),
             _ => self.point_at(
                 &chart,
                 3 - self.with(&chart, "it.clientWidth").as_i64().unwrap() / 2,

@@ -43,7 +43,7 @@ fn clicked_key(code: &str, [route, variant]: [&str; 2]) -> Vec<u8> {
     bytes
 }
 
-/// Each covers an hour of the days before this one.
+/// Random clicks within the hour that starts `number` hours before `today_ms`.
 pub fn batch(number: u32, today_ms: u64) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(number.into());
     let texts = [

@@ -9,6 +9,80 @@ use std::{
     time::Duration,
 };
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Node {
+    Control(usize),
+    Etcd(u16),
+    Database,
+}
+
+const NODES: [Node; 7] = [
+    Node::Control(0),
+    Node::Control(1),
+    Node::Control(2),
+    Node::Etcd(0),
+    Node::Etcd(1),
+    Node::Etcd(2),
+    Node::Database,
+];
+
+enum Fault<'a> {
+    Kill(Node),
+    Pause(Node),
+    Cut(&'a Proxy),
+}
+
+/// Starts it again until it is ready, since it ends if it is cut off from the store just then.
+fn start_control(site: &Site, flags: &str) -> Server {
+    let spawn = || site.spawn(&mut site.keyed(&format!("control {flags}")));
+    let mut control = spawn();
+    eventually("a control", || {
+        if control.child.try_wait().unwrap().is_some() {
+            control = spawn();
+        }
+        site.is_ready(API)
+    });
+    control
+}
+
+/// Kills each node, pauses each node and cuts each proxy, one at a time and in a seeded order.
+fn inflict_faults<'a>(
+    servers: &mut HashMap<Node, Server>,
+    start: impl Fn(Node) -> Server,
+    proxies: impl Iterator<Item = &'a Proxy>,
+) {
+    let mut random = fastrand::Rng::with_seed(8);
+    let mut faults = Vec::new();
+    for node in NODES {
+        faults.extend([Fault::Kill(node), Fault::Pause(node)]);
+    }
+    faults.extend(proxies.map(Fault::Cut));
+    random.shuffle(&mut faults);
+    for fault in faults {
+        // Some faults last beyond the timeouts.
+        let length_ms = if random.u8(..4) == 0 { 5000 } else { random.u64(..1500) };
+        let length = Duration::from_millis(length_ms);
+        match fault {
+            Fault::Kill(node) => {
+                drop(servers.remove(&node));
+                std::thread::sleep(length);
+                servers.insert(node, start(node));
+            }
+            Fault::Pause(node) => {
+                servers[&node].signal_with_children(Signal::STOP);
+                std::thread::sleep(length);
+                servers[&node].signal_with_children(Signal::CONT);
+            }
+            Fault::Cut(proxy) => {
+                proxy.set_cut(true);
+                std::thread::sleep(length);
+                proxy.set_cut(false);
+            }
+        }
+        std::thread::sleep(Duration::from_millis(300));
+    }
+}
+
 /// Each request is repeated at any control until it is acknowledged. Gives each code's answer.
 fn write_until(done: &AtomicBool, controls: &[Site; 3], seed: u64) -> Vec<(String, String)> {
     let mut random = fastrand::Rng::with_seed(seed);
@@ -61,34 +135,21 @@ fn no_code_comes_twice_nothing_acknowledged_is_lost_and_no_redirect_fails(kind: 
     let (database, server) = base.database(kind, "database", "");
     let name = database.create();
     let to_database = [(); 3].map(|()| Proxy::to(database.address));
-    let to_etcd = [2379, 2380, 2381].map(|port| Proxy::to(base.address(port)));
+    let to_etcd = [0, 1, 2].map(|number| Proxy::to(base.etcd_address(number)));
     let to_control = controls.each_ref().map(|site| Proxy::to(site.address(API)));
-    let start = |at: usize| match at {
-        0..3 => {
-            let flags = format!(
-                "--store {} --leases {}",
-                Database { address: to_database[at].address, kind }.url(&name),
-                etcd_url(to_etcd.iter().map(|proxy| proxy.address))
-            );
-            let mut control = None;
-            // It may have been cut off from the store just then.
-            eventually("a control", || {
-                if control
-                    .as_mut()
-                    .is_none_or(|control: &mut Server| control.child.try_wait().unwrap().is_some())
-                {
-                    control = Some(
-                        controls[at].spawn(&mut controls[at].keyed(&format!("control {flags}"))),
-                    );
-                }
-                controls[at].is_ready(API)
-            });
-            control.unwrap()
+    let start = |node| match node {
+        Node::Control(at) => {
+            let store = Database { address: to_database[at].address, kind }.url(&name);
+            let leases = etcd_url(to_etcd.iter().map(|proxy| proxy.address));
+            start_control(&controls[at], &format!("--store {store} --leases {leases}"))
         }
-        3..6 => base.etcd(at as u16 - 3, 3),
-        _ => base.database(kind, "database", "").1,
+        Node::Etcd(number) => base.etcd(number, 3),
+        Node::Database => base.database(kind, "database", "").1,
     };
-    let mut servers: Vec<_> = (0..6).map(&start).chain([server]).map(Some).collect();
+    let mut servers = HashMap::from([(Node::Database, server)]);
+    for node in NODES {
+        servers.entry(node).or_insert_with(|| start(node));
+    }
     controls[0].api().alias(201, "steady");
     let _engines = [0, 1, 2].map(|at| {
         let order =
@@ -101,7 +162,6 @@ fn no_code_comes_twice_nothing_acknowledged_is_lost_and_no_redirect_fails(kind: 
     });
 
     let done = AtomicBool::new(false);
-    let mut random = fastrand::Rng::with_seed(8);
     let known: Vec<_> = std::thread::scope(|scope| {
         let ending = Done(&done);
         let done = &done;
@@ -115,32 +175,8 @@ fn no_code_comes_twice_nothing_acknowledged_is_lost_and_no_redirect_fails(kind: 
                 std::thread::sleep(Duration::from_millis(5));
             }
         });
-        // Each server is killed and is paused, and each link is cut.
-        let mut faults: Vec<_> = (0..7)
-            .flat_map(|at| [("kill", at), ("pause", at)])
-            .chain((0..9).map(|at| ("cut", at)))
-            .collect();
-        random.shuffle(&mut faults);
-        for (fault, at) in faults {
-            let set = |on: bool, servers: &mut Vec<Option<Server>>| match fault {
-                "kill" => servers[at] = (!on).then(|| start(at)),
-                "pause" => servers[at].as_ref().unwrap().signal_with_children(if on {
-                    Signal::STOP
-                } else {
-                    Signal::CONT
-                }),
-                _ => [&to_database, &to_etcd, &to_control][at / 3][at % 3].set_cut(on),
-            };
-            set(true, &mut servers);
-            // Some last beyond the timeouts.
-            std::thread::sleep(Duration::from_millis(if random.u8(..4) == 0 {
-                5000
-            } else {
-                random.u64(..1500)
-            }));
-            set(false, &mut servers);
-            std::thread::sleep(Duration::from_millis(300));
-        }
+        let proxies = to_database.iter().chain(&to_etcd).chain(&to_control);
+        inflict_faults(&mut servers, start, proxies);
         drop(ending);
         writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
     });

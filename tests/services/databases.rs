@@ -7,7 +7,8 @@ use crate::harness::{
 use serde_json::json;
 use std::process::Command;
 
-fn mark(site: &Site) -> f64 {
+/// The share of all codes that control has leased so far.
+fn leased_share(site: &Site) -> f64 {
     site.metric(API, "carom_keyspace_used_ratio")
 }
 
@@ -35,7 +36,7 @@ fn an_installation_moves_between_any_two_stores_with_its_keys_and_its_engines_po
         assert_eq!(api.column("webhooks", "events"), json!([["link.deleted"]]));
         let listed =
             ["keys", "domains", "takedowns", "audit", "owners"].map(|route| api.get(route));
-        (site.cli("export --format jsonl").ok(), listed, mark(&site))
+        (site.cli("export --format jsonl").ok(), listed, leased_share(&site))
     };
     let flag =
         |store: &str| if store == "sqlite" { String::new() } else { format!("--store {store}") };
@@ -109,7 +110,7 @@ fn outage_and_promotion(kind: Kind) {
     eventually("writes to recover", || create(&api) == 201);
     api.alias(201, "lost");
     eventually("the engine to have it", || site.visit("/lost").starts_with("302"));
-    let leased = mark(&site);
+    let leased = leased_share(&site);
     assert_eq!(site.metric(ADMIN, "carom_snapshot_downloads_total"), 1.0);
     drop(control);
     server.shut_down(kind);
@@ -126,7 +127,7 @@ fn outage_and_promotion(kind: Kind) {
     let control = site.control(&store);
     eventually("the engine to go back", || site.visit("/lost") == "404");
     assert!(
-        mark(&site) > leased
+        leased_share(&site) > leased
             && control.log().contains("is gone")
             && site.visit("/early").starts_with("302")
     );
@@ -136,10 +137,10 @@ fn outage_and_promotion(kind: Kind) {
 fn minting_outlasts_etcd_until_the_lease_ends_and_an_empty_etcd_rewinds_nothing() {
     let site = Site::new();
     let etcd = site.etcd(0, 1);
-    let _control = site.control(&format!("--leases {}", etcd_url([site.address(2379)])));
+    let _control = site.control(&format!("--leases {}", etcd_url([site.etcd_address(0)])));
     let api = site.api();
     eventually("a lease", || create(&api) == 201);
-    let leased = mark(&site);
+    let leased = leased_share(&site);
     drop(etcd);
     assert_eq!(
         api.expect(
@@ -155,7 +156,7 @@ fn minting_outlasts_etcd_until_the_lease_ends_and_an_empty_etcd_rewinds_nothing(
     std::fs::remove_dir_all(site.path("m0.etcd")).unwrap();
     let _etcd = site.etcd(0, 1);
     eventually("a new lease", || create(&api) == 201);
-    assert!(mark(&site) > 1.9 * leased);
+    assert!(leased_share(&site) > 1.9 * leased);
 }
 
 #[test]

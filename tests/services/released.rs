@@ -16,7 +16,8 @@ fn released(ours: &Command) -> Command {
     command
 }
 
-/// Gives their codes.
+/// Creates a link of each kind that the first release does not know, and gives their codes. Also
+/// creates a regex rule and a plain link.
 fn create_links(site: &Site, prefix: &str) -> Vec<String> {
     let url = "https://example.org/secret";
     let members = [

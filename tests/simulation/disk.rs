@@ -13,7 +13,7 @@ use std::{
 
 /// One of the syncs in the engine's storage code.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sync {
+pub struct SyncCall {
     pub during: Activity,
     pub of: Synced,
 }
@@ -62,7 +62,7 @@ pub struct State {
     unsynced: Vec<Relink>,
     pub activity: Activity,
     /// This sync does nothing.
-    pub omitted: Option<Sync>,
+    pub omitted: Option<SyncCall>,
     pub is_full: bool,
     pub cannot_map: bool,
     /// The process ends after this many more changes to the disk, in the middle of whatever it does.
@@ -94,7 +94,7 @@ impl State {
     }
 
     fn omits(&self, of: Synced) -> bool {
-        self.omitted == Some(Sync { during: self.activity, of })
+        self.omitted == Some(SyncCall { during: self.activity, of })
     }
 
     /// Either nothing that is unsynced survives, or some of it: any of the changes to the

@@ -18,6 +18,8 @@ use std::{collections::VecDeque, io::Cursor};
 const DURABLE_AFTER_MS: u64 = 600;
 const SYNC_MS_MAX: u64 = 100;
 const JOB_MS_MAX: u64 = 400;
+/// The time that a job's result may take to reach the replica.
+const DELIVERY_MS_MAX: u64 = 20;
 
 pub struct Process {
     /// Tells the messages for this process from those for the ones before it.
@@ -43,8 +45,14 @@ pub struct Engine {
     position: String,
     /// The order of the oldest version that a restart may bring back.
     durable: Option<usize>,
-    /// Versions that it has reported as saved, each with the time from which it has to be durable.
-    saved: VecDeque<(u64, usize)>,
+    saved: VecDeque<SavedVersion>,
+}
+
+/// A version that an engine has reported as saved.
+struct SavedVersion {
+    order: usize,
+    /// From this time on, it has to survive a loss of power.
+    durable_at_ms: u64,
 }
 
 impl Engine {
@@ -154,7 +162,9 @@ impl World {
         let mut events = VecDeque::from([event]);
         while let Some(event) = events.pop_front() {
             for action in self.engines[at].running().replica.handle(event, self.now_ms) {
-                events.extend(self.carry_out(at, action).err().map(Event::JournalBroken));
+                if let Err(error) = self.carry_out(at, action) {
+                    events.push_back(Event::JournalBroken(error));
+                }
             }
         }
         self.check_store(at);
@@ -212,7 +222,7 @@ impl World {
             Action::SyncJournal => self.begin_task(at, SYNC_MS_MAX, Task::SyncJournal),
             Action::Start(job) => {
                 let number = process.storage.begin_snapshot();
-                self.begin_task(at, JOB_MS_MAX, Task::Job(number, job));
+                self.begin_task(at, JOB_MS_MAX, Task::Job { snapshot_number: number, job });
             }
         }
         Ok(())
@@ -226,12 +236,12 @@ impl World {
                 let synced = self.engines[at].running().storage.sync_journal();
                 self.step(at, synced.map_or_else(Event::JournalBroken, |()| Event::Tick));
             }
-            Task::Job(number, job) => {
+            Task::Job { snapshot_number: number, job } => {
                 let event = self.run_job(at, number, job);
                 if self.engines[at].disk.state().has_ended() {
                     return self.end_engine(at);
                 }
-                self.begin_task(at, 20, Task::Deliver(event));
+                self.begin_task(at, DELIVERY_MS_MAX, Task::Deliver(event));
             }
         }
     }
@@ -287,17 +297,16 @@ impl World {
         if replica.status(self.now_ms).is_unsaved || !replica.can_share_snapshot() {
             engine.saved.clear();
         } else {
-            let version = self.history.at(replica.position()).order;
-            engine.saved.push_back((self.now_ms + DURABLE_AFTER_MS, version));
+            let order = self.history.at(replica.position()).order;
+            let durable_at_ms = self.now_ms + DURABLE_AFTER_MS;
+            engine.saved.push_back(SavedVersion { order, durable_at_ms });
         }
     }
 
     pub fn tick_engine(&mut self, at: usize) {
         let engine = &mut self.engines[at];
-        while let Some((_, version)) =
-            engine.saved.pop_front_if(|(due_ms, _)| *due_ms < self.now_ms)
-        {
-            engine.durable = Some(version);
+        while let Some(version) = engine.saved.pop_front_if(|it| it.durable_at_ms < self.now_ms) {
+            engine.durable = Some(version.order);
         }
         let wake_at_ms = engine.process.as_ref().and_then(|process| process.replica.wake_at_ms());
         if wake_at_ms.is_some_and(|at_ms| at_ms <= self.now_ms) {

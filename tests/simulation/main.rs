@@ -14,7 +14,7 @@ mod recovery;
 mod store;
 mod world;
 
-use disk::{Activity, Sync, Synced};
+use disk::{Activity, SyncCall, Synced};
 use std::{collections::BTreeSet, ops::Range, panic};
 use world::World;
 
@@ -33,7 +33,7 @@ fn seeds() -> Range<u64> {
 }
 
 /// Gives all that has happened, or the message of the check that has failed.
-fn simulate(seed: u64, omitted: Option<Sync>) -> Result<Vec<String>, String> {
+fn simulate(seed: u64, omitted: Option<SyncCall>) -> Result<Vec<String>, String> {
     let run = || {
         let mut world = World::new(seed, omitted, variable("CAROM_SIM_SEED").is_some());
         world.suffer();
@@ -91,7 +91,7 @@ fn the_seeds_reach_the_hard_cases() {
 fn without_any_one_of_the_syncs_a_loss_of_power_loses_changes() {
     for during in [Activity::Job, Activity::Journalling, Activity::Recovery] {
         for of in [Synced::File, Synced::Directory] {
-            let omitted = Sync { during, of };
+            let omitted = SyncCall { during, of };
             let failure = (0..SEEDS_DEFAULT).find_map(|seed| simulate(seed, Some(omitted)).err());
             let failure = failure.unwrap_or_else(|| panic!("nothing needs {omitted:?}"));
             assert!(failure.contains("has lost"), "{omitted:?}: {failure}");

@@ -28,7 +28,7 @@ pub enum Message {
 pub enum Task {
     Deliver(Event<Vec<u8>>),
     SyncJournal,
-    Job(u64, Job<Vec<u8>>),
+    Job { snapshot_number: u64, job: Job<Vec<u8>> },
 }
 
 #[derive(Clone)]
@@ -43,7 +43,7 @@ pub struct Call {
     is_counted: bool,
 }
 
-fn unreachable(why: &str) -> Error {
+fn call_failure(why: &str) -> Error {
     Error::Control(why.into())
 }
 
@@ -94,7 +94,7 @@ impl World {
             held_until_ms: None,
             is_counted: false,
         };
-        self.deliver(&call, call.poll.wait_ms + TIMEOUT_MS, Err(unreachable("timed out")));
+        self.deliver(&call, call.poll.wait_ms + TIMEOUT_MS, Err(call_failure("timed out")));
         for delay_ms in self.delays_ms() {
             self.send(delay_ms, Message::Poll(call.clone()));
         }
@@ -123,7 +123,7 @@ impl World {
 
     fn poll_control(&mut self, mut call: Call) {
         if !self.is_control_up {
-            return self.deliver(&call, 1, Err(unreachable("control is down")));
+            return self.deliver(&call, 1, Err(call_failure("control is down")));
         }
         let name = call.process.to_string();
         if call.held_until_ms.is_none() {
@@ -144,7 +144,7 @@ impl World {
 
     fn poll_relay(&mut self, mut call: Call) {
         let Some(relay) = &self.engines[RELAY].process else {
-            return self.deliver(&call, 1, Err(unreachable("the relay is down")));
+            return self.deliver(&call, 1, Err(call_failure("the relay is down")));
         };
         let is_connected = relay.replica.status(self.now_ms).is_connected;
         match relay.replica.relay(&call.poll) {
@@ -158,7 +158,9 @@ impl World {
             Relayed::NothingNew if is_connected => {
                 self.reply(&call, Answer::Changes { stream: feed::header(), more: false });
             }
-            Relayed::NothingNew => self.deliver(&call, 1, Err(unreachable("the relay is cut off"))),
+            Relayed::NothingNew => {
+                self.deliver(&call, 1, Err(call_failure("the relay is cut off")))
+            }
         }
     }
 
@@ -175,7 +177,7 @@ impl World {
             let store = &self.control.store;
             ("control", self.is_control_up.then(|| store.snapshot(&store.position())))
         };
-        let mut file = file.ok_or_else(|| unreachable("no snapshot is to be had"))?;
+        let mut file = file.ok_or_else(|| call_failure("no snapshot is to be had"))?;
         if self.is_unlucky() {
             file.truncate(self.random.usize(..=file.len()));
         }

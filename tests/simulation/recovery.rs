@@ -21,7 +21,7 @@ impl World {
             engine.disk.state().changes_left = None;
         }
         self.pass_time(QUIET_MS);
-        // The first has all that was missed ahead of it.
+        // The first block waits behind every change that an engine has missed, so it gets longer.
         self.check_that_a_block_arrives(SPARE_KEYS[0], CONVERGENCE_MS_MAX);
         self.check_that_a_block_arrives(SPARE_KEYS[1], BLOCK_MS_MAX);
 

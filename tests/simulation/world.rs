@@ -2,7 +2,7 @@
 
 use crate::{
     control::Control,
-    disk::{SimulatedDisk, Sync},
+    disk::{SimulatedDisk, SyncCall},
     engine::Engine,
     network::Message,
     store::{History, KEYS, Store},
@@ -36,7 +36,7 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(seed: u64, omitted: Option<Sync>, prints_events: bool) -> Self {
+    pub fn new(seed: u64, omitted: Option<SyncCall>, prints_events: bool) -> Self {
         let mut random = Rng::with_seed(seed);
         let mut history = History::default();
         // The store and the engines' files are from a carom whose positions name no store.

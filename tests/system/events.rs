@@ -64,7 +64,7 @@ fn a_flood_costs_only_its_own_owner_events_and_the_reader_is_told() {
     let (ann, bea) = (site.customer("ann"), site.customer("bea"));
     site.api().alias(201, "first");
     let cursor = site.api().get("events")["next_cursor"].as_str().unwrap().to_owned();
-    // Hers are all that there is, when they become the oldest.
+    // Bea's events are older than Ann's flood, so a trim by age alone would drop them.
     for at in 0..30 {
         bea.alias(201, &format!("few{at}"));
     }

@@ -139,16 +139,16 @@ fn after_a_restore_no_code_comes_twice_and_engines_converge() {
 
 #[test]
 fn an_erasure_has_engines_rewrite_their_files_and_older_ones_take_a_snapshot() {
-    let (site, edge) = (Site::new(), Site::new());
+    let (site, downstream) = (Site::new(), Site::new());
     let (api, _servers) = site.both("");
     api.aliases(201, &["erased", "kept"]);
-    let start_edge = || edge.follower_of(site.address(ADMIN), "");
-    drop(start_edge());
+    let start_downstream = || downstream.follower_of(site.address(ADMIN), "");
+    drop(start_downstream());
     let inspected = site.run("snapshot inspect carom-data/engine/00000001.snapshot --json").json();
     site.cli("data erase erased").ok();
-    let _engine = start_edge();
+    let _engine = start_downstream();
 
-    for (engine, downloads) in [(&site, 1.0), (&edge, 0.0)] {
+    for (engine, downloads) in [(&site, 1.0), (&downstream, 0.0)] {
         eventually("clean files", || {
             let files = ["snapshot", "journal"].map(|kind| engine_files(engine, kind)).concat();
             files.iter().all(|path| {

@@ -12,8 +12,22 @@ const PING: u8 = 6;
 const GO_AWAY: u8 = 7;
 const WINDOW_UPDATE: u8 = 8;
 const CONTINUATION: u8 = 9;
+
+const END_STREAM: u8 = 0x01;
+const END_HEADERS: u8 = 0x04;
+const PADDED: u8 = 0x08;
+const PRIORITY: u8 = 0x20;
 /// Ends both the fields and the stream.
-const WHOLE: u8 = 5;
+const WHOLE: u8 = END_STREAM | END_HEADERS;
+
+const PROTOCOL_ERROR: u8 = 1;
+const FLOW_CONTROL_ERROR: u8 = 3;
+const FRAME_SIZE_ERROR: u8 = 6;
+const REFUSED_STREAM: u8 = 7;
+const COMPRESSION_ERROR: u8 = 9;
+const ENHANCE_YOUR_CALM: u8 = 11;
+
+/// The setting that gives each stream a window of 0 bytes.
 const NO_WINDOW: &[u8] = b"\0\x04\0\0\0\0";
 
 fn frame(kind: u8, flags: u8, stream: u32, payload: &[u8]) -> Vec<u8> {
@@ -21,6 +35,7 @@ fn frame(kind: u8, flags: u8, stream: u32, payload: &[u8]) -> Vec<u8> {
         .concat()
 }
 
+/// `GET https://x` and this path, in HPACK.
 fn fields(path: &str) -> Vec<u8> {
     [b"\x82\x87\x01\x01x\x04", &[path.len() as u8][..], path.as_bytes()].concat()
 }
@@ -76,7 +91,11 @@ fn a_request_may_be_split_anywhere_padded_and_continued() {
     let mut client = Client::new(&site, &[]);
     let block = fields("/a?x");
     let padded = [&[2][..], &[0; 5], &block[..3], &[0; 2]].concat();
-    for byte in [frame(HEADERS, 0x29, 1, &padded), frame(CONTINUATION, 4, 1, &block[3..])].concat()
+    for byte in [
+        frame(HEADERS, END_STREAM | PADDED | PRIORITY, 1, &padded),
+        frame(CONTINUATION, END_HEADERS, 1, &block[3..]),
+    ]
+    .concat()
     {
         client.send(&[vec![byte]]);
     }
@@ -112,7 +131,7 @@ fn a_body_waits_for_its_window_and_streams_are_limited() {
     let (site, _engine) = start();
     let mut client = Client::new(&site, NO_WINDOW);
     client.send(&(0..129).map(|at| get(2 * at + 1, "/none")).collect::<Vec<_>>());
-    assert_eq!(client.next(RESET), (257, vec![0, 0, 0, 7]));
+    assert_eq!(client.next(RESET), (257, vec![0, 0, 0, REFUSED_STREAM]));
     assert_eq!(
         client.send(&[frame(WINDOW_UPDATE, 0, 3, &[0, 0, 0, 3])]).next(DATA),
         (3, b"Not".into())
@@ -142,7 +161,7 @@ fn bodies_that_wait_for_a_window_are_bounded_and_time_out() {
 
     let mut client = Client::new(&site, NO_WINDOW);
     let (first_refused, code) = client.send(&previews(10).collect::<Vec<_>>()).next(RESET);
-    assert_eq!(code, [0, 0, 0, 7]);
+    assert_eq!(code, [0, 0, 0, REFUSED_STREAM]);
     assert!((7..=11).contains(&first_refused), "{first_refused}");
 }
 
@@ -166,16 +185,16 @@ fn floods_and_faults_end_the_connection_with_their_code() {
         [vec![frame(HEADERS, 0, 1, &[])], vec![frame(CONTINUATION, 0, 1, piece); count]].concat()
     };
     for (frames, code) in [
-        (rapid_resets, 11),
-        (vec![frame(PING, 0, 0, &[0; 8]); 600], 11),
-        (endless_fields(&[], 600), 11),
-        (endless_fields(&[0; 16_000], 3), 11),
-        (vec![get(2, "/a")], 1),
-        (vec![get(3, "/a"), get(1, "/a")], 1),
-        (vec![frame(DATA, 0, 1, b"x")], 1),
-        (vec![frame(HEADERS, WHOLE, 1, &[0xff, 0x7f])], 9),
-        (vec![frame(WINDOW_UPDATE, 0, 0, &[0x7f, 0xff, 0xff, 0xff])], 3),
-        (vec![frame(DATA, 0, 1, &[0; 16_385])], 6),
+        (rapid_resets, ENHANCE_YOUR_CALM),
+        (vec![frame(PING, 0, 0, &[0; 8]); 600], ENHANCE_YOUR_CALM),
+        (endless_fields(&[], 600), ENHANCE_YOUR_CALM),
+        (endless_fields(&[0; 16_000], 3), ENHANCE_YOUR_CALM),
+        (vec![get(2, "/a")], PROTOCOL_ERROR),
+        (vec![get(3, "/a"), get(1, "/a")], PROTOCOL_ERROR),
+        (vec![frame(DATA, 0, 1, b"x")], PROTOCOL_ERROR),
+        (vec![frame(HEADERS, WHOLE, 1, &[0xff, 0x7f])], COMPRESSION_ERROR),
+        (vec![frame(WINDOW_UPDATE, 0, 0, &[0x7f, 0xff, 0xff, 0xff])], FLOW_CONTROL_ERROR),
+        (vec![frame(DATA, 0, 1, &[0; 16_385])], FRAME_SIZE_ERROR),
     ] {
         let mut client = Client::new(&site, &[]);
         assert_eq!(client.send(&frames).next(GO_AWAY).1[7], code, "{:?}", &frames[0][..9]);
@@ -189,7 +208,10 @@ fn many_requests_with_bodies_are_no_flood() {
     for stream in (1..2000).step_by(2) {
         assert_eq!(
             client
-                .send(&[frame(HEADERS, 4, stream, &fields("/a")), frame(DATA, 1, stream, b"x")])
+                .send(&[
+                    frame(HEADERS, END_HEADERS, stream, &fields("/a")),
+                    frame(DATA, END_STREAM, stream, b"x")
+                ])
                 .status(),
             "302"
         );

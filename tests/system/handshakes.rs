@@ -114,7 +114,7 @@ fn a_lone_engines_sessions_outlive_an_upgrade_and_not_a_restart() {
 fn a_fleet_shares_its_sessions_and_their_keys_reach_no_file_and_no_log() {
     let site = site();
     let sibling = Site::new();
-    let edge = Site::new();
+    let downstream = Site::new();
     let api = site.api();
     let servers = [site.control(""), site.follower(&site.tls_flags())];
     let follow = |other: &Site, port| {
@@ -123,11 +123,11 @@ fn a_fleet_shares_its_sessions_and_their_keys_reach_no_file_and_no_log() {
         }
         other.follower_of(site.address(port), &other.tls_flags())
     };
-    let _engines = [follow(&sibling, API), follow(&edge, ADMIN)];
+    let _engines = [follow(&sibling, API), follow(&downstream, ADMIN)];
     for version in [&TLS12, &TLS13] {
         eventually("one session on all three engines", || {
             let client = site.tls_client(version, "http/1.1");
-            !resumes(&site, &client) && resumes(&sibling, &client) && resumes(&edge, &client)
+            !resumes(&site, &client) && resumes(&sibling, &client) && resumes(&downstream, &client)
         });
     }
 

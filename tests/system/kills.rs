@@ -1,6 +1,6 @@
 //! `kill -9` at seeded random moments, under writes. `CAROM_TEST_KILLS` sets how many.
 
-use crate::harness::{Api, Done, Site, eventually};
+use crate::harness::{ADMIN, API, Api, Done, Site, VISITORS, eventually};
 use serde_json::json;
 use std::{
     collections::HashSet,
@@ -56,8 +56,8 @@ fn nothing_acknowledged_is_lost_and_engines_converge() {
         site.follower_command("--data second --io epoll"),
     ];
     commands[2]
-        .env("CAROM_LISTEN", second.address(8080).to_string())
-        .env("CAROM_ADMIN", second.address(8082).to_string());
+        .env("CAROM_LISTEN", second.address(VISITORS).to_string())
+        .env("CAROM_ADMIN", second.address(ADMIN).to_string());
     let mut servers = commands.each_mut().map(|command| Some(site.spawn(command)));
     let done = AtomicBool::new(false);
     let mut random = fastrand::Rng::with_seed(9);
@@ -82,7 +82,9 @@ fn nothing_acknowledged_is_lost_and_engines_converge() {
         known.len(),
         "a code was issued twice"
     );
-    eventually("readiness", || site.is_ready(8081) && site.is_ready(8082) && second.is_ready(8082));
+    eventually("readiness", || {
+        site.is_ready(API) && site.is_ready(ADMIN) && second.is_ready(ADMIN)
+    });
     site.api().alias(201, "last");
     eventually("the last change", || {
         [&site, &second].iter().all(|engine| engine.visit("/last").starts_with("302"))

@@ -47,7 +47,7 @@ fn a_one_time_link_survives_previews_and_opens_once() {
 
 #[test]
 fn a_wrong_password_spends_nothing_and_a_relay_passes_the_spending_on() {
-    let (site, edge) = (Site::new(), Site::new());
+    let (site, downstream) = (Site::new(), Site::new());
     let (api, [control, _relay]) = site.both("");
     api.expect(
         201,
@@ -60,12 +60,12 @@ fn a_wrong_password_spends_nothing_and_a_relay_passes_the_spending_on() {
         json!({"long_url": SECRET, "custom_alias": "b", "max_clicks": 1}),
     );
     api.alias(201, "plain");
-    let _engine = edge.follower_of(site.address(ADMIN), "");
-    let statuses =
-        ["q", "p", "p"].map(|it| edge.ask("POST /a", BROWSER, &format!("password={it}")).status);
+    let _engine = downstream.follower_of(site.address(ADMIN), "");
+    let statuses = ["q", "p", "p"]
+        .map(|it| downstream.ask("POST /a", BROWSER, &format!("password={it}")).status);
     assert_eq!(statuses, [403, 303, 410]);
     drop(control);
-    for site in [&site, &edge] {
+    for site in [&site, &downstream] {
         assert_eq!(["GET /b", "GET /plain"].map(|it| site.ask(it, BROWSER, "").status), [503, 302]);
         let page = site.ask("POST /b", "Accept: text/html\r\n", "");
         assert!(page.status == 503 && page.body.contains("in a moment"), "{page:?}");
@@ -74,7 +74,7 @@ fn a_wrong_password_spends_nothing_and_a_relay_passes_the_spending_on() {
 
 #[test]
 fn a_control_with_another_store_neither_spends_nor_counts_an_engines_clicks() {
-    let (site, edge) = (Site::bare(), Site::new());
+    let (site, downstream) = (Site::bare(), Site::new());
     let (api, [control, _relay]) = site.both("");
     let create = |code: &str, max_clicks: u32| {
         let link = json!({"long_url": SECRET, "custom_alias": code, "max_clicks": max_clicks});
@@ -84,13 +84,13 @@ fn a_control_with_another_store_neither_spends_nor_counts_an_engines_clicks() {
     create("ours", 5);
     api.alias(201, "plain");
     site.cli("backup saved").ok();
-    let _engine = edge.follower_of(site.address(ADMIN), "");
+    let _engine = downstream.follower_of(site.address(ADMIN), "");
     drop(control);
 
     std::fs::remove_dir_all(site.path("carom-data/control")).unwrap();
     let _control = site.control("");
     create("both", 100);
-    for site in [&site, &edge] {
+    for site in [&site, &downstream] {
         let statuses =
             ["both", "ours", "plain"].map(|it| site.ask(&format!("GET /{it}"), BROWSER, "").status);
         assert_eq!(statuses, [503, 503, 302]);
@@ -100,22 +100,23 @@ fn a_control_with_another_store_neither_spends_nor_counts_an_engines_clicks() {
 
     site.cli("restore saved").ok();
     eventually("the clicks", || site.api().get("links/plain")["total_clicks"] == 2);
-    assert_eq!([&edge, &site].map(|it| it.ask("GET /both", BROWSER, "").status), [302, 410]);
+    assert_eq!([&downstream, &site].map(|it| it.ask("GET /both", BROWSER, "").status), [302, 410]);
 }
 
 /// Gives how many of 1,000 visitors were redirected. `after_each` gets how many have been so far.
-fn race(edges: &[(Site, Server)], code: &str, after_each: impl Fn(usize) + Sync) -> usize {
+fn race(fleet: &[(Site, Server)], code: &str, after_each: impl Fn(usize) + Sync) -> usize {
     let redirected = AtomicUsize::new(0);
     std::thread::scope(|scope| {
         for number in 0..50 {
             let (redirected, after_each) = (&redirected, &after_each);
             scope.spawn(move || {
                 for visit in 0..20 {
-                    let (edge, _) = &edges[(number + visit) % edges.len()];
-                    let answer = edge.ask(&format!("GET /{code}"), BROWSER, "");
+                    let (site, _) = &fleet[(number + visit) % fleet.len()];
+                    let answer = site.ask(&format!("GET /{code}"), BROWSER, "");
                     assert!([302, 410, 503].contains(&answer.status), "{answer:?}");
-                    let is_redirect = usize::from(answer.status == 302);
-                    after_each(redirected.fetch_add(is_redirect, Relaxed) + is_redirect);
+                    let added = usize::from(answer.status == 302);
+                    let so_far = redirected.fetch_add(added, Relaxed) + added;
+                    after_each(so_far);
                 }
             });
         }
@@ -128,10 +129,10 @@ fn three_engines_never_give_more_than_the_limit() {
     let site = Site::new();
     let start_control = || site.patient_control("");
     let mut control = start_control();
-    let edges = [(); 3].map(|()| {
-        let edge = Site::new();
-        let engine = edge.follower_of(site.address(API), "--cores 1");
-        (edge, engine)
+    let fleet = [(); 3].map(|()| {
+        let downstream = Site::new();
+        let engine = downstream.follower_of(site.address(API), "--cores 1");
+        (downstream, engine)
     });
     for code in ["calm", "killed1", "killed40", "killed90"] {
         site.api().expect(
@@ -140,16 +141,16 @@ fn three_engines_never_give_more_than_the_limit() {
             json!({"long_url": SECRET, "custom_alias": code, "max_clicks": 100}),
         );
     }
-    assert_eq!(race(&edges, "calm", drop), 100);
+    assert_eq!(race(&fleet, "calm", drop), 100);
     for kill_at in [1, 40, 90] {
         let code = format!("killed{kill_at}");
         let doomed = std::sync::Mutex::new(Some(control));
-        let before = race(&edges, &code, |so_far| {
+        let before = race(&fleet, &code, |so_far| {
             drop(doomed.lock().unwrap().take_if(|_| so_far >= kill_at));
         });
         assert!(doomed.into_inner().unwrap().is_none(), "only {before} were redirected");
         control = start_control();
-        let after = race(&edges, &code, drop);
+        let after = race(&fleet, &code, drop);
         assert!(before + after <= 100, "{before} and {after} around the kill at {kill_at}");
         assert_eq!(site.api().get(&format!("links/{code}"))["spent_clicks"], 100);
     }

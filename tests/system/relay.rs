@@ -4,7 +4,7 @@ use crate::harness::{ADMIN, API, BROWSER, Site, eventually};
 
 #[test]
 fn a_relay_passes_changes_down_and_clicks_up_and_control_sees_only_it() {
-    let (site, edge) = (Site::new(), Site::new());
+    let (site, downstream) = (Site::new(), Site::new());
     let (api, [control, relay]) = site.both("");
     api.alias(201, "before");
     drop(relay);
@@ -12,8 +12,8 @@ fn a_relay_passes_changes_down_and_clicks_up_and_control_sees_only_it() {
         std::fs::File::options().append(true).open(site.path("carom-data/engine/00000002.journal"));
     std::io::Write::write_all(&mut journal.unwrap(), b"a torn end").unwrap();
     let relay = site.follower("");
-    let _engine = edge.follower_of(site.address(ADMIN), "--stale-after-s 1");
-    assert!(edge.visit("/before").starts_with("302"));
+    let _engine = downstream.follower_of(site.address(ADMIN), "--stale-after-s 1");
+    assert!(downstream.visit("/before").starts_with("302"));
     // Enough for the relay to compact on the way.
     site.write(
         "rows",
@@ -21,13 +21,13 @@ fn a_relay_passes_changes_down_and_clicks_up_and_control_sees_only_it() {
     );
     site.cli("import rows").ok();
     site.cli("links block before").ok();
-    eventually("the takedown", || edge.visit("/before") == "451");
-    edge.send("GET /c2999", BROWSER);
+    eventually("the takedown", || downstream.visit("/before") == "451");
+    downstream.send("GET /c2999", BROWSER);
     eventually("the click", || api.get("links/c2999")["total_clicks"] == 1);
     assert_eq!(
         (
             site.metric(API, "carom_engines_connected"),
-            edge.metric(ADMIN, "carom_snapshot_downloads_total")
+            downstream.metric(ADMIN, "carom_snapshot_downloads_total")
         ),
         (1.0, 1.0)
     );
@@ -40,22 +40,26 @@ fn a_relay_passes_changes_down_and_clicks_up_and_control_sees_only_it() {
     );
     eventually("a refusal", || refused.log().contains("401"));
     drop(control);
-    eventually("the edge to know that it is cut off", || !edge.is_ready(ADMIN));
+    eventually("the downstream engine to know that it is cut off", || !downstream.is_ready(ADMIN));
     drop(relay);
 }
 
 #[test]
 fn an_engine_turns_from_a_dead_relay_to_control_with_no_new_snapshot() {
-    let (site, edge) = (Site::new(), Site::new());
+    let (site, downstream) = (Site::new(), Site::new());
     let (api, [_control, relay]) = site.both("");
-    let _engine = edge.start(
-        &mut edge.keyed(&format!("engine --control {},{}", site.address(ADMIN), site.address(API))),
+    let _engine = downstream.start(
+        &mut downstream.keyed(&format!(
+            "engine --control {},{}",
+            site.address(ADMIN),
+            site.address(API)
+        )),
         ADMIN,
     );
     drop(relay);
     api.alias(201, "after");
-    eventually("the change", || edge.visit("/after").starts_with("302"));
-    assert_eq!(edge.metric(ADMIN, "carom_snapshot_downloads_total"), 1.0);
+    eventually("the change", || downstream.visit("/after").starts_with("302"));
+    assert_eq!(downstream.metric(ADMIN, "carom_snapshot_downloads_total"), 1.0);
 }
 
 #[test]

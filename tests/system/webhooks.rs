@@ -33,7 +33,7 @@ fn codes(receiver: &StandIn) -> String {
     received(receiver).iter().filter_map(|event| event["data"]["short_code"].as_str()).collect()
 }
 
-/// Gives its path.
+/// Creates a webhook, and gives its path in the API.
 fn subscribe(api: &Api, webhook: Value) -> String {
     format!("webhooks/{}", api.expect(201, "POST webhooks", webhook)["id"].as_str().unwrap())
 }

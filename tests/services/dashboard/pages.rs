@@ -3,7 +3,7 @@
 
 use super::{MARKUP, made_up_clicks, session};
 use crate::{
-    browser::{Browser, Manner},
+    browser::{Browser, ESCAPE, Manner},
     harness::{Api, Site},
 };
 use serde_json::json;
@@ -178,7 +178,7 @@ fn with_long_names_and_markup() {
             browser.open(page);
             browser.presses(control);
             judge(browser, &format!("full dialog {control}"));
-            browser.keys("\u{e00c}");
+            browser.keys(ESCAPE);
         }
         browser.open("api");
         browser.presses("POST /api/v1/links Create a link editor");

@@ -74,7 +74,7 @@ pub fn all(site: &Site, ids: &Ids) -> Vec<Request> {
     all
 }
 
-/// It names them when it is asked for none.
+/// The YOURLS API lists its actions when it refuses a request that names none.
 fn yourls_actions(site: &Site) -> Vec<String> {
     let refusal = site.api().send("GET /yourls-api.php?format=simple", "").body;
     refusal.split_once("one of ").unwrap().1.split(", ").map(Into::into).collect()
