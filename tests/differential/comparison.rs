@@ -90,8 +90,10 @@ impl Tally {
         let _engine = site.engine("--snapshot s --cores 1 --exempt 127.0.0.0/8");
         let mut rng = Rng::with_seed(seed);
         let requests: Vec<_> = (0..REQUESTS).map(|_| Request::random(&mut rng, paths)).collect();
+        let their_outcomes = theirs(&requests);
+        assert_eq!(their_outcomes.len(), requests.len());
         let mut different = Vec::new();
-        for (request, theirs) in requests.iter().zip(theirs(&requests)) {
+        for (request, theirs) in requests.iter().zip(their_outcomes) {
             let ours = ask(site, VISITORS, request);
             self.redirects += u64::from(!theirs.location.is_empty());
             // Written as a path, such a location would name a host, so carom gives none.

@@ -6,6 +6,8 @@ use std::{
     time::Duration,
 };
 
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+
 pub struct Visitor<S = TcpStream>(pub BufReader<S>);
 
 #[derive(Debug)]
@@ -38,7 +40,7 @@ impl Answer {
 impl Visitor {
     pub fn try_new(address: SocketAddr) -> io::Result<Self> {
         let stream = TcpStream::connect(address)?;
-        stream.set_read_timeout(Some(Duration::from_secs(60)))?;
+        stream.set_read_timeout(Some(READ_TIMEOUT))?;
         stream.set_nodelay(true)?;
         Ok(Self(BufReader::new(stream)))
     }
@@ -49,6 +51,7 @@ impl Visitor {
             socket2::Socket::new(socket2::Domain::IPV4, socket2::Type::STREAM, None).unwrap();
         socket.bind(&SocketAddr::new(source.parse().unwrap(), 0).into()).unwrap();
         socket.connect(&address.into()).unwrap();
+        socket.set_read_timeout(Some(READ_TIMEOUT)).unwrap();
         Self(BufReader::new(socket.into()))
     }
 }

@@ -56,6 +56,7 @@ fn every_row_answers_or_is_reported_with_a_true_reason() {
             .zip(text.lines())
             .filter_map(|(number, line)| Some((number, exchange(line)?)))
             .collect();
+        assert!(!rows.is_empty(), "{file:?} has no row that this test can read");
         for command in ["snapshot build -o s", "import"] {
             let site = Site::new();
             let is_import = command == "import";

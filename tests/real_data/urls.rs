@@ -7,6 +7,7 @@ fn every_valid_url_is_served_and_the_others_are_reported() {
     for file in crate::files("urls") {
         let text = std::fs::read_to_string(&file).unwrap();
         let urls: Vec<_> = (1..).zip(text.trim_start_matches('\u{feff}').lines()).collect();
+        assert!(!urls.is_empty(), "{file:?} is empty");
         let site = Site::new();
         site.write(
             "urls.tsv",

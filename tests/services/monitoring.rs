@@ -23,7 +23,9 @@ fn metrics(site: &Site) -> [String; 2] {
 fn assert_metrics_exist(queries: &str) {
     let served = metrics(&Site::new()).concat();
     let served: HashSet<_> = served.lines().filter_map(|line| words(line).next()).collect();
-    for name in words(queries).filter(|word| word.starts_with("carom_")) {
+    let names: Vec<_> = words(queries).filter(|word| word.starts_with("carom_")).collect();
+    assert!(!names.is_empty(), "the queries name no metric");
+    for name in names {
         assert!(served.contains(name), "no server has {name}");
     }
 }
@@ -49,9 +51,11 @@ fn each_alert_fires_when_it_should_and_on_metrics_that_exist() {
     Ran::of(Command::new("promtool").current_dir(DEPLOY).args(test)).ok();
     let rules = read("alerts.yml");
     assert_metrics_exist(&rules);
+    let alerts: Vec<_> = words(&rules).filter(|word| word.starts_with("Carom")).collect();
+    assert!(!alerts.is_empty());
     for file in ["alerts.test.yml", "../docs/runbook.md"] {
         let text = read(file);
-        for alert in words(&rules).filter(|word| word.starts_with("Carom")) {
+        for alert in &alerts {
             assert!(text.contains(alert), "{file} lacks {alert}");
         }
     }

@@ -135,6 +135,9 @@ fn a_fleet_shares_its_sessions_and_their_keys_reach_no_file_and_no_log() {
     api.alias(201, "a");
     site.cli("backup saved").ok();
     let keys = ureq::get(format!("http://{}/api/v1/ticket-keys", site.address(API)))
+        .config()
+        .proxy(None)
+        .build()
         .header("Authorization", format!("Bearer {KEY}"))
         .call();
     let keys = keys.unwrap().body_mut().read_to_vec().unwrap();
