@@ -22,6 +22,7 @@ const DOWN: &str = "\u{e015}";
 /// What WebDriver calls an element's id.
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 const DOUBLE_TAP: Duration = Duration::from_millis(500);
+const DOUBLE_TAP_PIXELS: f64 = 120.0;
 const TABS_MAX: usize = 400;
 /// Half an hour off every other zone, so that a time in UTC shows.
 const TIME_ZONE: &str = "Asia/Kolkata";
@@ -268,21 +269,28 @@ impl Browser {
         let middle = self.with(element, middle);
         let place = json!({"x": middle[0].as_f64().unwrap() + x as f64, "y": middle[1]});
         if self.manner == Manner::Phone && times == 1 {
-            // Two taps in one place and in quick succession are a double tap.
-            let y = middle[1].as_f64().unwrap();
-            let (last_y, last_at) = self.last_tap.get();
-            if (y - last_y).abs() < 120.0 {
-                std::thread::sleep(DOUBLE_TAP.saturating_sub(last_at.elapsed()));
-            }
-            self.last_tap.set((y, Instant::now()));
-            for (kind, points) in [("touchStart", json!([place])), ("touchEnd", json!([]))] {
-                self.devtools(
-                    "Input.dispatchTouchEvent",
-                    json!({"type": kind, "touchPoints": points}),
-                );
-            }
-            return;
+            self.tap(&place);
+        } else {
+            self.click(&place, times);
         }
+    }
+
+    #[track_caller]
+    fn tap(&self, place: &Value) {
+        // Two taps in one place and in quick succession are a double tap.
+        let y = place["y"].as_f64().unwrap();
+        let (last_y, last_at) = self.last_tap.get();
+        if (y - last_y).abs() < DOUBLE_TAP_PIXELS {
+            std::thread::sleep(DOUBLE_TAP.saturating_sub(last_at.elapsed()));
+        }
+        self.last_tap.set((y, Instant::now()));
+        for (kind, points) in [("touchStart", json!([place])), ("touchEnd", json!([]))] {
+            self.devtools("Input.dispatchTouchEvent", json!({"type": kind, "touchPoints": points}));
+        }
+    }
+
+    #[track_caller]
+    fn click(&self, place: &Value, times: u8) {
         for count in 1..=times {
             for kind in ["mousePressed", "mouseReleased"] {
                 let event = json!({"type": kind, "x": place["x"], "y": place["y"], "button": "left", "clickCount": count});

@@ -176,7 +176,14 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
             }
         });
     }
-    let expected = reports(&embedded);
+    assert_same_counts(site, &embedded, batches);
+    assert_raw_clicks_agree_with_counts(site);
+    control
+}
+
+/// Waits for the last of `batches` to be counted.
+fn assert_same_counts(site: &Site, embedded: &Site, batches: u32) {
+    let expected = reports(embedded);
     assert_eq!(expected[0]["variant_distribution"].as_object().unwrap().len(), 3);
     assert_eq!(expected.last().unwrap()[0]["requests"], 2 * batches);
     let total = |site: &Site| {
@@ -188,16 +195,19 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
             .map(String::from)
     };
     eventually("the last batch", || {
-        total(site) == total(&embedded)
+        total(site) == total(embedded)
             && reports(site)[QUERIES.len()..] == expected[QUERIES.len()..]
     });
     for (theirs, ours) in reports(site).iter().zip(&expected) {
         assert_eq!(theirs, ours);
     }
+    assert_eq!(owners_views(site), owners_views(embedded));
+}
+
+fn assert_raw_clicks_agree_with_counts(site: &Site) {
     let report = site.api().get("links/c2/analytics");
     let counted = report["total_clicks"].as_u64().unwrap() + report["bot_clicks"].as_u64().unwrap();
     assert_eq!(exported(site, "c2").len() as u64, counted);
-    assert_eq!(owners_views(site), owners_views(&embedded));
     let instant = |click: &Value| click["at"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
     let clicks =
         exported(site, "c2").into_iter().map(|line| serde_json::from_str::<Value>(&line).unwrap());
@@ -209,7 +219,6 @@ fn counts_as_the_embedded_sink_does(site: &Site, flags: &str, batches: u32) -> S
         Vec::from_iter(page["visits"].as_array().unwrap().iter().map(instant)),
         people[..50]
     );
-    control
 }
 
 #[test]

@@ -91,12 +91,9 @@ fn a_request_may_be_split_anywhere_padded_and_continued() {
     let mut client = Client::new(&site, &[]);
     let block = fields("/a?x");
     let padded = [&[2][..], &[0; 5], &block[..3], &[0; 2]].concat();
-    for byte in [
-        frame(HEADERS, END_STREAM | PADDED | PRIORITY, 1, &padded),
-        frame(CONTINUATION, END_HEADERS, 1, &block[3..]),
-    ]
-    .concat()
-    {
+    let first = frame(HEADERS, END_STREAM | PADDED | PRIORITY, 1, &padded);
+    let second = frame(CONTINUATION, END_HEADERS, 1, &block[3..]);
+    for byte in [first, second].concat() {
         client.send(&[vec![byte]]);
     }
     assert!(client.next(HEADERS).1.starts_with(b"\x08\x03302\x0f\x1f\x03/to"));
@@ -206,15 +203,9 @@ fn many_requests_with_bodies_are_no_flood() {
     let (site, _engine) = start();
     let mut client = Client::new(&site, &[]);
     for stream in (1..2000).step_by(2) {
-        assert_eq!(
-            client
-                .send(&[
-                    frame(HEADERS, END_HEADERS, stream, &fields("/a")),
-                    frame(DATA, END_STREAM, stream, b"x")
-                ])
-                .status(),
-            "302"
-        );
+        let head = frame(HEADERS, END_HEADERS, stream, &fields("/a"));
+        let body = frame(DATA, END_STREAM, stream, b"x");
+        assert_eq!(client.send(&[head, body]).status(), "302");
     }
 }
 

@@ -48,14 +48,9 @@ fn a_relay_passes_changes_down_and_clicks_up_and_control_sees_only_it() {
 fn an_engine_turns_from_a_dead_relay_to_control_with_no_new_snapshot() {
     let (site, downstream) = (Site::new(), Site::new());
     let (api, [_control, relay]) = site.both("");
-    let _engine = downstream.start(
-        &mut downstream.keyed(&format!(
-            "engine --control {},{}",
-            site.address(ADMIN),
-            site.address(API)
-        )),
-        ADMIN,
-    );
+    let upstreams = format!("{},{}", site.address(ADMIN), site.address(API));
+    let mut command = downstream.keyed(&format!("engine --control {upstreams}"));
+    let _engine = downstream.start(&mut command, ADMIN);
     drop(relay);
     api.alias(201, "after");
     eventually("the change", || downstream.visit("/after").starts_with("302"));

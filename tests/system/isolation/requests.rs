@@ -7,6 +7,13 @@ use serde_json::{Value, json};
 
 const TAKEN: &str = "https://example.org/taken";
 const CODES: [&str; 6] = ["signs", "known", "common", "anywhere", "fresh", "blog%2F*"];
+const URLS: [&str; 5] = [
+    "bea.example/known",
+    "bea.example/blog/x",
+    "bea.example/",
+    "shared.example/common",
+    "anywhere",
+];
 const DOMAINS: [&str; 2] = ["bea.example", "shared.example"];
 
 pub struct Ids {
@@ -185,6 +192,31 @@ fn her_links() -> Value {
     ])
 }
 
+fn bulk_edits() -> Vec<Value> {
+    let mut edits = Vec::new();
+    for criteria in [json!({}), json!({"owner": "bea"}), json!({"domain": "bea.example"})] {
+        edits.extend([
+            json!({"where": criteria, "replace": {"find": "org", "with": "net"}, "dry_run": true}),
+            json!({"where": criteria, "codes": ["known", "anywhere"], "set": {"long_url": TAKEN}}),
+            json!({"where": criteria, "add_tags": ["taken"]}),
+            json!({"where": criteria, "links": her_links(), "set": {"long_url": TAKEN}}),
+        ]);
+    }
+    edits
+}
+
+fn rows_of_files() -> Vec<Value> {
+    let mut rows = Vec::new();
+    for code in ["known", "fresh", "synced"] {
+        for mut row in [json!({"domain": "bea.example"}), json!({"owner": "bea"}), json!({})] {
+            row["short_code"] = code.into();
+            row["long_url"] = TAKEN.into();
+            rows.push(row);
+        }
+    }
+    rows
+}
+
 fn our_bodies(site: &Site, operation: &str) -> Vec<String> {
     let webhook = json!({"url": format!("http://{}/taken", site.address(9))});
     let bodies = match operation {
@@ -192,32 +224,13 @@ fn our_bodies(site: &Site, operation: &str) -> Vec<String> {
         "create_links" => vec![json!({"links": new_links()})],
         "edit_link" => vec![json!({"long_url": TAKEN})],
         "set_link_status" => vec![json!({"status": "disabled"})],
-        "edit_links" => [json!({}), json!({"owner": "bea"}), json!({"domain": "bea.example"})]
-            .into_iter()
-            .flat_map(|criteria| {
-                [
-                    json!({"where": criteria, "replace": {"find": "org", "with": "net"}, "dry_run": true}),
-                    json!({"where": criteria, "codes": ["known", "anywhere"], "set": {"long_url": TAKEN}}),
-                    json!({"where": criteria, "add_tags": ["taken"]}),
-                    json!({"where": criteria, "links": her_links(), "set": {"long_url": TAKEN}}),
-                ]
-            })
-            .collect(),
+        "edit_links" => bulk_edits(),
         "delete_links" => vec![json!({"links": her_links()})],
-        "explain_url" => ["bea.example/known", "bea.example/blog/x", "bea.example/", "shared.example/common", "anywhere"]
-            .map(|url| json!({"url": url}))
-            .into(),
-        "import_links" | "sync_set" => ["known", "fresh", "synced"]
-            .into_iter()
-            .flat_map(|code| {
-                [json!({"domain": "bea.example"}), json!({"owner": "bea"}), json!({})].map(|mut row| {
-                    row["short_code"] = code.into();
-                    row["long_url"] = TAKEN.into();
-                    row
-                })
-            })
-            .collect(),
-        "set_domain" => vec![json!({"root_url": TAKEN}), json!({"owner": "ann"}), json!({"owner": null})],
+        "explain_url" => URLS.map(|url| json!({"url": url})).into(),
+        "import_links" | "sync_set" => rows_of_files(),
+        "set_domain" => {
+            vec![json!({"root_url": TAKEN}), json!({"owner": "ann"}), json!({"owner": null})]
+        }
         "sign_url" => [json!({"domain": "bea.example"}), json!({"short_code": "signs"})]
             .map(|mut asked| {
                 asked["long_url"] = TAKEN.into();
@@ -232,7 +245,8 @@ fn our_bodies(site: &Site, operation: &str) -> Vec<String> {
         "edit_key" => vec![json!({"rate_limit": 1})],
         "report_link" => vec![json!({"url": "https://bea.example/known"})],
         "review_report" => vec![json!({"decision": "block"})],
-        "add_signing_key" | "replay_webhook" | "take_down" | "restore_backup" | "send_clicks" | "send_cdn_log" | "spend_clicks" => vec![json!({})],
+        "add_signing_key" | "replay_webhook" | "take_down" | "restore_backup" | "send_clicks"
+        | "send_cdn_log" | "spend_clicks" => vec![json!({})],
         other => panic!("say what to send to {other}"),
     };
     bodies.iter().map(Value::to_string).collect()
