@@ -168,10 +168,14 @@ impl Browser {
         });
     }
 
+    fn try_text(&self) -> Option<String> {
+        let shown = self.try_script("return document.body.innerText", json!([])).ok()?;
+        Some(shown.as_str()?.replace('\u{202f}', " "))
+    }
+
+    /// Empty while the page cannot be read.
     pub fn text(&self) -> String {
-        let shown =
-            self.try_script("return document.body.innerText", json!([])).unwrap_or_default();
-        shown.as_str().unwrap_or_default().replace('\u{202f}', " ")
+        self.try_text().unwrap_or_default()
     }
 
     #[track_caller]
@@ -182,7 +186,12 @@ impl Browser {
     #[track_caller]
     pub fn does_not_see(&self, text: &str) {
         self.settle();
-        assert!(!self.text().contains(text), "it shows {text:?}");
+        // A page that cannot be read must not pass for one that lacks the text.
+        eventually("the page's text", || {
+            let Some(shown) = self.try_text() else { return false };
+            assert!(!shown.contains(text), "it shows {text:?}");
+            true
+        });
     }
 
     /// Waits for the visible element that `xpath` finds.
