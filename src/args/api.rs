@@ -4,7 +4,7 @@ use super::{
     files::{Fallbacks, LinkFiles},
     link::{Extras, Utm},
     listing::{Order, Paging, Period, Selection},
-    named,
+    values::{http_url, named},
 };
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 pub struct Connection {
     /// Control's URL. The key comes from CAROM_API_KEY, or from a control that this user runs
-    #[arg(long, global = true, env = "CAROM_API", default_value = "http://127.0.0.1:8081", value_name = "URL", value_parser = super::servers::http_url, display_order = 890, help_heading = None::<&str>)]
+    #[arg(long, global = true, env = "CAROM_API", default_value = "http://127.0.0.1:8081", value_name = "URL", value_parser = http_url, display_order = 890, help_heading = None::<&str>)]
     pub api: String,
     /// Act as an editor of this owner. For admins
     #[arg(long = "as", global = true, env = "CAROM_AS", value_name = "OWNER", display_order = 891, help_heading = None::<&str>)]

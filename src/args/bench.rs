@@ -1,6 +1,6 @@
 //! The flags of `carom bench`.
 
-use super::{api::Connection, files::LinkFiles, servers::http_url};
+use super::{api::Connection, files::LinkFiles, values::http_url};
 use clap::{Args, value_parser};
 
 #[derive(Args)]

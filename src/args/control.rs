@@ -3,7 +3,8 @@
 use super::{
     engine::Engine,
     files::Destinations,
-    servers::{DATA_DEFAULT, Process, address, http_url, network, size},
+    servers::Process,
+    values::{DATA_DEFAULT, address, http_url, network, size},
 };
 use anyhow::{Result, bail, ensure};
 use carom_control::{Abuse, Acme, Captcha, Grant, LETS_ENCRYPT, Oidc, Region, SafeBrowsing};

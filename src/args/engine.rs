@@ -1,9 +1,6 @@
 //! An engine's flags.
 
-use super::{
-    named,
-    servers::{ADMIN_DEFAULT, address, http_url, network, size},
-};
+use super::values::{ADMIN_DEFAULT, address, http_url, named, network, size};
 use carom_engine::{Clicks, Front, Io, Limits, Pin};
 use clap::{Args, builder::BoolishValueParser, value_parser};
 use ipnet::IpNet;

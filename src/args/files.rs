@@ -1,6 +1,6 @@
 //! The flags of every command that reads link files.
 
-use super::named;
+use super::values::{http_url, named};
 use anyhow::{Context, Result};
 use carom_link::{
     DomainDraft, Status,
@@ -104,7 +104,7 @@ pub struct Check {
     #[command(flatten)]
     pub files: LinkFiles,
     /// Also ask this running server about every row, and list each difference; may be given more than once
-    #[arg(long, value_name = "URL", value_parser = super::servers::http_url)]
+    #[arg(long, value_name = "URL", value_parser = http_url)]
     pub against: Vec<String>,
     /// Also ask for the URLs in this access log, sitemap or list; may be given more than once
     #[arg(long, alias = "log", alias = "sitemap", value_name = "FILE", requires = "against")]

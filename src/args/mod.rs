@@ -11,6 +11,7 @@ pub mod link;
 pub mod listing;
 pub mod servers;
 pub mod signing;
+mod values;
 pub mod visitor;
 
 use crate::{
@@ -140,7 +141,7 @@ pub enum Snapshot {
     Load {
         snapshot: PathBuf,
         /// The engine's admin address
-        #[arg(long, env = "CAROM_ADMIN", default_value = servers::ADMIN_DEFAULT, value_name = "ADDR", value_parser = servers::address)]
+        #[arg(long, env = "CAROM_ADMIN", default_value = values::ADMIN_DEFAULT, value_name = "ADDR", value_parser = values::address)]
         admin: std::net::SocketAddr,
     },
 }
@@ -167,14 +168,4 @@ fn try_parse() -> anyhow::Result<Cli> {
         file.check_values(&Cli::command())?;
     }
     Ok(Cli::from_arg_matches(&parsed?)?)
-}
-
-/// A parser for one of a few named values.
-fn named<T: Copy + Send + Sync + 'static>(
-    names: &'static [(&'static str, T)],
-) -> impl clap::builder::TypedValueParser<Value = T> {
-    use clap::builder::{PossibleValuesParser, TypedValueParser};
-    PossibleValuesParser::new(names.iter().map(|(name, _)| name)).map(|chosen| {
-        names.iter().find(|(name, _)| *name == chosen).expect("clap has checked it").1
-    })
 }
