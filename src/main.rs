@@ -19,6 +19,7 @@ mod credentials;
 mod expected;
 mod logging;
 mod outbound;
+mod output;
 mod progress;
 mod terminal;
 mod text_file;

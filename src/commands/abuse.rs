@@ -1,9 +1,9 @@
 //! `carom abuse`
 
-use super::{columns, print};
 use crate::{
     args::api::Abuse,
     client::{Client, encode},
+    output::{columns, print},
 };
 use anyhow::Result;
 use serde_json::{Value, json};

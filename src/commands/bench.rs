@@ -1,7 +1,6 @@
 //! `carom bench`
 
-use super::print;
-use crate::{args::bench::Bench, credentials, expected::Expected};
+use crate::{args::bench::Bench, credentials, expected::Expected, output::print};
 use anyhow::{Context, Result, bail};
 use carom_load::{Generator, Keys, Mode, Pace, Plan, Report, Writes};
 use serde_json::{Value, json};

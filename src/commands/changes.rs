@@ -1,6 +1,6 @@
 //! The rows that an import or a sync changes, as people read them.
 
-use super::text;
+use crate::output::text;
 use serde_json::Value;
 use std::fmt::Write;
 

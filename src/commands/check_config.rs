@@ -1,10 +1,10 @@
 //! `carom check-config`
 
-use super::print;
 use crate::{
     args::{Cli, Command, servers::EngineCommand},
     config_file::{ConfigFile, UnknownKeys},
     outbound,
+    output::print,
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use carom_engine::Certificate;

@@ -8,6 +8,7 @@ use crate::{
     },
     config_file::ConfigFile,
     credentials,
+    output::print,
 };
 use anyhow::{Result, anyhow};
 use carom_control::{Archive, Config, Control, Edge, store::EventRetention};
@@ -113,12 +114,12 @@ pub fn migrate(Migrate { from, store, abandon, data }: Migrate, json: bool) -> R
     let from = Some(&*from).filter(|url| *url != SQLITE);
     if abandon {
         carom_control::abandon_move(&data, from)?;
-        return super::print(json, &serde_json::json!({"links": 0}), "the store can be used again");
+        return print(json, &serde_json::json!({"links": 0}), "the store can be used again");
     }
     let store = store.as_deref().filter(|url| *url != SQLITE);
     let links = carom_control::move_store(&data, from, store)?;
     let next = if store.is_some() { "the same --store" } else { "no --store" };
     let text =
         format!("moved {}; start control with {next}", crate::progress::counted(links, "link"));
-    super::print(json, &serde_json::json!({"links": links}), text)
+    print(json, &serde_json::json!({"links": links}), text)
 }

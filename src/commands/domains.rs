@@ -1,9 +1,9 @@
 //! `carom domains`
 
-use super::{columns, members, print, text};
 use crate::{
     args::api::Domains,
     client::{Client, encode},
+    output::{columns, members, print, text},
 };
 use anyhow::Result;
 use serde_json::{Value, json};

@@ -1,10 +1,10 @@
 //! `carom export`, `carom backup` and its inverse, `carom restore`
 
-use super::{print, text};
 use crate::{
     archive::Archive,
     args::api::{Backup, Export, Restore},
     client::{self, Client, with_query},
+    output::{print, text},
     progress::counted,
     terminal,
 };

@@ -1,7 +1,9 @@
 //! `carom engines`
 
-use super::{columns, print};
-use crate::client::Client;
+use crate::{
+    client::Client,
+    output::{columns, print},
+};
 use anyhow::Result;
 use serde_json::{Value, json};
 

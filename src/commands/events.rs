@@ -1,9 +1,9 @@
 //! `carom events`
 
-use super::{columns, print, text};
 use crate::{
     args::customers::Events,
     client::{Client, with_query},
+    output::{columns, print, text},
     terminal,
 };
 use anyhow::{Context, Result};

@@ -1,9 +1,9 @@
 //! `carom explain`
 
-use super::print;
 use crate::{
     args::api::Explain,
     client::Client,
+    output::{print, text},
     progress::{self, Progress},
     terminal,
 };
@@ -124,15 +124,14 @@ fn describe(matched: &Match, origins: &mut Origins) -> Result<Value> {
 }
 
 fn as_text(document: &Value) -> String {
-    let answer = |it: &Value| {
-        format!("{} {}", it["status"], super::text(&it["location"])).trim_end().to_owned()
-    };
+    let answer =
+        |it: &Value| format!("{} {}", it["status"], text(&it["location"])).trim_end().to_owned();
     let link = |it: &Value| {
         let noun = match it["kind"].as_str() {
             Some("link") => "the link",
             _ => "the rule",
         };
-        let mut words = format!("{noun} {}", super::text(&it["source"]));
+        let mut words = format!("{noun} {}", text(&it["source"]));
         for name in ["route", "variant"] {
             words.extend(
                 it[name].as_str().map(|label| format!(", {name} {}", terminal::value(label))),

@@ -1,9 +1,10 @@
 //! `carom import`
 
-use super::{changes, print, text};
+use super::changes;
 use crate::{
     args::api::Import,
     client::Client,
+    output::{print, text},
     progress::{self, Progress, counted},
 };
 use anyhow::{Context, Result, ensure};

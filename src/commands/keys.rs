@@ -1,12 +1,13 @@
 //! `carom keys` and `carom people`
 
-use super::{columns, links::expiry, print, text};
+use super::links::expiry;
 use crate::{
     args::{
         api::{KeyBounds, Keys},
         customers::People,
     },
     client::{Client, encode},
+    output::{columns, print, text},
 };
 use anyhow::Result;
 use serde_json::{Value, json};

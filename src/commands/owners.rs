@@ -1,9 +1,9 @@
 //! `carom owners`
 
-use super::{columns, members, print, print_page};
 use crate::{
     args::customers::{Owners, Quota, Quotas},
     client::{Client, encode, with_query},
+    output::{columns, members, print, print_page},
     progress::counted,
 };
 use anyhow::{Result, bail};

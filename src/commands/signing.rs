@@ -1,16 +1,13 @@
 //! `carom sign` and `carom signing-keys`
 
-use super::{
-    columns,
-    links::{Found, expiry},
-    print, text,
-};
+use super::links::{Found, expiry};
 use crate::{
     args::{
         api::WhichLink,
         signing::{Sign, SigningKeys},
     },
     client::Client,
+    output::{columns, print, text},
 };
 use anyhow::Result;
 use serde_json::json;

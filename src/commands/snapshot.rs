@@ -1,9 +1,9 @@
 //! `carom snapshot build|inspect|verify|get|load`
 
-use super::print;
 use crate::{
     args::{self, files::LinkFiles, visitor::Visitor},
     credentials,
+    output::print,
     progress::{self, Progress, counted},
 };
 use anyhow::{Context, Result, bail};

@@ -1,9 +1,10 @@
 //! `carom stats`, `carom cdn-logs` and `carom data`
 
-use super::{columns, links::Found, print, text};
+use super::links::Found;
 use crate::{
     args::api::{Data, Stats, Subject, WhichLink},
     client::{self, Client, with_query},
+    output::{columns, print, text},
     progress::counted,
     terminal,
 };
@@ -128,7 +129,7 @@ pub fn data(client: &Client, command: Data, json: bool) -> Result<()> {
         Data::Erase(subject) => {
             let done = client::json(client.send("DELETE", &path(subject)?, ())?)?;
             for region in done["regions"].as_array().into_iter().flatten() {
-                say!("the region {} has confirmed it", super::text(region));
+                say!("the region {} has confirmed it", text(region));
             }
             print(
                 json,

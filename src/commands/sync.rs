@@ -1,9 +1,10 @@
 //! `carom sync`
 
-use super::{changes, columns, print, text};
+use super::changes;
 use crate::{
     args::api::Sync,
     client::{Client, with_query},
+    output::{columns, print, text},
     progress::{self, Progress, counted},
 };
 use anyhow::{Context, Result, bail};

@@ -1,9 +1,10 @@
 //! `carom tags`
 
-use super::{columns, links::many, print};
+use super::links::many;
 use crate::{
     args::listing::{Retagging, Tags},
     client::{self, Client, encode, with_query},
+    output::{columns, print},
 };
 use anyhow::Result;
 use serde_json::json;

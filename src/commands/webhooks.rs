@@ -1,9 +1,9 @@
 //! `carom webhooks`
 
-use super::{columns, members, print, text};
 use crate::{
     args::customers::{WebhookSettings, Webhooks},
     client::{Client, encode},
+    output::{columns, members, print, text},
 };
 use anyhow::Result;
 use serde_json::json;

@@ -1,6 +1,6 @@
 //! `carom check --flatten`
 
-use crate::{commands::print, progress::counted, terminal};
+use crate::{output::print, progress::counted, terminal};
 use anyhow::{Context, Result, bail, ensure};
 use carom_loader::{
     Checker, Problem, Staged,

@@ -3,9 +3,9 @@
 mod flatten;
 mod replay;
 
-use super::print;
 use crate::{
     args::files::Check,
+    output::print,
     progress::{self, counted},
     terminal,
 };

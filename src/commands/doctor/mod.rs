@@ -3,8 +3,10 @@
 mod machine;
 mod servers;
 
-use super::{columns, print};
-use crate::args::{api::Connection, servers::Doctor};
+use crate::{
+    args::{api::Connection, servers::Doctor},
+    output::{columns, print},
+};
 use anyhow::Result;
 use serde_json::{Value, json};
 use url::Url;

@@ -1,6 +1,6 @@
 //! Links as people read them.
 
-use crate::commands::{columns, text};
+use crate::output::{columns, text};
 use serde_json::Value;
 
 /// One member a line, without those that are not set.

@@ -3,7 +3,8 @@
 use crate::{
     args::listing::Selection,
     client::Client,
-    commands::{changes, print, text},
+    commands::changes,
+    output::{print, text},
     progress::counted,
 };
 use anyhow::{Result, ensure};

@@ -6,10 +6,10 @@ mod members;
 
 pub use members::expiry;
 
-use super::{columns, print, print_page, text};
 use crate::{
     args::api::{Links, Shorten, WhichLink},
     client::{Client, encode, with_query},
+    output::{columns, print, print_page, text},
 };
 use anyhow::Result;
 use carom_loader::{Match, source::Source};
