@@ -5,6 +5,7 @@ mod cgroup;
 mod chain;
 mod chromium;
 mod control;
+mod deployment;
 mod floor;
 mod following;
 mod lab;

@@ -1,8 +1,9 @@
 //! How fast control counts clicks, and how fast it reports.
 
-use super::writes::{Deployment, timed_ms};
+use super::writes::timed_ms;
 use crate::{
     control::{KEY, get, metric, total_clicks},
+    deployment::Deployment,
     lab::Lab,
     results::Results,
 };

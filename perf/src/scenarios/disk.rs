@@ -1,9 +1,9 @@
 //! A table eight times the memory that the engine is allowed.
 
-use super::writes::Deployment;
 use crate::{
     cgroup::Cgroup,
     control::{KEY, metric},
+    deployment::Deployment,
     lab::{HOST, Lab},
     peers::{self, Server},
     process::free_address,

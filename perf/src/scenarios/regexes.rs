@@ -1,8 +1,8 @@
 //! 20,000 regex rules: what a request costs beside nginx, and how soon another rule is served.
 
-use super::writes::Deployment;
 use crate::{
     control::{self, KEY},
+    deployment::Deployment,
     lab::{HOST, Lab},
     peers::{self, Server},
     results::{Results, Spread, Target},

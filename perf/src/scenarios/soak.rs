@@ -1,8 +1,8 @@
 //! Steady creates, swapped tables and broken connections, until memory has levelled off.
 
-use super::writes::Deployment;
 use crate::{
     control::KEY,
+    deployment::Deployment,
     lab::Lab,
     peers::Server,
     process::{Process, free_address},

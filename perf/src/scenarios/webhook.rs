@@ -1,9 +1,9 @@
 //! 10,000 clicks a second on their way to a webhook, while control is killed and the receiver is down.
 
-use super::writes::Deployment;
 use crate::{
     api::Api,
     control,
+    deployment::Deployment,
     lab::{self, Lab},
     process::Process,
     results::{Results, Spread},

@@ -9,9 +9,9 @@ mod uploads;
 pub use cases::CASES;
 
 use crate::{
+    deployment::Deployment,
     lab::{self, Lab},
     results::{Results, Spread, Target},
-    scenarios::writes::Deployment,
 };
 use anyhow::{Context, Result, ensure};
 use bystander::Waits;

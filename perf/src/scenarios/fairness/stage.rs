@@ -3,8 +3,8 @@
 use super::bystander::Bystander;
 use crate::{
     api::{self, Api},
+    deployment::Deployment,
     lab::Lab,
-    scenarios::writes::Deployment,
     store::Store,
 };
 use anyhow::{Result, ensure};

@@ -1,0 +1,76 @@
+//! A control with links, and an engine that follows it.
+
+use crate::{
+    control::{self, KEY},
+    lab::Lab,
+    peers::Server,
+    process::{Process, free_address},
+    rounds,
+    store::Store,
+};
+use anyhow::Result;
+use carom_load::{Pace, Report, Writes};
+use std::net::SocketAddr;
+
+pub struct Deployment {
+    pub engine: Server,
+    pub admin: SocketAddr,
+    pub control: Process,
+    pub api: String,
+    /// Last, so that it outlives control.
+    store: Store,
+}
+
+impl Deployment {
+    /// Also gives the links a second that `carom import` took.
+    pub fn start(lab: &Lab, name: &str, links: u64, engine_flags: &[&str]) -> Result<(Self, f64)> {
+        Self::start_on(lab, Store::default(), name, links, engine_flags)
+    }
+
+    pub fn start_on(
+        lab: &Lab,
+        store: Store,
+        name: &str,
+        links: u64,
+        engine_flags: &[&str],
+    ) -> Result<(Self, f64)> {
+        let (api, listen, admin) = (free_address()?, free_address()?, free_address()?);
+        let (control, api) =
+            (control::start(lab, &lab.carom, name, api, &store.flags())?, format!("http://{api}"));
+        let mut command = lab.on(&[lab.server_cpu], &lab.carom);
+        command.env("CAROM_API_KEY", KEY).args([
+            "engine",
+            "--control",
+            &api,
+            "--listen",
+            &listen.to_string(),
+            "--admin",
+            &admin.to_string(),
+        ]);
+        let engine = Server::start(
+            lab,
+            name,
+            command.args(engine_flags).arg("--data").arg(lab.path(name)),
+            listen,
+            lab.links(links),
+        )?;
+        control::await_ready(admin)?;
+        let took = control::import(lab, &lab.carom, control.address, links)?;
+        Ok((Self { engine, admin, control, api, store }, links as f64 / took.as_secs_f64()))
+    }
+
+    /// Ends control and the engine.
+    pub fn into_store(self) -> Store {
+        self.store
+    }
+
+    pub fn write<T>(
+        &self,
+        clients: usize,
+        pace: Pace<'_>,
+        work: impl FnOnce() -> T,
+    ) -> Result<(T, Report)> {
+        let (result, report) = Writes { api: &self.api, key: KEY, clients, pace }.during(work);
+        Ok((result, rounds::sound(report)?))
+    }
+}
