@@ -12,11 +12,13 @@ impl Expected {
     /// Bad rows are left out, as `--skip-bad` leaves them out of a table. So are the links that
     /// are guarded, or do not answer all visitors alike.
     pub fn read(files: &LinkFiles) -> Result<Self> {
-        let (inputs, scratch) = (files.inputs(), std::env::temp_dir());
+        let inputs = files.inputs();
+        let scratch = std::env::temp_dir();
         let mut staged = Progress::during(&inputs, true, |progress| {
             carom_loader::stage(&inputs, &scratch, &files.options(), true, progress)
         })?;
-        let (mut checker, mut probes) = (Checker::new(&staged, Now::read().unix_ms), Vec::new());
+        let mut checker = Checker::new(&staged, Now::read().unix_ms);
+        let mut probes = Vec::new();
         while let Some(more) = checker.next_probes(&mut staged)? {
             probes.extend(more.into_iter().filter(|probe| probe.can_be_sent));
         }

@@ -56,7 +56,8 @@ impl Client {
 
     /// Gives the number of bytes that were whole answers.
     fn check(&mut self, input: &[u8], links: &dyn Links, report: &mut Report) -> io::Result<usize> {
-        let (now, mut used) = (Instant::now(), 0);
+        let now = Instant::now();
+        let mut used = 0;
         while let Some(answer) = Answer::parse(&input[used..])? {
             let (link, due) =
                 self.asked.pop_front().ok_or_else(|| io::Error::other("an answer came unasked"))?;

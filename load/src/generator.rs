@@ -134,13 +134,16 @@ impl Generator {
 
     /// Sends for `duration`, then waits for what is outstanding.
     pub fn run(&mut self, duration: Duration) -> io::Result<Report> {
-        let (mut report, mut events, mut buffer) =
-            (Report::default(), Events::with_capacity(64), vec![0; 64 << 10]);
+        let mut report = Report::default();
+        let mut events = Events::with_capacity(64);
+        let mut buffer = vec![0; 64 << 10];
         let depth = if let Mode::Pipelined(depth) = self.plan.mode { depth } else { 1 };
         let start = Instant::now();
-        let (mut now, mut sends) = (start, 0u64);
+        let mut now = start;
+        let mut sends = 0u64;
         loop {
-            let (sends_before, mut more) = (sends, true);
+            let sends_before = sends;
+            let mut more = true;
             // Bounded, since a client that fails at once is free again at once.
             for _ in 0..=self.free.len() {
                 let due = self.plan.rate.map_or(now, |rate| {

@@ -26,7 +26,9 @@ pub(crate) struct Picker {
 
 impl Picker {
     pub fn new(keys: Keys, links: u64, seed: u64) -> Self {
-        let (mut head, mut total, mut head_area) = (Vec::new(), 0.0, 0.0);
+        let mut head = Vec::new();
+        let mut total = 0.0;
+        let mut head_area = 0.0;
         if let Keys::Zipf(skew) = keys {
             for rank in 1..=links.min(EXACT_RANKS) {
                 total += (rank as f64).powf(-skew);

@@ -25,7 +25,9 @@ pub struct Writes<'a> {
 impl Writes<'_> {
     /// Writes for as long as `work` runs.
     pub fn during<T>(&self, work: impl FnOnce() -> T) -> (T, Report) {
-        let (done, tickets, start) = (AtomicBool::new(false), AtomicU64::new(1), Instant::now());
+        let done = AtomicBool::new(false);
+        let tickets = AtomicU64::new(1);
+        let start = Instant::now();
         std::thread::scope(|scope| {
             let clients: Vec<_> = (0..self.clients)
                 .map(|_| scope.spawn(|| self.client(&done, &tickets, start)))
@@ -44,9 +46,10 @@ impl Writes<'_> {
     fn client(&self, done: &AtomicBool, tickets: &AtomicU64, start: Instant) -> Report {
         let config =
             ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
-        let (agent, mut report) = (config.build().new_agent(), Report::default());
-        let (url, authorization) =
-            (format!("{}/api/v1/links", self.api), format!("Bearer {}", self.key));
+        let agent = config.build().new_agent();
+        let mut report = Report::default();
+        let url = format!("{}/api/v1/links", self.api);
+        let authorization = format!("Bearer {}", self.key);
         loop {
             let ticket = tickets.fetch_add(1, Relaxed);
             while let Some(wait) = self.wait_for(ticket, start).filter(|_| !done.load(Relaxed)) {
@@ -55,11 +58,9 @@ impl Writes<'_> {
             if done.load(Relaxed) {
                 return report;
             }
-            let (sent, body) = (
-                Instant::now(),
-                format!(
-                    r#"{{"long_url":"https://example.org/written/under/load/{ticket}","tags":["bench"]}}"#
-                ),
+            let sent = Instant::now();
+            let body = format!(
+                r#"{{"long_url":"https://example.org/written/under/load/{ticket}","tags":["bench"]}}"#
             );
             let answer = agent
                 .post(&url)

@@ -34,9 +34,11 @@ impl Deployment {
         links: u64,
         engine_flags: &[&str],
     ) -> Result<(Self, f64)> {
-        let (api, listen, admin) = (free_address()?, free_address()?, free_address()?);
-        let (control, api) =
-            (control::start(lab, &lab.carom, name, api, &store.flags())?, format!("http://{api}"));
+        let api = free_address()?;
+        let listen = free_address()?;
+        let admin = free_address()?;
+        let control = control::start(lab, &lab.carom, name, api, &store.flags())?;
+        let api = format!("http://{api}");
         let mut command = lab.on(&[lab.server_cpu], &lab.carom);
         command.env("CAROM_API_KEY", KEY).args([
             "engine",

@@ -277,7 +277,8 @@ pub fn caddy(lab: &Lab, Chain { certificates, key }: &Chain, protocols: &str) ->
 
 /// It has no map, so it gives one fixed redirect.
 pub fn h2o(lab: &Lab) -> Result<Server> {
-    let (address, location) = (free_address()?, lab.mean_location());
+    let address = free_address()?;
+    let location = lab.mean_location();
     // h2o adds the request's path to its `url`, unless a header rule replaces the result.
     let config = format!(
         "num-threads: 1\nmax-connections: 4096\nhttp1-request-timeout: 600\nlisten: {{host: 127.0.0.1, port: {}}}\n\

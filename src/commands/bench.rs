@@ -22,7 +22,8 @@ pub fn run(args: &Bench, json: bool) -> Result<()> {
         .min_by_key(|address| address.is_ipv6())
         .context("the host has no address")?;
     std::net::TcpStream::connect(server).with_context(|| format!("cannot reach {}", args.url))?;
-    let (links, sent) = (Arc::new(Expected::read(&args.files)?), Arc::<AtomicU64>::default());
+    let links = Arc::new(Expected::read(&args.files)?);
+    let sent = Arc::<AtomicU64>::default();
     let load = |seed: u16| {
         let mut generator = Generator::new(
             server,

@@ -50,7 +50,8 @@ fn config(control: control::Control, process: &Process) -> Result<Config> {
     let first_key = credentials::api_key();
     // Whoever sets a key wants callers to present it.
     let local_key = first_key.is_none().then(credentials::new_token).transpose()?;
-    let (systems, archive) = (control.systems, process.archive()?);
+    let systems = control.systems;
+    let archive = process.archive()?;
     let every = Duration::from_secs(systems.archive_every_s.into());
     systems.check_regions(process.region.as_deref())?;
     Ok(Config {

@@ -110,7 +110,8 @@ pub fn backup(client: &Client, args: Backup, json: bool) -> Result<()> {
 
 pub fn restore(client: &Client, Restore { file }: Restore, json: bool) -> Result<()> {
     let backup = if file.starts_with("s3:") {
-        let (copy, ca_file) = (tempfile::tempfile()?, std::env::var_os(crate::outbound::CA_FILE));
+        let copy = tempfile::tempfile()?;
+        let ca_file = std::env::var_os(crate::outbound::CA_FILE);
         Archive::download(&file, ca_file.as_deref().map(Path::new), &copy).map(|()| copy)?
     } else {
         File::open(&file).with_context(|| format!("cannot read {}", file.display()))?

@@ -23,7 +23,8 @@ pub fn run(
             .or_else(|| credentials::for_control(url))
             .unwrap_or_default()
     };
-    let (tls, activated) = (&engine.tls, activated_sockets()?);
+    let tls = &engine.tls;
+    let activated = activated_sockets()?;
     let seed = process
         .archive()?
         .map(|archive| Arc::new(move || archive.get(carom_table::snapshot::ARCHIVED_NAME)) as Seed);
@@ -111,8 +112,8 @@ fn download(source: &mut Source, process: &Process) -> Result<Option<tempfile::N
 
 /// The socket with `FileDescriptorName=https` is for TLS.
 fn activated_sockets() -> Result<Vec<Listener>> {
-    let (mut passed, names) =
-        (listenfd::ListenFd::from_env(), std::env::var("LISTEN_FDNAMES").unwrap_or_default());
+    let mut passed = listenfd::ListenFd::from_env();
+    let names = std::env::var("LISTEN_FDNAMES").unwrap_or_default();
     let count = passed.len();
     let take = |at| {
         passed

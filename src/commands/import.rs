@@ -32,12 +32,14 @@ struct Totals {
 pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
     // Ahead of a long read, not after it.
     client.patiently("GET", "domains", b"")?;
-    let (inputs, lenient) = (args.files.inputs(), args.skip_bad || args.dry_run);
+    let inputs = args.files.inputs();
+    let lenient = args.skip_bad || args.dry_run;
     let (built, totals) = Progress::during(&inputs, args.skip_bad, |progress| {
         let options = Options { invent_codes: true, ..args.files.options() };
         let staged =
             carom_loader::stage(&inputs, &std::env::temp_dir(), &options, lenient, progress)?;
-        let (staged, totals) = (Mutex::new(staged), Mutex::default());
+        let staged = Mutex::new(staged);
+        let totals = Mutex::default();
         std::thread::scope(|scope| {
             let senders = [(); BATCHES_IN_FLIGHT]
                 .map(|()| scope.spawn(|| send(client, args, &inputs, &staged, &totals, progress)));

@@ -94,7 +94,8 @@ pub fn run(Cli { command, json }: Cli) -> Result<()> {
 fn manual() -> Result<()> {
     fn describe(command: &clap::Command, out: &mut Vec<u8>) -> Result<()> {
         for below in command.get_subcommands().filter(|below| below.get_name() != "help") {
-            let (page, mut text) = (clap_mangen::Man::new(below.clone()), Vec::new());
+            let page = clap_mangen::Man::new(below.clone());
+            let mut text = Vec::new();
             page.render_synopsis_section(&mut text)?;
             page.render_description_section(&mut text)?;
             page.render_options_section(&mut text)?;
@@ -108,7 +109,8 @@ fn manual() -> Result<()> {
         }
         Ok(())
     }
-    let (mut carom, mut out) = (Cli::command(), Vec::new());
+    let mut carom = Cli::command();
+    let mut out = Vec::new();
     carom.build();
     let page = clap_mangen::Man::new(carom.clone());
     page.render_title(&mut out)?;

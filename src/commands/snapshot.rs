@@ -53,7 +53,8 @@ fn build(
     skip_bad: bool,
     json: bool,
 ) -> Result<()> {
-    let (inputs, options) = (files.inputs(), files.options());
+    let inputs = files.inputs();
+    let options = files.options();
     let settings = settings.check(&Policy { relative: false, ..options.policy.clone() })?;
     if let Some(input) = inputs.iter().find(|input| input.is_at(output)) {
         bail!("{} is both an input and the output; choose another name for -o", input.name);

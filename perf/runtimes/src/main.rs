@@ -26,7 +26,8 @@ impl Connection {
 
     /// Puts the answers to `input` in `output`, and says whether the connection goes on.
     fn exchange(&self, input: &[u8], output: &mut Vec<u8>) -> bool {
-        let (mut server, mut goes_on) = (self.server.borrow_mut(), !input.is_empty());
+        let mut server = self.server.borrow_mut();
+        let mut goes_on = !input.is_empty();
         server.set_time(Now::read());
         server.receive(self.id, input);
         server.answer();
@@ -56,8 +57,10 @@ async fn on_monoio(address: &str, server: Rc<RefCell<Server<Mapping>>>) -> io::R
         let connection = Connection::open(&server);
         monoio::spawn(async move {
             stream.set_nodelay(true)?;
-            let (mut input, mut output, mut goes_on, mut result) =
-                (Vec::with_capacity(BUFFER_BYTES), Vec::new(), true, Ok(0));
+            let mut input = Vec::with_capacity(BUFFER_BYTES);
+            let mut output = Vec::new();
+            let mut goes_on = true;
+            let mut result = Ok(0);
             while goes_on && result.is_ok() {
                 (result, input) = stream.read(input).await;
                 goes_on = connection.exchange(&input[..result?], &mut output);
@@ -76,7 +79,9 @@ async fn on_glommio(address: &str, server: Rc<RefCell<Server<Mapping>>>) -> io::
         let connection = Connection::open(&server);
         let task = glommio::spawn_local(async move {
             stream.set_nodelay(true)?;
-            let (mut input, mut output, mut goes_on) = (vec![0; BUFFER_BYTES], Vec::new(), true);
+            let mut input = vec![0; BUFFER_BYTES];
+            let mut output = Vec::new();
+            let mut goes_on = true;
             while goes_on {
                 let bytes = stream.read(&mut input).await?;
                 goes_on = connection.exchange(&input[..bytes], &mut output);

@@ -19,7 +19,9 @@ fn spin(table: &Table<Mapping>, batches: &[Vec<u8>], cpu: usize, round: Duration
     only.set(cpu);
     sched_setaffinity(None, &only).expect("an allowed CPU");
     let mut server = Server::new(table.clone(), Limits::default());
-    let (id, start, mut answered) = (server.open().expect("room for one"), Instant::now(), 0);
+    let id = server.open().expect("room for one");
+    let start = Instant::now();
+    let mut answered = 0;
     // Each CPU starts elsewhere, so that one does not fetch the other's records for it.
     for batch in batches
         .iter()

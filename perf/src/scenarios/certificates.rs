@@ -74,8 +74,8 @@ fn add(api: &Api, domain: &str, is_owned: bool) -> Result<()> {
 
 pub fn of_many_customers(lab: &Lab, results: &mut Results) -> Result<()> {
     let (count, additions) = if lab.quick { (20, 1) } else { (10_000, 9) };
-    let (customers, newcomers) =
-        (Customers::named("customer", count), Customers::named("new", additions));
+    let customers = Customers::named("customer", count);
+    let newcomers = Customers::named("new", additions);
     let plain = free_address()?;
     let pebble = Pebble::start(lab, &newcomers.0, plain.port())?;
     let chain = Chain::issue(lab, KeyKind::EcdsaP256)?;

@@ -29,7 +29,8 @@ fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Resu
     })?;
     generator.sleeps = true;
     let mut run = |duration| {
-        let (before, report) = (deployment.control.cpu("")?, generator.run(duration)?);
+        let before = deployment.control.cpu("")?;
+        let report = generator.run(duration)?;
         let ended = Instant::now();
         std::thread::sleep(Duration::from_millis(700));
         while metric(deployment.admin, "carom_click_spool_bytes")? > 0.0 {
@@ -56,10 +57,12 @@ fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Resu
 }
 
 fn one_busy_link(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Result<()> {
-    let (link, now_ms, mut random) =
-        (lab.links / 10 - 1, carom_engine::Now::read().unix_ms, fastrand::Rng::with_seed(1));
-    let (batches, per_batch, before) =
-        (200, lab.links / 100, total_clicks(deployment.control.address, link)?);
+    let link = lab.links / 10 - 1;
+    let now_ms = carom_engine::Now::read().unix_ms;
+    let mut random = fastrand::Rng::with_seed(1);
+    let batches = 200;
+    let per_batch = lab.links / 100;
+    let before = total_clicks(deployment.control.address, link)?;
     let texts: Vec<_> =
         [AGENT.to_owned()].into_iter().chain((0..40).map(|at| format!("value{at}"))).collect();
     for number in 1..=batches {
@@ -69,8 +72,8 @@ fn one_busy_link(lab: &Lab, deployment: &Deployment, results: &mut Results) -> R
             visitor: random.u32(..),
             texts: [0, random.u32(1..40), random.u32(1..40), 1],
         };
-        let (keys, clicks) =
-            (vec![Synthetic::code(link).into()], (0..per_batch).map(click).collect());
+        let keys = vec![Synthetic::code(link).into()];
+        let clicks = (0..per_batch).map(click).collect();
         let batch = Batch {
             shipper: 1,
             number,

@@ -23,8 +23,10 @@ pub fn idle_and_greedy(lab: &Lab, results: &mut Results) -> Result<()> {
 }
 
 fn idle(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {
-    let (count, process) = (if lab.quick { 500 } else { 15_000 }, &carom.process);
-    let (before, mut request) = (process.own_memory_bytes()?, Vec::new());
+    let count = if lab.quick { 500 } else { 15_000 };
+    let process = &carom.process;
+    let before = process.own_memory_bytes()?;
+    let mut request = Vec::new();
     carom.generator(Plan { browser_headers: true, ..Plan::default() })?.next_request(&mut request);
     let mut held = Vec::new();
     for _ in 0..count {
@@ -51,14 +53,15 @@ fn idle(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {
 fn greedy(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {
     let mut modest =
         carom.generator(Plan { connections: 8, rate: Some(2000.0), ..Plan::default() })?;
-    let (mut source, mut requests) =
-        (carom.generator(Plan { mode: Mode::Pipelined(16), ..Plan::default() })?, Vec::new());
+    let mut source = carom.generator(Plan { mode: Mode::Pipelined(16), ..Plan::default() })?;
+    let mut requests = Vec::new();
     (0..4096).for_each(|_| _ = source.next_request(&mut requests));
     let stream = TcpStream::connect(carom.process.address)?;
     let (reports, read_bytes) = std::thread::scope(|scope| {
         scope.spawn(|| while (&stream).write_all(&requests).is_ok() {});
         let reader = scope.spawn(|| {
-            let (mut buffer, mut total) = (vec![0; 1 << 20], 0);
+            let mut buffer = vec![0; 1 << 20];
+            let mut total = 0;
             while let Ok(bytes @ 1..) = (&stream).read(&mut buffer) {
                 total += bytes;
             }

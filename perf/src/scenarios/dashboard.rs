@@ -62,7 +62,8 @@ fn click(lab: &Lab, admin: &Api) -> Result<()> {
     texts.extend((0..REFERRERS).map(|number| format!("site-{number}.example")));
     texts.extend((0..CITIES).map(|number| format!("City {number}")));
     let batches = (lab.links * CLICKS_PER_LINK).div_ceil(BATCH_CLICKS);
-    let (first_ms, batch_ms) = (api::now_ms() - DAYS * DAY_MS, DAYS * DAY_MS / batches);
+    let first_ms = api::now_ms() - DAYS * DAY_MS;
+    let batch_ms = DAYS * DAY_MS / batches;
     for number in 0..batches {
         let mut places = HashMap::<u64, u32>::new();
         let mut keys = Vec::new();
@@ -103,7 +104,8 @@ fn click(lab: &Lab, admin: &Api) -> Result<()> {
 
 /// Each with what it is, and a text that it has to show.
 fn pages(lab: &Lab) -> Vec<(&'static str, String, &'static str)> {
-    let (top, rare) = (api::code(0), api::code(lab.links / 3));
+    let top = api::code(0);
+    let rare = api::code(lab.links / 3);
     let fixed = [
         ("The list", "", "The first 50"),
         ("A search for a rare word", "?q=%C3%B6sterreich", RARE_TITLE),
@@ -157,10 +159,13 @@ fn pages(lab: &Lab) -> Vec<(&'static str, String, &'static str)> {
 /// The seconds and the seconds of CPU that each of some imports takes. With `is_indexed`, that
 /// includes the search which then waits for the index.
 fn time_imports(lab: &Lab, control: &Process, first: u64, is_indexed: bool) -> Result<[Spread; 2]> {
-    let (admin, rows) = (Api::admin(control.address), lab.links / 20);
-    let (mut walls, mut cpus) = (Vec::new(), Vec::new());
+    let admin = Api::admin(control.address);
+    let rows = lab.links / 20;
+    let mut walls = Vec::new();
+    let mut cpus = Vec::new();
     for start in (0..IMPORTS).map(|turn| first + turn * rows) {
-        let (began, cpu) = (Instant::now(), control.cpu("")?);
+        let began = Instant::now();
+        let cpu = control.cpu("")?;
         import(lab, &admin, start..start + rows)?;
         if is_indexed {
             admin.text("GET links?q=zyzzyva", ())?;

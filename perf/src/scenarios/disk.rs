@@ -17,14 +17,15 @@ use std::{sync::Arc, time::Instant};
 const MIB: u64 = 1 << 20;
 
 pub fn beyond_memory(lab: &Lab, results: &mut Results) -> Result<()> {
-    let (links, (listen, admin)) = (lab.links * 10, (free_address()?, free_address()?));
+    let links = lab.links * 10;
+    let listen = free_address()?;
+    let admin = free_address()?;
     let snapshot = lab.snapshot(links)?;
-    let (table_mib, in_memory) = (
-        snapshot.metadata()?.len() / MIB,
-        peers::carom(lab, "in memory", &lab.carom, lab.links, &[])?,
-    );
+    let table_mib = snapshot.metadata()?.len() / MIB;
+    let in_memory = peers::carom(lab, "in memory", &lab.carom, lab.links, &[])?;
     let allowed_mib = (table_mib / 8).max(128);
-    let (cgroup, memory_mib) = (Cgroup::memory(allowed_mib * MIB)?, allowed_mib * 3 / 4);
+    let cgroup = Cgroup::memory(allowed_mib * MIB)?;
+    let memory_mib = allowed_mib * 3 / 4;
     let mut command = lab.on(&[lab.server_cpu], "sh");
     command
         .env("CAROM_API_KEY", KEY)
@@ -52,10 +53,9 @@ pub fn beyond_memory(lab: &Lab, results: &mut Results) -> Result<()> {
         ("Uniform keys", uniform, 50),
         ("Zipf 0.95, from a cold start", Plan::default(), 250),
     ] {
-        let (before, report) = (
-            metric(admin, "carom_disk_reads_total")?,
-            sound(on_disk.generator(plan)?.run(lab.round * if lab.quick { 2 } else { rounds })?)?,
-        );
+        let before = metric(admin, "carom_disk_reads_total")?;
+        let report =
+            sound(on_disk.generator(plan)?.run(lab.round * if lab.quick { 2 } else { rounds })?)?;
         let reads = (metric(admin, "carom_disk_reads_total")? - before) / report.right as f64;
         results.figure(
             title,

@@ -40,19 +40,15 @@ pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
         [("MariaDB", &["--store", &format!("mysql://root@{address}/test")][..]), ("SQLite", &[])]
     {
         let address = free_address()?;
-        let (_control, api, span) = (
-            control::start(lab, &lab.carom, name, address, flags)?,
-            format!("http://{address}"),
-            || std::thread::sleep(lab.round * lab.rounds as u32),
-        );
+        let _control = control::start(lab, &lab.carom, name, address, flags)?;
+        let api = format!("http://{address}");
+        let span = || std::thread::sleep(lab.round * lab.rounds as u32);
         let write =
             |clients, pace| sound(Writes { api: &api, key: KEY, clients, pace }.during(span).1);
-        let (start, done) = (
-            Snapshot::open(fetch(&agent(), &format!("{api}/api/v1/snapshot"))?)?
-                .position()
-                .to_owned(),
-            AtomicBool::new(false),
-        );
+        let start = Snapshot::open(fetch(&agent(), &format!("{api}/api/v1/snapshot"))?)?
+            .position()
+            .to_owned();
+        let done = AtomicBool::new(false);
         let (paced, lags) = std::thread::scope(|scope| {
             let (api, start, done) = (&api, &start, &done);
             let followers: Vec<_> = (0..FOLLOWERS)
@@ -93,7 +89,9 @@ pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
 /// Polls and checks frames as an engine does, and holds no table. Each lag is counted from the
 /// commit before those that have just come, so it is no less than that of the oldest of them.
 fn follow(api: &str, number: usize, start: String, done: &AtomicBool) -> Result<Vec<u64>> {
-    let (agent, mut position, mut lags) = (agent(), start.clone(), Vec::new());
+    let agent = agent();
+    let mut position = start.clone();
+    let mut lags = Vec::new();
     while !done.load(Relaxed) {
         let (changes, outcome) = Changes::read(
             fetch(

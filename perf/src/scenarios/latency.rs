@@ -40,8 +40,8 @@ pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
             let line = |series: &rounds::Series| {
                 (series.name.clone(), PERCENTILES.map(|at| series.total.latency_us(at)).into())
             };
-            let (xs, lines) =
-                (PERCENTILES.map(|at| at.to_string()).into(), all.iter().map(line).collect());
+            let xs = PERCENTILES.map(|at| at.to_string()).into();
+            let lines = all.iter().map(line).collect();
             results.plot(Plot {
                 file: "percentiles.svg",
                 title,
@@ -52,10 +52,8 @@ pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
             });
         }
     }
-    let (title, xs) = (
-        "p99 against offered load".into(),
-        SHARES.map(|share| format!("{:.0}", share * top_rate)).into(),
-    );
+    let title = "p99 against offered load".into();
+    let xs = SHARES.map(|share| format!("{:.0}", share * top_rate)).into();
     results.plot(Plot {
         file: "load.svg",
         title,

@@ -46,7 +46,8 @@ pub fn slow_clients_and_twice_the_rate(lab: &Lab, results: &mut Results) -> Resu
 }
 
 fn among_slow_clients(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {
-    let (half, process) = (if lab.quick { 250 } else { 5000 }, &carom.process);
+    let half = if lab.quick { 250 } else { 5000 };
+    let process = &carom.process;
     let mut normal =
         carom.generator(Plan { connections: 8, rate: Some(5000.0), ..Plan::default() })?;
     let connect = |start: &[u8]| {

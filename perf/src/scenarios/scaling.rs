@@ -39,7 +39,8 @@ pub fn threads_and_processes(lab: &Lab, results: &mut Results) -> Result<()> {
         spin(&[lab.client_cpu])?,
     ];
     round(&mut spinners)?;
-    let (mut threads, mut processes) = (Vec::new(), Vec::new());
+    let mut threads = Vec::new();
+    let mut processes = Vec::new();
     for _ in 0..lab.rounds {
         threads.push(round(&mut spinners[..1])?);
         processes.push(round(&mut spinners[1..])?);

@@ -37,10 +37,8 @@ pub fn by_table_size(lab: &Lab, results: &mut Results) -> Result<()> {
             rows[..sizes.len()].iter().map(|row| row.cpu_us.median).collect(),
         ));
     }
-    let (title, xs) = (
-        "Server CPU per request against table size".into(),
-        sizes.map(|links| links.to_string()).into(),
-    );
+    let title = "Server CPU per request against table size".into();
+    let xs = sizes.map(|links| links.to_string()).into();
     results.plot(Plot { file: "sizes.svg", title, x_label: "links", y_label: "µs", xs, lines });
     Ok(())
 }

@@ -88,8 +88,9 @@ pub fn until_memory_levels_off(lab: &Lab, results: &mut Results) -> Result<()> {
     let one_minute = if lab.quick { Duration::from_millis(100) } else { Duration::from_secs(60) };
     let stored = if lab.quick { links } else { STORED_LINKS };
     let (deployment, _) = Deployment::start_on(lab, Store::chosen(lab)?, "soak", stored, &[])?;
-    let (listen, admin, snapshot) =
-        (free_address()?, free_address()?.to_string(), lab.snapshot(links)?);
+    let listen = free_address()?;
+    let admin = free_address()?.to_string();
+    let snapshot = lab.snapshot(links)?;
     let mut command = lab.on(&[lab.server_cpu], &lab.carom);
     command.env("CAROM_API_KEY", KEY).args([
         "engine",

@@ -29,8 +29,8 @@ pub fn beside_nginx(lab: &Lab, results: &mut Results) -> Result<()> {
 
 /// Through h2load, which checks the status and not the `Location`.
 fn h2(lab: &Lab, servers: &[Server; 2], streams: usize, results: &mut Results) -> Result<()> {
-    let (requests, mut targets) =
-        (if lab.quick { 1000 } else { 20_000 * streams.isqrt() }, Vec::new());
+    let requests = if lab.quick { 1000 } else { 20_000 * streams.isqrt() };
+    let mut targets = Vec::new();
     for link in 0..1000 {
         servers[0].links.write_target(link, &mut targets);
         targets.push(b'\n');
@@ -38,7 +38,8 @@ fn h2(lab: &Lab, servers: &[Server; 2], streams: usize, results: &mut Results) -
     std::fs::write(lab.path("targets"), targets)?;
     let mut cpu_us = [Vec::new(), Vec::new()];
     for at in (0..lab.rounds.div_ceil(3) * 2).map(|turn| turn % 2) {
-        let (process, mut h2load) = (&servers[at].process, Command::new("h2load"));
+        let process = &servers[at].process;
+        let mut h2load = Command::new("h2load");
         h2load
             .args(
                 format!("-c 16 -m {streams} -n {requests} -B https://{} -i", process.address)

@@ -108,7 +108,8 @@ fn creates(
         .take(size)
         .map(|url| serde_json::json!({"long_url": url}))
         .collect();
-    let (body, start) = (serde_json::json!({"links": links}).to_string(), Instant::now());
+    let body = serde_json::json!({"links": links}).to_string();
+    let start = Instant::now();
     for _ in 0..batches {
         let request =
             ureq::post(format!("{}/api/v1/bulk", deployment.api)).config().proxy(None).build();

@@ -47,7 +47,8 @@ impl Observer for Findings {
 }
 
 pub fn run(args: &Check, json: bool) -> Result<()> {
-    let (inputs, findings) = (args.files.inputs(), Findings::default());
+    let inputs = args.files.inputs();
+    let findings = Findings::default();
     let mut staged = carom_loader::stage(
         &inputs,
         &std::env::temp_dir(),
