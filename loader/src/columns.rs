@@ -1,6 +1,6 @@
 //! What a column or a JSON member means, by its name.
 
-use crate::row;
+use crate::values;
 use carom_link::{Refusal, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -321,7 +321,7 @@ impl Columns {
         &self,
         cell: impl Fn(usize) -> Option<&'a str>,
     ) -> Result<(), Refusal> {
-        let is_set = |at| cell(at).is_some_and(|text| row::says_yes(text.trim()));
+        let is_set = |at| cell(at).is_some_and(|text| values::says_yes(text.trim()));
         match self.unread_restrictions.iter().find(|(at, _)| is_set(*at)) {
             Some((_, refusal)) => Err(refusal.clone()),
             None => Ok(()),

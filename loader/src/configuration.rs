@@ -1,11 +1,6 @@
 //! Reading a server's configuration, whose files are held whole and may include others.
 
-use crate::{
-    input::{Input, Stream},
-    lines::Lines,
-    read::Sink,
-    ruleset::Place,
-};
+use crate::{input::Input, lines::Lines, place::Place, sink::Sink, stream::Stream};
 use carom_link::Refusal;
 use std::{
     fs,
@@ -134,7 +129,7 @@ fn expand(path: &Path) -> Option<Vec<PathBuf>> {
 }
 
 fn matches_wildcards(pattern: &str, name: &str) -> bool {
-    let expression = crate::ruleset::perl::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
+    let expression = crate::perl::escape(pattern).replace(r"\*", ".*").replace(r"\?", ".");
     carom_link::script::Pattern::new(&format!("^{expression}$"), false).is_ok_and(|pattern| {
         let mut steps_left = usize::MAX;
         pattern.matches(name.as_bytes(), &mut Default::default(), &mut steps_left) == Ok(true)

@@ -1,6 +1,6 @@
 //! Undoing gzip and zstd, without following an archive that expands without end.
 
-use crate::input::{Stream, peek};
+use crate::stream::{Stream, peek};
 use std::{
     io::{self, Read},
     sync::atomic::{AtomicU64, Ordering::Relaxed},

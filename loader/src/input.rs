@@ -1,8 +1,9 @@
 //! A file, standard input or an upload, as a stream of bytes in UTF-8 or a legacy encoding.
 
+use crate::stream::{Stream, peek};
 use std::{
     fs::File,
-    io::{self, Cursor, Read},
+    io::{self, Read},
     path::{Path, PathBuf},
     sync::{
         Mutex,
@@ -170,8 +171,6 @@ impl Input {
     }
 }
 
-pub type Stream<'a> = Box<dyn Read + 'a>;
-
 struct Counted<'a> {
     bytes: Stream<'a>,
     count: &'a AtomicU64,
@@ -183,13 +182,6 @@ impl Read for Counted<'_> {
         self.count.fetch_add(bytes as u64, Relaxed);
         Ok(bytes)
     }
-}
-
-/// The first bytes of a stream, and the stream whole again.
-pub(crate) fn peek(mut stream: Stream<'_>, bytes: u64) -> io::Result<(Vec<u8>, Stream<'_>)> {
-    let mut start = Vec::new();
-    stream.by_ref().take(bytes).read_to_end(&mut start)?;
-    Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
 }
 
 fn from_utf16(stream: Stream<'_>) -> io::Result<Stream<'_>> {

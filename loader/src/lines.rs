@@ -1,6 +1,6 @@
 //! Numbered lines of bounded length, from UTF-8 or Windows-1252 with any line ending.
 
-use crate::input::Stream;
+use crate::stream::Stream;
 use carom_link::Refusal;
 use std::io::{self, BufRead, BufReader, Read};
 

@@ -1,9 +1,6 @@
 //! Making pattern rules out of a row: from a pattern, a prefix, or a path and all below it.
 
-use crate::{
-    ruleset::{literal, perl},
-    source::Source,
-};
+use crate::{perl, source::Source, template::literal};
 use carom_link::{
     Draft, Key, Link, Refusal, Routes, Status,
     destination::Policy,

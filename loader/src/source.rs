@@ -76,6 +76,11 @@ pub(crate) fn after_web_scheme(text: &str) -> Option<&str> {
     split_scheme(text).filter(|(scheme, _)| is_web(scheme))?.1.strip_prefix("//")
 }
 
+/// Whether it is a path or a web URL.
+pub(crate) fn is_address(text: &str) -> bool {
+    text.starts_with('/') || after_web_scheme(text).is_some()
+}
+
 /// `http` or `https`, if the source starts with either.
 pub(crate) fn scheme_of(text: &str) -> Option<&'static str> {
     let scheme_bytes = text.len() - after_web_scheme(text)?.len();

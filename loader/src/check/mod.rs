@@ -1,12 +1,11 @@
 //! What a set of link files would answer, and what is wrong with that.
 
-pub(crate) mod example;
 mod flatten;
 mod hops;
 mod requests;
 mod walk;
 
-use crate::{Answer, Error, Input, Options, Origin, Staged, answer};
+use crate::{Answer, Error, Input, Options, Origin, Staged, answer, example};
 use carom_link::{Key, Link, Refusal, destination::Policy};
 use hops::{Network, Request};
 use requests::Asking;

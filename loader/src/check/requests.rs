@@ -3,7 +3,7 @@
 //! A misread rule still agrees with the example that is made from that misreading. So the examples
 //! are varied, to the edges of what the rule is thought to match and just beyond them.
 
-use super::example;
+use crate::example;
 use carom_link::{
     Link,
     script::{Step, Test},

@@ -1,24 +1,20 @@
 //! CSV and TSV, with a header or none.
 
 use super::{
-    Format, Sample,
+    Sample,
     cells::Cells,
     is_blank_or_comment,
     layout::{self, Layout},
 };
 use crate::{
-    Options,
+    Format, Options,
     columns::Tool,
     lines::{LINE_BYTES_MAX, Lines},
-    read::Sink,
-    source::after_web_scheme,
+    sink::Sink,
+    source::is_address,
 };
 use carom_link::Refusal;
 use std::io;
-
-pub fn is_address(cell: &str) -> bool {
-    cell.starts_with('/') || after_web_scheme(cell).is_some()
-}
 
 /// The candidate that sets off the most addresses and known column names; the first on a tie.
 pub fn delimiter(sample: &Sample<'_>, candidates: &[u8]) -> u8 {

@@ -1,9 +1,9 @@
 //! Telling a file's format by its content.
 
 use super::{
-    Format, Sample, apache, caddy, delimited, documentation, iis, json, netlify, nginx, words,
-    yourls_sql,
+    Sample, apache, caddy, delimited, documentation, iis, json, netlify, nginx, words, yourls_sql,
 };
+use crate::{Format, source::is_address};
 use std::io;
 
 impl Sample<'_> {
@@ -61,7 +61,7 @@ impl Sample<'_> {
             line.replace(' ', "").starts_with("[[redirects]]") || line.starts_with("redirects = [")
         };
         // A link's code may be any of Caddy's words.
-        let is_row = |line: &str| matches!(words::plain(line)[..], [code, to, ..] if code != "redir" && delimited::is_address(to) && !line.ends_with('{'));
+        let is_row = |line: &str| matches!(words::plain(line)[..], [code, to, ..] if code != "redir" && is_address(to) && !line.ends_with('{'));
         let has_block = self.any(|line| line.ends_with(" {")) && self.any(|line| line == "}");
         let is_table = delimited::has_header(self, delimited::delimiter(self, b"\t,;|"))
             || (!has_block
@@ -160,7 +160,7 @@ impl Sample<'_> {
             }
             _ => false,
         };
-        let is_all_paths = !self.any(|line| !delimited::is_address(line));
+        let is_all_paths = !self.any(|line| !is_address(line));
         let says_netlify = name.ends_with("_redirects")
             || self.any(only_netlify)
             || (is_all_paths && self.any(is_tabbed_rule));
@@ -169,7 +169,7 @@ impl Sample<'_> {
             let has_space = line.contains(' ')
                 && (!line.contains('\t') || line.split('\t').count() < words.len() && says_netlify);
             has_space
-                && words.iter().skip(1).any(|word| delimited::is_address(word))
+                && words.iter().skip(1).any(|word| is_address(word))
                 && !words[0].ends_with([',', ';'])
         };
         let spaced = !delimited::has_header(self, delimiter)
@@ -184,7 +184,7 @@ impl Sample<'_> {
             ref words => words.iter().skip(2).any(|word| netlify::is_status(word)),
         };
         // Tabs that line values up, or a comment after one, are a map's and never a table's.
-        let is_aligned = |line: &str| matches!(words::plain(line)[..], [_, to] if delimited::is_address(to) && (line.contains(&format!("\t\t{to}")) || line.contains(" # ")));
+        let is_aligned = |line: &str| matches!(words::plain(line)[..], [_, to] if is_address(to) && (line.contains(&format!("\t\t{to}")) || line.contains(" # ")));
         let spaced = spaced
             || (delimiter == b'\t'
                 && self.any(is_aligned)
@@ -209,10 +209,6 @@ impl Sample<'_> {
 /// Only a tab-separated file can hold a source with a space in it.
 fn has_spaced_source(line: &str) -> bool {
     line.split_once('\t').is_some_and(|(source, _)| {
-        source
-            .trim()
-            .split(' ')
-            .skip(1)
-            .any(|word| !word.is_empty() && !delimited::is_address(word))
+        source.trim().split(' ').skip(1).any(|word| !word.is_empty() && !is_address(word))
     })
 }

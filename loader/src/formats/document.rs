@@ -1,6 +1,6 @@
 //! A JSON file of rules, held whole, whose parts know their lines.
 
-use crate::{configuration::File, read::Sink, row, ruleset::Place};
+use crate::{configuration::File, place::Place, sink::Sink, values};
 use carom_link::{Refusal, quoted};
 use serde_json::{Value, value::RawValue};
 use std::{cell::Cell, collections::BTreeMap, io};
@@ -101,12 +101,12 @@ pub fn status(object: &Value, name: &str) -> Result<Option<u16>, Refusal> {
 
 /// A whole number, also as `9.0` or `"9"`, which converters write. `name` is its member's.
 pub fn count(value: &Value, name: &str) -> Result<Option<u64>, Refusal> {
-    spelled(value, row::count).map_err(|refusal| refusal.at(name))
+    spelled(value, values::count).map_err(|refusal| refusal.at(name))
 }
 
 /// True or false, also as `1` or `"true"`.
 pub fn flag(value: &Value, name: &str) -> Result<Option<bool>, Refusal> {
-    spelled(value, row::flag).map_err(|refusal| refusal.at(name))
+    spelled(value, values::flag).map_err(|refusal| refusal.at(name))
 }
 
 fn spelled<T>(value: &Value, read: fn(&str) -> Result<T, Refusal>) -> Result<Option<T>, Refusal> {

@@ -6,7 +6,7 @@ use super::{
     each_line,
     words::{self, Token},
 };
-use crate::{columns::Field, lines::Lines, read::Sink, row::Row};
+use crate::{columns::Field, lines::Lines, row::Row, sink::Sink};
 use carom_link::Refusal;
 use std::io;
 

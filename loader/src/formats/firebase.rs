@@ -2,13 +2,15 @@
 
 use super::document::{self, Node};
 use crate::{
-    read::Sink,
+    perl::{self, Regex, Unit},
+    place::Place,
     ruleset::{
-        self, Place, Rule, Ruleset, glob,
+        Rule, Ruleset, glob,
         path_to_regexp::{self, Source},
-        perl::{self, Regex, Unit},
-        unfit, variable,
+        unfit,
     },
+    sink::Sink,
+    template::{variable, with_query},
 };
 use carom_link::{
     Refusal,
@@ -61,7 +63,7 @@ fn rule(place: &Place, item: &Value) -> Result<Rule, Refusal> {
     let (written, regex, names) =
         match (item["source"].as_str().or(item["glob"].as_str()), item["regex"].as_str()) {
             (Some(source), None) if source.contains("/:") && source.contains('{') => {
-                return Err(crate::ruleset::unfit("its source has both names and braces"));
+                return Err(unfit("its source has both names and braces"));
             }
             (Some(source), None) if source.contains("/:") || source.starts_with(':') => {
                 // As in Firebase's own library, a source with names ignores case and a trailing slash.
@@ -99,7 +101,7 @@ fn rule(place: &Place, item: &Value) -> Result<Rule, Refusal> {
         Some(segment)
     });
     let code = document::status(item, "type")?.unwrap_or(301);
-    steps.push(Step::Redirect(code, ruleset::with_query(&location)));
+    steps.push(Step::Redirect(code, with_query(&location)));
     Ok(Rule::new(place, &format!("{written} → {destination}"), 0, steps).on(&regex, groups))
 }
 

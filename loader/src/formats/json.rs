@@ -1,11 +1,12 @@
 //! JSON Lines, and JSON documents that hold a list of links, such as Kutt's and Sink's exports.
 
-use super::{Format, shorteners, vercel};
+use super::{shorteners, vercel};
 use crate::{
+    Format,
     columns::{Columns, Tool},
     lines::Lines,
-    read::Sink,
     row::Row,
+    sink::Sink,
 };
 use carom_link::Refusal;
 use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
@@ -30,7 +31,7 @@ pub fn is_link_object(line: &str) -> bool {
 
 /// Whether the text is one object that is itself a link.
 fn has_own_address(text: &str) -> bool {
-    let is_address = |value: &Value| value.as_str().is_some_and(super::delimited::is_address);
+    let is_address = |value: &Value| value.as_str().is_some_and(crate::source::is_address);
     serde_json::from_str::<Map<String, Value>>(text).is_ok_and(|object| {
         object.iter().any(|(name, value)| crate::columns::is_known(name) && is_address(value))
     })

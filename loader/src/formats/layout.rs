@@ -1,12 +1,12 @@
 //! Which column of a delimited file holds what: by its header, or else by what its rows look like.
 
-use super::{Format, Sample, cells::Cells, delimited::is_address};
+use super::{Sample, cells::Cells};
 use crate::{
-    Options,
+    Format, Options,
     columns::{self, Columns, Field, Mapping, Tool},
-    row::{self, Row},
-    source::{after_web_scheme, starts_with_host},
-    spreadsheet,
+    row::Row,
+    source::{after_web_scheme, is_address, starts_with_host},
+    spreadsheet, values,
 };
 use carom_link::{Refusal, quoted};
 use std::io;
@@ -86,7 +86,7 @@ impl Layout {
                 let url_first = share(&|cells| {
                     after_web_scheme(&cell(cells, 0)).is_some()
                         && !is_address(&cell(cells, 1))
-                        && row::status(&cell(cells, 2)).is_err()
+                        && values::status(&cell(cells, 2)).is_err()
                 });
                 let fields = match asked {
                     Some(Format::Yourls) => YOURLS,
@@ -96,7 +96,7 @@ impl Layout {
                     }
                     Some(_)
                         if share(&|cells| {
-                            (3..7).any(|at| row::flag(&cell(cells, at)).is_ok())
+                            (3..7).any(|at| values::flag(&cell(cells, at)).is_ok())
                                 && cell(cells, 0).contains('.')
                         }) > 0.0 =>
                     {
@@ -128,7 +128,7 @@ impl Layout {
         // A column of this name may as well say what kind of page it is.
         let kind = names.iter().position(|name| columns::simplify(name) == "type");
         let is_status = |text: String| {
-            matches!(row::status(&text), Ok(Some(_)))
+            matches!(values::status(&text), Ok(Some(_)))
                 || text.parse().is_ok_and(|code: f64| (300.0..400.0).contains(&code))
         };
         if let Some(at) = kind.filter(|_| columns.of(Field::Status).is_none())

@@ -2,7 +2,7 @@
 
 use super::{regex, words};
 use crate::{
-    columns::Field, lines::Lines, patterns::Match, read::Sink, row::Row, source::starts_with_host,
+    columns::Field, lines::Lines, patterns::Match, row::Row, sink::Sink, source::starts_with_host,
 };
 use carom_link::Refusal;
 use std::io;

@@ -5,7 +5,7 @@
 //! leaves no row out, since it cannot be told to take all of that row's requests.
 
 use super::rule_index::{Found, RuleIndex, Scope};
-use crate::{Options, patterns, read::Sink, ruleset::taken_over, spool::SpooledList};
+use crate::{Options, patterns, ruleset::taken_over, sink::Sink, spool::SpooledList};
 use carom_link::{
     Expression, Key, Link, Refusal,
     expression::{Purpose, Scratch},

@@ -3,9 +3,9 @@
 
 use crate::{
     columns::Field,
-    read::Sink,
+    perl::{Regex, Unit},
     row::Row,
-    ruleset::perl::{Regex, Unit},
+    sink::Sink,
 };
 use carom_link::{Link, Refusal, pattern, quoted};
 

@@ -1,6 +1,6 @@
 //! carom's own snapshots, as a source of links.
 
-use crate::{read::Sink, source};
+use crate::{sink::Sink, source};
 use carom_link::{Destination, Draft, Key, Link, Refusal, Status, destination::Policy};
 use carom_table::{Record, Snapshot, extension::Extension};
 use std::io;

@@ -2,13 +2,15 @@
 
 use super::document::{self, Node};
 use crate::{
-    read::Sink,
+    perl::{self, Regex, Unit},
+    place::Place,
     ruleset::{
-        self, Place, Rule, Ruleset, literal,
+        self, Rule, Ruleset,
         path_to_regexp::{self, Source},
-        perl::{self, Regex, Unit},
-        unfit, variable,
+        unfit,
     },
+    sink::Sink,
+    template::{literal, variable, with_query},
 };
 use carom_link::{
     Refusal,
@@ -114,7 +116,7 @@ pub fn read(root: Node<'_>, dialect: Dialect, sink: &mut Sink<'_>) {
 
 /// One that a setting stands for.
 fn implied(place: &Place, setting: &str, expression: &str, ending: &str) -> Rule {
-    let step = Step::Redirect(308, ruleset::with_query(&format!("/${{1}}{ending}")));
+    let step = Step::Redirect(308, with_query(&format!("/${{1}}{ending}")));
     let groups = Groups::from([("1".into(), 1)]);
     Rule { groups, ..Rule::new(place, setting, 0, vec![step]).on_expression(expression).helper() }
 }
@@ -207,10 +209,10 @@ fn rule(
         // Nothing would be left of `/:rest*`.
         steps.push(Step::when(
             Test::equals(&location, ""),
-            vec![Step::Redirect(code, ruleset::with_query("/"))],
+            vec![Step::Redirect(code, with_query("/"))],
         ));
     }
-    steps.push(Step::Redirect(code, ruleset::with_query(&location)));
+    steps.push(Step::Redirect(code, with_query(&location)));
     Ok(Rule::new(place, &format!("{written} → {destination}"), 0, steps)
         .only_if(tests)
         .on(&regex, groups))

@@ -2,12 +2,11 @@
 
 use super::document::{self, Node};
 use crate::{
-    read::Sink,
-    ruleset::{
-        self, Place, Rule, Ruleset, literal,
-        perl::{self, Regex, Unit},
-        unfit, variable,
-    },
+    perl::{self, Regex, Unit},
+    place::Place,
+    ruleset::{self, Rule, Ruleset, unfit},
+    sink::Sink,
+    template::{literal, variable, with_query},
 };
 use carom_link::{
     Refusal,
@@ -190,7 +189,7 @@ fn action(item: &Value, target: &str, source: &Source) -> Result<Vec<Step>, Refu
             }
             Step::Redirect(
                 code.unwrap_or(301),
-                if source.passes_query { ruleset::with_query(&location) } else { location },
+                if source.passes_query { with_query(&location) } else { location },
             )
         }
         "error" => Step::Answer(code.unwrap_or(404)),

@@ -1,7 +1,7 @@
 //! A dump of YOURLS's database. Only the rows of its table of links are read, and as a stream, since
 //! one statement can hold a megabyte of them.
 
-use crate::{columns::Columns, input::Stream, lines::LINE_BYTES_MAX, read::Sink, row::Row};
+use crate::{columns::Columns, lines::LINE_BYTES_MAX, row::Row, sink::Sink, stream::Stream};
 use carom_link::Refusal;
 use std::{
     io::{self, BufReader, Bytes, Read},

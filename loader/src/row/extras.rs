@@ -1,7 +1,12 @@
 //! A row's routes, schedule, limits and preview.
 
-use super::{Row, count, flag, is_blank, says_yes};
-use crate::{Options, columns::Field, dates};
+use super::Row;
+use crate::{
+    Options,
+    columns::Field,
+    dates,
+    values::{count, flag, is_blank, says_yes},
+};
 use carom_link::{Extras, Preview, Refusal, Routes, Script};
 use serde_json::Value;
 use std::borrow::Cow;

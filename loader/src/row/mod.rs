@@ -11,6 +11,7 @@ use crate::{
     dates,
     patterns::{self, Match},
     source::{self, Source},
+    values::{count, flag, is_blank, says_yes, status},
 };
 use carom_link::{Destination, Draft, Key, Link, Refusal, Routes, Status, quoted};
 use serde_json::Value;
@@ -352,16 +353,6 @@ pub fn uses_splat(destination: &str, routes: &Routes) -> bool {
         || routes.destinations().iter().any(|(_, destination)| destination.contains(":splat"))
 }
 
-/// As people and databases write that there is no value.
-fn is_blank(text: &str) -> bool {
-    matches!(text, "" | "-" | "NULL" | "null" | "N/A" | "n/a" | "\\N")
-}
-
-/// Anything but a blank or a no.
-pub fn says_yes(text: &str) -> bool {
-    !is_blank(text) && flag(text).unwrap_or(true)
-}
-
 /// A shortener's link is temporary by default, though it is written as a whole URL.
 fn short_url(text: &str) -> Result<Source<'_>, Refusal> {
     // Dub guards some cells with an apostrophe, and no host starts with one.
@@ -385,64 +376,4 @@ fn matching(text: &str) -> Result<Match, Refusal> {
     known.map(|(_, matching)| matching).ok_or_else(|| {
         Refusal::new(format!("the match {} is not exact, prefix, pattern or regex", quoted(text)))
     })
-}
-
-/// `None` for a word that only says that the link is live.
-pub fn status(text: &str) -> Result<Option<Status>, Refusal> {
-    let known = match &*text.to_ascii_lowercase() {
-        "active" | "enabled" | "live" | "visible" | "hidden" | "archived" | "scheduled" => {
-            return Ok(None);
-        }
-        "permanent" => Some(Status::MovedPermanently),
-        "temporary" | "temp" => Some(Status::Found),
-        "seeother" => Some(Status::SeeOther),
-        "gone" => Some(Status::Gone),
-        "disabled" | "inactive" | "deactivated" => Some(Status::Disabled),
-        "deleted" => Some(Status::Deleted),
-        "blocked" => Some(Status::Blocked),
-        // As in `301 Moved Permanently`, or a spreadsheet's `301.0`.
-        other => other
-            .split([' ', '.', ','])
-            .next()
-            .and_then(|code| code.parse().ok())
-            .and_then(Status::from_code),
-    };
-    let unknown = || {
-        Refusal::new(format!("{} is not a status", quoted(text)))
-            .help("use 301, 302, 303, 307, 308, 410 or 451")
-    };
-    known.map(Some).ok_or_else(unknown)
-}
-
-pub fn flag(text: &str) -> Result<bool, Refusal> {
-    match &*text.to_ascii_lowercase() {
-        "true" | "yes" | "y" | "on" | "1" | "1.0" => Ok(true),
-        "false" | "no" | "n" | "off" | "0" | "0.0" => Ok(false),
-        _ => Err(Refusal::new(format!("{} is neither true nor false", quoted(text)))),
-    }
-}
-
-/// A count has no fraction, so a mark before three digits can only group thousands.
-pub fn count(text: &str) -> Result<u64, Refusal> {
-    let whole = [".0", ".00", ",0", ",00"]
-        .iter()
-        .find_map(|zeros| text.strip_suffix(zeros))
-        .unwrap_or(text);
-    let groups = || whole.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']);
-    let number = groups()
-        .skip(1)
-        .all(|group| group.len() == 3)
-        .then(|| groups().collect::<String>().parse::<i64>().ok());
-    // A spreadsheet may also show it as 1.2E+03.
-    let exponent = || {
-        text.parse::<f64>()
-            .ok()
-            .filter(|number| text.contains(['e', 'E']) && number.fract() == 0.0)
-            .map(|number| number as i64)
-    };
-    number
-        .flatten()
-        .or_else(exponent)
-        .and_then(|number| number.try_into().ok())
-        .ok_or_else(|| Refusal::new(format!("{} is not a whole number", quoted(text))))
 }

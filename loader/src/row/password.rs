@@ -1,7 +1,11 @@
 //! A row's password. No message here may quote it.
 
-use super::{Row, flag, says_yes};
-use crate::{Options, columns::Field};
+use super::Row;
+use crate::{
+    Options,
+    columns::Field,
+    values::{flag, says_yes},
+};
 use carom_link::{Draft, PasswordHash, Refusal};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;

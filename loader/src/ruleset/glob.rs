@@ -2,7 +2,7 @@
 //!
 //! As in a shell, no wildcard matches a segment that starts with a dot.
 
-use super::perl::escape;
+use crate::perl::escape;
 use carom_link::{Refusal, quoted};
 
 const ALTERNATIVES_MAX: usize = 64;

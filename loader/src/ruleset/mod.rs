@@ -2,38 +2,25 @@
 
 pub mod glob;
 pub mod path_to_regexp;
-pub mod perl;
 
-use crate::{check::example, read::Sink};
+use crate::{
+    example,
+    perl::{self, Regex},
+    place::Place,
+    sink::Sink,
+};
 use carom_link::{
     Draft, Extras, Key, Link, Refusal, Script,
     expression::Scratch,
     script::{Groups, PathForm, Pattern, Scheme, Source, Step, Test},
 };
-use perl::Regex;
-use std::{collections::HashMap, rc::Rc};
+use std::collections::HashMap;
 
 /// The tag of a rule that stands for what the server does by itself, and for no line of the file.
 pub const HELPER_TAG: &str = "helper";
 const TITLE_CHARS_MAX: usize = 200;
 /// Of so many rules that are left out, it is said which later rule takes their requests.
 const LEFT_OUT_FOLLOWED_MAX: usize = 100;
-
-/// Where a directive stands.
-#[derive(Clone, Debug, Default)]
-pub struct Place {
-    pub file: Rc<str>,
-    pub line: u64,
-    /// What the sink knows the line by, among all the files of one input.
-    pub number: u64,
-}
-
-impl Place {
-    /// Another line of the same file.
-    pub fn at(&self, line: u64) -> Self {
-        Self { file: self.file.clone(), line, number: self.number - self.line + line }
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct Rule {
@@ -356,23 +343,6 @@ pub fn can_get_clicks(link: &Link) -> bool {
         redirects |= matches!(step, Step::Redirect(..) | Step::Claim)
     });
     redirects && !link.tags.iter().any(|tag| tag == HELPER_TAG)
-}
-
-/// Text as a template that gives just that text.
-pub fn literal(text: &str) -> String {
-    text.replace('$', "$$")
-}
-
-/// A variable as a template.
-pub fn variable(name: impl std::fmt::Display) -> String {
-    format!("${{{name}}}")
-}
-
-/// Adds the request's query to a destination, ahead of its fragment.
-pub fn with_query(destination: &str) -> String {
-    let (base, fragment) = destination.split_at(destination.find('#').unwrap_or(destination.len()));
-    let filter = if base.contains('?') { "after_ampersand" } else { "after_question_mark" };
-    format!("{base}${{query|{filter}}}{fragment}")
 }
 
 /// Holds if the query has the parameter, and gives its first value, as sent, to `variable`.

@@ -1,7 +1,10 @@
 //! The paths of Vercel, Next.js and Firebase: `/blog/:year(\d+)/:rest*`, and destinations with
 //! those names in them.
 
-use super::{literal, perl::escape, variable};
+use crate::{
+    perl::escape,
+    template::{literal, variable},
+};
 use carom_link::{Refusal, quoted};
 use std::{iter::Peekable, str::Chars};
 

@@ -1,10 +1,10 @@
 //! `Redirect` and `RedirectMatch`, as rules with scripts.
 
-use super::{expand, syntax::Directive};
-use crate::ruleset::{
-    Rule, literal,
+use super::{context::within, expand, syntax::Directive};
+use crate::{
     perl::{self, Regex, Unit},
-    unfit,
+    ruleset::{Rule, unfit},
+    template::literal,
 };
 use carom_link::{
     Refusal,
@@ -103,8 +103,6 @@ impl Redirect {
         if folder == "/" || perl::literal_start(&regex.expression()).starts_with(folder) {
             return Ok(rule.on(&regex, groups));
         }
-        Ok(rule
-            .only_if(vec![regex.test("${path}", groups)])
-            .on_expression(super::site::within(folder)))
+        Ok(rule.only_if(vec![regex.test("${path}", groups)]).on_expression(within(folder)))
     }
 }

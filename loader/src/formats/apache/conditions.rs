@@ -4,10 +4,10 @@ use super::{
     expand::{Expander, template},
     syntax::Directive,
 };
-use crate::ruleset::{
-    literal,
+use crate::{
     perl::{self, Regex, Unit},
-    unfit,
+    ruleset::unfit,
+    template::literal,
 };
 use carom_link::{
     Refusal,

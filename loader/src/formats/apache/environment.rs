@@ -1,10 +1,10 @@
 //! Environment variables: `SetEnvIf`, and what an internal redirect does to them.
 
-use super::{expand, scope::Server, syntax::Directive};
-use crate::ruleset::{
-    literal,
+use super::{expand, scope::Server, syntax::Directive, variables::name_of};
+use crate::{
     perl::{Regex, Unit},
-    unfit, variable,
+    ruleset::unfit,
+    template::{literal, variable},
 };
 use carom_link::{
     Refusal,
@@ -13,22 +13,6 @@ use carom_link::{
 use std::collections::BTreeSet;
 
 const RENAMED: &str = "redirect_";
-
-/// The script's variable for one of Apache's, whose names ignore case.
-pub fn name_of(written: &str) -> String {
-    format!("env.{}", written.to_ascii_lowercase().replace(['|', '}'], "_"))
-}
-
-/// The same, unless it is one that a module sets which carom does not have.
-pub fn readable(written: &str) -> Result<String, Refusal> {
-    let upper = written.to_ascii_uppercase();
-    if upper == "HTTPS"
-        || ["SCRIPT_UR", "SSL_", "GEOIP_", "MM_"].iter().any(|it| upper.starts_with(it))
-    {
-        return Err(unfit(format!("it does not know %{{ENV:{written}}}")));
-    }
-    Ok(name_of(written))
-}
 
 /// The variables that some rule of a site reads, in lower case. Others need not be set.
 #[derive(Default)]

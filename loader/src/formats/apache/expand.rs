@@ -1,7 +1,10 @@
 //! mod_rewrite's texts, with `$1`, `%1`, `%{NAME}` and `${map:key}`, as templates.
 
-use super::environment;
-use crate::ruleset::{literal, unfit, variable};
+use super::variables;
+use crate::{
+    ruleset::unfit,
+    template::{literal, variable},
+};
 use carom_link::{Refusal, script::Groups};
 use std::collections::HashMap;
 
@@ -140,7 +143,7 @@ impl Expander<'_> {
             _ if upper.starts_with("HTTP:") => {
                 format!("header.{}", written[5..].to_ascii_lowercase())
             }
-            _ if upper.starts_with("ENV:") => environment::readable(&written[4..])?,
+            _ if upper.starts_with("ENV:") => variables::readable(&written[4..])?,
             _ if UNKNOWN_VARIABLES.iter().any(|start| upper.starts_with(start)) => {
                 return Err(unfit(format!("it does not know %{{{written}}}")));
             }

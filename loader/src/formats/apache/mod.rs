@@ -5,6 +5,7 @@
 
 mod alias;
 mod conditions;
+mod context;
 mod environment;
 mod expand;
 mod flags;
@@ -14,11 +15,12 @@ mod simple;
 mod site;
 mod syntax;
 mod tree;
+mod variables;
 
 pub use tree::read as read_tree;
 
-use super::{Format, Rereadable};
-use crate::{configuration::File, read::Sink, ruleset};
+use super::Rereadable;
+use crate::{Format, configuration::File, ruleset, sink::Sink};
 use scope::Server;
 use std::io;
 use syntax::Directive;

@@ -10,16 +10,16 @@
 
 use super::{
     conditions::{self, Condition},
-    environment,
+    context::{List, stage},
     expand::{Expander, Piece, template},
     flags::Flags,
     scope::Rewrite,
-    site::{List, stage},
+    variables,
 };
-use crate::ruleset::{
-    Rule, literal,
+use crate::{
     perl::{self, Regex, Unit},
-    unfit, variable,
+    ruleset::{Rule, unfit},
+    template::{literal, variable},
 };
 use carom_link::{
     Refusal,
@@ -202,7 +202,7 @@ impl Parsed {
             let name = name.trim_start_matches('!');
             if list.site.wanted.has(name) {
                 steps.push(Step::set(
-                    &environment::name_of(name),
+                    &variables::name_of(name),
                     template(&expander.expand(value, "")?),
                 ));
             }

@@ -1,9 +1,9 @@
 //! Which directives hold for which site and folder.
 
-use super::syntax::Directive;
+use super::syntax::{Directive, is_redirecting};
 use crate::{
-    read::Sink,
     ruleset::{self, unfit},
+    sink::Sink,
     source,
 };
 use carom_link::{Refusal, script::Scheme};
@@ -244,10 +244,6 @@ impl Scope {
             self.base.clone_from(&above.base);
         }
     }
-}
-
-pub fn is_redirecting(directive: &Directive) -> bool {
-    directive.name.starts_with("redirect") || directive.name == "rewriterule"
 }
 
 fn has_redirects(section: &Directive) -> bool {

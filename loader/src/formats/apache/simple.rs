@@ -10,8 +10,8 @@ use crate::{
     formats::{order::FirstMatch, regex},
     lines::Lines,
     patterns,
-    read::Sink,
     row::Row,
+    sink::Sink,
     source::after_web_scheme,
 };
 use carom_link::{Draft, Link, Refusal, Status, destination::Policy};

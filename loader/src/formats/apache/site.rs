@@ -2,13 +2,16 @@
 
 use super::{
     alias::Redirect,
+    context::{List, Site, stage, within},
     environment::{self, Wanted},
     rewrite::{self, Parsed, Position},
     scope::{Scope, Server},
 };
 use crate::{
-    read::Sink,
-    ruleset::{Place, Rule, Ruleset, perl, unfit},
+    perl,
+    place::Place,
+    ruleset::{Rule, Ruleset, unfit},
+    sink::Sink,
 };
 use carom_link::{
     Refusal,
@@ -19,55 +22,12 @@ use std::{
     ops::Bound::{Excluded, Unbounded},
 };
 
-/// Those for folders have a thousand stages for each depth.
-pub mod stage {
-    pub const START: u32 = 0;
-    pub const ENVIRONMENT: u32 = 1_000_000;
-    pub const REWRITES: u32 = 2_000_000;
-    pub const REDIRECTS: u32 = 3_000_000;
-    pub const FOLDER_ENVIRONMENT: u32 = 4_000_000;
-    pub const FOLDER_REWRITES: u32 = 5_000_000;
-    pub const AFTER_FOLDER_REWRITES: u32 = 6_000_000;
-    pub const FOLDER_REDIRECTS: u32 = 7_000_000;
-    pub const SLASH: u32 = 8_000_000;
-    pub const INTERNAL_REDIRECT: u32 = 9_000_000;
-}
-
 const STAGES_PER_LIST: u32 = 1000;
 const DEPTH_MAX: u32 = 999;
 /// Apache answers 500 at its `LimitInternalRecursion`.
 const INTERNAL_REDIRECTS_MAX: usize = 10;
 /// Folders can hand their rules down, and so multiply them.
 const INHERITED_RULES_MAX: usize = 100_000;
-
-pub struct Site<'a> {
-    pub server: &'a Server,
-    pub wanted: Wanted,
-    /// Some rule leaves a result for later ones, and so changes `path`.
-    is_stateful: bool,
-    /// Some rule has the flag END, and more can run after it.
-    pub has_end: bool,
-}
-
-/// The `RewriteRule` lines of a server or of one folder.
-pub struct List<'a> {
-    pub site: &'a Site<'a>,
-    pub folder: Option<&'a str>,
-    pub base: Option<&'a str>,
-    /// An expression for the way to any of the known folders in which it applies too.
-    pub subfolders: String,
-    first_stage: u32,
-    /// That of the rule which concludes it.
-    pub end_stage: u32,
-}
-
-/// The expression for a folder, with or without its slash, and all in it.
-pub fn within(folder: &str) -> String {
-    match folder.trim_end_matches('/') {
-        "" => "^".into(),
-        bare => format!("^{}(?:/|$)", perl::escape(bare)),
-    }
-}
 
 fn depth(folder: &str) -> u32 {
     (folder.matches('/').count() as u32).min(DEPTH_MAX)
@@ -241,15 +201,6 @@ fn add_slashes(server: &Server, ruleset: &mut Ruleset) {
 }
 
 impl Site<'_> {
-    /// The variable that has the request's own path.
-    pub fn uri(&self) -> &'static str {
-        if self.is_stateful { "uri" } else { "path" }
-    }
-
-    pub fn first_query(&self) -> &'static str {
-        if self.is_stateful { "${first_query}" } else { "${sent_query}" }
-    }
-
     fn add_environment(
         &self,
         scope: &Scope,

@@ -2,8 +2,8 @@
 
 use crate::{
     configuration::{self, File, NESTING_MAX},
-    read::Sink,
-    ruleset::Place,
+    place::Place,
+    sink::Sink,
 };
 use carom_link::Refusal;
 use std::collections::HashMap;
@@ -194,7 +194,7 @@ impl Parser {
             return Ok(());
         }
         if let Some((section, _)) = self.open.iter().find(|(_, holds)| *holds == Some(false)) {
-            if section.name == "<ifdefine" && super::scope::is_redirecting(&directive) {
+            if section.name == "<ifdefine" && is_redirecting(&directive) {
                 let warning = Refusal::warning("the rule is left out, as if Apache had no -D");
                 sink.refuse(
                     &directive.place,
@@ -262,4 +262,8 @@ impl Parser {
 /// Certbot adds such a line to every site.
 pub fn is_about_tls(included: &str) -> bool {
     included.ends_with("options-ssl-apache.conf")
+}
+
+pub fn is_redirecting(directive: &Directive) -> bool {
+    directive.name.starts_with("redirect") || directive.name == "rewriterule"
 }

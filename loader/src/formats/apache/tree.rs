@@ -1,7 +1,7 @@
 //! A folder, with every `.htaccess` in it and below it.
 
 use super::{scope::Server, site, syntax};
-use crate::{configuration::File, read::Sink};
+use crate::{configuration::File, sink::Sink};
 use std::{fs, io, path::Path};
 
 const DEPTH_MAX: usize = 64;

@@ -1,10 +1,10 @@
 //! Caddy's matchers, as tests.
 
 use super::{placeholders::View, syntax::Line};
-use crate::ruleset::{
-    literal,
+use crate::{
     perl::{Regex, Unit, escape},
-    unfit, variable,
+    ruleset::unfit,
+    template::{literal, variable},
 };
 use carom_link::{
     Refusal,

@@ -7,10 +7,11 @@ mod syntax;
 
 use crate::{
     configuration::File,
-    input::Stream,
-    read::Sink,
-    ruleset::{self, Place, Rule, Ruleset},
+    place::Place,
+    ruleset::{self, Rule, Ruleset},
+    sink::Sink,
     source,
+    stream::Stream,
 };
 use carom_link::{
     Refusal,

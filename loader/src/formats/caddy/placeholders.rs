@@ -1,6 +1,9 @@
 //! Caddy's texts with placeholders, such as `https://{host}{uri}`, as templates.
 
-use crate::ruleset::{self, literal, unfit, variable};
+use crate::{
+    ruleset::{self, unfit},
+    template::{literal, variable},
+};
 use carom_link::{
     Refusal,
     script::{Step, Test},

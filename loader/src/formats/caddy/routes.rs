@@ -2,8 +2,9 @@
 
 use super::{Compiled, matchers::Matcher, placeholders::View, syntax::Line};
 use crate::{
-    read::Sink,
-    ruleset::{Rule, perl, unfit},
+    perl,
+    ruleset::{Rule, unfit},
+    sink::Sink,
 };
 use carom_link::{
     Refusal, quoted,
@@ -189,7 +190,7 @@ impl<'a> Block<'a> {
                 regex,
                 &[&names[1]],
             ));
-            let [matched, sent] = names.map(crate::ruleset::variable);
+            let [matched, sent] = names.map(crate::template::variable);
             inner.view = View { matched, sent };
         }
         Ok(inner)

@@ -2,8 +2,8 @@
 
 use crate::{
     configuration::{self, File, INCLUDE_DEPTH_MAX, NESTING_MAX},
-    read::Sink,
-    ruleset::Place,
+    place::Place,
+    sink::Sink,
 };
 use std::{collections::HashMap, io};
 

@@ -2,8 +2,10 @@
 
 use super::{stage, xml::Element};
 use crate::{
-    read::Sink,
-    ruleset::{Rule, Ruleset, literal, perl, unfit},
+    perl,
+    ruleset::{Rule, Ruleset, unfit},
+    sink::Sink,
+    template::literal,
 };
 use carom_link::{
     Refusal,

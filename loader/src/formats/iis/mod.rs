@@ -6,9 +6,9 @@ mod xml;
 
 use crate::{
     configuration::{self, File},
-    input::Stream,
-    read::Sink,
     ruleset::{Ruleset, unfit},
+    sink::Sink,
+    stream::Stream,
 };
 use carom_link::{Refusal, script::PathForm};
 use std::io;

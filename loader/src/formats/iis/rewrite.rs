@@ -2,12 +2,10 @@
 
 use super::{stage, xml::Element};
 use crate::{
-    read::Sink,
-    ruleset::{
-        self, Rule, Ruleset, literal,
-        perl::{self, Regex, Unit},
-        unfit, variable,
-    },
+    perl::{self, Regex, Unit},
+    ruleset::{Rule, Ruleset, unfit},
+    sink::Sink,
+    template::{literal, variable, with_query},
 };
 use carom_link::{
     Refusal,
@@ -191,13 +189,13 @@ impl Compiler<'_> {
                     match keeps_query {
                         false => to(url.into()),
                         true if url.contains(['?', '#']) || !url.contains("${") => {
-                            to(ruleset::with_query(url))
+                            to(with_query(url))
                         }
                         // A variable can bring a query of its own.
                         true => vec![Step::either(
                             Test::matches(url, r"\?"),
                             to(format!("{url}${{query|after_ampersand}}")),
-                            to(ruleset::with_query(url)),
+                            to(with_query(url)),
                         )],
                     }
                 };

@@ -2,7 +2,7 @@
 
 use crate::{
     configuration::{File, NESTING_MAX},
-    ruleset::Place,
+    place::Place,
 };
 use quick_xml::{Reader, XmlVersion, events::Event};
 use std::io;

@@ -14,9 +14,10 @@ use super::order::FirstMatch;
 use crate::{
     columns::Field,
     patterns::{as_expression, has_wildcard},
-    read::Sink,
+    place::Place,
     row::Row,
-    ruleset::{Place, Ruleset, unfit},
+    ruleset::{Ruleset, unfit},
+    sink::Sink,
     source::Source,
 };
 use carom_link::{Refusal, script::PathForm};

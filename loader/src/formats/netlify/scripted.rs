@@ -2,9 +2,11 @@
 
 use super::Redirect;
 use crate::{
-    Options, patterns,
-    ruleset::{self, Place, Rule, literal, path_to_regexp, perl, unfit, variable},
+    Options, patterns, perl,
+    place::Place,
+    ruleset::{self, Rule, path_to_regexp, unfit},
     source::{self, Source},
+    template::{literal, variable, with_query},
 };
 use carom_link::{
     Refusal,
@@ -61,7 +63,7 @@ pub fn rule(
     let step = match code {
         400.. => Step::Answer(code),
         _ if location.is_empty() => return Err(Refusal::new("the destination URL is missing")),
-        _ if redirect.forwards_query() => Step::Redirect(code, ruleset::with_query(&location)),
+        _ if redirect.forwards_query() => Step::Redirect(code, with_query(&location)),
         _ => Step::Redirect(code, location),
     };
     let rule = Rule::new(place, &format!("{} → {}", redirect.from, redirect.to), 0, vec![step]);

@@ -4,7 +4,7 @@ use super::{Reader, Redirect};
 use crate::{
     formats::{each_line, words},
     lines::Lines,
-    read::Sink,
+    sink::Sink,
 };
 use carom_link::{Refusal, quoted};
 use std::io;

@@ -1,7 +1,7 @@
 //! The `[[redirects]]` of `netlify.toml`.
 
 use super::{Reader, Redirect};
-use crate::{configuration::File, input::Stream, read::Sink, ruleset::unfit};
+use crate::{configuration::File, ruleset::unfit, sink::Sink, stream::Stream};
 use carom_link::{Refusal, quoted};
 use std::io;
 use toml::de::{DeTable, DeValue};

@@ -8,12 +8,9 @@ use super::{
     variables::Variables,
 };
 use crate::{
-    read::Sink,
-    ruleset::{
-        Rule, Ruleset,
-        perl::{self, Regex, Unit},
-        unfit,
-    },
+    perl::{self, Regex, Unit},
+    ruleset::{Rule, Ruleset, unfit},
+    sink::Sink,
 };
 use carom_link::{
     Refusal,

@@ -5,11 +5,9 @@ use super::{
     variables::{self, Variables},
 };
 use crate::{
-    read::Sink,
-    ruleset::{
-        Rule, Ruleset,
-        perl::{self, Regex, Unit},
-    },
+    perl::{self, Regex, Unit},
+    ruleset::{Rule, Ruleset},
+    sink::Sink,
 };
 use carom_link::{
     Refusal,

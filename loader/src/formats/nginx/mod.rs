@@ -13,7 +13,7 @@ mod syntax;
 mod variables;
 
 use super::Rereadable;
-use crate::{configuration::File, read::Sink};
+use crate::{configuration::File, sink::Sink};
 use std::io;
 
 mod stage {

@@ -10,13 +10,12 @@ use super::{
     variables::{self, Variables},
 };
 use crate::{
-    read::Sink,
-    ruleset::{
-        self, Place, Rule, Ruleset,
-        perl::{Regex, Unit},
-        unfit,
-    },
+    perl::{Regex, Unit},
+    place::Place,
+    ruleset::{self, Rule, Ruleset, unfit},
+    sink::Sink,
     source,
+    template::variable,
 };
 use carom_link::{
     Refusal,
@@ -92,7 +91,7 @@ fn compile(
         map.add(stage, &variables, &mut ruleset, sink);
     }
     for map in unread {
-        let value = ruleset::variable(variables::own(&map.name));
+        let value = variable(variables::own(&map.name));
         let steps =
             vec![Step::Redirect(sink.options.status.map_or(301, |it| it.code()), value.clone())];
         let rule = Rule::new(&map.directive.place, "Redirects by the map", stage::SERVER, steps);

@@ -15,8 +15,8 @@ use crate::{
         words::{self, Token},
     },
     lines::Lines,
-    read::Sink,
     row::Row,
+    sink::Sink,
     source::starts_with_host,
 };
 use carom_link::{Link, Refusal};

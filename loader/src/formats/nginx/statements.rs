@@ -5,9 +5,10 @@ use super::{
     syntax::Directive,
     variables::{self, Piece, Variables},
 };
-use crate::ruleset::{
+use crate::{
     perl::{Regex, Unit},
-    unfit, variable,
+    ruleset::unfit,
+    template::variable,
 };
 use carom_link::{
     Refusal, quoted,

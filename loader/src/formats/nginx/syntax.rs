@@ -2,8 +2,8 @@
 
 use crate::{
     configuration::{self, File, NESTING_MAX},
-    read::Sink,
-    ruleset::Place,
+    place::Place,
+    sink::Sink,
 };
 use std::io;
 

@@ -1,7 +1,11 @@
 //! nginx's texts with variables, as templates.
 
 use super::syntax::Directive;
-use crate::ruleset::{literal, perl, unfit, variable};
+use crate::{
+    perl,
+    ruleset::unfit,
+    template::{literal, variable},
+};
 use carom_link::{
     Refusal,
     script::{Step, Test},

@@ -10,7 +10,7 @@ mod workbook;
 mod xml;
 
 use super::{Sample, delimited};
-use crate::read::Sink;
+use crate::sink::Sink;
 use package::Package;
 use sheet::Rows;
 use std::{collections::HashSet, fs::File, io};

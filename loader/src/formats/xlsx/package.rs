@@ -1,6 +1,6 @@
 //! A workbook's zip archive, with limits on its list of files and on what they expand to.
 
-use super::xml::Xml;
+use super::xml::{Xml, too_large};
 use crate::expand;
 use std::{
     cell::Cell,
@@ -63,13 +63,6 @@ impl Package {
         let missing = || io::Error::other(format!("{} is missing", carom_link::quoted(path)));
         self.part(self.find(path).ok_or_else(missing)?)
     }
-}
-
-pub fn too_large() -> io::Error {
-    io::Error::other(format!(
-        "it expands to over {} times its size or to over 1 GiB; save it as CSV",
-        expand::RATIO_MAX
-    ))
 }
 
 /// Part names ignore case, and some writers use Windows' separator.

@@ -1,7 +1,6 @@
 //! A sheet's rows, one at a time. Empty rows and cells cost nothing.
 
 use super::{
-    package,
     workbook::Workbook,
     xml::{self, Node, Xml},
 };
@@ -136,7 +135,7 @@ impl<'a> Rows<'a> {
                 return Err(io::Error::other(format!("a sheet has at most {ROWS_MAX} rows")));
             }
             let left = self.text_bytes_left.checked_sub(text.len() as u64);
-            *self.text_bytes_left = left.ok_or_else(package::too_large)?;
+            *self.text_bytes_left = left.ok_or_else(xml::too_large)?;
             return Ok(Some((self.position, text)));
         }
         Ok(None)

@@ -1,7 +1,6 @@
 //! One part of a workbook as a stream of XML events, in bounded memory.
 
-use super::package;
-use crate::{input::Stream, lines::LINE_BYTES_MAX};
+use crate::{expand, lines::LINE_BYTES_MAX, stream::Stream};
 use quick_xml::{
     Reader, XmlVersion,
     escape::resolve_xml_entity,
@@ -79,7 +78,7 @@ impl<'a> Xml<'a> {
             return Err(fault(&"a tag or a text has over 8 MiB"));
         }
         *self.bytes_left =
-            self.bytes_left.checked_sub(read_bytes).ok_or_else(|| fault(&package::too_large()))?;
+            self.bytes_left.checked_sub(read_bytes).ok_or_else(|| fault(&too_large()))?;
         Ok(Some(match event.map_err(|cause| fault(&cause))? {
             Event::Start(tag) => {
                 let names_bytes = self.open.last().unwrap_or(&0) + tag.name().0.len() + 1;
@@ -172,4 +171,11 @@ pub fn unescape(text: &str) -> String {
         };
     }
     plain + rest
+}
+
+pub fn too_large() -> io::Error {
+    io::Error::other(format!(
+        "it expands to over {} times its size or to over 1 GiB; save it as CSV",
+        expand::RATIO_MAX
+    ))
 }
