@@ -10,7 +10,7 @@ use crate::{
     service::{Service, Supply},
     standalone::Standalone,
 };
-use exchange::{Answer, Body, Request, read_head};
+use exchange::{Answer, Request, read_head};
 use rustix::event::{PollFd, PollFlags, poll};
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
@@ -22,9 +22,13 @@ use subtle::ConstantTimeEq;
 
 const CLIENTS_MAX: usize = 1024;
 const TIMEOUT: Duration = Duration::from_secs(10);
+const ACCEPT_RETRY_EVERY: Duration = Duration::from_millis(100);
+/// How much of a body that nothing has read is passed over before its connection is closed.
+const UNREAD_BYTES_MAX: u64 = 1 << 20;
 
 /// Returns when a successor has the port.
 pub fn serve(listener: &TcpListener, service: &Arc<Service>) {
+    // Each client's thread holds a clone, so the count of references is the count of clients.
     let clients = Arc::new(());
     loop {
         let _ = poll(&mut [PollFd::new(listener, PollFlags::IN)], None);
@@ -35,12 +39,13 @@ pub fn serve(listener: &TcpListener, service: &Arc<Service>) {
             Ok((stream, _)) => stream,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => continue,
             Err(_) => {
-                std::thread::sleep(Duration::from_millis(100));
+                std::thread::sleep(ACCEPT_RETRY_EVERY);
                 continue;
             }
         };
         if Arc::strong_count(&clients) <= CLIENTS_MAX {
-            let (service, counted) = (service.clone(), clients.clone());
+            let service = service.clone();
+            let counted = clients.clone();
             let _ = std::thread::Builder::new().name("admin".into()).spawn(move || {
                 let _ = converse(&stream, &service);
                 drop(counted);
@@ -49,46 +54,25 @@ pub fn serve(listener: &TcpListener, service: &Arc<Service>) {
     }
 }
 
-fn converse(mut stream: &TcpStream, service: &Service) -> io::Result<()> {
+fn converse(stream: &TcpStream, service: &Service) -> io::Result<()> {
     stream.set_read_timeout(Some(TIMEOUT))?;
     stream.set_write_timeout(Some(TIMEOUT))?;
     stream.set_nodelay(true)?;
     let mut reader = BufReader::new(stream);
     loop {
         let request = read_head(&mut reader)?;
-        let answer = request.as_ref().map_or_else(
-            || Answer::text("400 Bad Request", "that is not an HTTP request"),
-            |request| route(request, &mut reader, service),
-        );
-        // Only a poll of the feed comes often enough to keep its connection.
-        let goes_on = request
-            .as_ref()
-            .is_some_and(|request| request.path == "/api/v1/feed" && request.body_bytes == 0)
-            && answer.status.starts_with('2');
-        let Answer { status, fields, body } = answer;
-        let head = |bytes| {
-            format!(
-                "HTTP/1.1 {status}\r\n{fields}Content-Length: {bytes}\r\n{}\r\n",
-                if goes_on { "" } else { "Connection: close\r\n" }
-            )
-            .into_bytes()
+        let answer = match &request {
+            Some(request) => route(request, &mut reader, service),
+            None => Answer::text("400 Bad Request", "that is not an HTTP request"),
         };
-        match body {
-            Body::Bytes(bytes) if request.is_some_and(|request| request.method == "HEAD") => {
-                stream.write_all(&head(bytes.len() as u64))?
-            }
-            Body::Bytes(bytes) => stream.write_all(&[head(bytes.len() as u64), bytes].concat())?,
-            Body::File(mut file) => stream
-                .write_all(&head(file.metadata()?.len()))
-                .and_then(|()| io::copy(&mut file, &mut stream).map(drop))?,
-        }
-        if !goes_on || reader.fill_buf()?.is_empty() {
+        let stays_open = answer.send(request.as_ref(), stream)?;
+        if !stays_open || reader.fill_buf()?.is_empty() {
             break;
         }
     }
     // Closing on an unread body would reset the connection ahead of the answer.
     stream.shutdown(std::net::Shutdown::Write)?;
-    io::copy(&mut reader.take(1 << 20), &mut io::sink()).map(drop)
+    io::copy(&mut reader.take(UNREAD_BYTES_MAX), &mut io::sink()).map(drop)
 }
 
 fn route(request: &Request, reader: &mut BufReader<&TcpStream>, service: &Service) -> Answer {
@@ -143,14 +127,11 @@ fn load(
             tracing::warn!("refused to load {error}");
             // The sender reads our answer only when it has sent everything.
             let _ = io::copy(&mut body, &mut io::sink());
-            Answer::text(
-                if matches!(error, Error::Io { .. }) {
-                    "500 Internal Server Error"
-                } else {
-                    "422 Unprocessable Content"
-                },
-                error,
-            )
+            let status = match error {
+                Error::Io { .. } => "500 Internal Server Error",
+                _ => "422 Unprocessable Content",
+            };
+            Answer::text(status, error)
         }
     }
 }
