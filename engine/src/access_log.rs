@@ -27,20 +27,26 @@ impl AccessLog {
         let log = Arc::new(Self { path: path.into(), rings: Mutex::default() });
         log.append(&[]).doing(format_args!("write {} (--access-log)", path.display()))?;
         let writing = log.clone();
-        threads::spawn("access log", move || {
-            let mut failing = false;
-            loop {
-                std::thread::sleep(WRITE_EVERY);
-                match writing.write() {
-                    Err(cause) if !std::mem::replace(&mut failing, true) => {
-                        tracing::warn!("cannot write {}: {cause}", writing.path.display())
+        threads::spawn("access log", move || writing.keep_writing());
+        Ok(log)
+    }
+
+    /// Warns once for each run of failures.
+    fn keep_writing(&self) {
+        let mut is_failing = false;
+        loop {
+            std::thread::sleep(WRITE_EVERY);
+            match self.write() {
+                Ok(0) => {}
+                Ok(_) => is_failing = false,
+                Err(cause) => {
+                    if !is_failing {
+                        tracing::warn!("cannot write {}: {cause}", self.path.display());
                     }
-                    Ok(1..) => failing = false,
-                    _ => {}
+                    is_failing = true;
                 }
             }
-        });
-        Ok(log)
+        }
     }
 
     pub fn recorder(&self) -> AccessRecorder {
@@ -58,7 +64,10 @@ impl AccessLog {
             records.resize(start + ring.slots(), 0);
             let _ = ring.pop_entire_slice(&mut records[start..]);
         }
-        if records.is_empty() { Ok(0) } else { self.append(&records).map(|()| records.len()) }
+        if !records.is_empty() {
+            self.append(&records)?;
+        }
+        Ok(records.len())
     }
 
     /// Opens the file anew each time, so that it can be rotated by renaming.

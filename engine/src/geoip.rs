@@ -4,7 +4,17 @@ use crate::error::Error;
 use maxminddb::{LookupResult, PathElement::Key, Reader};
 use std::{cell::Cell, fmt, net::IpAddr, path::Path};
 
+/// A prime, since an entry's offset chooses its slot, and entries tend to have the same size.
+const DECODED_SLOTS: usize = 4093;
+
 pub struct Geoip(Reader<Vec<u8>>);
+
+/// Each part is empty where it is unknown.
+#[derive(Default)]
+pub struct Place<'a> {
+    pub country: &'a str,
+    pub city: &'a str,
+}
 
 type Found<'a> = LookupResult<'a, Vec<u8>>;
 
@@ -35,23 +45,25 @@ impl Geoip {
         })
     }
 
-    /// The country and the city. Each is empty where it is unknown.
-    pub(crate) fn locate(&self, address: IpAddr) -> [&str; 2] {
-        let Ok(found) = self.0.lookup(address) else { return ["", ""] };
-        [country(&found), city(&found)].map(Option::unwrap_or_default)
+    pub(crate) fn locate(&self, address: IpAddr) -> Place<'_> {
+        let Ok(found) = self.0.lookup(address) else { return Place::default() };
+        Place {
+            country: country(&found).unwrap_or_default(),
+            city: city(&found).unwrap_or_default(),
+        }
     }
 
     pub(crate) fn country(&self, address: IpAddr, decoded: &DecodedCountries) -> Option<[u8; 2]> {
         let found = self.0.lookup(address).ok()?;
         let offset = u32::try_from(found.offset()?).ok()?;
         let slot = &decoded.0[offset as usize % decoded.0.len()];
-        if let Some((known, code)) = slot.get()
-            && known == offset
+        if let Some(known) = slot.get()
+            && known.offset == offset
         {
-            return code;
+            return known.country;
         }
         let code = country(&found).and_then(|text| country_code(text.as_bytes()));
-        slot.set(Some((offset, code)));
+        slot.set(Some(Decoded { offset, country: code }));
         code
     }
 }
@@ -62,16 +74,19 @@ impl fmt::Debug for Geoip {
     }
 }
 
-/// The place of an entry in the database, and its country.
-type Decoded = Option<(u32, Option<[u8; 2]>)>;
+/// An entry of the database.
+#[derive(Clone, Copy)]
+struct Decoded {
+    offset: u32,
+    country: Option<[u8; 2]>,
+}
 
 /// One reactor's memory of the entries that it has read. Many networks share each, and decoding
 /// one takes longer than finding it.
-pub struct DecodedCountries(Box<[Cell<Decoded>]>);
+pub struct DecodedCountries(Box<[Cell<Option<Decoded>>]>);
 
 impl Default for DecodedCountries {
     fn default() -> Self {
-        // A prime, since entries tend to have the same size.
-        Self(vec![Cell::new(None); 4093].into())
+        Self(vec![Cell::new(None); DECODED_SLOTS].into())
     }
 }

@@ -57,18 +57,21 @@ impl Batcher {
     }
 
     fn click(&mut self, click: &RawClick<'_>, salts: &mut Salts) {
-        // A check asks for every link, and would leave none that looks unused.
+        // `carom check` asks for every link, so counting it would make them all look used.
         if click.agent == carom_table::clicks::CHECK_AGENT.as_bytes() {
             return;
         }
         let address = self.visitors.address(click.peer, &self.forwarded);
-        let [mut country, mut city] = self.visitors.locate(address).map(str::as_bytes);
-        // The proxy's word wins, as it does for routes.
-        let named = click.country.map(country_code);
-        if let Some(named) = named.as_ref().map(|code| code.as_ref().map_or(&b""[..], |it| it))
-            && named != country
-        {
-            (country, city) = (named, b"");
+        let place = self.visitors.locate(address);
+        let mut country = place.country.as_bytes();
+        let mut city = place.city.as_bytes();
+        // A country that a proxy names wins over the database's, as it does for routes, and even
+        // if the proxy says that it is unknown.
+        let code = click.country.and_then(country_code);
+        let named = code.as_ref().map_or(&b""[..], |code| code);
+        if click.country.is_some() && named != country {
+            country = named;
+            city = b"";
         }
         let texts = [click.agent, referrer_host(click.referrer), country, city];
         let click = Click {
@@ -109,19 +112,14 @@ impl Batcher {
 
 /// A host that is an address is not kept: it may be the visitor's own.
 fn referrer_host(referrer: &[u8]) -> &[u8] {
-    let Some(start) = referrer.windows(3).position(|three| three == b"://") else { return b"" };
-    let authority =
-        referrer[start + 3..].split(|byte| b"/?#".contains(byte)).next().unwrap_or_default();
-    let host = authority
-        .rsplit(|&byte| byte == b'@')
-        .next()
-        .and_then(|host| host.split(|&byte| byte == b':').next())
-        .unwrap_or_default();
-    if host.starts_with(b"[")
-        || host.last().is_some_and(u8::is_ascii_digit) && host[0].is_ascii_digit()
-    {
-        b"(address)"
-    } else {
-        host
-    }
+    let Some(scheme_end) = referrer.windows(3).position(|three| three == b"://") else {
+        return b"";
+    };
+    let after_scheme = &referrer[scheme_end + "://".len()..];
+    let authority = after_scheme.split(|byte| b"/?#".contains(byte)).next().unwrap_or_default();
+    let host_and_port = authority.rsplit(|&byte| byte == b'@').next().unwrap_or_default();
+    let host = host_and_port.split(|&byte| byte == b':').next().unwrap_or_default();
+    let is_ipv6 = host.starts_with(b"[");
+    let is_ipv4 = host.last().is_some_and(u8::is_ascii_digit) && host[0].is_ascii_digit();
+    if is_ipv4 || is_ipv6 { b"(address)" } else { host }
 }

@@ -32,7 +32,9 @@ use visitors::{Salts, Visitors};
 const RING_BYTES: usize = 8 << 20;
 /// Under `--memory`.
 const SMALL_RING_BYTES: usize = 1 << 20;
-const RETRY: Duration = Duration::from_millis(250);
+const RETRY_EVERY: Duration = Duration::from_millis(250);
+/// Until a failure has left clicks waiting in the spool.
+const QUICK_RETRY_EVERY: Duration = Duration::from_millis(50);
 const SALTS_EVERY: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug)]
@@ -76,19 +78,15 @@ impl Shipper {
         if remote.is_none() && clicks.log.is_none() {
             return Ok(None);
         }
-        clicks.log.iter().try_for_each(|path| {
+        if let Some(path) = &clicks.log {
             append_to_log(path, &Batch::default())
-                .doing(format_args!("write {} (--click-log)", path.display()))
-        })?;
-        let spool = remote
-            .as_ref()
-            .map(|_| Spool::open(&data.join("clicks"), clicks.spool_bytes_max).map(Arc::new))
-            .transpose();
-        let (spool, shared) = (spool.doing("open the spool of clicks")?, Arc::<Shared>::default());
-        if let Some((remote, spool)) = remote.zip(spool.clone()) {
-            let shared = shared.clone();
-            threads::spawn("click sender", move || send(remote, &spool, &shared));
+                .doing(format_args!("write {} (--click-log)", path.display()))?;
         }
+        let shared = Arc::<Shared>::default();
+        let spool = match remote {
+            Some(remote) => Some(start_sender(remote, data, clicks.spool_bytes_max, &shared)?),
+            None => None,
+        };
         let (new_rings, rings) = crossbeam_channel::unbounded();
         let collector = Collector {
             batcher: Batcher::new(Visitors::new(front), clicks.sample),
@@ -114,11 +112,8 @@ impl Shipper {
     pub fn recorder(&self) -> Option<ClickRecorder> {
         let (producer, consumer) = rtrb::RingBuffer::new(self.ring_bytes);
         self.new_rings.send(consumer).ok()?;
-        Some(ClickRecorder::new(
-            producer,
-            self.thread.lock().ok()?.as_ref()?.thread().clone(),
-            self.sample,
-        ))
+        let collector = self.thread.lock().ok()?.as_ref()?.thread().clone();
+        Some(ClickRecorder::new(producer, collector, self.sample))
     }
 
     /// Once the reactors have ended: spools what they left, and gives control a moment to take it.
@@ -128,7 +123,9 @@ impl Shipper {
             thread.thread().unpark();
             let _ = thread.join();
         }
-        self.spool.iter().for_each(|spool| spool.wait_until_empty(SEAL_EVERY));
+        if let Some(spool) = &self.spool {
+            spool.wait_until_empty(SEAL_EVERY);
+        }
     }
 
     pub fn expose(&self, metrics: &mut Exposition, dropped_at_rings: u64) {
@@ -149,6 +146,22 @@ impl Shipper {
     }
 }
 
+/// Opens the spool, and starts the thread that sends its batches to control.
+fn start_sender(
+    remote: Remote,
+    data: &Path,
+    spool_bytes_max: u64,
+    shared: &Arc<Shared>,
+) -> Result<Arc<Spool>, Error> {
+    let spool =
+        Spool::open(&data.join("clicks"), spool_bytes_max).doing("open the spool of clicks")?;
+    let spool = Arc::new(spool);
+    let sending = spool.clone();
+    let shared = shared.clone();
+    threads::spawn("click sender", move || send(remote, &sending, &shared));
+    Ok(spool)
+}
+
 fn send(mut remote: Remote, spool: &Spool, shared: &Shared) {
     threads::run_in_gaps();
     let started = Instant::now();
@@ -166,10 +179,10 @@ fn send(mut remote: Remote, spool: &Spool, shared: &Shared) {
             if Instant::now() >= listing_due {
                 spool.list_again();
                 // Often at first: an engine that this one has replaced leaves its last batches here.
-                listing_due = Instant::now() + started.elapsed().clamp(RETRY, SALTS_EVERY);
+                listing_due = Instant::now() + started.elapsed().clamp(RETRY_EVERY, SALTS_EVERY);
             }
-            let patience = listing_due.min(salts_due).saturating_duration_since(Instant::now());
-            let files = spool.oldest(patience, &mut frames);
+            let timeout = listing_due.min(salts_due).saturating_duration_since(Instant::now());
+            let files = spool.oldest(timeout, &mut frames);
             if !frames.is_empty() {
                 remote.send_clicks(&frames)?;
             }
@@ -179,11 +192,12 @@ fn send(mut remote: Remote, spool: &Spool, shared: &Shared) {
         match step() {
             Ok(()) => complained = false,
             Err(error) => {
-                if spool.bytes() > 0 && !std::mem::replace(&mut complained, true) {
+                if spool.bytes() > 0 && !complained {
+                    complained = true;
                     tracing::warn!("{error}; clicks wait in the spool");
                 }
                 remote.fail_over();
-                std::thread::sleep(if complained { RETRY } else { RETRY / 5 });
+                std::thread::sleep(if complained { RETRY_EVERY } else { QUICK_RETRY_EVERY });
             }
         }
     }

@@ -15,13 +15,23 @@ use tempfile::NamedTempFile;
 /// A small file still takes a block.
 const BLOCK_BYTES: u64 = 4096;
 const SENT_BYTES_MAX: usize = 4 << 20;
+const SENT_FILES_MAX: usize = 1000;
+/// A temporary file of this age is no longer being written.
+const ABANDONED_AFTER_S: u64 = 60;
+const READ_RETRY_AFTER: Duration = Duration::from_millis(250);
 const CREATE_RETRIES: usize = 10;
 const CREATE_RETRY_EVERY: Duration = Duration::from_millis(10);
 
+struct Spooled {
+    number: u64,
+    /// Rounded up to whole blocks.
+    bytes: u64,
+}
+
 #[derive(Default)]
 struct Files {
-    /// Each one's number and size, oldest first.
-    queue: VecDeque<(u64, u64)>,
+    /// Oldest first.
+    queue: VecDeque<Spooled>,
     bytes: u64,
 }
 
@@ -35,7 +45,9 @@ impl Files {
     }
 
     fn push(&mut self, number: u64, bytes: u64) {
-        self.bytes += self.queue.push_back_mut((number, bytes.next_multiple_of(BLOCK_BYTES))).1;
+        let bytes = bytes.next_multiple_of(BLOCK_BYTES);
+        self.queue.push_back(Spooled { number, bytes });
+        self.bytes += bytes;
     }
 }
 
@@ -77,7 +89,7 @@ impl Spool {
         }
         // During an upgrade two engines write here, so numbers follow the clock and files appear whole.
         let now_us = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
-        let number = files.queue.back().map_or(0, |(last, _)| last + 1).max(now_us);
+        let number = files.queue.back().map_or(0, |last| last.number + 1).max(now_us);
         let mut file = self.create_temporary()?;
         file.write_all(frame)?;
         file.persist_noclobber(self.path(number))?;
@@ -106,42 +118,35 @@ impl Spool {
     pub fn list_again(&self) {
         let mut files = self.files();
         *files = Files::list(&self.directory);
-        for entry in fs::read_dir(&self.directory)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.path().extension().is_none())
-        {
-            let age = entry
-                .metadata()
-                .and_then(|found| found.modified())
-                .ok()
-                .and_then(|at| at.elapsed().ok());
-            let _ =
-                age.is_some_and(|age| age.as_secs() > 60).then(|| fs::remove_file(entry.path()));
+        let Ok(entries) = fs::read_dir(&self.directory) else { return };
+        for entry in entries.flatten().filter(is_abandoned) {
+            let _ = fs::remove_file(entry.path());
         }
     }
 
     /// Waits for a batch. Puts the frames of the oldest sound files into `frames`, and gives how
     /// many files it has read.
-    pub fn oldest(&self, patience: Duration, frames: &mut Vec<u8>) -> usize {
+    pub fn oldest(&self, timeout: Duration, frames: &mut Vec<u8>) -> usize {
         let (files, _) = self
             .changed
-            .wait_timeout_while(self.files(), patience, |files| files.queue.is_empty())
+            .wait_timeout_while(self.files(), timeout, |files| files.queue.is_empty())
             .expect("no holder panics");
-        let numbers: Vec<_> = files.queue.iter().take(1000).map(|(number, _)| *number).collect();
+        let numbers: Vec<_> =
+            files.queue.iter().take(SENT_FILES_MAX).map(|file| file.number).collect();
         drop(files);
 
         frames.clear();
         let mut read = 0;
-        while let Some(&number) = numbers.get(read).filter(|_| frames.len() < SENT_BYTES_MAX) {
+        while let Some(&number) = numbers.get(read)
+            && frames.len() < SENT_BYTES_MAX
+        {
             let path = self.path(number);
             let start = frames.len();
             let result = File::open(&path).and_then(|mut file| file.read_to_end(frames));
             if result.is_err_and(|error| is_shortage(&error)) {
                 // A shortage is transient, so keep the batch for the next try.
                 frames.truncate(start);
-                std::thread::sleep(Duration::from_millis(250));
+                std::thread::sleep(READ_RETRY_AFTER);
                 break;
             }
             if let Err(cause) = Batch::take_frame(&mut &frames[start..]) {
@@ -158,19 +163,27 @@ impl Spool {
 
     pub fn remove_oldest(&self, count: usize) {
         let files = &mut *self.files();
-        for (number, bytes) in files.queue.drain(..count) {
+        for Spooled { number, bytes } in files.queue.drain(..count) {
             files.bytes -= bytes;
             let _ = fs::remove_file(self.path(number));
         }
         self.changed.notify_all();
     }
 
-    pub fn wait_until_empty(&self, patience: Duration) {
+    pub fn wait_until_empty(&self, timeout: Duration) {
         drop(
-            self.changed
-                .wait_timeout_while(self.files(), patience, |files| !files.queue.is_empty()),
+            self.changed.wait_timeout_while(self.files(), timeout, |files| !files.queue.is_empty()),
         );
     }
+}
+
+/// Whether it is a temporary file, which has no extension, that its writer has left.
+fn is_abandoned(entry: &fs::DirEntry) -> bool {
+    if entry.path().extension().is_some() {
+        return false;
+    }
+    let Ok(modified) = entry.metadata().and_then(|found| found.modified()) else { return false };
+    modified.elapsed().is_ok_and(|age| age.as_secs() > ABANDONED_AFTER_S)
 }
 
 fn is_shortage(error: &io::Error) -> bool {

@@ -1,6 +1,6 @@
 //! All that is ever done with a visitor's address.
 
-use crate::front::Front;
+use crate::{front::Front, geoip::Place};
 use carom_table::clicks::{self, DAY_MS};
 use std::{
     collections::BTreeMap,
@@ -23,25 +23,28 @@ impl Visitors {
         self.front.client_address(peer.into(), forwarded)
     }
 
-    /// The country and the city. Each is empty where it is unknown.
-    pub fn locate(&self, address: IpAddr) -> [&str; 2] {
-        self.front.geoip.as_ref().map_or(["", ""], |geoip| geoip.locate(address))
+    pub fn locate(&self, address: IpAddr) -> Place<'_> {
+        self.front.geoip.as_ref().map(|geoip| geoip.locate(address)).unwrap_or_default()
     }
 }
+
+type Salt = [u8; 16];
 
 /// Each UTC day's salt, in memory only. Control hands out the ones that all engines share.
 #[derive(Default)]
 pub struct Salts {
-    by_day: BTreeMap<u64, [u8; 16]>,
-    last_used: Option<(u64, [u8; 16])>,
+    by_day: BTreeMap<u64, Salt>,
+    last_used: Option<(u64, Salt)>,
 }
 
 impl Salts {
     /// `salts` is a series of 8-byte days, each followed by its 16 bytes.
-    pub fn learn(&mut self, salts: &[u8]) {
-        for entry in salts.as_chunks::<24>().0 {
-            let (day, salt) = entry.split_at(8);
-            self.by_day.insert(u64::from_le_bytes(day.as_chunks().0[0]), salt.as_chunks().0[0]);
+    pub fn learn(&mut self, mut salts: &[u8]) {
+        while let Some((day, rest)) = salts.split_first_chunk()
+            && let Some((salt, rest)) = rest.split_first_chunk()
+        {
+            self.by_day.insert(u64::from_le_bytes(*day), *salt);
+            salts = rest;
         }
         self.last_used = None;
     }
@@ -56,10 +59,10 @@ impl Salts {
     }
 
     /// Forgets the salts from before yesterday, and makes its own if control has given none.
-    fn salt_of(&mut self, day: u64) -> [u8; 16] {
+    fn salt_of(&mut self, day: u64) -> Salt {
         self.by_day.retain(|other, _| other + 1 >= day);
         let salt = *self.by_day.entry(day).or_insert_with(|| {
-            let mut own = [0; 16];
+            let mut own = Salt::default();
             getrandom::fill(&mut own).expect("the kernel gives random bytes");
             own
         });

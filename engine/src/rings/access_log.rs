@@ -5,6 +5,8 @@ use crate::message::{Channel, Method, Status};
 use carom_table::Target;
 
 const FIELD_BYTES_MAX: usize = 2048;
+/// The time, the status, the method and the channel.
+const FIXED_BYTES: usize = 8 + 3;
 
 /// The reactor's end.
 pub struct AccessRecorder {
@@ -40,7 +42,8 @@ impl AccessRecorder {
     pub fn flush(&mut self) -> u64 {
         let fitted = self.ring.push_entire_slice(&self.records).is_ok();
         self.records.clear();
-        std::mem::take(&mut self.count) * u64::from(!fitted)
+        let count = std::mem::take(&mut self.count);
+        if fitted { 0 } else { count }
     }
 }
 
@@ -57,7 +60,7 @@ impl<'a> Access<'a> {
     /// Advances `records` past one, unless none is left.
     pub fn take(records: &mut &'a [u8]) -> Option<Self> {
         let (&[ref unix_ms @ .., status, method, channel], rest) =
-            records.split_first_chunk::<11>()?;
+            records.split_first_chunk::<FIXED_BYTES>()?;
         *records = rest;
         let mut field = || {
             let (length, rest) = records.split_first_chunk()?;

@@ -26,6 +26,8 @@ mod tag {
     pub const COUNTRY: u8 = 6;
 }
 
+/// A field's tag and length.
+const HEAD_BYTES: usize = 3;
 const ADDRESS_BYTES: usize = 16;
 const TIME_BYTES: usize = 8;
 
@@ -60,6 +62,11 @@ fn start_of(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.len().min(FIELD_BYTES_MAX)]
 }
 
+#[inline(always)]
+fn end_of(bytes: &[u8]) -> &[u8] {
+    &bytes[bytes.len().saturating_sub(FIELD_BYTES_MAX)..]
+}
+
 impl ClickRecorder {
     pub fn new(ring: rtrb::Producer<u8>, shipper: Thread, sample: u32) -> Self {
         Self {
@@ -87,11 +94,7 @@ impl ClickRecorder {
                 10 if is("user-agent") => put(&mut self.noted, tag::AGENT, start_of(value)),
                 7 if is("referer") => put(&mut self.noted, tag::REFERRER, start_of(value)),
                 // Its end is the part that proxies wrote.
-                15 if is("x-forwarded-for") => put(
-                    &mut self.noted,
-                    tag::FORWARDED,
-                    &value[value.len().saturating_sub(FIELD_BYTES_MAX)..],
-                ),
+                15 if is("x-forwarded-for") => put(&mut self.noted, tag::FORWARDED, end_of(value)),
                 5 | 7 | 9 | 11 if is_prefetch(name.as_bytes(), value) => return None,
                 _ => {}
             }
@@ -107,11 +110,11 @@ impl ClickRecorder {
         if noted.start < noted.end {
             self.records.extend_from_slice(&self.noted[noted.start as usize..noted.end as usize]);
         }
-        let mut head = [tag::CLICK; 3 + ADDRESS_BYTES + TIME_BYTES];
+        let mut head = [tag::CLICK; HEAD_BYTES + ADDRESS_BYTES + TIME_BYTES];
         let field_bytes = (ADDRESS_BYTES + TIME_BYTES + key.encoded_bytes()) as u16;
-        head[1..3].copy_from_slice(&field_bytes.to_le_bytes());
-        head[3..][..ADDRESS_BYTES].copy_from_slice(&peer.octets());
-        head[3 + ADDRESS_BYTES..].copy_from_slice(&unix_ms.to_le_bytes());
+        head[1..HEAD_BYTES].copy_from_slice(&field_bytes.to_le_bytes());
+        head[HEAD_BYTES..][..ADDRESS_BYTES].copy_from_slice(&peer.octets());
+        head[HEAD_BYTES + ADDRESS_BYTES..].copy_from_slice(&unix_ms.to_le_bytes());
         self.records.extend_from_slice(&head);
         key.encode(&mut self.records);
         self.clicks += 1;
@@ -147,15 +150,16 @@ impl ClickRecorder {
             self.unannounced_bytes = 0;
             self.shipper.unpark();
         }
-        std::mem::take(&mut self.clicks) * u64::from(!fitted)
+        let clicks = std::mem::take(&mut self.clicks);
+        if fitted { 0 } else { clicks }
     }
 }
 
 #[inline(always)]
 fn take_field<'a>(records: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let (&[tag, low, high], rest) = records.split_first_chunk()?;
-    let value;
-    (value, *records) = rest.split_at(u16::from_le_bytes([low, high]).into());
+    let (value, rest) = rest.split_at(u16::from_le_bytes([low, high]).into());
+    *records = rest;
     Some((tag, value))
 }
 
@@ -205,7 +209,8 @@ impl<'a> Recorded<'a> {
                 _ => {
                     let (peer, rest) = value.split_first_chunk::<ADDRESS_BYTES>()?;
                     let (unix_ms, key) = rest.split_first_chunk::<TIME_BYTES>()?;
-                    let (peer, unix_ms) = ((*peer).into(), u64::from_le_bytes(*unix_ms));
+                    let peer = Ipv6Addr::from(*peer);
+                    let unix_ms = u64::from_le_bytes(*unix_ms);
                     return Some(Self::Click(RawClick {
                         key,
                         peer,
