@@ -88,10 +88,16 @@ impl CoreCounters {
     }
 }
 
+/// The text of `/metrics`, as it is put together.
 #[derive(Default)]
-pub struct Exposition(pub String);
+pub struct Exposition(String);
 
 impl Exposition {
+    pub fn into_text(self) -> String {
+        self.0
+    }
+
+    /// A metric with a sample for each set of labels. A name that ends in `_total` is a counter's.
     pub fn family<L: Display, V: Display>(
         &mut self,
         name: &str,
@@ -135,79 +141,122 @@ impl Exposition {
             (format!("{{status=\"{}\"}}", status.code()), count)
         });
         self.family("requests_total", "Answers to visitors.", by_status);
-        let mut by_core = |name, help, read: fn(&CoreCounters) -> u64| {
-            let samples = cores
-                .iter()
-                .enumerate()
-                .map(|(at, core)| (format!("{{core=\"{at}\"}}"), read(core)));
-            self.family(name, help, samples);
-        };
-        by_core("core_requests_total", "Answers by reactor.", CoreCounters::requests);
-        by_core("connections", "Open connections.", |core| core.connections.get());
-        by_core("connections_accepted_total", "Connections taken.", |core| core.accepted.get());
-        by_core("connections_refused_total", "Connections over the limit.", |core| {
-            core.refused.get()
-        });
-        by_core("connections_evicted_total", "Idle connections closed to make room.", |core| {
-            core.evicted.get()
-        });
-        by_core("accept_errors_total", "Failures to accept, as for lack of descriptors.", |core| {
-            core.accept_errors.get()
-        });
-        by_core(
-            "longest_update_microseconds",
-            "Most CPU time spent at a stretch on changes or a new table.",
-            |core| core.longest_order_us.get(),
-        );
-        by_core("tls_handshakes_total", "TLS handshakes that were completed.", |core| {
-            core.handshakes.get()
-        });
-        by_core("tls_resumptions_total", "Those that resumed a session.", |core| {
-            core.resumptions.get()
-        });
-        by_core("tls_second_hellos_total", "Full handshakes that took two hellos.", |core| {
-            core.second_hellos.get()
-        });
-        by_core("tls_errors_total", "Connections that ended with a TLS alert.", |core| {
-            core.tls_errors.get()
-        });
-        by_core(
-            "handshakes_shed_total",
-            "Hellos dropped because they had waited too long.",
-            |core| core.shed.get(),
-        );
-        by_core("quic_connections", "The open connections that are over QUIC.", |core| {
-            core.quic_connections.get()
-        });
-        by_core("quic_handshakes_total", "The completed handshakes that were over QUIC.", |core| {
-            core.quic_handshakes.get()
-        });
-        by_core("quic_retries_total", "Clients that were asked to prove their address.", |core| {
-            core.quic_retries.get()
-        });
-        by_core(
-            "quic_early_requests_total",
-            "Requests that were read before their handshake had ended.",
-            |core| core.early_requests.get(),
-        );
-        by_core(
-            "quic_datagrams_passed_total",
-            "Datagrams that were for another core or engine.",
-            |core| core.datagrams_passed_on.get(),
-        );
-        by_core(
-            "access_log_dropped_total",
-            "Lines that the log's writer could not keep up with.",
-            |core| core.log_lines_dropped.get(),
-        );
-        by_core("disk_reads_total", "Reads of a table that is not in memory.", |core| {
-            core.disk_reads.get()
-        });
-        by_core("disk_read_errors_total", "Those that failed, or brought damaged bytes.", |core| {
-            core.disk_errors.get()
-        });
-        by_core("timeouts_total", "Connections closed for being idle or slow.", |core| {
-            core.timeouts.get()
-        });
+        for PerCore { name, help, read } in PER_CORE {
+            let sample = |(at, core): (usize, &Arc<CoreCounters>)| {
+                (format!("{{core=\"{at}\"}}"), read(core))
+            };
+            self.family(name, help, cores.iter().enumerate().map(sample));
+        }
     }
 }
+
+/// A metric that has a sample for each reactor.
+struct PerCore {
+    name: &'static str,
+    help: &'static str,
+    read: fn(&CoreCounters) -> u64,
+}
+
+const PER_CORE: &[PerCore] = &[
+    PerCore {
+        name: "core_requests_total",
+        help: "Answers by reactor.",
+        read: CoreCounters::requests,
+    },
+    PerCore { name: "connections", help: "Open connections.", read: |core| core.connections.get() },
+    PerCore {
+        name: "connections_accepted_total",
+        help: "Connections taken.",
+        read: |core| core.accepted.get(),
+    },
+    PerCore {
+        name: "connections_refused_total",
+        help: "Connections over the limit.",
+        read: |core| core.refused.get(),
+    },
+    PerCore {
+        name: "connections_evicted_total",
+        help: "Idle connections closed to make room.",
+        read: |core| core.evicted.get(),
+    },
+    PerCore {
+        name: "accept_errors_total",
+        help: "Failures to accept, as for lack of descriptors.",
+        read: |core| core.accept_errors.get(),
+    },
+    PerCore {
+        name: "longest_update_microseconds",
+        help: "Most CPU time spent at a stretch on changes or a new table.",
+        read: |core| core.longest_order_us.get(),
+    },
+    PerCore {
+        name: "tls_handshakes_total",
+        help: "TLS handshakes that were completed.",
+        read: |core| core.handshakes.get(),
+    },
+    PerCore {
+        name: "tls_resumptions_total",
+        help: "Those that resumed a session.",
+        read: |core| core.resumptions.get(),
+    },
+    PerCore {
+        name: "tls_second_hellos_total",
+        help: "Full handshakes that took two hellos.",
+        read: |core| core.second_hellos.get(),
+    },
+    PerCore {
+        name: "tls_errors_total",
+        help: "Connections that ended with a TLS alert.",
+        read: |core| core.tls_errors.get(),
+    },
+    PerCore {
+        name: "handshakes_shed_total",
+        help: "Hellos dropped because they had waited too long.",
+        read: |core| core.shed.get(),
+    },
+    PerCore {
+        name: "quic_connections",
+        help: "The open connections that are over QUIC.",
+        read: |core| core.quic_connections.get(),
+    },
+    PerCore {
+        name: "quic_handshakes_total",
+        help: "The completed handshakes that were over QUIC.",
+        read: |core| core.quic_handshakes.get(),
+    },
+    PerCore {
+        name: "quic_retries_total",
+        help: "Clients that were asked to prove their address.",
+        read: |core| core.quic_retries.get(),
+    },
+    PerCore {
+        name: "quic_early_requests_total",
+        help: "Requests that were read before their handshake had ended.",
+        read: |core| core.early_requests.get(),
+    },
+    PerCore {
+        name: "quic_datagrams_passed_total",
+        help: "Datagrams that were for another core or engine.",
+        read: |core| core.datagrams_passed_on.get(),
+    },
+    PerCore {
+        name: "access_log_dropped_total",
+        help: "Lines that the log's writer could not keep up with.",
+        read: |core| core.log_lines_dropped.get(),
+    },
+    PerCore {
+        name: "disk_reads_total",
+        help: "Reads of a table that is not in memory.",
+        read: |core| core.disk_reads.get(),
+    },
+    PerCore {
+        name: "disk_read_errors_total",
+        help: "Those that failed, or brought damaged bytes.",
+        read: |core| core.disk_errors.get(),
+    },
+    PerCore {
+        name: "timeouts_total",
+        help: "Connections closed for being idle or slow.",
+        read: |core| core.timeouts.get(),
+    },
+];

@@ -68,6 +68,6 @@ impl Service {
         }
         let is_ready = self.unready_because().is_none();
         metrics.single("ready", "Whether /readyz answers 200.", u8::from(is_ready));
-        metrics.0
+        metrics.into_text()
     }
 }
