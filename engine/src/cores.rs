@@ -31,6 +31,8 @@ use std::{
 
 /// A table of this size is read before the engine starts, which takes a moment at most.
 const WARM_AT_ONCE_BYTES_MAX: u64 = 4 << 20;
+/// Its bell, and its ring or its epoll.
+const DESCRIPTORS_PER_REACTOR: usize = 2;
 
 struct Core {
     orders: Sender<Order>,
@@ -44,7 +46,7 @@ pub struct Reactors<'a> {
     /// For each, the CPU that it is pinned to.
     pub cpus: &'a [Option<usize>],
     pub io: Option<Io>,
-    /// Of all together.
+    /// `connections_max` is for all reactors together.
     pub limits: Limits,
     /// How many descriptors each needs for listening.
     pub listening_descriptors: usize,
@@ -101,7 +103,8 @@ impl Cores {
         if reactors.budget.is_none() {
             cores.warm(table.snapshot());
         }
-        cores.make_room(table.snapshot()).map(|()| cores)
+        cores.make_room(table.snapshot())?;
+        Ok(cores)
     }
 
     /// Reads a saved table into memory. Later tables need none of this, since they are read whole
@@ -111,7 +114,8 @@ impl Cores {
             return snapshot.backing().warm(|| true);
         }
         self.warming.store(true, Relaxed);
-        let (snapshot, warming) = (snapshot.clone(), self.warming.clone());
+        let snapshot = snapshot.clone();
+        let warming = self.warming.clone();
         threads::spawn("warmer", move || {
             let is_still_served = || Arc::strong_count(&snapshot) > 1;
             snapshot.backing().warm(is_still_served);
@@ -127,12 +131,13 @@ impl Cores {
     /// Under a budget, sizes the caches so that the index of `next` fits beside the one in use.
     pub fn make_room(&self, next: &Snapshot<Mapping>) -> Result<(), Error> {
         let Some(budget) = self.budget else { return Ok(()) };
-        let most =
-            budget.cache_bytes(next.index_bytes_max().max(self.serving().index_bytes_max()))?;
-        // A new cache starts empty, so it leaves the table some room to grow.
-        if !(most / 2..=most).contains(&self.cache_bytes.load(Relaxed)) {
-            self.cache_bytes.store(most / 8 * 7, Relaxed);
-            self.order_all(|| Order::Cache(Cache::new(most / 8 * 7)));
+        let index_bytes = next.index_bytes_max().max(self.serving().index_bytes_max());
+        let bytes_max = budget.cache_bytes(index_bytes)?;
+        if !(bytes_max / 2..=bytes_max).contains(&self.cache_bytes.load(Relaxed)) {
+            // A new cache starts empty, so an eighth is left for the index to grow without another.
+            let bytes = bytes_max / 8 * 7;
+            self.cache_bytes.store(bytes, Relaxed);
+            self.order_all(|| Order::Cache(Cache::new(bytes)));
         }
         Ok(())
     }
@@ -167,7 +172,7 @@ impl Cores {
     fn apply_some(&self, changes: &Arc<Changes>, records: Range<usize>) {
         for first in records.clone().step_by(CHANGES_PER_ITERATION_MAX) {
             let end = records.end.min(first + CHANGES_PER_ITERATION_MAX);
-            self.order_all(|| Order::Apply(changes.clone(), first..end));
+            self.order_all(|| Order::Apply { changes: changes.clone(), records: first..end });
         }
     }
 
@@ -175,14 +180,17 @@ impl Cores {
     pub fn switch(&self, changes: &Arc<Changes>, rules: &Arc<Rules>, takedowns: &Arc<Takedowns>) {
         let whole = changes.bracketed().unwrap_or_default();
         self.apply_some(changes, 0..whole.start);
-        self.order_all(|| {
-            Order::Switch(changes.clone(), whole.clone(), rules.clone(), takedowns.clone())
+        self.order_all(|| Order::Switch {
+            changes: changes.clone(),
+            records: whole.clone(),
+            rules: rules.clone(),
+            takedowns: takedowns.clone(),
         });
         self.apply_some(changes, whole.end..changes.all().end);
     }
 
     pub fn set_rules(&self, rules: &Arc<Rules>, takedowns: &Arc<Takedowns>) {
-        self.order_all(|| Order::Rules(rules.clone(), takedowns.clone()));
+        self.order_all(|| Order::Rules { rules: rules.clone(), takedowns: takedowns.clone() });
     }
 
     pub fn set_credentials(&self, credentials: &Credentials) {
@@ -204,7 +212,7 @@ impl Cores {
                 socket.prefer(cpu);
             }
             let datagrams = inboxes.next().map(|inbox| Box::new(Datagrams::new(sockets, inbox)));
-            Order::Accept(listeners, datagrams)
+            Order::Accept { listeners, datagrams }
         });
         self.order_all(|| orders.next().expect("one for each core"));
     }
@@ -287,7 +295,10 @@ fn spawn(
         }
         let driver = match Driver::new(io) {
             Ok(driver) => driver,
-            Err(cause) => return drop(report.send(Err(cause))),
+            Err(cause) => {
+                let _ = report.send(Err(cause));
+                return;
+            }
         };
         let _ = report.send(Ok(driver.io()));
         if let Err(cause) = driver.run(&mut reactor) {
@@ -316,7 +327,8 @@ fn share_limits(reactors: &Reactors<'_>) -> Limits {
         let _ = setrlimit(resource, limit);
     }
     let count = reactors.cpus.len();
-    let own = DESCRIPTORS_RESERVED + (count * (2 + reactors.listening_descriptors)) as u64;
+    let own = DESCRIPTORS_RESERVED
+        + (count * (DESCRIPTORS_PER_REACTOR + reactors.listening_descriptors)) as u64;
     let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).saturating_sub(own);
     let for_visitors = descriptors - descriptors / DESCRIPTORS_PER_EVICTION;
     let connections = reactors.limits.connections_max.min(for_visitors as usize);

@@ -24,14 +24,34 @@ use std::{
     time::Instant,
 };
 
+/// What another thread has a reactor do between two batches of requests.
 pub enum Order {
-    Replace { table: Box<Table<Mapping>>, same_links: bool },
+    /// With `same_links`, what the reactor has cached still holds.
+    Replace {
+        table: Box<Table<Mapping>>,
+        same_links: bool,
+    },
     Cache(Cache),
-    Apply(Arc<Changes>, Range<usize>),
-    Rules(Arc<Rules>, Arc<Takedowns>),
-    Switch(Arc<Changes>, Range<usize>, Arc<Rules>, Arc<Takedowns>),
+    Apply {
+        changes: Arc<Changes>,
+        records: Range<usize>,
+    },
+    Rules {
+        rules: Arc<Rules>,
+        takedowns: Arc<Takedowns>,
+    },
+    /// `Apply` and `Rules` in one, so that no request sees one without the other.
+    Switch {
+        changes: Arc<Changes>,
+        records: Range<usize>,
+        rules: Arc<Rules>,
+        takedowns: Arc<Takedowns>,
+    },
     Credentials(Credentials),
-    Accept(Vec<Listener>, Option<Box<Datagrams>>),
+    Accept {
+        listeners: Vec<Listener>,
+        datagrams: Option<Box<Datagrams>>,
+    },
     Drain(Option<Successor>),
 }
 
@@ -44,22 +64,31 @@ pub struct Successor {
 
 /// Reading the precise clock for every iteration would show in the cost of a request.
 const TIMED_ONE_ITERATION_IN: u64 = 16;
+/// The answers to plain connections that are turned away.
+const FULL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+const CLIENT_HAS_TOO_MANY: &[u8] = b"HTTP/1.1 429 Too Many Requests\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+/// What is read of a request that is turned away.
+const REFUSED_REQUEST_BYTES: usize = 2048;
+/// What a replaced reactor still takes from the queue of each listener.
+const ACCEPTS_AFTER_HANDOVER_MAX: usize = 16;
 
 /// Says that an order is carried out. What it has replaced rides along, to be freed off the reactor.
 pub type Receipt = Option<Box<dyn Send>>;
 
 /// An eventfd that ends a reactor's wait.
-pub struct Bell(pub OwnedFd);
+pub struct Bell {
+    pub fd: OwnedFd,
+}
 
 impl Bell {
     pub fn new() -> io::Result<Self> {
         use rustix::event::{EventfdFlags, eventfd};
-        Ok(Self(eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?))
+        Ok(Self { fd: eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)? })
     }
 
     /// Drivers watch for the edge and never read the count, which cannot fill up in a lifetime.
     pub fn ring(&self) {
-        let _ = rustix::io::write(&self.0, &1u64.to_ne_bytes());
+        let _ = rustix::io::write(&self.fd, &1u64.to_ne_bytes());
     }
 }
 
@@ -122,8 +151,14 @@ pub struct Reactor {
     started: bool,
     replaced: bool,
     iteration: u64,
-    /// When this iteration began, and the count of answers then.
-    timed: Option<(Instant, u64)>,
+    /// Set in the iterations whose latency is sampled.
+    timed: Option<Sample>,
+}
+
+/// The start of an iteration.
+struct Sample {
+    start: Instant,
+    answers_before: u64,
 }
 
 impl Reactor {
@@ -159,7 +194,10 @@ impl Reactor {
         self.server.set_time(Now::read());
         self.iteration += 1;
         if self.iteration.is_multiple_of(TIMED_ONE_ITERATION_IN) {
-            self.timed = Some((Instant::now(), self.server.counters().requests()));
+            self.timed = Some(Sample {
+                start: Instant::now(),
+                answers_before: self.server.counters().requests(),
+            });
         }
     }
 
@@ -170,9 +208,9 @@ impl Reactor {
 
     #[inline]
     pub fn end_iteration(&mut self) {
-        if let Some((start, before)) = self.timed.take() {
+        if let Some(Sample { start, answers_before }) = self.timed.take() {
             let counters = self.server.counters();
-            counters.latency.record(start.elapsed(), counters.requests() - before);
+            counters.latency.record(start.elapsed(), counters.requests() - answers_before);
         }
     }
 
@@ -218,12 +256,15 @@ impl Reactor {
     /// The next order is given only after the receipt, so visitors are served between them.
     fn take_order(&mut self) {
         let Ok(order) = self.orders.try_recv() else { return };
-        let cpu_us = || {
-            let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
-            time.tv_sec as u64 * 1_000_000 + time.tv_nsec as u64 / 1000
-        };
-        let start_us = cpu_us();
-        let receipt: Receipt = match order {
+        let start_us = thread_cpu_us();
+        let receipt = self.carry_out(order);
+        let _ = self.receipts.send(receipt);
+        let longest = &self.server.counters().longest_order_us;
+        longest.set(longest.get().max(thread_cpu_us() - start_us));
+    }
+
+    fn carry_out(&mut self, order: Order) -> Receipt {
+        match order {
             Order::Cache(cache) => {
                 Some(Box::new(std::mem::replace(&mut self.server.table_mut().cache, cache)))
             }
@@ -233,12 +274,12 @@ impl Reactor {
                 self.server.set_table_known(true);
                 Some(table)
             }
-            Order::Apply(changes, records) => {
+            Order::Apply { changes, records } => {
                 self.server.table_mut().apply(&changes, records);
                 None
             }
-            Order::Rules(rules, takedowns) => self.set_rules(rules, takedowns),
-            Order::Switch(changes, records, rules, takedowns) => {
+            Order::Rules { rules, takedowns } => self.set_rules(rules, takedowns),
+            Order::Switch { changes, records, rules, takedowns } => {
                 self.server.table_mut().apply(&changes, records);
                 self.set_rules(rules, takedowns)
             }
@@ -246,7 +287,7 @@ impl Reactor {
                 self.server.set_credentials(&credentials);
                 None
             }
-            Order::Accept(listeners, datagrams) => {
+            Order::Accept { listeners, datagrams } => {
                 self.listeners = listeners;
                 self.datagrams = datagrams;
                 self.started = true;
@@ -261,10 +302,7 @@ impl Reactor {
                 self.server.drain(if self.replaced { HANDOVER_IDLE_MS } else { DRAIN_IDLE_MS });
                 None
             }
-        };
-        let _ = self.receipts.send(receipt);
-        let longest = &self.server.counters().longest_order_us;
-        longest.set(longest.get().max(cpu_us() - start_us));
+        }
     }
 
     fn set_rules(&mut self, rules: Arc<Rules>, takedowns: Arc<Takedowns>) -> Receipt {
@@ -322,8 +360,8 @@ impl Reactor {
     /// Gives a new socket its number, or turns it away.
     pub fn admit(&mut self, accepted: &Accepted) -> Option<usize> {
         let &Accepted { ref socket, secure, address, port } = accepted;
-        let ask = || Some(SocketAddr::try_from(rustix::net::getpeername(socket).ok()??).ok()?.ip());
-        let refusal: &[u8] = match self.server.accept(secure, || address.or_else(ask)) {
+        let refusal = match self.server.accept(secure, || address.or_else(|| peer_address(socket)))
+        {
             Ok(id) => {
                 if secure {
                     self.server.advertise_http3(id, port);
@@ -332,11 +370,15 @@ impl Reactor {
             }
             // An answer would take the handshake that is being spared.
             Err(_) if secure => return None,
-            Err(TurnedAway::Full) => b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
-            Err(TurnedAway::ClientHasTooMany) => b"HTTP/1.1 429 Too Many Requests\r\nRetry-After: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
+            Err(TurnedAway::Full) => FULL,
+            Err(TurnedAway::ClientHasTooMany) => CLIENT_HAS_TOO_MANY,
         };
         // Closing on an unread request would reset the connection ahead of the answer.
-        let _ = rustix::net::recv(socket, &mut [0; 2048], rustix::net::RecvFlags::DONTWAIT);
+        let _ = rustix::net::recv(
+            socket,
+            &mut [0; REFUSED_REQUEST_BYTES],
+            rustix::net::RecvFlags::DONTWAIT,
+        );
         let _ = rustix::net::send(socket, refusal, SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
         None
     }
@@ -359,8 +401,20 @@ impl Reactor {
     pub fn close_listeners(&mut self) -> Vec<Accepted> {
         let queued =
             |listener: Listener| std::iter::from_fn(move || Accepted::take(&listener).ok());
-        // A successor takes the rest, but one that woke only this reactor might wait for the next.
-        let most = if self.replaced { 16 } else { usize::MAX };
+        // A successor takes most of the queue. But a connection that has woken only this reactor
+        // would wait there until the next one came.
+        let most = if self.replaced { ACCEPTS_AFTER_HANDOVER_MAX } else { usize::MAX };
         self.listeners.drain(..).flat_map(|listener| queued(listener).take(most)).collect()
     }
+}
+
+fn peer_address(socket: &OwnedFd) -> Option<IpAddr> {
+    let address = rustix::net::getpeername(socket).ok().flatten()?;
+    SocketAddr::try_from(address).ok().map(|address| address.ip())
+}
+
+/// The CPU time that the calling thread has used.
+fn thread_cpu_us() -> u64 {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+    time.tv_sec as u64 * 1_000_000 + time.tv_nsec as u64 / 1000
 }

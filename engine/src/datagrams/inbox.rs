@@ -20,16 +20,17 @@ use std::{
 };
 
 const DIRECTORY: &str = "inboxes";
-/// Anyone can send datagrams that name reactors which do not exist.
+/// Anyone can send datagrams that name unknown reactors, so those must not each cost a listing.
 const LIST_EVERY_MS_MIN: u64 = 20;
 
 pub struct Inbox {
     pub home: Home,
-    /// How many its engine has.
+    /// How many reactors its engine has.
     reactors: usize,
     socket: UnixDatagram,
     /// A socket's path has at most 107 bytes, so it is reached through the open directory.
     directory: File,
+    /// The inboxes that were in the directory when it was last listed.
     known: HashSet<Home>,
     list_again_ms: u64,
     /// Messages for inboxes that were full. The kernel's default is room for ten.
@@ -73,7 +74,7 @@ impl Inbox {
         self.socket.as_fd()
     }
 
-    /// False only if it surely has no connections.
+    /// False only if the reactor at `home` surely has no connections.
     pub fn may_exist(&mut self, home: Home, now_ms: u64) -> bool {
         if home.engine == self.home.engine {
             return usize::from(home.reactor) < self.reactors;

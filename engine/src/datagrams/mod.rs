@@ -26,9 +26,9 @@ const TIMER_STEP_MS: u64 = 4;
 /// A socket, or the inbox, which comes after them.
 #[derive(Clone, Copy)]
 struct Source {
-    /// Not once a successor reads it. It is still used for sending.
+    /// False once a successor reads it. It is still used for sending.
     is_read: bool,
-    /// What the driver has last been told of that.
+    /// Whether the driver has been told to watch it. That follows `is_read`.
     is_watched: bool,
     may_have_more: bool,
 }
@@ -170,12 +170,17 @@ fn send_segments(
             Transmit { destination: path.remote, ecn: None, contents, segment_size, src_ip };
         listener.state.try_send((&listener.socket).into(), &transmit)
     };
-    let Some(size) = segment_size else { return drop(send(bytes, None)) };
+    let Some(size) = segment_size else {
+        let _ = send(bytes, None);
+        return;
+    };
     let is_refused =
         |error: io::Error| matches!(error.raw_os_error(), Some(libc::EIO | libc::EINVAL));
     if !listener.offloads || send(bytes, segment_size).is_err_and(is_refused) {
         // If the same datagrams go out one by one, it is the network card that cannot offload.
         let are_sent = bytes.chunks(size).all(|datagram| send(datagram, None).is_ok());
-        listener.offloads &= !are_sent;
+        if are_sent {
+            listener.offloads = false;
+        }
     }
 }

@@ -52,7 +52,7 @@ impl Epoll {
     pub fn run(mut self, reactor: &mut Reactor) -> io::Result<()> {
         epoll::add(
             &self.epoll,
-            &reactor.bell.0,
+            &reactor.bell.fd,
             EventData::new_u64(BELL),
             EventFlags::IN | EventFlags::ET,
         )?;
@@ -79,8 +79,8 @@ impl Epoll {
             }
             reactor.answer(rung);
             while let Some(read) = reactor.server.next_read() {
-                let _ =
-                    readers.get_or_insert_with(|| Readers::start(&reactor.bell)).wanted.send(read);
+                let readers = readers.get_or_insert_with(|| Readers::start(&reactor.bell));
+                let _ = readers.wanted.send(read);
             }
             self.tend_listeners(reactor)?;
             while let Some((id, wants)) = reactor.server.next_changed() {
@@ -92,10 +92,7 @@ impl Epoll {
                 return Ok(());
             }
             reactor.end_iteration();
-            let until = |at_ms: u64| at_ms.saturating_sub(reactor.server.now().steady_ms) + 1;
-            let wait_ms =
-                if reactor.has_backlog() { Some(0) } else { reactor.wake_at_ms().map(until) };
-            let timeout = wait_ms.and_then(|ms| Timespec::try_from(Duration::from_millis(ms)).ok());
+            let timeout = timeout(reactor);
             match epoll::wait(&self.epoll, spare_capacity(&mut events), timeout.as_ref()) {
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(errno) => return Err(errno.into()),
@@ -132,7 +129,8 @@ impl Epoll {
     }
 
     fn ready(&mut self, reactor: &mut Reactor, id: usize, flags: EventFlags) {
-        let (Some(socket), server) = (&mut self.sockets[id], &mut reactor.server) else { return };
+        let Some(socket) = &mut self.sockets[id] else { return };
+        let server = &mut reactor.server;
         if flags.contains(EventFlags::OUT) {
             socket.full = false;
             server.mark_changed(id);
@@ -174,7 +172,8 @@ impl Epoll {
     }
 
     fn tend_socket(&mut self, reactor: &mut Reactor, id: usize, wants: Wants) {
-        let (Some(socket), server) = (&mut self.sockets[id], &mut reactor.server) else { return };
+        let Some(socket) = &mut self.sockets[id] else { return };
+        let server = &mut reactor.server;
         if matches!(wants, Wants::Close | Wants::Abort) {
             if wants == Wants::Abort {
                 super::discard_on_close(&socket.fd);
@@ -218,4 +217,15 @@ impl Epoll {
             server.abort(id);
         }
     }
+}
+
+/// How long the reactor may wait for an event. `None` is for ever.
+#[inline(always)]
+fn timeout(reactor: &Reactor) -> Option<Timespec> {
+    let wait_ms = if reactor.has_backlog() {
+        0
+    } else {
+        reactor.wake_at_ms()?.saturating_sub(reactor.server.now().steady_ms) + 1
+    };
+    Timespec::try_from(Duration::from_millis(wait_ms)).ok()
 }

@@ -9,15 +9,18 @@ const THREADS: usize = 8;
 /// The server bounds the reads that are under way.
 pub struct Readers {
     pub wanted: Sender<Read>,
-    /// Each with its number of bytes.
+    /// Each with the number of bytes that it has brought, which is 0 if it has failed.
     pub done: Receiver<(Read, usize)>,
 }
 
 impl Readers {
     pub fn start(bell: &Arc<Bell>) -> Self {
-        let ((wanted, queue), (finished, done)) = (unbounded::<Read>(), unbounded());
+        let (wanted, queue) = unbounded::<Read>();
+        let (finished, done) = unbounded();
         for _ in 0..THREADS {
-            let (queue, finished, bell) = (queue.clone(), finished.clone(), bell.clone());
+            let queue = queue.clone();
+            let finished = finished.clone();
+            let bell = bell.clone();
             threads::spawn("reader", move || {
                 for mut read in queue {
                     let (file, offset, buffer) = read.parts();

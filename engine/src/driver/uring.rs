@@ -5,8 +5,9 @@ use super::buffer_ring::{self, BufferRing};
 use crate::{
     limits::SECURE_ACCEPTS_PER_ITERATION_MAX,
     reactor::{Accepted, Reactor},
-    server::{Output, Read, Wants},
+    server::{Output, Read, Server, Wants},
 };
+use carom_table::Mapping;
 use io_uring::{
     IoUring, cqueue, opcode,
     squeue::{Entry, Flags},
@@ -23,14 +24,17 @@ use std::{
 const SUBMISSIONS: u32 = 512;
 const COMPLETIONS: u32 = 4096;
 /// A call that brings this many completions may have left more behind.
-const FULL_CALL: usize = 16;
+const FULL_CALL_COMPLETIONS: usize = 16;
+/// The further calls with which one iteration fetches those.
 const CATCH_UP_CALLS_MAX: usize = 16;
 /// A connection with a number below this can be in the ring's own table of files, which spares
 /// each send a lookup and a reference count. Putting it there pays after a few sends.
 const REGISTERED_MAX: u32 = 4096;
 const SENDS_BEFORE_REGISTERING: u8 = 16;
+const NO_TIMER: u64 = u64::MAX;
 
-/// The low byte of an operation's user data; the rest is a connection's or listener's number.
+/// The low byte of an operation's user data; the rest is the number of its connection,
+/// listener, read or source of datagrams, or the time of a timer.
 mod op {
     pub const RECEIVE: u8 = 0;
     pub const SEND: u8 = 1;
@@ -105,7 +109,7 @@ pub struct Uring {
     /// Leaked at the end: closing the ring does not wait for the disk.
     reads: ManuallyDrop<Vec<Option<Read>>>,
     timer: Timespec,
-    /// When the earliest timer in flight fires.
+    /// When the earliest timer in flight fires, or `NO_TIMER`.
     timer_at_ms: u64,
     rung: bool,
 }
@@ -131,7 +135,7 @@ impl Uring {
             accepts: Vec::new(),
             reads: ManuallyDrop::default(),
             timer: Timespec::new(),
-            timer_at_ms: u64::MAX,
+            timer_at_ms: NO_TIMER,
             rung: true,
         })
     }
@@ -174,7 +178,10 @@ impl Uring {
                 self.complete(reactor, &completion)?;
                 completions += 1;
             }
-            if completions < FULL_CALL || calls_left == 0 || !reactor.server.has_rationed_work() {
+            if completions < FULL_CALL_COMPLETIONS
+                || calls_left == 0
+                || !reactor.server.has_rationed_work()
+            {
                 return Ok(());
             }
             calls_left -= 1;
@@ -218,7 +225,7 @@ impl Uring {
 
     fn watch_bell(&mut self, reactor: &Reactor) -> io::Result<()> {
         let poll =
-            opcode::PollAdd::new(Fd(reactor.bell.0.as_raw_fd()), libc::POLLIN as u32).multi(true);
+            opcode::PollAdd::new(Fd(reactor.bell.fd.as_raw_fd()), libc::POLLIN as u32).multi(true);
         self.push(poll.build(), op::BELL, 0)
     }
 
@@ -237,40 +244,13 @@ impl Uring {
 
     #[inline(always)]
     fn complete(&mut self, reactor: &mut Reactor, completion: &cqueue::Entry) -> io::Result<()> {
-        let (id, result, flags) =
-            ((completion.user_data() >> 8) as usize, completion.result(), completion.flags());
+        let id = (completion.user_data() >> 8) as usize;
+        let result = completion.result();
+        let flags = completion.flags();
         let server = &mut reactor.server;
         match completion.user_data() as u8 {
-            op::RECEIVE => {
-                if let Some(buffer) = cqueue::buffer_select(flags) {
-                    self.buffers
-                        .consume(buffer, result.max(0) as usize, |bytes| server.receive(id, bytes));
-                }
-                if !cqueue::more(flags) {
-                    self.sockets[id].receive = Multishot::Off;
-                    match -result {
-                        // Its release has waited for this completion.
-                        _ if self.sockets[id].fd.is_none() => server.mark_changed(id),
-                        0 => server.end_input(id),
-                        ..0 | libc::ENOBUFS | libc::ECANCELED => server.mark_changed(id),
-                        _ => server.abort(id),
-                    }
-                }
-            }
-            op::SEND => {
-                let Socket { fd, send, .. } = &mut self.sockets[id];
-                let Sending::InFlight(output) = std::mem::take(send) else {
-                    unreachable!("every send completes once");
-                };
-                let output = ManuallyDrop::into_inner(output);
-                if fd.is_none() {
-                    server.mark_changed(id);
-                } else if result <= 0 {
-                    server.abort(id);
-                } else if let Some(rest) = server.sent(id, output, result as usize) {
-                    *send = Sending::Rest(rest);
-                }
-            }
+            op::RECEIVE => self.complete_receive(server, id, result, flags),
+            op::SEND => self.complete_send(server, id, result),
             op::ACCEPT if reactor.listeners[id].secure => {
                 self.accepts[id].state = Multishot::Off;
                 if result > 0 {
@@ -310,10 +290,51 @@ impl Uring {
                     self.watch_bell(reactor)?;
                 }
             }
-            op::TIMER if id as u64 == self.timer_at_ms => self.timer_at_ms = u64::MAX,
+            op::TIMER if id as u64 == self.timer_at_ms => self.timer_at_ms = NO_TIMER,
             _ => {}
         }
         Ok(())
+    }
+
+    /// `result` is a number of bytes, or an error's number below zero.
+    #[inline(always)]
+    fn complete_receive(
+        &mut self,
+        server: &mut Server<Mapping>,
+        id: usize,
+        result: i32,
+        flags: u32,
+    ) {
+        if let Some(buffer) = cqueue::buffer_select(flags) {
+            self.buffers.consume(buffer, result.max(0) as usize, |bytes| server.receive(id, bytes));
+        }
+        if !cqueue::more(flags) {
+            self.sockets[id].receive = Multishot::Off;
+            match -result {
+                // The socket is closed, and its release has waited for this completion.
+                _ if self.sockets[id].fd.is_none() => server.mark_changed(id),
+                0 => server.end_input(id),
+                // The connection is sound, and `tend_socket` starts another receive if it wants one.
+                ..0 | libc::ENOBUFS | libc::ECANCELED => server.mark_changed(id),
+                _ => server.abort(id),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn complete_send(&mut self, server: &mut Server<Mapping>, id: usize, result: i32) {
+        let Socket { fd, send, .. } = &mut self.sockets[id];
+        let Sending::InFlight(output) = std::mem::take(send) else {
+            unreachable!("every send completes once");
+        };
+        let output = ManuallyDrop::into_inner(output);
+        if fd.is_none() {
+            server.mark_changed(id);
+        } else if result <= 0 {
+            server.abort(id);
+        } else if let Some(rest) = server.sent(id, output, result as usize) {
+            *send = Sending::Rest(rest);
+        }
     }
 
     fn start_read(&mut self, mut read: Read) -> io::Result<()> {
@@ -332,7 +353,8 @@ impl Uring {
 
     fn adopt(&mut self, reactor: &mut Reactor, accepted: Accepted) {
         if let Some(id) = reactor.admit(&accepted) {
-            let (fd, may_ask_once) = (Some(accepted.socket), !accepted.secure);
+            let fd = Some(accepted.socket);
+            let may_ask_once = !accepted.secure;
             self.sockets.resize_with(self.sockets.len().max(id + 1), Socket::default);
             self.sockets[id] = Socket { fd, may_ask_once, ..Socket::default() };
         }
@@ -417,7 +439,8 @@ impl Uring {
                 && id < REGISTERED_MAX as usize
                 && self.ring.submitter().register_files_update(id as u32, &[fd.0]).is_ok();
         }
-        let (start, bytes) = (output.unsent().as_ptr(), output.unsent().len() as u32);
+        let start = output.unsent().as_ptr();
+        let bytes = output.unsent().len() as u32;
         let send = match socket.registered {
             true => opcode::Send::new(Fixed(id as u32), start, bytes),
             false => opcode::Send::new(fd, start, bytes),
@@ -475,7 +498,7 @@ impl Uring {
         let Some(at_ms) = reactor.wake_at_ms().filter(|&at_ms| at_ms < self.timer_at_ms) else {
             return Ok(());
         };
-        if self.timer_at_ms != u64::MAX {
+        if self.timer_at_ms != NO_TIMER {
             self.push_unwatched(
                 opcode::TimeoutRemove::new(user_data(op::TIMER, self.timer_at_ms as usize)).build(),
             )?;
