@@ -8,12 +8,13 @@ fn set(parameter: libc::c_int, value: libc::c_int) {
     unsafe { libc::mallopt(parameter, value) };
 }
 
-/// For any server.
+/// Has blocks of 128 KiB and more go back to the kernel when they are freed. It suits any server.
 pub fn return_large_blocks() {
     #[cfg(target_env = "gnu")]
     {
         set(libc::M_MMAP_THRESHOLD, 128 << 10);
-        // Setting the one stops the other from rising, and a heap that shrinks at every turn is slow.
+        // A fixed threshold for mappings stops glibc from raising the one for trimming, and a heap
+        // that shrinks after every free is slow.
         set(libc::M_TRIM_THRESHOLD, 1 << 20);
     }
 }

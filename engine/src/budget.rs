@@ -23,9 +23,10 @@ impl Budget {
         self.bytes / 4 / (2 + self.cores.div_ceil(2))
     }
 
-    /// For each core. While one table replaces another, both indexes are held.
+    /// The size of each core's cache. While one table replaces another, both indexes are held.
     pub fn cache_bytes(self, index_bytes: usize) -> Result<usize, Error> {
         let taken = 2 * index_bytes as u64 + self.cores * CORE_BYTES;
+        // The indexes, the buffers and the caches share the three quarters that changes leave.
         let needed = (taken + self.cores * Cache::BYTES_MIN as u64).div_ceil(3) * 4;
         if self.bytes < needed {
             return Err(Error::Setup(format!(

@@ -89,7 +89,8 @@ impl Reloader {
         cores: &Arc<Cores>,
         work: impl FnOnce(&Self, &Cores) + Send + 'static,
     ) {
-        let (reloader, cores) = (self.clone(), cores.clone());
+        let reloader = self.clone();
+        let cores = cores.clone();
         threads::spawn(name, move || work(&reloader, &cores));
     }
 
@@ -154,7 +155,7 @@ impl Reloader {
             let unix_ms = Now::read().unix_ms;
             let mut state = self.state();
             let before = state.keyring.clone();
-            // The first control's keys are learned last, and so they seal.
+            // New tickets are sealed with the keys that were learned last: the first control's.
             for keyring in heard.iter().rev() {
                 state.keyring.learn(keyring);
             }

@@ -138,14 +138,21 @@ impl Disk for Directory {
     }
 
     fn describe(&self, name: &str) -> String {
-        if name.is_empty() { self.path.clone() } else { self.file(name) }.display().to_string()
+        let path = if name.is_empty() { self.path.clone() } else { self.file(name) };
+        path.display().to_string()
     }
 }
 
+/// The files whose stem is a number, in the order of those numbers.
 pub fn numbered_files(directory: &Path) -> Vec<(u64, PathBuf)> {
-    let paths = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut files: Vec<_> =
-        paths.filter_map(|path| Some((path.file_stem()?.to_str()?.parse().ok()?, path))).collect();
+    let Ok(entries) = fs::read_dir(directory) else { return Vec::new() };
+    let number_of = |path: &Path| path.file_stem()?.to_str()?.parse::<u64>().ok();
+    let mut files = Vec::new();
+    for path in entries.flatten().map(|entry| entry.path()) {
+        if let Some(number) = number_of(&path) {
+            files.push((number, path));
+        }
+    }
     files.sort();
     files
 }

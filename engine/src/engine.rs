@@ -20,11 +20,15 @@ use crate::{
     service::{Service, Supply},
     standalone::{self, Standalone},
     storage::Storage,
-    threads, workers,
+    threads,
+    transport::quic::ResetKey,
+    workers,
 };
+use carom_table::{Mapping, Table};
 use std::{
     net::{SocketAddr, TcpListener},
     os::unix::net::UnixListener,
+    path::Path,
     sync::{
         Arc, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -36,6 +40,8 @@ use std::{
 const CATCH_UP_MAX: Duration = Duration::from_secs(600);
 /// The same, once every control has failed it.
 const RECONNECT_MAX: Duration = Duration::from_secs(3);
+const CHECK_CATCH_UP_EVERY: Duration = Duration::from_millis(2);
+const ACCEPT_RETRY_EVERY: Duration = Duration::from_millis(100);
 
 /// A running engine.
 pub struct Engine {
@@ -92,7 +98,7 @@ impl Engine {
     /// Waits until this engine answers as well as its predecessor, which may know of links and
     /// takedowns that this one does not, and has its table in memory.
     fn catch_up(&self, predecessor_is_following: bool) -> Result<(), Error> {
-        let pause = || std::thread::sleep(Duration::from_millis(2));
+        let pause = || std::thread::sleep(CHECK_CATCH_UP_EVERY);
         if let Some(follower) = self.service.follower() {
             let start = Instant::now();
             loop {
@@ -101,7 +107,8 @@ impl Engine {
                 if status.is_connected || (status.has_started && !predecessor_is_following) {
                     break;
                 }
-                if start.elapsed() > if status.has_started { RECONNECT_MAX } else { CATCH_UP_MAX } {
+                let timeout = if status.has_started { RECONNECT_MAX } else { CATCH_UP_MAX };
+                if start.elapsed() > timeout {
                     return Err(Error::Control(
                         "cannot follow control; the running engine stays".into(),
                     ));
@@ -174,19 +181,17 @@ impl Engine {
         if config.http3 && !has_tls {
             return Err(Error::Setup("--http3 needs --tls-listen, whose port it uses".into()));
         }
-        let prepare_quic = || {
-            let inboxes = Inbox::open_all(&config.data, placement.cpus.len())?;
-            std::io::Result::Ok((inboxes, reset_key::read_or_make(&config.data)?))
+        let (inboxes, reset_key) = if config.http3 {
+            prepare_quic(&config.data, placement.cpus.len())?
+        } else {
+            (Vec::new(), ResetKey::default())
         };
-        let prepared = config.http3.then(prepare_quic).transpose();
-        let (inboxes, reset_key) = prepared
-            .doing(format_args!("make sockets in {} (--http3)", config.data.display()))?
-            .unwrap_or_default();
-        let open_reloader = || {
+        let reloader = if has_tls {
             let keyring = std::mem::take(&mut inheritance.keyring);
-            Reloader::open(config.certificates.clone(), &config.data, keyring).map(Arc::new)
+            Some(Arc::new(Reloader::open(config.certificates.clone(), &config.data, keyring)?))
+        } else {
+            None
         };
-        let reloader = has_tls.then(open_reloader).transpose()?;
         let shipper = Shipper::start(
             &config.clicks,
             &config.front,
@@ -205,7 +210,7 @@ impl Engine {
             workers: workers::start(remote.clone()),
         };
         let start_cores = |table: &_, table_known| {
-            let cores = Cores::start(&reactors, table, |reactor, server| {
+            Cores::start(&reactors, table, |reactor, server| {
                 server.set_table_known(table_known);
                 server.set_front(config.front.clone());
                 if let Some(inbox) = inboxes.get(reactor) {
@@ -218,23 +223,9 @@ impl Engine {
                     shipper.as_ref().and_then(Shipper::recorder),
                     access_log.as_deref().map(AccessLog::recorder),
                 );
-            });
-            cores.map(Arc::new)
+            })
         };
-        let (cores, supply) = match (&config.source, remote.clone()) {
-            (Source::Snapshot(path), _) => {
-                let (standalone, table) = Standalone::open(storage.clone(), path)?;
-                (start_cores(&table, true)?, Supply::Standalone(standalone))
-            }
-            (Source::Control(_), remote) => {
-                standalone::forget_source(storage.disk());
-                let remote = remote.expect("made for this source");
-                let replica = Follower::recover(&storage, remote.control(), config.stale_after)?;
-                let cores = start_cores(replica.table(), replica.has_table())?;
-                let follower = Follower::start(replica, storage.clone(), remote, cores.clone());
-                (cores, Supply::Following(follower))
-            }
-        };
+        let (cores, supply) = start_supply(&config, &storage, remote.clone(), start_cores)?;
         if let Some(reloader) = &reloader {
             reloader.start(remote, &cores);
         }
@@ -264,7 +255,7 @@ impl Engine {
     fn await_successor(&self, mut callers: UnixListener, on_replaced: impl FnOnce()) {
         loop {
             let Ok((stream, _)) = callers.accept() else {
-                std::thread::sleep(Duration::from_millis(100));
+                std::thread::sleep(ACCEPT_RETRY_EVERY);
                 continue;
             };
             if !handover::is_trusted(&stream) || self.service.draining.load(Relaxed) {
@@ -322,7 +313,40 @@ impl Engine {
     }
 }
 
-/// Of one reactor. An inbox has its socket and its directory.
+/// Opens the table, has `start_cores` serve it, and starts what keeps it current. `start_cores` is
+/// also told whether the table is a real one, or only stands in until control has sent one.
+fn start_supply(
+    config: &Config,
+    storage: &Arc<Storage<Directory>>,
+    remote: Option<Remote>,
+    start_cores: impl FnOnce(&Table<Mapping>, bool) -> Result<Cores, Error>,
+) -> Result<(Arc<Cores>, Supply), Error> {
+    match &config.source {
+        Source::Snapshot(path) => {
+            let (standalone, table) = Standalone::open(storage.clone(), path)?;
+            let cores = Arc::new(start_cores(&table, true)?);
+            Ok((cores, Supply::Standalone(standalone)))
+        }
+        Source::Control(control) => {
+            standalone::forget_source(storage.disk());
+            let remote = remote.expect("made for this source");
+            let replica = Follower::recover(storage, control, config.stale_after)?;
+            let cores = Arc::new(start_cores(replica.table(), replica.has_table())?);
+            let follower = Follower::start(replica, storage.clone(), remote, cores.clone());
+            Ok((cores, Supply::Following(follower)))
+        }
+    }
+}
+
+/// Gives each reactor's inbox, and the key that all of them use.
+fn prepare_quic(data: &Path, reactors: usize) -> Result<(Vec<Inbox>, ResetKey), Error> {
+    let action = format!("make sockets in {} (--http3)", data.display());
+    let inboxes = Inbox::open_all(data, reactors).doing(&action)?;
+    let reset_key = reset_key::read_or_make(data).doing(&action)?;
+    Ok((inboxes, reset_key))
+}
+
+/// How many one reactor needs. With QUIC, two are for its inbox: a socket and a directory.
 fn listening_descriptors(config: &Config) -> usize {
     let for_quic = if config.http3 { config.tls_listen.len() + 2 } else { 0 };
     config.listen.len() + config.tls_listen.len() + for_quic

@@ -27,6 +27,8 @@ type Event = crate::replica::Event<Mapping>;
 
 /// A poll cannot be broken off, so a second thread stands by for when the replica gives one up.
 const POLLERS: usize = 2;
+/// Compactions and downloads give way to the other threads.
+const JOB_NICENESS: i32 = 5;
 
 pub struct Follower {
     replica: Mutex<Replica<Mapping>>,
@@ -42,7 +44,9 @@ pub struct Follower {
 
 /// The queues of the threads that wait.
 struct Workers {
+    /// Each with its id.
     polls: Sender<(u64, Poll)>,
+    /// Each with the number of the snapshot that it makes.
     jobs: Sender<(u64, Job<Mapping>)>,
     syncs: Sender<()>,
 }
@@ -94,7 +98,10 @@ impl Follower {
             jobs: follower
                 .spawn("compactor", 1, |follower, (number, job)| follower.run_job(number, job)),
             syncs: follower.spawn("journal", 1, |follower, ()| {
-                follower.storage.sync_journal().map_or_else(Event::JournalBroken, |()| Event::Tick)
+                match follower.storage.sync_journal() {
+                    Ok(()) => Event::Tick,
+                    Err(error) => Event::JournalBroken(error),
+                }
             }),
         };
         let running = follower.clone();
@@ -173,7 +180,7 @@ impl Follower {
 
     fn run_job(&self, number: u64, job: Job<Mapping>) -> Event {
         // On Linux this lowers only the calling thread.
-        let _ = rustix::process::setpriority_process(None, 5);
+        let _ = rustix::process::setpriority_process(None, JOB_NICENESS);
         // Control may take long to build a snapshot, and a take-over must not wait for that.
         let source = match &job {
             Job::Download(origin, _) => Some(self.fetch(*origin)),

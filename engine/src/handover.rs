@@ -78,24 +78,28 @@ fn receive(stream: &UnixStream) -> io::Result<Inheritance> {
         let refused = || io::Error::other("it has refused, or has ended; its log says why");
         receive_byte(stream)?.ok_or_else(refused)
     };
-    if next()?.0 != VERSION {
+    let (version, _) = next()?;
+    if version != VERSION {
         return Err(io::Error::other("it is of a newer version; stop it instead"));
     }
-    let mut inheritance = Inheritance { is_following: next()?.0 != 0, ..Inheritance::default() };
-    let mut last = loop {
+    let (is_following, _) = next()?;
+    let mut inheritance = Inheritance { is_following: is_following != 0, ..Inheritance::default() };
+    let mut with_end_mark = loop {
         let (flags, fds) = next()?;
         if flags == END {
             break fds.into_iter();
         }
-        let (secure, activated) = (flags & SECURE != 0, flags & ACTIVATED != 0);
-        inheritance.listeners.push(Listener::new(socket_in(fds)?.into(), secure, activated)?);
+        let socket = socket_in(fds)?.into();
+        let secure = flags & SECURE != 0;
+        let activated = flags & ACTIVATED != 0;
+        inheritance.listeners.push(Listener::new(socket, secure, activated)?);
     };
-    if let Some(pipe) = last.next() {
+    if let Some(pipe) = with_end_mark.next() {
         let mut keys = Vec::new();
         File::from(pipe).read_to_end(&mut keys)?;
         inheritance.keyring = Keyring::decode(&keys).unwrap_or_default();
     }
-    if let Some(second) = last.next().map(UnixStream::from) {
+    if let Some(second) = with_end_mark.next().map(UnixStream::from) {
         while let Some((_, fds)) = receive_byte(&second)? {
             inheritance.udp.push(Arc::new(socket_in(fds)?.into()));
         }
@@ -141,9 +145,9 @@ pub fn is_trusted(stream: &UnixStream) -> bool {
 pub fn pass(mut stream: &UnixStream, inheritance: Inheritance) -> io::Result<Successor> {
     stream.write_all(&[VERSION, inheritance.is_following.into()])?;
     for listener in inheritance.listeners {
-        let flags =
-            (u8::from(listener.secure) * SECURE) | (u8::from(listener.activated) * ACTIVATED);
-        send_byte(stream, flags, &[listener.socket.as_fd()])?;
+        let secure = if listener.secure { SECURE } else { 0 };
+        let activated = if listener.activated { ACTIVATED } else { 0 };
+        send_byte(stream, secure | activated, &[listener.socket.as_fd()])?;
     }
     // A full keyring is smaller than the page that every pipe holds, so this write cannot block.
     let (keys, mut writer) = io::pipe()?;

@@ -18,6 +18,9 @@ use std::{
     sync::Arc,
 };
 
+/// How long the kernel holds a connection for TLS back while its hello has not come.
+const HELLO_WAIT_S: i32 = 1;
+
 #[derive(Clone)]
 pub struct Listener {
     pub(crate) socket: Arc<TcpListener>,
@@ -54,7 +57,8 @@ impl Listener {
     /// A TLS client sends its hello at once, so taking both together saves a wake-up. A plain
     /// connection may be opened ahead of its request, and is taken as it comes.
     pub(crate) fn defer_if_secure(&self) {
-        if let Err(cause) = options::accept_with_first_bytes(&self.socket, self.secure.into()) {
+        let wait_s = if self.secure { HELLO_WAIT_S } else { 0 };
+        if let Err(cause) = options::accept_with_first_bytes(&self.socket, wait_s) {
             tracing::warn!("cannot defer accepting on {}: {cause}", self.address);
         }
     }
@@ -106,7 +110,10 @@ pub fn open(
 ) -> Result<Groups, Error> {
     let mut tcp = open_groups(&wanted(plain, secure, &inherited), inherited)?;
     let secure = tcp.iter().map(|group| group[0].endpoint()).filter(|endpoint| endpoint.secure);
-    let udp = udp.map(|wanted| wanted.open(secure, reactors)).transpose()?.unwrap_or_default();
+    let udp = match udp {
+        Some(wanted) => wanted.open(secure, reactors)?,
+        None => Vec::new(),
+    };
     // Only once no address can fail: a sibling takes visitors from the predecessor at once, and
     // giving the upgrade up would reset them.
     for group in &mut tcp {

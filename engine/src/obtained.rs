@@ -92,14 +92,17 @@ pub struct Changes {
     is_whole: bool,
     tag: String,
     thumbprint: Option<String>,
+    /// `None` removes its domain.
     domains: Vec<(String, Option<Domain>)>,
 }
 
 impl Changes {
     fn of(mut update: Update) -> Self {
         let parse = |(name, entry): (String, Entry)| {
-            let domain = Domain { certificate: entry.parse(), is_owned: entry.owned };
-            (name, Some(domain).filter(|_| !entry.is_removal()))
+            if entry.is_removal() {
+                return (name, None);
+            }
+            (name, Some(Domain { certificate: entry.parse(), is_owned: entry.owned }))
         };
         let domains = update.take_latest().into_iter().map(parse).collect();
         let Update { after, tag, thumbprint, .. } = update;
@@ -130,7 +133,7 @@ impl Obtained {
         self.thumbprint = changes.thumbprint;
     }
 
-    /// The operator's files win over these.
+    /// All certificates in force. The operator's own, `from_files`, win over these.
     pub fn behind(&self, from_files: &[Certificate]) -> Certificates {
         let shared = self.domains.values().filter(|domain| !domain.is_owned);
         let shared = shared.filter_map(|domain| domain.certificate.as_ref());

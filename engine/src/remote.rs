@@ -22,6 +22,8 @@ const SNAPSHOT_TIMEOUT: Duration = Duration::from_secs(3600);
 /// Visitors wait for this call.
 const SPEND_TIMEOUT: Duration = Duration::from_secs(4);
 const STREAM_BYTES_MAX: u64 = 1 << 30;
+/// Of the body of an error, which goes into a message.
+const ERROR_BYTES_MAX: u64 = 1000;
 
 #[derive(Clone)]
 pub struct Control {
@@ -49,6 +51,7 @@ pub enum SpendError {
 #[derive(Clone)]
 pub struct Remote {
     control: Control,
+    /// The place in `control.urls` of the one that is called.
     at: usize,
     authorization: String,
     /// Tells this engine from the others.
@@ -67,6 +70,7 @@ impl Remote {
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .build()
             .new_agent();
+        // Failing over from the last URL leads to the first, and asks for its key.
         let mut remote = Self {
             at: control.urls.len() - 1,
             control,
@@ -103,7 +107,11 @@ impl Remote {
         self.control.urls.len()
     }
 
-    pub fn url(&self) -> &str {
+    fn endpoint(&self, route: &str) -> String {
+        format!("{}/api/v1/{route}", self.url())
+    }
+
+    fn url(&self) -> &str {
         self.control.urls[self.at].trim_end_matches('/')
     }
 
@@ -116,7 +124,7 @@ impl Remote {
     pub fn poll(&self, poll: &Poll, requests: u64) -> Result<Answer, Error> {
         let request = self
             .agent
-            .get(format!("{}/api/v1/feed", self.url()))
+            .get(self.endpoint("feed"))
             .header("Authorization", &self.authorization)
             .query("after", &poll.after)
             // No write waits for an engine that gives no name.
@@ -138,21 +146,15 @@ impl Remote {
             (409, Some(store)) => Ok(Answer::Foreign { store }),
             _ => {
                 let more = field(Answer::MORE).is_some();
-                let mut body = self.accepted(Ok(answer))?.into_body();
-                let stream = body.with_config().limit(STREAM_BYTES_MAX).read_to_vec();
-                Ok(Answer::Changes {
-                    stream: stream.map_err(|cause| self.unreachable(&cause))?,
-                    more,
-                })
+                let stream = self.read_body(self.accepted(Ok(answer))?)?;
+                Ok(Answer::Changes { stream, more })
             }
         }
     }
 
     pub fn snapshot(&self) -> Result<impl Read + use<>, Error> {
-        let request = self
-            .agent
-            .get(format!("{}/api/v1/snapshot", self.url()))
-            .header("Authorization", &self.authorization);
+        let request =
+            self.agent.get(self.endpoint("snapshot")).header("Authorization", &self.authorization);
         let timed = request
             .config()
             .timeout_recv_response(Some(SNAPSHOT_TIMEOUT))
@@ -182,7 +184,7 @@ impl Remote {
     pub fn get(&self, route: &str) -> Result<Vec<u8>, Error> {
         let request = self
             .agent
-            .get(format!("{}/api/v1/{route}", self.url()))
+            .get(self.endpoint(route))
             .header(REGION_HEADER, &self.control.region)
             .header(Answer::STORE, self.store())
             .header("Authorization", &self.authorization);
@@ -190,23 +192,17 @@ impl Remote {
             .config()
             .timeout_recv_response(Some(CONNECT_TIMEOUT * 2))
             .timeout_global(Some(CALL_TIMEOUT));
-        let mut answer = self.accepted(timed.build().call())?;
-        answer
-            .body_mut()
-            .with_config()
-            .limit(STREAM_BYTES_MAX)
-            .read_to_vec()
-            .map_err(|cause| self.unreachable(&cause))
+        self.read_body(self.accepted(timed.build().call())?)
     }
 
     pub fn send_clicks(&self, frames: &[u8]) -> Result<(), Error> {
-        // Another region's control refuses this too, and so is never sent the clicks themselves.
+        // Another region's control refuses to give salts, and so is never sent the clicks.
         if !self.control.region.is_empty() {
             self.salts()?;
         }
         let request = self
             .agent
-            .post(format!("{}/api/v1/clicks", self.url()))
+            .post(self.endpoint("clicks"))
             .header(REGION_HEADER, &self.control.region)
             .header(Answer::STORE, self.store())
             .header("Authorization", &self.authorization);
@@ -240,7 +236,7 @@ impl Remote {
     pub fn send_spending(&self, body: &[u8]) -> Result<Vec<u8>, SpendError> {
         let request = self
             .agent
-            .post(format!("{}/api/v1/spend", self.url()))
+            .post(self.endpoint("spend"))
             .header(Answer::STORE, self.store())
             .header("Authorization", &self.authorization)
             .content_type("application/json");
@@ -269,9 +265,19 @@ impl Remote {
         let why = match answer.status().as_u16() {
             200..300 => return Ok(answer),
             401 | 403 => "set CAROM_API_KEY to a key with the engine or admin role".into(),
-            _ => answer.body_mut().with_config().limit(1000).read_to_string().unwrap_or_default(),
+            _ => answer
+                .body_mut()
+                .with_config()
+                .limit(ERROR_BYTES_MAX)
+                .read_to_string()
+                .unwrap_or_default(),
         };
         Err(Error::Control(format!("control at {} answers {}: {why}", self.url(), answer.status())))
+    }
+
+    fn read_body(&self, mut answer: Response<Body>) -> Result<Vec<u8>, Error> {
+        let body = answer.body_mut().with_config().limit(STREAM_BYTES_MAX);
+        body.read_to_vec().map_err(|cause| self.unreachable(&cause))
     }
 
     fn unreachable(&self, cause: &ureq::Error) -> Error {

@@ -34,34 +34,33 @@ impl Standalone {
         let directory = storage.disk();
         let has_changed = header_of(source)
             .is_none_or(|now| Some(now) != header_of(&directory.file(SOURCE_HEADER)));
-        let install = || {
+        let install_source = || {
             let name = source.display().to_string();
             let file = File::open(source).doing(format_args!("open {name} (--snapshot)"))?;
             install(&storage, source, file, &name, |snapshot| {
-                directory.budget.map_or(Ok(()), |budget| {
-                    budget.cache_bytes(snapshot.index_bytes_max()).map(drop)
-                })
+                if let Some(budget) = directory.budget {
+                    budget.cache_bytes(snapshot.index_bytes_max())?;
+                }
+                Ok(())
             })
         };
         let snapshot = match storage.recover() {
-            Ok(Saved::Table(saved, _)) if has_changed => install().unwrap_or_else(|error| {
+            Ok(Saved::Table(saved, _)) if has_changed => install_source().unwrap_or_else(|error| {
                 tracing::warn!("{error}; serving the table that was loaded last");
                 *saved
             }),
             Ok(Saved::Table(saved, _)) => *saved,
-            Ok(Saved::Nothing) => install()?,
+            Ok(Saved::Nothing) => install_source()?,
             Ok(Saved::Unreadable(error)) => {
                 tracing::error!("{error}; serving --snapshot in its place");
-                install()?
+                install_source()?
             }
-            Err(unopened) if has_changed => install().map_err(|_| unopened)?,
+            Err(unopened) if has_changed => install_source().map_err(|_| unopened)?,
             // What was loaded last may be newer than --snapshot, and the only copy.
             Err(unopened) => return Err(unopened),
         };
-        Ok((
-            Self { storage: Mutex::new(storage), source: source.into() },
-            Table::new(Arc::new(snapshot)),
-        ))
+        let standalone = Self { storage: Mutex::new(storage), source: source.into() };
+        Ok((standalone, Table::new(Arc::new(snapshot))))
     }
 
     /// Returns the number of links once every core serves them.

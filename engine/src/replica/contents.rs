@@ -9,6 +9,9 @@ const COMPACT_AT_BYTES: RangeInclusive<u64> = 2 << 20..=32 << 20;
 /// The overlay is full at half of the snapshot's size, within these bounds. With the two snapshots
 /// of a compaction and its buffers, that stays under twice the table and 256 MiB.
 const FULL_AT_BYTES: RangeInclusive<u64> = 96 << 20..=192 << 20;
+/// What a record weighs in the overlay's index, and a batch for its own bookkeeping.
+const INDEX_ENTRY_BYTES: usize = 48;
+const BATCH_OVERHEAD_BYTES: usize = 256;
 
 pub struct Contents<B> {
     pub table: Table<B>,
@@ -17,9 +20,10 @@ pub struct Contents<B> {
     overlay_bytes_max: u64,
 }
 
-/// The index entries and the batch's own bookkeeping count too.
 fn weight_bytes(batches: &[Arc<Changes>]) -> u64 {
-    let of_one = |changes: &Arc<Changes>| changes.frames().len() + 48 * changes.all().len() + 256;
+    let of_one = |changes: &Arc<Changes>| {
+        changes.frames().len() + INDEX_ENTRY_BYTES * changes.all().len() + BATCH_OVERHEAD_BYTES
+    };
     batches.iter().map(of_one).sum::<usize>() as u64
 }
 

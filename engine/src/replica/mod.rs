@@ -72,7 +72,7 @@ pub enum Action<B> {
     /// Every core has to have these before the next action.
     Apply(Arc<Changes>),
     SetRules(Arc<Rules>, Arc<Takedowns>),
-    /// The two before in one, for changes with a part that no core may show half of.
+    /// `Apply` and `SetRules` in one, for changes with a part that no core may show half of.
     Switch(Arc<Changes>, Arc<Rules>, Arc<Takedowns>),
     /// With `same_links`, the table answers as the one that it replaces does.
     Serve {
@@ -110,7 +110,7 @@ pub struct Counts {
 pub struct Replica<B> {
     settings: Settings,
     contents: Contents<B>,
-    /// The last at which the table was exact. It is empty if there is no table.
+    /// The last position at which the table was exact. It is empty if there is no table.
     position: String,
     /// While the table is outdated, the position that polls go on from.
     outdated: Option<String>,
@@ -126,13 +126,13 @@ pub struct Replica<B> {
     /// The last poll has shown a control from which a download can succeed.
     can_download: bool,
     has_started: bool,
-    /// Of polls and downloads, since the start.
+    /// How many polls and downloads have failed since the start.
     failures: usize,
     subscription: Subscription,
     jobs: Jobs,
     has_unsynced: bool,
     next_sync_ms: u64,
-    /// The last one that was logged, which is not repeated.
+    /// The error that was logged last. It is not logged again.
     complaint: String,
     counts: Counts,
     actions: Vec<Action<B>>,
@@ -290,7 +290,7 @@ impl<B: AsRef<[u8]>> Replica<B> {
 
     fn complain(&mut self, error: &Error, consequence: &str) {
         let complaint = match error {
-            // That is how an upgrade goes.
+            // Every upgrade lends the directory, so this is no fault.
             Error::Lent => return,
             Error::Foreign(_) => error.to_string(),
             _ => format!("{error}; {consequence}"),

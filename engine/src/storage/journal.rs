@@ -16,7 +16,7 @@ use std::{
 const PLAUSIBLE_VERSION_MAX: u32 = 16;
 
 pub(super) struct Journal<F> {
-    /// With its number.
+    /// The file that is appended to, with its number.
     open: Option<(u64, F)>,
     /// The files that have been written to since their last sync.
     unsynced: BTreeSet<u64>,

@@ -25,7 +25,7 @@ use std::{
 const COPY_BYTES: u64 = 2 << 20;
 /// A snapshot of this size is scrubbed before it is served, which takes a moment at most.
 const SCRUB_AT_ONCE_BYTES_MAX: u64 = 4 << 20;
-/// While this file exists, a snapshot of any size is.
+/// While this file exists, a snapshot of any size is scrubbed before it is served.
 const DAMAGE_MARK: &str = "damaged";
 
 /// What an engine finds when it starts.
