@@ -24,8 +24,10 @@ impl FromStr for Canonical {
             && !host.is_empty()
             && host.bytes().all(is_in_name)
             && port.parse::<u16>().is_ok();
-        let (host, is_https) = (host.to_owned(), scheme == "https");
-        is_sound.then_some(Self { origin, host, is_https }).ok_or(EXPECTED)
+        if !is_sound {
+            return Err(EXPECTED);
+        }
+        Ok(Self { host: host.to_owned(), is_https: scheme == "https", origin })
     }
 }
 
@@ -37,7 +39,7 @@ impl Canonical {
             return self.is_https && !is_https;
         }
         let is_www_of = |long: &[u8], short: &[u8]| {
-            long.split_at_checked(4).is_some_and(|(www, rest)| {
+            long.split_at_checked("www.".len()).is_some_and(|(www, rest)| {
                 www.eq_ignore_ascii_case(b"www.") && rest.eq_ignore_ascii_case(short)
             })
         };

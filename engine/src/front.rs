@@ -42,16 +42,20 @@ impl Front {
             .rsplit(|&byte| byte == b',')
             .map(<[u8]>::trim_ascii)
             .filter(|hop| !hop.is_empty());
-        let parse =
-            |hop: &str| hop.parse().ok().or_else(|| Some(hop.parse::<SocketAddr>().ok()?.ip()));
         let mut client = peer;
         while self.trusts(client)
-            && let Some(earlier) = hops.next().and_then(|hop| parse(str::from_utf8(hop).ok()?))
+            && let Some(earlier) = hops.next().and_then(parse_hop)
         {
             client = earlier;
         }
         client.to_canonical()
     }
+}
+
+/// An address, with or without a port.
+fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
+    let hop = str::from_utf8(hop).ok()?;
+    hop.parse().or_else(|_| hop.parse::<SocketAddr>().map(|address| address.ip())).ok()
 }
 
 #[test]

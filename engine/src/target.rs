@@ -4,13 +4,17 @@ use carom_table::Target;
 
 /// The value of `Content-Length`.
 pub fn content_length(digits: &[u8]) -> Option<u64> {
-    digits.first().filter(|first| first.is_ascii_digit())?;
+    // `parse` would take a leading `+`.
+    if !digits.first()?.is_ascii_digit() {
+        return None;
+    }
     str::from_utf8(digits).ok()?.parse().ok()
 }
 
 /// RFC 3986's `reg-name`.
 const IN_HOST: [bool; 256] = {
-    let (mut allowed, mut byte) = ([false; 256], 0u8);
+    let mut allowed = [false; 256];
+    let mut byte = 0u8;
     while byte < 128 {
         allowed[byte as usize] = byte.is_ascii_alphanumeric()
             || matches!(byte, b'-' | b'.' | b'_' | b'~' | b'!' | b'$'..=b',' | b';' | b'=');
@@ -26,7 +30,7 @@ pub fn host_name(authority: &[u8]) -> Option<&[u8]> {
         let length = inner
             .iter()
             .position(|&byte| !byte.is_ascii_hexdigit() && byte != b':' && byte != b'.')?;
-        (inner[length] == b']').then_some(length + 2)?
+        (inner[length] == b']').then_some(length + "[]".len())?
     } else {
         authority.iter().position(|&byte| !IN_HOST[usize::from(byte)]).unwrap_or(authority.len())
     };
@@ -48,7 +52,9 @@ pub fn split<'a>(host: &'a [u8], after_slash: &'a [u8]) -> Target<'a> {
 #[cold]
 pub fn absolute(text: &[u8]) -> Option<Target<'_>> {
     let (scheme, rest) = text.split_at(memchr::memchr(b':', text)?);
-    (scheme.eq_ignore_ascii_case(b"http") || scheme.eq_ignore_ascii_case(b"https")).then_some(())?;
+    if !scheme.eq_ignore_ascii_case(b"http") && !scheme.eq_ignore_ascii_case(b"https") {
+        return None;
+    }
     let rest = rest.strip_prefix(b"://")?;
     let (authority, rest) =
         rest.split_at(memchr::memchr3(b'/', b'?', b'#', rest).unwrap_or(rest.len()));

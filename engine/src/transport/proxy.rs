@@ -5,6 +5,11 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 const TEXT_START: &[u8] = b"PROXY ";
 const TEXT_BYTES_MAX: usize = 107;
 const BINARY_START: &[u8] = b"\r\n\r\n\0\r\nQUIT\n";
+/// `BINARY_START`, the command, the family and the length of the rest.
+const BINARY_HEAD_BYTES: usize = 16;
+/// The client's address comes first, then the server's, then both ports.
+const IPV4_ADDRESSES_BYTES: usize = 2 * (4 + 2);
+const IPV6_ADDRESSES_BYTES: usize = 2 * (16 + 2);
 const BINARY_BYTES_MAX: usize = 4096;
 /// Version 2's commands: the balancer's own connection, and a client's.
 const LOCAL: u8 = 0x20;
@@ -32,35 +37,34 @@ pub fn parse(input: &[u8]) -> Option<Header> {
     if may_be(BINARY_START) {
         return binary(input);
     }
-    may_be(TEXT_START).then_some(())?;
-    match memchr::memchr(b'\n', &input[..input.len().min(TEXT_BYTES_MAX)]) {
-        Some(end) => {
-            let client =
-                text(str::from_utf8(&input[TEXT_START.len()..end]).ok()?.strip_suffix('\r')?)?;
-            Some(Header::Whole { bytes: end + 1, client })
-        }
-        None => (input.len() < TEXT_BYTES_MAX).then_some(Header::Partial),
-    }
+    if may_be(TEXT_START) { text(input) } else { None }
 }
 
-fn text(line: &str) -> Option<Option<IpAddr>> {
-    match line.split(' ').collect::<Vec<_>>()[..] {
-        ["UNKNOWN", ..] => Some(None),
+fn text(input: &[u8]) -> Option<Header> {
+    let Some(end) = memchr::memchr(b'\n', &input[..input.len().min(TEXT_BYTES_MAX)]) else {
+        return (input.len() < TEXT_BYTES_MAX).then_some(Header::Partial);
+    };
+    let line = str::from_utf8(&input[TEXT_START.len()..end]).ok()?.strip_suffix('\r')?;
+    let client = match line.split(' ').collect::<Vec<_>>()[..] {
+        ["UNKNOWN", ..] => None,
         [family @ ("TCP4" | "TCP6"), from, to, from_port, to_port] => {
-            let address = |text: &str| {
-                text.parse::<IpAddr>()
-                    .ok()
-                    .filter(|address| address.is_ipv4() == (family == "TCP4"))
-            };
-            from_port.parse::<u16>().and(to_port.parse::<u16>()).ok()?;
-            address(to).and(address(from)).map(Some)
+            let is_of_family = |address: &IpAddr| address.is_ipv4() == (family == "TCP4");
+            let address = |text: &str| text.parse().ok().filter(is_of_family);
+            let is_port = |text: &str| text.parse::<u16>().is_ok();
+            if address(to).is_none() || !is_port(from_port) || !is_port(to_port) {
+                return None;
+            }
+            Some(address(from)?)
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    Some(Header::Whole { bytes: end + 1, client })
 }
 
 fn binary(input: &[u8]) -> Option<Header> {
-    let Some((&[.., command, family, high, low], rest)) = input.split_first_chunk::<16>() else {
+    let Some((&[.., command, family, high, low], rest)) =
+        input.split_first_chunk::<BINARY_HEAD_BYTES>()
+    else {
         return Some(Header::Partial);
     };
     let length = usize::from(u16::from_be_bytes([high, low]));
@@ -72,13 +76,15 @@ fn binary(input: &[u8]) -> Option<Header> {
     let Some(addresses) = rest.get(..length) else { return Some(Header::Partial) };
     let client = match (command, family) {
         (LOCAL, _) => None,
-        (_, TCP_OVER_IPV4) => Some(Ipv4Addr::from(*addresses.get(..12)?.first_chunk()?).into()),
-        (_, TCP_OVER_IPV6) => {
-            Some(Ipv6Addr::from(*addresses.get(..36)?.first_chunk::<16>()?).into())
+        (_, TCP_OVER_IPV4) => {
+            Some(Ipv4Addr::from(*addresses.get(..IPV4_ADDRESSES_BYTES)?.first_chunk()?).into())
         }
+        (_, TCP_OVER_IPV6) => Some(
+            Ipv6Addr::from(*addresses.get(..IPV6_ADDRESSES_BYTES)?.first_chunk::<16>()?).into(),
+        ),
         _ => None,
     };
-    Some(Header::Whole { bytes: 16 + length, client })
+    Some(Header::Whole { bytes: BINARY_HEAD_BYTES + length, client })
 }
 
 #[test]

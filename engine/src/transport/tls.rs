@@ -118,7 +118,11 @@ impl Tls {
                 }
             }
         }
-        held.drain(..if self.closed { held.len() } else { used_bytes });
+        if self.closed {
+            held.clear();
+        } else {
+            held.drain(..used_bytes);
+        }
         input
     }
 
@@ -156,6 +160,7 @@ impl Tls {
     }
 }
 
+/// Has `write` fill `room` bytes at the end of `out`, or more if it asks. False if it has failed.
 fn append(
     out: &mut Vec<u8>,
     mut room: usize,

@@ -44,6 +44,7 @@ impl Chunked {
         while let Some(&byte) = input.get(at) {
             let mut step = 1;
             self.state = match (self.state, byte) {
+                // One more digit must not overflow the size.
                 (SizeStart | Size, _)
                     if byte.is_ascii_hexdigit() && self.chunk_bytes >> 60 == 0 =>
                 {

@@ -132,8 +132,14 @@ impl<'a> Fields<'a> {
         let mut fields = Self::default();
         for &Header { name, value } in headers {
             let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
+            // Its length rules most names out, without a look at their bytes.
             match name.len() {
-                4 if is("host") => fields.host.replace(value).is_none().then_some(())?,
+                4 if is("host") => {
+                    if fields.host.is_some() {
+                        return None;
+                    }
+                    fields.host = Some(value);
+                }
                 6 if is("accept") => fields.accepts_html |= names_html(value),
                 6 if is("expect") => fields.expect = true,
                 10 if is("connection") => {
@@ -143,16 +149,19 @@ impl<'a> Fields<'a> {
                     }
                 }
                 14 if is("content-length") => {
-                    fields.length.replace(target::content_length(value)?).is_none().then_some(())?
+                    if fields.length.is_some() {
+                        return None;
+                    }
+                    fields.length = Some(target::content_length(value)?);
                 }
                 17 if is("transfer-encoding") => {
                     let chunked_last = fields.chunked_last.get_or_insert(false);
                     for coding in list(value) {
-                        let after_chunked = std::mem::replace(
-                            chunked_last,
-                            coding.eq_ignore_ascii_case(b"chunked"),
-                        );
-                        (!after_chunked).then_some(())?;
+                        // No coding may follow `chunked`.
+                        if *chunked_last {
+                            return None;
+                        }
+                        *chunked_last = coding.eq_ignore_ascii_case(b"chunked");
                     }
                 }
                 _ => {}

@@ -1,6 +1,9 @@
 //! POST requests that are held until their bodies have come, since one may carry a password.
 
-use super::{Fields, streams::Streams};
+use super::{
+    Fields,
+    streams::{Streams, Upload},
+};
 use crate::limits::{FORM_BYTES_MAX, FORMS_HELD_MAX};
 
 pub struct Form {
@@ -34,9 +37,10 @@ impl Forms {
 
     /// One whose body has ended, or is too long for a form and is left empty.
     pub fn take_finished(&mut self, streams: &Streams) -> Option<Form> {
-        self.0.retain(|form| streams.is_uploading(form.stream).is_some());
+        self.0.retain(|form| streams.upload(form.stream).is_some());
         let is_too_long = |form: &Form| form.body.len() > FORM_BYTES_MAX;
-        let has_ended = |form: &Form| streams.is_uploading(form.stream) == Some(false);
+        let has_ended =
+            |form: &Form| !matches!(streams.upload(form.stream), Some(Upload::Open { .. }));
         let at = self.0.iter().position(|form| is_too_long(form) || has_ended(form))?;
         let mut form = self.0.remove(at);
         if is_too_long(&form) {

@@ -4,7 +4,7 @@ pub const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 const HEADER_BYTES: usize = 9;
 /// The default, which we never raise and which every client takes.
 pub const PAYLOAD_BYTES_MAX: usize = 16_384;
-/// Of a stream's identifier, and of a window.
+/// The largest identifier of a stream, and the largest window.
 pub const NUMBER_MAX: u32 = (1 << 31) - 1;
 
 pub const DATA: u8 = 0;
@@ -148,9 +148,9 @@ pub fn begin_headers(out: &mut Vec<u8>) -> usize {
 pub fn end_headers(out: &mut Vec<u8>, start: usize, stream: u32, ends_stream: bool) {
     let block_start = start + HEADER_BYTES;
     let overflow = out.split_off(out.len().min(block_start + PAYLOAD_BYTES_MAX));
-    let flags = if ends_stream { END_STREAM } else { 0 }
-        | if overflow.is_empty() { END_HEADERS } else { 0 };
-    let first = header(HEADERS, flags, stream, out.len() - block_start);
+    let end_stream = if ends_stream { END_STREAM } else { 0 };
+    let end_headers = if overflow.is_empty() { END_HEADERS } else { 0 };
+    let first = header(HEADERS, end_stream | end_headers, stream, out.len() - block_start);
     out[start..block_start].copy_from_slice(&first);
     let mut pieces = overflow.chunks(PAYLOAD_BYTES_MAX).peekable();
     while let Some(piece) = pieces.next() {

@@ -135,13 +135,18 @@ impl Decoder {
         fields: &mut Fields,
     ) -> Option<()> {
         fields.clear();
+        // Updates of the table's size.
         while let Some(0x20..0x40) = block.first() {
             let wanted_bytes = take_number(&mut block, 5)?;
-            self.table_bytes_max = (wanted_bytes <= TABLE_BYTES_MAX).then_some(wanted_bytes)?;
+            if wanted_bytes > TABLE_BYTES_MAX {
+                return None;
+            }
+            self.table_bytes_max = wanted_bytes;
             self.evict_for(0);
         }
         while let Some(&first) = block.first() {
             let span = match first {
+                // A field from a table.
                 0x80.. => {
                     let (name, value) = self.entry(take_number(&mut block, 7)?)?;
                     if fields.is_too_large() {
@@ -152,6 +157,7 @@ impl Decoder {
                     fields.bytes.extend_from_slice(value);
                     Span { name: start, value: start + name.len(), end: fields.bytes.len() }
                 }
+                // A literal that enters the dynamic table.
                 0x40.. => {
                     let span = self.take_literal(&mut block, 6, &mut fields.bytes)?;
                     self.insert(&fields.bytes[span.name..], span.value - span.name);
@@ -159,6 +165,7 @@ impl Decoder {
                 }
                 // The table's size may change only at the start of a block.
                 0x20.. => return None,
+                // A literal that enters no table.
                 _ => self.take_literal(&mut block, 4, &mut fields.bytes)?,
             };
             fields.push(span, bytes_max);

@@ -25,6 +25,9 @@ use forms::Forms;
 use frame::Frame;
 use streams::{Streams, Upload};
 
+/// A DATA frame with fewer bytes counts towards a flood.
+const SMALL_DATA_BYTES: usize = 1024;
+
 mod setting {
     pub const HEADER_TABLE_SIZE: u16 = 1;
     pub const ENABLE_PUSH: u16 = 2;
@@ -58,7 +61,7 @@ struct Block {
     ends_stream: bool,
     depends_on_itself: bool,
     /// What earlier frames have brought.
-    start: Vec<u8>,
+    held: Vec<u8>,
 }
 
 /// Counts the frames that bring no request, so that a flood of them ends its connection.
@@ -104,31 +107,42 @@ impl Session {
         fields: &mut Fields,
         steady_ms: u64,
         out: &mut Vec<u8>,
-        mut on_request: impl FnMut(u32, Result<&Request<'_>, Status>),
+        on_request: impl FnMut(u32, Result<&Request<'_>, Status>),
     ) -> Step {
-        let result = self.take_frame(input).and_then(|frame| {
-            let Some(frame) = frame else { return Ok(Step::NeedsInput) };
-            let mut brought_request = false;
-            if matches!(frame.kind, frame::HEADERS | frame::CONTINUATION) {
-                if let Some(block) = self.read_fields(&frame, fields)? {
-                    brought_request = self.end_fields(&block, fields, out, &mut on_request)?;
-                }
-            } else {
-                self.read_control(&frame, out)?;
-            }
-            if !self.forms.is_empty()
-                && let Some(form) = self.forms.take_finished(&self.streams)
-            {
-                request::with_form(&form.fields, &form.body, |request| {
-                    on_request(form.stream, Ok(request))
-                });
-            }
-            self.flood.count(&frame, brought_request, steady_ms).map(|()| Step::Continue)
-        });
-        result.unwrap_or_else(|error| {
+        self.read_frame(input, fields, steady_ms, out, on_request).unwrap_or_else(|error| {
             self.end(error, out);
             Step::Failed
         })
+    }
+
+    /// The error ends the connection.
+    #[inline]
+    fn read_frame(
+        &mut self,
+        input: &mut &[u8],
+        fields: &mut Fields,
+        steady_ms: u64,
+        out: &mut Vec<u8>,
+        mut on_request: impl FnMut(u32, Result<&Request<'_>, Status>),
+    ) -> Result<Step, ErrorCode> {
+        let Some(frame) = self.take_frame(input)? else { return Ok(Step::NeedsInput) };
+        let mut brought_request = false;
+        if matches!(frame.kind, frame::HEADERS | frame::CONTINUATION) {
+            if let Some(block) = self.read_fields(&frame, fields)? {
+                brought_request = self.end_fields(&block, fields, out, &mut on_request)?;
+            }
+        } else {
+            self.read_control(&frame, out)?;
+        }
+        if !self.forms.is_empty()
+            && let Some(form) = self.forms.take_finished(&self.streams)
+        {
+            request::with_form(&form.fields, &form.body, |request| {
+                on_request(form.stream, Ok(request))
+            });
+        }
+        self.flood.count(&frame, brought_request, steady_ms)?;
+        Ok(Step::Continue)
     }
 
     /// Gives the next frame if it is whole, and may come now.
@@ -172,24 +186,24 @@ impl Session {
                     stream: frame.stream,
                     ends_stream: frame.has(frame::END_STREAM),
                     depends_on_itself: parent == Some(frame.stream),
-                    start: Vec::new(),
+                    held: Vec::new(),
                 };
                 (block, piece)
             }
         };
         let is_last = frame.has(frame::END_HEADERS);
-        if !is_last || !block.start.is_empty() {
-            block.start.extend_from_slice(piece);
+        if !is_last || !block.held.is_empty() {
+            block.held.extend_from_slice(piece);
         }
         // With some room above the limit, a head that is merely too large gets its 431.
-        if block.start.len() > self.head_bytes_max + frame::PAYLOAD_BYTES_MAX {
+        if block.held.len() > self.head_bytes_max + frame::PAYLOAD_BYTES_MAX {
             return Err(ErrorCode::EnhanceYourCalm);
         }
         if !is_last {
             self.unfinished = Some(block);
             return Ok(None);
         }
-        let whole = if block.start.is_empty() { piece } else { &block.start };
+        let whole = if block.held.is_empty() { piece } else { &block.held };
         self.decoder.decode(whole, self.head_bytes_max, fields).ok_or(ErrorCode::Compression)?;
         Ok(Some(block))
     }
@@ -372,7 +386,7 @@ impl Flood {
         self.frames += match frame.kind {
             // A busy client sends these at the pace of our responses, and they need no reply.
             frame::WINDOW_UPDATE => 0,
-            frame::DATA => u32::from(frame.payload.len() < 1024),
+            frame::DATA => u32::from(frame.payload.len() < SMALL_DATA_BYTES),
             // A reset costs more than its request has paid, or opening and resetting would be free.
             frame::RST_STREAM => 2,
             _ => 1,

@@ -5,7 +5,7 @@ use super::frame::{self, ErrorCode, Frame};
 use crate::limits::{BODY_BYTES_MAX, STREAMS_MAX, UNSENT_BYTES_MAX};
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
-const INITIAL_WINDOW: i64 = 65_535;
+const INITIAL_WINDOW_BYTES: i64 = 65_535;
 
 /// The client's side of a stream.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,8 +94,8 @@ impl Default for Streams {
             skipped: 0..0,
             reset: VecDeque::new(),
             windows: Windows {
-                connection: INITIAL_WINDOW,
-                initial: INITIAL_WINDOW,
+                connection: INITIAL_WINDOW_BYTES,
+                initial: INITIAL_WINDOW_BYTES,
                 progressed: false,
             },
         }
@@ -138,8 +138,8 @@ impl Streams {
     }
 
     /// `None` if the stream is closed.
-    pub fn is_uploading(&self, id: u32) -> Option<bool> {
-        self.position(id).map(|at| matches!(self.open[at].upload, Upload::Open { .. }))
+    pub fn upload(&self, id: u32) -> Option<Upload> {
+        self.position(id).map(|at| self.open[at].upload)
     }
 
     pub fn forget(&mut self, id: u32) {
