@@ -12,11 +12,11 @@ pub struct Limits {
     pub browser_idle_timeout_ms: u64,
     /// To send a whole request, or to take any more of an answer.
     pub request_timeout_ms: u64,
-    /// The last three hold on each reactor, and 0 is no limit.
+    /// One client's, on each reactor. 0 is no limit.
     pub client_connections_max: u32,
-    /// In a minute.
+    /// One client's in a minute, on each reactor. 0 is no limit.
     pub client_misses_max: u32,
-    /// In a second.
+    /// For one link in a second, on each reactor. 0 is no limit.
     pub link_requests_max: u32,
 }
 
@@ -64,11 +64,12 @@ pub const REQUESTS_PER_HANDSHAKE: usize = 32;
 pub const HANDSHAKES_PER_ITERATION_MAX: usize = 4;
 /// A hello in more records goes to rustls unread, since each arrival would walk them all again.
 pub const HELLO_RECORDS_MAX: usize = 256;
-/// On each socket for TLS.
+/// The connections that are taken from each socket for TLS.
 pub const SECURE_ACCEPTS_PER_ITERATION_MAX: usize = 8;
 pub const HANDSHAKES_QUEUED_MAX: usize = 8192;
+/// A hello that has waited longer for its key exchange is dropped.
 pub const HANDSHAKE_WAIT_MS_MAX: u64 = 2000;
-/// Of QUIC, on each reactor. One takes several times the memory of a connection over TCP.
+/// On each reactor. One takes several times the memory of a connection over TCP.
 pub const QUIC_CONNECTIONS_MAX: usize = 4096;
 /// With this many of them whose address may be forged, or this many hellos waiting, a new client
 /// has to prove its address with a Retry.
@@ -98,7 +99,7 @@ pub const HELLO_WAIT_MS: u64 = 10;
 pub const QUIC_SESSIONS_MAX: usize = 32_768;
 /// The datagrams that wait for room in another reactor's inbox.
 pub const PASSED_ON_MAX: usize = 1024;
-/// Of connections that have timed out, and again of those whose client has gone.
+/// An iteration closes this many connections that have timed out, and as many whose client has gone.
 pub const ENDINGS_PER_ITERATION_MAX: usize = 16;
 /// How many idle connections are closed when the process has run out of descriptors, and how long
 /// accepting then rests for them to go.

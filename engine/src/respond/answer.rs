@@ -106,12 +106,13 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
                 && found.choice.is_none_or(is_open)
                 && self.guard.admits_link(found.record.key)
         });
-        self.scratch.clear();
         if let Some(found) = found {
+            self.scratch.clear();
             self.lookups.write_location(self.ticket, found, self.scratch);
             if self.scratch.starts_with(b"/") {
                 self.scratch.splice(..0, site.origin.bytes());
             }
+            // A relative destination would be resolved against the wrong address.
             if !self.scratch.starts_with(b".") {
                 if method == Method::Get {
                     let (route, variant) =
@@ -120,16 +121,25 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
                 }
                 return verdict::redirect(&found.record, self.scratch, self.unix_ms);
             }
-            self.scratch.clear();
         }
+        self.same_path_at(site)
+    }
+
+    fn same_path_at(self, site: &Canonical) -> Response<'a> {
         let Target { path, query, .. } = self.lookups.target(self.ticket);
+        self.scratch.clear();
         self.scratch.extend(site.origin.bytes().chain(*b"/"));
         put_escaped(self.scratch, path, b"");
-        self.scratch.extend((!query.is_empty()).then_some(b'?'));
+        if !query.is_empty() {
+            self.scratch.push(b'?');
+        }
         put_escaped(self.scratch, query, b"");
-        let status =
-            if method.only_reads() { Status::MovedPermanently } else { Status::PermanentRedirect };
-        // Another visitor may have been sent straight on.
+        let status = if self.query.method.only_reads() {
+            Status::MovedPermanently
+        } else {
+            Status::PermanentRedirect
+        };
+        // With routes, another visitor may go straight to a destination, so no cache may keep this.
         let max_age_s =
             if self.table.may_have_extensions() { 0 } else { verdict::PERMANENT_CACHE_S };
         Response::redirect(status, self.scratch, max_age_s)
@@ -214,7 +224,9 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
             }
         }
         self.guard.count_miss(self.query.client);
-        if let Some(clicks) = self.clicks.as_mut().filter(|_| self.query.noted.is_some()) {
+        if let Some(clicks) = &mut self.clicks
+            && self.query.noted.is_some()
+        {
             clicks.miss(self.lookups.target(self.ticket));
         }
         Outcome::Ready(self.fall_back(Occasion::Unknown, Status::NotFound))
@@ -263,7 +275,10 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
     #[cold]
     fn where_it_goes(&mut self, sender: &Sender<'_>) -> Explained<'a> {
         let Target { host, path, query } = self.lookups.target(self.ticket);
-        let [host, path, query] = [host, &path[..path.len() - 1], query].map(<[u8]>::to_vec);
+        // They lie in `lookups`, which is about to be asked again.
+        let host = host.to_vec();
+        let path = path[..path.len() - "+".len()].to_vec();
+        let query = query.to_vec();
         let target = Target { host: &host, path: &path, query: &query };
         let ticket = self.lookups.ask(self.table, target);
         let taken = self.lookups.take(self.table, ticket, sender);

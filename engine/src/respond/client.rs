@@ -11,6 +11,7 @@ use std::net::{IpAddr, Ipv6Addr};
 pub struct Client(u64);
 
 impl Client {
+    /// No limit applies to it.
     pub const EXEMPT: Self = Self(0);
     /// A trusted proxy, each of whose requests names its own client.
     pub(super) const PROXY: Self = Self(1);
@@ -25,11 +26,12 @@ impl Client {
         }
     }
 
-    /// Whether or not it is exempt from the limits.
+    /// The client at an address, even if that is exempt from the limits or is a proxy's.
     pub fn of(address: IpAddr) -> Self {
         match address.to_canonical() {
+            // Both stay clear of the values of `EXEMPT` and `PROXY`.
             IpAddr::V4(address) => Self(1 << 32 | u64::from(address.to_bits())),
-            IpAddr::V6(address) => Self(((address.to_bits() >> 64) as u64).max(2)),
+            IpAddr::V6(address) => Self(((address.to_bits() >> 64) as u64).max(Self::PROXY.0 + 1)),
         }
     }
 

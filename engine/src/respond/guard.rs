@@ -53,7 +53,9 @@ impl Guard {
         }
         let open = self.connections.entry(client).or_default();
         let fits = *open < self.limits.client_connections_max;
-        *open += u32::from(fits);
+        if fits {
+            *open += 1;
+        }
         fits
     }
 
@@ -92,6 +94,7 @@ impl Guard {
     }
 }
 
+/// Adds one, and gives the new count. It is 0 for a key that there is no room for.
 fn count<K: std::hash::Hash + Eq>(counts: &mut HashMap<K, u32>, key: K) -> u32 {
     if counts.len() >= COUNTED_MAX && !counts.contains_key(&key) {
         return 0;

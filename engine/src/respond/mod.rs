@@ -55,9 +55,9 @@ pub struct Query {
     /// Its headers and its form, if some link may ask for them.
     kept: Option<Kept>,
     accepts_html: bool,
-    /// How many it has had run.
+    /// How many errands have been run for it.
     errands: u8,
-    /// The place in `Responder::findings` of what the last has brought.
+    /// The place in `Responder::findings` of what its last errand has brought.
     finding: Option<u32>,
 }
 
@@ -91,7 +91,7 @@ impl Query {
         sender
     }
 
-    /// A reload may have taken the site away while the query was waiting.
+    /// The site whose address the request has spelled otherwise, if any.
     #[inline(always)]
     fn canonical<'a>(&self, front: &'a Front) -> Option<&'a Canonical> {
         front.canonical.get(usize::from(self.site?))
@@ -179,7 +179,8 @@ impl<B: AsRef<[u8]>> Responder<B> {
     fn begin_as_meant(&mut self, sent: &Request<'_>, peer: &Peer, query: &mut Query) {
         let front = self.front();
         let is_asked_about = front.forward_auth && peer.client == Client::PROXY;
-        let request = is_asked_about.then(|| forwarded::named_in(sent)).flatten().unwrap_or(*sent);
+        let named = if is_asked_about { forwarded::named_in(sent) } else { None };
+        let request = named.unwrap_or(*sent);
         let site = request.target.and_then(|target| {
             let is_https = peer.is_https(|| request.values("x-forwarded-proto").next());
             front.canonical.iter().position(|site| site.is_spelled_otherwise(target.host, is_https))
@@ -213,8 +214,11 @@ impl<B: AsRef<[u8]>> Responder<B> {
         if is_kept {
             query.kept = Some(requests.keep(request));
         }
-        let may_count = request.method == Method::Get || !request.method.only_reads() && is_kept;
-        if let Some(clicks) = self.clicks.as_mut().filter(|_| may_count) {
+        // The form of a protected link is posted, and that is its click.
+        let may_count = request.method == Method::Get || (!request.method.only_reads() && is_kept);
+        if let Some(clicks) = &mut self.clicks
+            && may_count
+        {
             query.noted = clicks.note(request.headers, peer.named_country(request, front));
         }
     }
@@ -257,15 +261,12 @@ impl<B: AsRef<[u8]>> Responder<B> {
         let mut sender = query.sender(surroundings, peer, unix_ms);
         let finding = query.finding.map(|at| &self.findings[at as usize]);
         if let Some(finding) = finding {
-            if let (Finding::Granted(redirect), Some(clicks), Some(noted)) =
-                (finding, &mut *clicks, query.noted)
+            if let Finding::Granted(redirect) = finding
+                && let Some(clicks) = clicks
+                && let Some(noted) = query.noted
             {
-                clicks.click(
-                    ClickedKey::decode(&redirect.clicked_key),
-                    noted,
-                    peer.address,
-                    unix_ms,
-                );
+                let key = ClickedKey::decode(&redirect.clicked_key);
+                clicks.click(key, noted, peer.address, unix_ms);
             }
             if let Some(response) = protection::conclusion(finding, query.accepts_html) {
                 return Outcome::Ready(response);

@@ -32,7 +32,8 @@ impl<'a, 't> Verdict<'a, 't> {
             Ok(found) => found.as_ref(),
             Err(stall) => return Self::stalled(*stall),
         };
-        if !method.only_reads() && !found.is_some_and(|found| takes(found, method, unix_ms)) {
+        if !method.only_reads() && !found.is_some_and(|found| takes_method(found, method, unix_ms))
+        {
             return Self::WrongMethod { has_form: found.is_some_and(has_form) };
         }
         let Some(found) = found else { return Self::Absent };
@@ -74,7 +75,7 @@ fn has_form(found: &Found<'_>) -> bool {
 
 /// Whether a link takes a method other than GET and HEAD.
 #[cold]
-fn takes(found: &Found<'_>, method: Method, unix_ms: u64) -> bool {
+fn takes_method(found: &Found<'_>, method: Method, unix_ms: u64) -> bool {
     if has_form(found) {
         return method == Method::Post;
     }

@@ -30,12 +30,16 @@ pub struct Kept {
     form: Span,
 }
 
+struct KeptHeader {
+    name: Span,
+    value: Span,
+}
+
 /// The headers and the forms of one batch.
 #[derive(Default)]
 pub struct KeptRequests {
     text: Vec<u8>,
-    /// Each a name and a value.
-    headers: Vec<[Span; 2]>,
+    headers: Vec<KeptHeader>,
 }
 
 impl KeptRequests {
@@ -53,7 +57,10 @@ impl KeptRequests {
             let start = copy.start + offset as u32;
             Span { start, end: start + bytes.len() as u32 }
         };
-        let spans = |header: &Header<'_>| [place(header.name.as_bytes()), place(header.value)];
+        let spans = |header: &Header<'_>| KeptHeader {
+            name: place(header.name.as_bytes()),
+            value: place(header.value),
+        };
         headers.extend(request.headers.iter().map(spans));
         let headers = Span { start: first, end: self.headers.len() as u32 };
         let form =
@@ -65,8 +72,8 @@ impl KeptRequests {
     pub fn copy_from(&mut self, other: &Self, kept: Kept) -> Kept {
         let first = self.headers.len() as u32;
         for (name, value) in other.headers(kept) {
-            let spans = [self.append(name), self.append(value)];
-            self.headers.push(spans);
+            let header = KeptHeader { name: self.append(name), value: self.append(value) };
+            self.headers.push(header);
         }
         let headers = Span { start: first, end: self.headers.len() as u32 };
         Kept { headers, form: self.append(&other.text[kept.form.range()]) }
@@ -80,7 +87,8 @@ impl KeptRequests {
     #[inline]
     fn headers(&self, kept: Kept) -> impl Iterator<Item = (&[u8], &[u8])> {
         let spans = self.headers[kept.headers.range()].iter();
-        spans.map(|[name, value]| (&self.text[name.range()], &self.text[value.range()]))
+        spans
+            .map(|KeptHeader { name, value }| (&self.text[name.range()], &self.text[value.range()]))
     }
 
     #[inline]
@@ -154,9 +162,9 @@ impl<'a> Sender<'a> {
         // Lengths tell most names apart, without a look at their bytes.
         headers[self.kept.headers.range()]
             .iter()
-            .filter(move |[sent, _]| sent.range().len() == name.len())
-            .filter(move |[sent, _]| text[sent.range()].eq_ignore_ascii_case(name))
-            .map(|[_, value]| &text[value.range()])
+            .filter(move |header| header.name.range().len() == name.len())
+            .filter(move |header| text[header.name.range()].eq_ignore_ascii_case(name))
+            .map(|header| &text[header.value.range()])
     }
 
     /// A header that only a trusted proxy is believed in.

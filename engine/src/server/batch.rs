@@ -21,6 +21,9 @@ use crate::{
     respond::{Outcome, Peer, Query, Responder, SavedQuery},
 };
 
+/// A buffer for output that has grown beyond this is freed, and not used again.
+const POOLED_OUTPUT_BYTES_MAX: usize = 32 << 10;
+
 struct Pending {
     connection: usize,
     reply_to: ReplyTo,
@@ -93,7 +96,7 @@ impl<B: AsRef<[u8]>> Batch<B> {
             responder,
             clock: Clock::default(),
             limits,
-            outputs: Pool::new(32 << 10),
+            outputs: Pool::new(POOLED_OUTPUT_BYTES_MAX),
             draining: false,
             last_size: 0,
             pending: Vec::new(),

@@ -98,7 +98,7 @@ pub struct Connection {
     pub output: Vec<u8>,
     pub waiting: Waiting,
     pub usage: Usage,
-    /// Its requests in this batch.
+    /// How many requests it has in this batch.
     pub asked: u16,
     /// The driver has an `Output` of it.
     pub sending: bool,
@@ -109,7 +109,7 @@ pub struct Connection {
     pub input_ended: bool,
     /// A request of it waits, and the later ones with it.
     pub parked: bool,
-    /// Those that wait for an errand, each by itself.
+    /// How many of its streams wait for an errand. They hold up no others.
     pub parked_streams: u16,
     /// It is closing to make room.
     pub evicted: bool,

@@ -11,19 +11,21 @@ pub enum Waiting {
     #[default]
     FirstRequest,
     NextRequest,
-    /// The same, for a browser that has had its one redirect.
+    /// For the next request of a browser that has had its one redirect.
     NextVisit,
     RestOfRequest,
-    /// For the end of one over QUIC.
+    /// For the end of a handshake over QUIC.
     Handshake,
     /// For the client to take a response.
     Reader,
     /// For the disk or an errand.
     Parked,
+    /// For a client to close its side, after we have closed ours.
     End,
 }
 
 impl Waiting {
+    /// In the order of their declaration, so that `waiting as usize` is the place of a list.
     const ALL: [Self; 8] = [
         Self::FirstRequest,
         Self::NextRequest,
@@ -103,7 +105,8 @@ impl Deadlines {
     #[inline(always)]
     pub fn restart(&mut self, id: usize, waiting: Waiting, now_ms: u64) {
         self.unlink(LISTS + id);
-        let (head, at) = (waiting as usize, (LISTS + id) as u32);
+        let head = waiting as usize;
+        let at = (LISTS + id) as u32;
         let last = std::mem::replace(&mut self.nodes[head].previous, at);
         self.nodes[last as usize].next = at;
         self.nodes[at as usize] = Node { previous: last, next: head as u32, since_ms: now_ms };

@@ -44,16 +44,24 @@ pub struct Read {
 }
 
 impl Read {
+    fn new(block: Block) -> Self {
+        let bytes = (block.range.end - aligned_start(&block)) as usize;
+        // With room to start at an aligned address, wherever the allocator puts it.
+        let buffer = vec![0; bytes.next_multiple_of(ALIGN_BYTES) + ALIGN_BYTES];
+        Self { block, buffer }
+    }
+
     /// The file, the offset in it, and where the bytes go. That place stays if the `Read` moves.
     pub fn parts(&mut self) -> (&File, u64, &mut [u8]) {
-        let (start, bytes) =
-            (self.buffer.as_ptr().align_offset(ALIGN_BYTES), self.buffer.len() - ALIGN_BYTES);
-        (
-            &self.block.file,
-            self.block.range.start / ALIGN_BYTES as u64 * ALIGN_BYTES as u64,
-            &mut self.buffer[start..][..bytes],
-        )
+        let start = self.buffer.as_ptr().align_offset(ALIGN_BYTES);
+        let bytes = self.buffer.len() - ALIGN_BYTES;
+        (&self.block.file, aligned_start(&self.block), &mut self.buffer[start..][..bytes])
     }
+}
+
+/// The offset in the file at which the read for a block begins.
+fn aligned_start(block: &Block) -> u64 {
+    block.range.start / ALIGN_BYTES as u64 * ALIGN_BYTES as u64
 }
 
 impl<B: AsRef<[u8]>> Server<B> {
@@ -61,18 +69,12 @@ impl<B: AsRef<[u8]>> Server<B> {
     pub fn next_read(&mut self) -> Option<Read> {
         let disk = &mut self.waits.disk;
         let hash = disk.unstarted.pop_front_if(|_| disk.in_flight < READS_IN_FLIGHT_MAX)?;
-        let block = self
-            .batch
-            .responder
-            .table
-            .snapshot()
-            .block_of(hash)
-            .expect("an engine's tables are all read from disk, or none is");
+        let snapshot = self.batch.responder.table.snapshot();
+        let block =
+            snapshot.block_of(hash).expect("an engine's tables are all read from disk, or none is");
         disk.in_flight += 1;
         self.counters.disk_reads.add(1);
-        let bytes = (block.range.end - block.range.start / ALIGN_BYTES as u64 * ALIGN_BYTES as u64)
-            as usize;
-        Some(Read { block, buffer: vec![0; bytes.next_multiple_of(ALIGN_BYTES) + ALIGN_BYTES] })
+        Some(Read::new(block))
     }
 
     /// A read that has failed has 0 `bytes`.

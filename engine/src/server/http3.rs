@@ -45,9 +45,12 @@ impl<B: AsRef<[u8]>> Server<B> {
             let asked_before = connection.asked;
             let flow = self.batch.read_http3(id, connection, stream, (&self.decrypted, end));
             self.decrypted.clear();
-            self.counters.early_requests.add((is_early && connection.asked > asked_before).into());
+            if is_early && connection.asked > asked_before {
+                self.counters.early_requests.add(1);
+            }
             if let Flow::Stop(error) = flow {
-                parts(connection).1.transport.stop_reading(stream, error as u32);
+                let (_, quic, _) = parts(connection);
+                quic.transport.stop_reading(stream, error as u32);
             }
         }
     }
@@ -80,8 +83,11 @@ impl<B: AsRef<[u8]>> Server<B> {
                 *bytes = unsent.len();
                 output.copy_within(unsent, kept_bytes);
                 kept_bytes += *bytes;
-                blocked.extend((*bytes > 0).then_some(*stream));
-                *bytes > 0
+                let is_blocked = *bytes > 0;
+                if is_blocked {
+                    blocked.push(*stream);
+                }
+                is_blocked
             }
         });
         output.truncate(kept_bytes);

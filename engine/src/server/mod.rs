@@ -46,6 +46,8 @@ use std::{collections::VecDeque, sync::Arc};
 
 /// Up to this size a partial head is parsed again on every arrival; beyond it, once a line.
 const SHORT_HEAD_BYTES: usize = 512;
+/// A buffer for input that has grown beyond this is freed, and not used again.
+const POOLED_INPUT_BYTES_MAX: usize = 4 << 10;
 
 /// All connections of one reactor, each known by a small number.
 pub struct Server<B> {
@@ -65,7 +67,7 @@ pub struct Server<B> {
     /// Those whose client has gone. Closing one costs more than a request, and a crowd that leaves
     /// together must not hold up those who stay.
     ending: VecDeque<usize>,
-    /// Since the last batch.
+    /// How many connections have come since the last batch.
     newly_accepted: usize,
     acceptor: Option<Acceptor>,
     quic: Option<Box<quic::Quic>>,
@@ -94,7 +96,7 @@ impl<B: AsRef<[u8]>> Server<B> {
             quic: None,
             joined: Vec::new(),
             decrypted: Vec::new(),
-            inputs: Pool::new(4 << 10),
+            inputs: Pool::new(POOLED_INPUT_BYTES_MAX),
             counters: Arc::default(),
         }
     }
@@ -343,7 +345,7 @@ impl<B: AsRef<[u8]>> Server<B> {
             output::Advanced::Wholly(mut buffer) => self.batch.outputs.reclaim(&mut buffer),
         }
         connection.sending = false;
-        // After a response, `next_changed` does this.
+        // After a response, it is `settle` that resumes the connection.
         if !connection.answering && connection.is_held_up() {
             self.resumable.push(id);
         }

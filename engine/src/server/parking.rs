@@ -1,6 +1,6 @@
 //! Requests that wait for the disk, for an errand, or for earlier responses to go out.
-//! Responses of HTTP/1 go out in order, so each
-//! holds up the later ones of its connection, and no other connection's.
+//! Responses of HTTP/1 go out in order, so each holds up the later ones of its connection, and no
+//! other connection's.
 
 use crate::{message::Status, protocol::http1::Persistence, respond::SavedQuery};
 use hashbrown::HashMap;

@@ -1,6 +1,7 @@
 //! Spare buffers, so that an idle connection holds none and a busy one allocates none.
 
 const BUFFERS_MAX: usize = 1024;
+const NEW_BUFFER_BYTES: usize = 512;
 
 pub struct Pool {
     spare: Vec<Vec<u8>>,
@@ -17,7 +18,7 @@ impl Pool {
     #[inline(always)]
     pub fn fill<'a>(&mut self, slot: &'a mut Vec<u8>) -> &'a mut Vec<u8> {
         if slot.capacity() == 0 {
-            *slot = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(512));
+            *slot = self.spare.pop().unwrap_or_else(|| Vec::with_capacity(NEW_BUFFER_BYTES));
         }
         slot
     }

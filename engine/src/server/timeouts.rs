@@ -61,16 +61,17 @@ impl<B: AsRef<[u8]>> Server<B> {
         // Something has happened to it in this iteration, so it may be idle no longer.
         let is_active = self.connections[id].changed;
         self.renew_deadline(id);
-        if !is_active {
-            let connection = &mut self.connections[id];
-            if connection.state == State::Open {
-                connection.state = State::Closing { linger: false };
-            }
-            connection.evicted = true;
-            self.evicted += 1;
-            self.counters.evicted.add(1);
+        if is_active {
+            return false;
         }
-        !is_active
+        let connection = &mut self.connections[id];
+        if connection.state == State::Open {
+            connection.state = State::Closing { linger: false };
+        }
+        connection.evicted = true;
+        self.evicted += 1;
+        self.counters.evicted.add(1);
+        true
     }
 
     /// From now on each connection ends after its next response, and idle ones after `idle_ms`.

@@ -84,7 +84,9 @@ impl<B: AsRef<[u8]>> Server<B> {
                 continue;
             }
             if self.connections[id].is_quic() {
-                left -= usize::from(self.shake_hands_over_quic(id));
+                if self.shake_hands_over_quic(id) {
+                    left -= 1;
+                }
                 continue;
             }
             // A client that has closed its side after a first hello can never finish the handshake.
@@ -104,11 +106,10 @@ impl<B: AsRef<[u8]>> Server<B> {
 
     fn decrypt(&mut self, id: usize) {
         let connection = &mut self.connections[id];
-        let (Some(Wire { tls: Some(tls), held, sealed, .. }), Some(acceptor)) =
-            (connection.wire.as_deref_mut(), &mut self.acceptor)
-        else {
+        let Some(Wire { tls: Some(tls), held, sealed, .. }) = connection.wire.as_deref_mut() else {
             return;
         };
+        let Some(acceptor) = &mut self.acceptor else { return };
         let mut decrypted = std::mem::take(&mut self.decrypted);
         let could_send = tls.may_send();
         let was_established = tls.is_established();
@@ -139,7 +140,8 @@ impl<B: AsRef<[u8]>> Server<B> {
         self.mark_changed(id);
     }
 
-    /// Encrypts what this iteration has written, and the closing words if the connection is over.
+    /// Encrypts what this iteration has written, with GOAWAY and TLS's closing alert if the
+    /// connection is over.
     pub(super) fn seal(&mut self, id: usize) {
         let connection = &mut self.connections[id];
         let closing = connection.has_last_output();
