@@ -13,7 +13,7 @@ const NAMES: [&str; 11] = [
     "header", "cookie",
 ];
 
-/// One with several values holds if any of them does.
+/// A condition with several values holds if any of them does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Condition {
     Device(Vec<Device>),
@@ -51,7 +51,8 @@ pub enum Device {
 }
 
 impl Device {
-    const NAMED: [(&str, Self); 8] = [
+    /// With the names that they have in JSON.
+    pub const NAMED: [(&str, Self); 8] = [
         ("ios", Self::Ios),
         ("android", Self::Android),
         ("windows", Self::Windows),
@@ -94,7 +95,8 @@ pub(crate) enum Expressions {
 pub(crate) fn read(when: &Member<'_>, expressions: Expressions) -> Result<Vec<Condition>, Refusal> {
     when.allow_only(&NAMES)?;
     let mut conditions = Vec::new();
-    for (name, member) in NAMES.into_iter().filter_map(|name| Some((name, when.get(name)?))) {
+    for name in NAMES {
+        let Some(member) = when.get(name) else { continue };
         match name {
             "scheme" => conditions.push(scheme(&member)?),
             "from" => conditions.push(Condition::From(instant_ms(&member)?)),
@@ -169,10 +171,11 @@ fn host(member: &Member<'_>) -> Result<String, Refusal> {
 
 fn device(member: &Member<'_>) -> Result<Device, Refusal> {
     let found = member.parse("a device", |text| {
-        Device::NAMED.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text))
+        let named = Device::NAMED.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
+        named.map(|(_, device)| device)
     });
     let names = || Device::NAMED.map(|(name, _)| name).join(", ");
-    Ok(found.map_err(|refusal| refusal.help(format!("the devices are {}", names())))?.1)
+    found.map_err(|refusal| refusal.help(format!("the devices are {}", names())))
 }
 
 fn country(member: &Member<'_>) -> Result<[u8; 2], Refusal> {
@@ -212,7 +215,10 @@ fn test(member: &Member<'_>, expressions: Expressions) -> Result<Test, Refusal> 
         Value::Bool(true) => return Ok(Test::Present),
         Value::Bool(false) => return Ok(Test::Absent),
         Value::String(text) => return Ok(Test::Equals(text.clone())),
-        Value::Object(_) => member.allow_only(&["regex"]).map(|()| member.get("regex"))?,
+        Value::Object(_) => {
+            member.allow_only(&["regex"])?;
+            member.get("regex")
+        }
         _ => None,
     };
     let regex = regex

@@ -127,7 +127,8 @@ impl Policy {
     /// For a URL in which no variable is ever filled in.
     pub fn clean_fixed(&self, written: &str) -> Result<Destination, Refusal> {
         let destination = self.clean(written)?;
-        destination.check_fixed().map(|()| destination)
+        destination.check_fixed()?;
+        Ok(destination)
     }
 
     /// For a destination that was made under another policy.
@@ -153,7 +154,7 @@ impl Policy {
     fn check(&self, text: &str) -> Result<Option<Punycode>, Refusal> {
         self.check_length(text)?;
         match split_scheme(text) {
-            // Stores hold such links from before this was refused.
+            // Stores may hold such links, so `Policy::already_checked` lets them pass.
             Some((_, rest)) if !self.any_scheme && has_empty_punycode(rest) => Err(Refusal::new(
                 format!("the destination {} is not a valid URL: xn-- is no label", quoted(text)),
             )),

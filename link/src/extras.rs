@@ -23,13 +23,14 @@ pub struct Extras {
     pub script: Option<Script>,
     /// For the signed URLs under it. Engines get them in a record of their own, and no export has them.
     pub signing_keys: Vec<SigningKey>,
-    /// Of the newest signing key that it has ever had, so that no number is given twice.
+    /// The number of the newest signing key that it has ever had, so that no number is given twice.
     pub last_key_number: u32,
     /// It is there only for its signed URLs, so its own 410 does not hold for them.
     pub only_signs: bool,
-    /// It ignores case whatever its domain does. Only control knows of this and of the next.
+    /// It ignores case whatever its domain does. Only control knows of this.
     pub ignores_case_itself: bool,
-    /// The set that a sync has made it for. If it is deleted, that sync has removed it.
+    /// The set that a sync has made it for. If it is deleted, that sync has removed it. Only
+    /// control knows of this.
     pub set: Option<String>,
 }
 
@@ -135,7 +136,8 @@ impl Extras {
         Some(serde_json::to_string(&stored).expect("plain fields, written to memory"))
     }
 
-    /// Takes only what [`Extras::to_stored`] can have written, so it never gives a plain link's.
+    /// Takes only what [`Extras::to_stored`] can have written, so damaged text never turns a guarded
+    /// link into a plain one.
     pub fn from_stored(json: &str) -> Result<Self, Refusal> {
         let stored: Stored = serde_json::from_str(json).map_err(Refusal::new)?;
         let script = Some(stored.script).filter(|json| !json.is_null());

@@ -7,8 +7,11 @@ use crate::Refusal;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 use std::{fmt, ops::Range};
 
+/// Starts the domain.
 const DOMAIN: u8 = 1;
+/// Starts the name of a query's parameter.
 const PAIR: u8 = 2;
+/// Starts a parameter's value.
 const VALUE: u8 = 3;
 /// Ends a key that matches in any letter case. Its fields are in lower case.
 pub const FOLDED: u8 = 4;
@@ -50,6 +53,7 @@ impl Kind {
     }
 }
 
+/// Whether it is of any other kind than [`Kind::Exact`].
 #[inline(always)]
 pub fn is_marked(key: &[u8]) -> bool {
     matches!(key.first(), Some(&(PATTERN | FALLBACK)))
@@ -91,7 +95,8 @@ impl Key {
     /// A rule's key.
     pub fn pattern(domain: &str, text: &str) -> Result<Self, Refusal> {
         crate::pattern::parse(text)?;
-        Self::new(domain, text.as_bytes(), "").map(|_| Self::marked(domain, text, Kind::Pattern))
+        Self::new(domain, text.as_bytes(), "")?;
+        Ok(Self::marked(domain, text, Kind::Pattern))
     }
 
     /// A regex rule's key. The expression itself is checked with its link.
@@ -188,10 +193,9 @@ impl Key {
     /// The path without the endings that fallback spellings add or drop.
     pub fn bare_path(&self) -> &[u8] {
         let path = self.path();
-        &path[..path
-            .iter()
-            .rposition(|byte| *byte != b'/' && !PASTED_ENDINGS.contains(byte))
-            .map_or(0, |last| last + 1)]
+        let is_ending = |byte: &u8| *byte == b'/' || PASTED_ENDINGS.contains(byte);
+        let last = path.iter().rposition(|byte| !is_ending(byte));
+        &path[..last.map_or(0, |last| last + 1)]
     }
 
     /// What every key with this path and domain starts with, whatever its query.
@@ -278,6 +282,7 @@ pub fn query_names(query: &[u8]) -> impl Iterator<Item = &[u8]> {
     pairs.flat_map(|pair| pair.split(|&byte| byte == VALUE).next())
 }
 
+/// Whether it holds no control byte, and so can be a field of a key.
 #[inline]
 pub fn is_clean(field: &[u8]) -> bool {
     !field.iter().any(u8::is_ascii_control)
@@ -293,7 +298,8 @@ pub fn push_domain(out: &mut Vec<u8>, domain: &[u8]) {
 
 pub fn push_lowercase(out: &mut Vec<u8>, field: &[u8]) {
     if field.is_ascii() {
-        return out.extend(field.iter().map(u8::to_ascii_lowercase));
+        out.extend(field.iter().map(u8::to_ascii_lowercase));
+        return;
     }
     for chunk in field.utf8_chunks() {
         for lower in chunk.valid().chars().flat_map(char::to_lowercase) {
@@ -335,7 +341,9 @@ impl QuerySorter {
             self.pairs.push(start..self.decoded.len());
         }
         self.pairs.sort_unstable_by_key(|pair| &self.decoded[pair.clone()]);
-        self.pairs.iter().for_each(|pair| out.extend_from_slice(&self.decoded[pair.clone()]));
+        for pair in &self.pairs {
+            out.extend_from_slice(&self.decoded[pair.clone()]);
+        }
         true
     }
 }

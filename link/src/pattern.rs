@@ -19,7 +19,9 @@ pub enum Part<'a> {
 pub fn parse(text: &str) -> Result<Vec<Part<'_>>, Refusal> {
     let mut parts = Vec::new();
     for (at, segment) in text.split('/').enumerate() {
-        parts.extend((at > 0).then_some(Part::Byte(b'/')));
+        if at > 0 {
+            parts.push(Part::Byte(b'/'));
+        }
         if let Some(name) = segment.strip_prefix(':') {
             if name.is_empty() || name_length(name.as_bytes()) != name.len() {
                 return Err(Refusal::new(format!(
@@ -30,16 +32,15 @@ pub fn parse(text: &str) -> Result<Vec<Part<'_>>, Refusal> {
             continue;
         }
         for (at, literal) in segment.split('*').enumerate() {
-            parts.extend(
-                (at > 0)
-                    .then_some(Part::Splat)
-                    .into_iter()
-                    .chain(percent_decode_str(literal).map(Part::Byte)),
-            );
+            if at > 0 {
+                parts.push(Part::Splat);
+            }
+            parts.extend(percent_decode_str(literal).map(Part::Byte));
         }
     }
     let is_wild = |part: &&Part<'_>| !matches!(part, Part::Byte(_));
-    if parts.iter().skip_while(|part| **part != Part::Splat).skip(1).any(|part| is_wild(&part)) {
+    let mut after_splat = parts.iter().skip_while(|part| **part != Part::Splat).skip(1);
+    if after_splat.any(|part| is_wild(&part)) {
         return Err(Refusal::new("a pattern can have no other * and no placeholder after a *"));
     }
     if parts.iter().filter(is_wild).count() > CAPTURES_MAX {

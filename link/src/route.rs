@@ -103,9 +103,10 @@ impl Routes {
                 list.refuse(format!("they take {bytes} bytes, and may take {JSON_BYTES_MAX}"))
             );
         }
-        Ok(Self(
-            (!routes.is_empty()).then(|| Arc::new(Checked { routes, json, json_bytes: bytes })),
-        ))
+        if routes.is_empty() {
+            return Ok(Self::default());
+        }
+        Ok(Self(Some(Arc::new(Checked { routes, json, json_bytes: bytes }))))
     }
 
     /// As they were written, with each URL as it stands in `Location`.

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Stands for the request's host where a destination is judged without a request.
-const EXAMPLE_HOST: &str = "host.invalid";
+pub(crate) const EXAMPLE_HOST: &str = "host.invalid";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Piece {
@@ -167,41 +167,53 @@ fn split_variables(text: &str, expression: Option<&Expression>) -> Result<Vec<Pi
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('$') {
         literal += before;
-        let (variable, length) = take_variable(after, expression).map_err(|written| {
+        let Variable { piece, written_bytes } = take_variable(after, expression).map_err(|written| {
             Refusal::new(format!("the destination has ${written}, which is no group of the rule"))
                 .help("the variables are $1, ${name}, ${scheme}, ${host}, ${path} and ${query}; $$ is a dollar sign")
         })?;
-        match variable {
+        match piece {
             None => literal.push('$'),
-            Some(variable) if literal.is_empty() => pieces.push(variable),
-            Some(variable) => pieces.extend([Piece::Text(std::mem::take(&mut literal)), variable]),
+            Some(piece) if literal.is_empty() => pieces.push(piece),
+            Some(piece) => pieces.extend([Piece::Text(std::mem::take(&mut literal)), piece]),
         }
-        rest = &after[length..];
+        rest = &after[written_bytes..];
     }
     literal += rest;
-    pieces.extend((!literal.is_empty()).then_some(Piece::Text(literal)));
+    if !literal.is_empty() {
+        pieces.push(Piece::Text(literal));
+    }
     Ok(pieces)
 }
 
-/// What follows a dollar sign, and how long that is. The error is a variable that does not exist.
-/// An unknown word without braces is text, as in `?$filter=`.
-fn take_variable<'a>(
-    text: &'a str,
-    expression: Option<&Expression>,
-) -> Result<(Option<Piece>, usize), &'a str> {
+/// What follows a dollar sign.
+struct Variable {
+    /// `None` if the sign stands for itself.
+    piece: Option<Piece>,
+    /// Not counting the sign.
+    written_bytes: usize,
+}
+
+/// `text` follows a dollar sign. The error is a variable that does not exist. An unknown word without
+/// braces is text, as in `?$filter=`.
+fn take_variable<'a>(text: &'a str, expression: Option<&Expression>) -> Result<Variable, &'a str> {
     if text.starts_with('$') {
-        return Ok((None, 1));
+        return Ok(Variable { piece: None, written_bytes: 1 });
     }
     if text.starts_with(|first: char| first.is_ascii_digit()) {
-        return Ok((Some(variable(&text[..1], expression).ok_or(&text[..1])?), 1));
+        let digit = &text[..1];
+        let piece = variable(digit, expression).ok_or(digit)?;
+        return Ok(Variable { piece: Some(piece), written_bytes: 1 });
     }
     if let Some((name, _)) = text.strip_prefix('{').and_then(|inner| inner.split_once('}')) {
         let unchecked = expression.is_none().then_some(Piece::Group(0));
         let written = &text[..name.len() + 2];
-        return Ok((Some(variable(name, expression).or(unchecked).ok_or(written)?), written.len()));
+        let piece = variable(name, expression).or(unchecked).ok_or(written)?;
+        return Ok(Variable { piece: Some(piece), written_bytes: written.len() });
     }
     let name = &text[..name_length(text.as_bytes())];
-    Ok(variable(name, expression).map_or((None, 0), |piece| (Some(piece), name.len())))
+    let piece = variable(name, expression);
+    let written_bytes = if piece.is_some() { name.len() } else { 0 };
+    Ok(Variable { piece, written_bytes })
 }
 
 fn variable(name: &str, expression: Option<&Expression>) -> Option<Piece> {

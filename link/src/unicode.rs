@@ -22,7 +22,9 @@ pub fn look_alikes(path: &[u8]) -> Vec<String> {
         let mut spelling = String::new();
         for (at, &char) in bare.iter().enumerate() {
             spelling.push(char);
-            spelling.extend(places.binary_search(&at).is_ok_and(is_chosen).then_some(SELECTOR));
+            if places.binary_search(&at).is_ok_and(is_chosen) {
+                spelling.push(SELECTOR);
+            }
         }
         spelling
     };

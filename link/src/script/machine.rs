@@ -18,6 +18,7 @@ use std::mem::{swap, take};
 /// What all of one request's scripts may cost, in the steps of a regular expression.
 const STEPS_MAX: usize = 8 << 20;
 const STEPS_PER_INSTRUCTION: usize = 8;
+const COPIED_BYTES_PER_STEP: usize = 8;
 const TEXT_BYTES_MAX: usize = 32 << 10;
 const VARIABLES_MAX: usize = 256;
 
@@ -51,12 +52,14 @@ pub struct Outcome {
 /// allocate.
 #[derive(Default)]
 pub struct Machine {
-    /// Those from `variable_count` on are spare.
+    /// The first is the path. Those from `variable_count` on are spare.
     variables: Vec<(Name, Text)>,
     variable_count: usize,
-    /// The last template's result, the one before it, and two for filters.
+    /// What the last template gave.
     result: Text,
+    /// The text that is being matched, or that `result` is compared with.
     other: Text,
+    /// A filter's input and its output.
     filtered: [Text; 2],
     scratch: Scratch,
     steps_left: usize,
@@ -203,7 +206,8 @@ impl Machine {
                 self.depends_on_visitor = true;
                 self.result.clear();
                 let has = self.result.fill(Writer::Visitor, |out| request.put(fact, out));
-                self.spend(self.result.bytes().len()).map(|()| has)
+                self.spend(self.result.bytes().len())?;
+                Ok(has)
             }
             Condition::Not(inner) => Ok(!self.holds(inner, request, outcome)?),
             Condition::All(all) | Condition::Any(all) => {
@@ -243,7 +247,7 @@ impl Machine {
     }
 
     fn store_result(&mut self, name: Name) -> Result<(), TooCostly> {
-        self.spend(self.variable_count + self.result.bytes().len() / 8)?;
+        self.spend(self.variable_count + self.result.bytes().len() / COPIED_BYTES_PER_STEP)?;
         let at = self.place_of(name).unwrap_or(self.variable_count);
         if at == VARIABLES_MAX {
             return Err(TooCostly);
@@ -274,7 +278,9 @@ impl Machine {
             } else {
                 self.put_filtered(piece, request, &mut result)?;
             }
-            self.spend(STEPS_PER_INSTRUCTION + (result.bytes().len() - before) / 8)?;
+            self.spend(
+                STEPS_PER_INSTRUCTION + (result.bytes().len() - before) / COPIED_BYTES_PER_STEP,
+            )?;
             if result.bytes().len() > TEXT_BYTES_MAX {
                 return Err(TooCostly);
             }

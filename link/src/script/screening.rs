@@ -15,6 +15,7 @@ use crate::{
     Destination, Refusal,
     destination::{Policy, split_scheme},
     quoted,
+    substitution::EXAMPLE_HOST,
 };
 
 /// What a variable might hold. The second is for one that follows a host.
@@ -54,7 +55,11 @@ fn visitors_variables(source: &Source) -> Vec<Name> {
             let is_visitors = ["${path", "${query", "${sent_", "${header."]
                 .iter()
                 .any(|start| text.starts_with(start));
-            if is_visitors { &mut visitors } else { &mut others }.extend(names(groups));
+            if is_visitors {
+                visitors.extend(names(groups));
+            } else {
+                others.extend(names(groups));
+            }
         });
     });
     visitors.retain(|name| !others.contains(name));
@@ -72,10 +77,10 @@ fn url_of(text: &str, visitors: &[Name], policy: &Policy) -> Result<Option<Desti
     }
     let template = Template::new(text)?;
     let examples = FILLINGS.map(|filling| example(&template, visitors, filling));
-    if let Some((example, _)) = examples.iter().find(|(example, _)| is_safe(example)) {
-        return policy.clean_fixed(&String::from_utf8_lossy(example.bytes())).map(Some);
+    if let Some(example) = examples.iter().find(|example| is_safe(&example.text)) {
+        return policy.clean_fixed(&String::from_utf8_lossy(example.text.bytes())).map(Some);
     }
-    if examples.iter().any(|(_, is_guessed)| *is_guessed) {
+    if examples.iter().any(|example| example.is_guessed) {
         return Ok(None);
     }
     if !text.contains("${") {
@@ -88,8 +93,14 @@ fn url_of(text: &str, visitors: &[Name], policy: &Policy) -> Result<Option<Desti
     .help("put the variable after the host, or ahead of a domain: https://$1.example.org/"))
 }
 
-/// Also says whether a variable of unknown origin stands in the host.
-fn example(template: &Template, visitors: &[Name], filling: &str) -> (Text, bool) {
+/// A location that a template can give.
+struct Example {
+    text: Text,
+    /// A variable of unknown origin stands in its host.
+    is_guessed: bool,
+}
+
+fn example(template: &Template, visitors: &[Name], filling: &str) -> Example {
     let mut text = Text::default();
     let mut is_guessed = false;
     for piece in &template.0 {
@@ -105,7 +116,7 @@ fn example(template: &Template, visitors: &[Name], filling: &str) -> (Text, bool
             Value::Text(literal) => text.push(literal, Writer::Author),
             Value::Fact(Fact::Scheme) => text.push(b"https", Writer::Author),
             Value::Fact(Fact::Port) => text.push(b"443", Writer::Author),
-            Value::Fact(Fact::Host) => text.push(b"host.invalid", Writer::Host),
+            Value::Fact(Fact::Host) => text.push(EXAMPLE_HOST.as_bytes(), Writer::Host),
             Value::Fact(fact) => text.push(filling.as_bytes(), writer_of(fact)),
             Value::Variable(name) => {
                 is_guessed |= is_in_host && !visitors.contains(name);
@@ -113,5 +124,5 @@ fn example(template: &Template, visitors: &[Name], filling: &str) -> (Text, bool
             }
         }
     }
-    (text, is_guessed)
+    Example { text, is_guessed }
 }

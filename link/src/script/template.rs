@@ -118,8 +118,10 @@ impl Template {
 
 impl Piece {
     fn text(text: String) -> Option<Self> {
-        let value = Value::Text(Some(text).filter(|text| !text.is_empty())?.into_bytes().into());
-        Some(Self { value, filters: Box::default() })
+        if text.is_empty() {
+            return None;
+        }
+        Some(Self { value: Value::Text(text.into_bytes().into()), filters: Box::default() })
     }
 
     fn variable(written: &str) -> Result<Self, Refusal> {
