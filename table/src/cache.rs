@@ -4,19 +4,23 @@
 //! written again, so hot keys stay. Nothing is ever freed, and the size never changes.
 
 use crate::memory;
+use std::ops::Range;
 
 /// An entry starts with its hash and its length.
 const ENTRY_HEAD_BYTES: usize = 12;
 /// A slot has 16 bits of a hash above the entry's place in all that was ever written.
 const PLACE_BITS: u32 = 48;
+const PLACE_MASK: u64 = (1 << PLACE_BITS) - 1;
+/// How many slots a hash can choose among.
 const WAYS: usize = 8;
 
 #[derive(Default)]
 pub struct Cache {
     slots: Vec<u64>,
     ring: Vec<u8>,
-    /// It starts beyond one round, which makes a slot of zeros an overwritten one.
+    /// The bytes ever written. It starts beyond one round, so a slot of zeros counts as overwritten.
     written: u64,
+    /// Holds an entry while it is written again.
     moving: Vec<u8>,
 }
 
@@ -35,33 +39,37 @@ impl Cache {
         }
     }
 
+    /// The numbers of the slots that a hash can have.
     #[inline(always)]
-    fn set(&self, hash: u64) -> std::ops::Range<usize> {
+    fn set(&self, hash: u64) -> Range<usize> {
         let first = ((u128::from(hash) * (self.slots.len() / WAYS) as u128) >> 64) as usize * WAYS;
         first..self.slots.len().min(first + WAYS)
     }
 
+    /// How many bytes have been written since the slot's entry began.
     #[inline(always)]
-    fn age(&self, slot: u64) -> usize {
-        (self.written.wrapping_sub(slot) & ((1 << PLACE_BITS) - 1)) as usize
+    fn age_bytes(&self, slot: u64) -> usize {
+        (self.written.wrapping_sub(slot) & PLACE_MASK) as usize
     }
 
     /// The slot's number, and where the entry's records lie.
     #[inline]
-    fn find(&self, hash: u64) -> Option<(usize, std::ops::Range<usize>)> {
-        self.set(hash)
-            .filter(|&at| {
-                self.slots[at] >> PLACE_BITS == hash & 0xffff
-                    && self.age(self.slots[at]) <= self.ring.len()
-            })
-            .find_map(|at| {
-                let start = ((self.written - self.age(self.slots[at]) as u64)
-                    % self.ring.len() as u64) as usize;
-                let (own_hash, rest) = self.ring[start..].split_first_chunk()?;
-                let bytes = u32::from_le_bytes(*rest.first_chunk()?) as usize;
-                (u64::from_le_bytes(*own_hash) == hash)
-                    .then(|| (at, start + ENTRY_HEAD_BYTES..start + ENTRY_HEAD_BYTES + bytes))
-            })
+    fn find(&self, hash: u64) -> Option<(usize, Range<usize>)> {
+        self.set(hash).find_map(|at| Some((at, self.records_in(self.slots[at], hash)?)))
+    }
+
+    /// `None` if the slot's entry has another hash, or has been overwritten.
+    #[inline]
+    fn records_in(&self, slot: u64, hash: u64) -> Option<Range<usize>> {
+        if slot >> PLACE_BITS != hash & 0xffff || self.age_bytes(slot) > self.ring.len() {
+            return None;
+        }
+        let place = self.written - self.age_bytes(slot) as u64;
+        let entry_at = (place % self.ring.len() as u64) as usize;
+        let (own_hash, rest) = self.ring[entry_at..].split_first_chunk()?;
+        let bytes = u32::from_le_bytes(*rest.first_chunk()?) as usize;
+        let start = entry_at + ENTRY_HEAD_BYTES;
+        (u64::from_le_bytes(*own_hash) == hash).then_some(start..start + bytes)
     }
 
     #[inline]
@@ -77,7 +85,8 @@ impl Cache {
 
     /// False if they are too large for this cache.
     pub(crate) fn put(&mut self, hash: u64, records: &[u8]) -> bool {
-        let (bytes, ring_bytes) = (ENTRY_HEAD_BYTES + records.len(), self.ring.len());
+        let bytes = ENTRY_HEAD_BYTES + records.len();
+        let ring_bytes = self.ring.len();
         if bytes > ring_bytes / 4 {
             return false;
         }
@@ -89,10 +98,12 @@ impl Cache {
         entry[..8].copy_from_slice(&hash.to_le_bytes());
         entry[8..ENTRY_HEAD_BYTES].copy_from_slice(&(records.len() as u32).to_le_bytes());
         entry[ENTRY_HEAD_BYTES..].copy_from_slice(records);
-        let place = self.written & ((1 << PLACE_BITS) - 1);
+        let place = self.written & PLACE_MASK;
         self.written += bytes as u64;
-        let oldest =
-            self.set(hash).max_by_key(|&at| self.age(self.slots[at])).expect("a set has ways");
+        let oldest = self
+            .set(hash)
+            .max_by_key(|&at| self.age_bytes(self.slots[at]))
+            .expect("a set has ways");
         self.slots[oldest] = hash << PLACE_BITS | place;
         true
     }
@@ -107,11 +118,11 @@ impl Cache {
         self.written += self.ring.len() as u64;
     }
 
-    /// Notes a use.
+    /// Notes a use. An entry in the ring's oldest quarter is written again, so that it stays.
     #[inline]
     pub(crate) fn keep(&mut self, hash: u64) {
-        if let Some((_, records)) =
-            self.find(hash).filter(|(at, _)| self.age(self.slots[*at]) > self.ring.len() / 4 * 3)
+        if let Some((at, records)) = self.find(hash)
+            && self.age_bytes(self.slots[at]) > self.ring.len() / 4 * 3
         {
             let mut moving = std::mem::take(&mut self.moving);
             moving.clear();
@@ -124,8 +135,8 @@ impl Cache {
 
 #[test]
 fn a_key_in_use_stays_and_no_entry_is_ever_wrong() {
-    let (mut cache, hash) =
-        (Cache::new(0), |at: u64| xxhash_rust::xxh3::xxh3_64(&at.to_le_bytes()));
+    let mut cache = Cache::new(0);
+    let hash = |at: u64| xxhash_rust::xxh3::xxh3_64(&at.to_le_bytes());
     let records = |at: u64| at.to_le_bytes().repeat(at as usize % 200);
     for at in 0..20_000 {
         assert!(cache.put(hash(at), &records(at)));

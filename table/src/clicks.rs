@@ -13,7 +13,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub const VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"CAROMCLK";
-/// In it, an engine names the region that its clicks must stay in.
+/// A frame's head is the magic, the version and the length of its payload.
+const HEAD_BYTES: usize = 16;
+const LENGTH_AT: usize = 12;
+const CHECKSUM_BYTES: usize = 8;
+/// The header in which an engine names the region that its clicks must stay in.
 pub const REGION_HEADER: &str = "carom-region";
 pub const DAY_MS: u64 = 86_400_000;
 /// The user agent of `carom check`, whose requests are no clicks.
@@ -60,7 +64,7 @@ impl<'a> ClickedKey<'a> {
     /// No key holds it.
     const SEPARATOR: u8 = 7;
 
-    /// That of a link without routes is the key alone.
+    /// For a link without routes, this writes the key alone.
     #[inline(always)]
     pub fn encode(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(self.key);
@@ -82,8 +86,8 @@ impl<'a> ClickedKey<'a> {
 
     pub fn decode(bytes: &'a [u8]) -> Self {
         let mut parts = bytes.splitn(3, |&byte| byte == Self::SEPARATOR);
-        let [key, route, variant] = [(); 3].map(|()| parts.next().unwrap_or_default());
-        Self { key, route, variant }
+        let mut next = || parts.next().unwrap_or_default();
+        Self { key: next(), route: next(), variant: next() }
     }
 }
 
@@ -107,26 +111,26 @@ impl Batch {
         if found > VERSION {
             return Err(Error::NewerVersion { what: "the batch of clicks", found, known: VERSION });
         }
-        let checked = rest
-            .split_off(..payload_bytes as usize + 24)
-            .and_then(|frame| frame.split_last_chunk());
-        let sound =
-            checked.filter(|(covered, checksum)| xxh3_64(covered).to_le_bytes() == **checksum);
-        sound
-            .map(|(covered, _)| &covered[16..])
-            .ok_or_else(|| Error::damaged("the checksum of a batch of clicks does not match"))
+        let frame = rest.split_off(..HEAD_BYTES + payload_bytes as usize + CHECKSUM_BYTES);
+        match frame.and_then(|frame| frame.split_last_chunk::<CHECKSUM_BYTES>()) {
+            Some((covered, checksum)) if xxh3_64(covered).to_le_bytes() == *checksum => {
+                Ok(&covered[HEAD_BYTES..])
+            }
+            _ => Err(Error::damaged("the checksum of a batch of clicks does not match")),
+        }
     }
 
     /// Reads one batch and advances `rest` past it. Every place in it is then valid.
     pub fn take(rest: &mut &[u8]) -> Result<Self, Error> {
-        let batch = postcard::from_bytes::<Self>(Self::take_frame(rest)?).ok().filter(|batch| {
-            let fits = |click: &Click| {
-                (click.key as usize) < batch.keys.len()
-                    && click.texts.iter().all(|&at| (at as usize) < batch.texts.len())
-            };
-            batch.clicks.iter().all(fits)
-        });
-        batch.ok_or_else(|| Error::damaged("a batch of clicks cannot be decoded"))
+        match postcard::from_bytes::<Self>(Self::take_frame(rest)?) {
+            Ok(batch) if batch.clicks.iter().all(|click| batch.has_places_of(click)) => Ok(batch),
+            _ => Err(Error::damaged("a batch of clicks cannot be decoded")),
+        }
+    }
+
+    fn has_places_of(&self, click: &Click) -> bool {
+        (click.key as usize) < self.keys.len()
+            && click.texts.iter().all(|&at| (at as usize) < self.texts.len())
     }
 }
 
@@ -137,8 +141,8 @@ fn frame(out: &mut Vec<u8>, put_payload: impl FnOnce(&mut Vec<u8>)) {
     out.extend_from_slice(&VERSION.to_le_bytes());
     out.extend_from_slice(&[0; 4]);
     put_payload(out);
-    let payload_bytes = out.len() as u32 - 16;
-    out[12..16].copy_from_slice(&payload_bytes.to_le_bytes());
+    let payload_bytes = (out.len() - HEAD_BYTES) as u32;
+    out[LENGTH_AT..HEAD_BYTES].copy_from_slice(&payload_bytes.to_le_bytes());
     out.extend(xxh3_64(out).to_le_bytes());
 }
 

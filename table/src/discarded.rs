@@ -7,9 +7,10 @@ use crate::{memory::is_only_opener, writeback::STEP_BYTES};
 use std::{borrow::Borrow, fs::File, io, os::unix::fs::MetadataExt, time::Duration};
 
 const PAUSE: Duration = Duration::from_millis(5);
-const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// How often it checks whether anyone else still has the file open.
+const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 /// A reader that stays for more than a minute frees the file by closing it.
-const LOOKS_MAX: u32 = 600;
+const CHECKS_MAX: u32 = 600;
 
 /// A file that has lost its name, and is open for writing. Dropping it shrinks it in the background,
 /// once no process has it open or mapped any more.
@@ -33,15 +34,15 @@ impl Drop for Discarded {
         let Some(file) = self.0.take() else { return };
         if file.metadata().is_ok_and(|metadata| metadata.len() > STEP_BYTES) {
             let discarder = std::thread::Builder::new().name("discard".into());
-            let _ = discarder.spawn(move || shrink_when_unused(&file, LOOKS_MAX));
+            let _ = discarder.spawn(move || shrink_when_unused(&file, CHECKS_MAX));
         }
     }
 }
 
-fn shrink_when_unused(file: &File, looks: u32) -> io::Result<()> {
-    for _ in 0..looks {
+fn shrink_when_unused(file: &File, checks: u32) -> io::Result<()> {
+    for _ in 0..checks {
         // This comes first, since someone may have found the name and not yet have opened the file.
-        std::thread::sleep(LOOK_EVERY);
+        std::thread::sleep(CHECK_INTERVAL);
         // Someone may keep a hard link to it as a copy.
         if file.metadata()?.nlink() > 0 {
             break;
@@ -68,8 +69,8 @@ fn shrink(file: &File) -> io::Result<()> {
 fn a_file_shrinks_only_when_nobody_else_can_read_it() {
     let (file, path) = tempfile::NamedTempFile::new().unwrap().into_parts();
     file.set_len(3 * STEP_BYTES).unwrap();
-    let steps_left = |looks| {
-        shrink_when_unused(&file, looks).unwrap();
+    let steps_left = |checks| {
+        shrink_when_unused(&file, checks).unwrap();
         file.metadata().unwrap().len() / STEP_BYTES
     };
     assert_eq!(steps_left(1), 3, "it has a name");
@@ -80,5 +81,5 @@ fn a_file_shrinks_only_when_nobody_else_can_read_it() {
     drop(reader);
     assert_eq!(steps_left(1), 3, "it is mapped");
     drop(mapping);
-    assert_eq!(steps_left(LOOKS_MAX), 1);
+    assert_eq!(steps_left(CHECKS_MAX), 1);
 }

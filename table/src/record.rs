@@ -54,14 +54,19 @@ impl<'a> Record<'a> {
                 | flag(self.forward_query, FORWARDS_QUERY)
                 | flag(self.rank.is_some(), MORE_FLAGS),
         );
-        out.extend(self.rank.map(|_| HAS_RANK));
+        if self.rank.is_some() {
+            out.push(HAS_RANK);
+        }
         varint::put(out, self.key.len() as u64);
         varint::put(out, self.destination.len() as u64);
-        for optional in [self.expires_at_ms, self.cache_s.map(u64::from), self.rank.map(u64::from)]
-            .into_iter()
-            .flatten()
-        {
-            varint::put(out, optional);
+        if let Some(at_ms) = self.expires_at_ms {
+            varint::put(out, at_ms);
+        }
+        if let Some(cache_s) = self.cache_s {
+            varint::put(out, cache_s.into());
+        }
+        if let Some(rank) = self.rank {
+            varint::put(out, rank.into());
         }
         out.extend_from_slice(self.key);
         out.extend_from_slice(self.destination);
@@ -96,7 +101,10 @@ impl<'a> Record<'a> {
         mut bytes: &'a [u8],
     ) -> impl Iterator<Item = Result<(Self, &'a [u8]), Error>> {
         std::iter::from_fn(move || {
-            let start = Some(bytes).filter(|rest| !rest.is_empty())?;
+            if bytes.is_empty() {
+                return None;
+            }
+            let start = bytes;
             let Some(record) = Self::take(&mut bytes) else {
                 bytes = &[];
                 return Some(Err(Error::damaged("a record cannot be decoded")));

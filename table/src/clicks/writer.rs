@@ -64,8 +64,8 @@ impl Writer {
     #[inline]
     pub fn click(&mut self, click: Click) {
         let [agent, referrer, country, city] = click.texts.map(u64::from);
-        let (key, visitor) = (click.key.into(), click.visitor.into());
-        let fields = [click.at_ms, key, visitor, agent, referrer, country, city];
+        let fields =
+            [click.at_ms, click.key.into(), click.visitor.into(), agent, referrer, country, city];
         varint::put_all(&mut self.clicks.items, fields);
         self.clicks.count += 1;
     }

@@ -14,6 +14,10 @@ use xxhash_rust::xxh3::xxh3_64;
 pub const VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"CAROMFED";
 pub const HEADER_BYTES: usize = 12;
+/// A frame's head is its type and the length of its payload.
+const FRAME_HEAD_BYTES: usize = 8;
+const LENGTH_AT: usize = 4;
+const CHECKSUM_BYTES: usize = 8;
 /// A reader refuses an unknown frame that has this bit, and skips one that has not.
 const REQUIRED: u32 = 1 << 31;
 const COMMIT: u32 = REQUIRED | 1;
@@ -42,8 +46,9 @@ impl<'a> Commit<'a> {
             out.extend_from_slice(position.as_bytes());
         }
         out.extend_from_slice(self.records);
-        let payload_bytes = (out.len() - start - 8) as u32;
-        out[start + 4..start + 8].copy_from_slice(&payload_bytes.to_le_bytes());
+        let payload_bytes = (out.len() - start - FRAME_HEAD_BYTES) as u32;
+        out[start + LENGTH_AT..start + FRAME_HEAD_BYTES]
+            .copy_from_slice(&payload_bytes.to_le_bytes());
         let checksum = xxh3_64(&out[start..]);
         out.extend_from_slice(&checksum.to_le_bytes());
     }
@@ -59,18 +64,21 @@ impl<'a> Commit<'a> {
 
 /// Reads one frame and advances `rest` past it. `None` for one that is skipped.
 fn take_frame<'a>(rest: &mut &'a [u8]) -> Result<Option<Commit<'a>>, Error> {
-    let truncated = |expected| Error::Truncated { found: rest.len() as u64, expected };
-    let words = rest.first_chunk::<8>().ok_or(truncated(16))?.as_chunks().0;
-    let [kind, payload_bytes] = [words[0], words[1]].map(u32::from_le_bytes);
-    let frame =
-        rest.get(..payload_bytes as usize + 16).ok_or(truncated(u64::from(payload_bytes) + 16))?;
-    let (covered, checksum) = frame.split_at(frame.len() - 8);
+    let truncated =
+        |expected: usize| Error::Truncated { found: rest.len() as u64, expected: expected as u64 };
+    let head = rest.first_chunk::<FRAME_HEAD_BYTES>();
+    let (words, _) = head.ok_or(truncated(FRAME_HEAD_BYTES + CHECKSUM_BYTES))?.as_chunks();
+    let kind = u32::from_le_bytes(words[0]);
+    let payload_bytes = u32::from_le_bytes(words[1]) as usize;
+    let frame_bytes = FRAME_HEAD_BYTES + payload_bytes + CHECKSUM_BYTES;
+    let frame = rest.get(..frame_bytes).ok_or(truncated(frame_bytes))?;
+    let (covered, checksum) = frame.split_at(frame_bytes - CHECKSUM_BYTES);
     if xxh3_64(covered).to_le_bytes() != checksum {
         return Err(Error::damaged("the checksum of a frame does not match"));
     }
     *rest = &rest[frame.len()..];
     match kind {
-        COMMIT => Commit::decode(&covered[8..])
+        COMMIT => Commit::decode(&covered[FRAME_HEAD_BYTES..])
             .map(Some)
             .ok_or_else(|| Error::damaged("a frame has no positions")),
         _ if kind & REQUIRED != 0 => {
@@ -80,8 +88,8 @@ fn take_frame<'a>(rest: &mut &'a [u8]) -> Result<Option<Commit<'a>>, Error> {
     }
 }
 
-/// Stands before and after changes that visitors must see all at once. To an engine that does not
-/// know it, it removes a fallback that there never is.
+/// Stands before and after changes that visitors must see all at once. An engine that does not know it
+/// reads it as the removal of a fallback that no domain has, which changes nothing.
 pub const BRACKET: Record<'static> = Record {
     key: b"\x06bracket",
     destination: b"",

@@ -49,14 +49,17 @@ pub fn index(
 ) -> (u32, Vec<Bucket>) {
     let homes = entries.len().div_ceil(LINKS_PER_BUCKET).max(1);
     let mut buckets = vec![[0; BUCKET_BYTES]; homes];
-    let (mut at, mut used) = (0, 0);
+    let mut at = 0;
+    let mut used = 0;
     for (hash, offset) in entries {
         let home = home(hash, shard_bits, homes as u32);
         if home > at {
-            (at, used) = (home, 0);
+            at = home;
+            used = 0;
         } else if used == SLOTS {
             buckets[at][OVERFLOW_AT] = 1;
-            (at, used) = (at + 1, 0);
+            at += 1;
+            used = 0;
             if at == buckets.len() {
                 buckets.push([0; BUCKET_BYTES]);
             }

@@ -91,7 +91,11 @@ impl<'a> Builder<'a> {
                 return Ok::<_, Error>(());
             }
             let mut origins = Vec::new();
-            let on_kept = |origin| origins.extend(place.map(|_| origin));
+            let on_kept = |origin| {
+                if place.is_some() {
+                    origins.push(origin);
+                }
+            };
             let draft = draft_shard(&partitions, number, shard_bits, on_kept, &on_conflict)?;
             origins_by_shard.lock().expect("no worker panics")[number] = origins;
             writer.lock().expect("no worker panics").add_shard(number, &draft)?;
@@ -118,14 +122,17 @@ fn draft_shard(
     on_conflict: &impl Fn(Conflict<'_>),
 ) -> Result<ShardDraft, Error> {
     let per_shard = 1 << (PARTITION_BITS - shard_bits);
-    let (mut draft, mut buffer) = (ShardDraft::default(), Vec::new());
+    let mut draft = ShardDraft::default();
+    let mut buffer = Vec::new();
     for partition in number * per_shard..(number + 1) * per_shard {
         let entries = partitions.sorted(partition, &mut buffer)?;
         for same_key in
             entries.chunk_by(|a, b| a.hash == b.hash && a.record().key == b.record().key)
         {
-            let (kept, kept_origin) = (same_key[0].record(), same_key[0].origin);
-            draft.push(same_key[0].hash, &kept);
+            let first = &same_key[0];
+            let kept = first.record();
+            let kept_origin = first.origin;
+            draft.push(first.hash, &kept);
             if kept.status != Status::Removed {
                 on_kept(kept_origin);
             }

@@ -7,17 +7,22 @@ use std::{fs::File, ops::Range, sync::Arc, time::Duration};
 use xxhash_rust::xxh3::xxh3_64;
 
 const MAGIC: &[u8; 12] = b"CAROMIDX\x01\0\0\0";
-/// The magic and the version, then the snapshot's header, which ties the two together.
+/// Ahead of the filter stand the magic, the version and a copy of the snapshot's header, which ties
+/// the index to its snapshot.
 const FILTER_AT: usize = 192;
 /// With one bit in each word of a cache line, 0.4% of misses get through.
 const FILTER_BITS_PER_LINK: u64 = 12;
 const LINE_BYTES: usize = 64;
-/// A block's first place among its shard's hashes, its offset among the records, and its checksum.
-const BLOCK_BYTES: usize = 12;
+const ENTRY_BYTES: usize = 12;
+/// The number of a shard's first block.
+const START_BYTES: usize = 4;
+const CHECKSUM_BYTES: usize = 8;
 const PAGE_BYTES: usize = 4096;
 /// Keeps the index small where URLs are long.
 const BLOCK_LINKS_MIN: u64 = 32;
 const BLOCK_RECORD_BYTES_ENOUGH: usize = 64 << 10;
+/// How long dropping an index waits for the reads that still use its file.
+const READS_WAIT_MS_MAX: u32 = 1000;
 
 pub(crate) struct Cold {
     file: Arc<File>,
@@ -33,6 +38,28 @@ pub struct Block {
     pub range: Range<u64>,
     pub hash: u64,
     pub(crate) checksum: u32,
+}
+
+/// What the index holds for one block.
+struct Entry {
+    /// The lowest [`Snapshot::hash_in_shard`] that belongs to the block. A shard's first block has 0.
+    first_hash: u32,
+    /// Among its shard's records.
+    offset: u32,
+    checksum: u32,
+}
+
+impl Entry {
+    fn encode(&self, out: &mut Vec<u8>) {
+        for field in [self.first_hash, self.offset, self.checksum] {
+            out.extend_from_slice(&field.to_le_bytes());
+        }
+    }
+
+    #[inline]
+    fn decode(bytes: &[u8; ENTRY_BYTES]) -> Self {
+        Self { first_hash: word(bytes, 0), offset: word(bytes, 1), checksum: word(bytes, 2) }
+    }
 }
 
 /// The bytes of the filter that hold a hash's bits, and those bits.
@@ -59,14 +86,14 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
 
     /// The most that [`Snapshot::build_index`] takes.
     pub fn index_bytes_max(&self) -> usize {
-        let blocks = (self.links() / BLOCK_LINKS_MIN).min(self.file_bytes() / PAGE_BYTES as u64)
-            as usize
-            + self.file_bytes() as usize / BLOCK_RECORD_BYTES_ENOUGH;
+        let pages = self.file_bytes() / PAGE_BYTES as u64;
+        let ended_at_page = (self.links() / BLOCK_LINKS_MIN).min(pages) as usize;
+        let ended_by_size = self.file_bytes() as usize / BLOCK_RECORD_BYTES_ENOUGH;
         FILTER_AT
             + self.filter_bytes()
-            + blocks * BLOCK_BYTES
-            + (self.shards.len() + 1) * (2 * BLOCK_BYTES + 4)
-            + 8
+            + (ended_at_page + ended_by_size) * ENTRY_BYTES
+            + (self.shards.len() + 1) * (2 * ENTRY_BYTES + START_BYTES)
+            + CHECKSUM_BYTES
     }
 
     /// What the index in use takes.
@@ -74,8 +101,8 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
         self.cold.as_ref().map(|cold| cold.index.len())
     }
 
-    /// Where a hash lies among those of its shard.
-    fn place(&self, hash: u64) -> u32 {
+    /// The 32 bits of a hash that follow those which choose its shard.
+    fn hash_in_shard(&self, hash: u64) -> u32 {
         (hash << self.header.shard_bits >> 32) as u32
     }
 
@@ -85,45 +112,59 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
 
     /// Reads the whole snapshot once.
     pub fn build_index(&self) -> Result<Vec<u8>, Error> {
-        let (mut index, mut starts, filter_bytes) =
-            (Vec::with_capacity(self.index_bytes_max()), Vec::new(), self.filter_bytes());
+        let blocks_at = FILTER_AT + self.filter_bytes();
+        let block_count = |index: &[u8]| ((index.len() - blocks_at) / ENTRY_BYTES) as u32;
+        let mut index = Vec::with_capacity(self.index_bytes_max());
         index.extend(self.index_header());
-        index.resize(FILTER_AT + filter_bytes, 0);
-        let blocks = |index: &Vec<u8>| {
-            (((index.len() - FILTER_AT - filter_bytes) / BLOCK_BYTES) as u32).to_le_bytes()
-        };
-        for (number, shard) in self.shards.iter().enumerate() {
-            starts.extend(blocks(&index));
-            let (records, page) = (self.shard_records(shard), |offset| {
-                (shard.records_offset() + offset) / PAGE_BYTES
-            });
-            let put = |index: &mut Vec<u8>, first: u32, block: Range<usize>| {
-                index.extend(
-                    [first, block.start as u32, xxh3_64(&records[block]) as u32]
-                        .map(u32::to_le_bytes)
-                        .as_flattened(),
-                );
-            };
-            let (mut block, mut links, mut first, mut last) = (0..0, 0, 0, 0);
-            self.walk(number, |record, encoded| {
-                let hash = self.hash(record.key);
-                filter_bits(hash, filter_bytes).for_each(|(at, bit)| index[at] |= bit);
-                let is_enough = (links >= BLOCK_LINKS_MIN && page(block.end) != page(block.start))
-                    || block.len() >= BLOCK_RECORD_BYTES_ENOUGH;
-                // Records with one place stay together, so that a lookup needs one block.
-                if is_enough && self.place(hash) != last {
-                    put(&mut index, first, block.clone());
-                    (block.start, links, first) = (block.end, 0, self.place(hash));
-                }
-                (block.end, links, last) = (block.end + encoded.len(), links + 1, self.place(hash));
-                Ok(())
-            })?;
-            put(&mut index, first, block);
+        index.resize(blocks_at, 0);
+        let mut starts = Vec::new();
+        for number in 0..self.shards.len() {
+            starts.extend(block_count(&index).to_le_bytes());
+            self.index_shard(number, &mut index)?;
         }
-        starts.extend(blocks(&index));
+        starts.extend(block_count(&index).to_le_bytes());
         index.extend(starts);
         index.extend(xxh3_64(&index).to_le_bytes());
         Ok(index)
+    }
+
+    /// Sets the filter's bits for one shard's keys, and appends an entry for each of its blocks.
+    fn index_shard(&self, number: usize, index: &mut Vec<u8>) -> Result<(), Error> {
+        let shard = &self.shards[number];
+        let records = self.shard_records(shard);
+        let filter_bytes = self.filter_bytes();
+        let page = |offset| (shard.records_offset() + offset) / PAGE_BYTES;
+        let entry = |first_hash: u32, block: &Range<usize>| Entry {
+            first_hash,
+            offset: block.start as u32,
+            checksum: xxh3_64(&records[block.clone()]) as u32,
+        };
+        let mut block = 0..0;
+        let mut links = 0;
+        let mut first_hash = 0;
+        let mut last_hash = 0;
+        self.walk(number, |record, encoded| {
+            let hash = self.hash(record.key);
+            for (at, bit) in filter_bits(hash, filter_bytes) {
+                index[at] |= bit;
+            }
+            let hash_in_shard = self.hash_in_shard(hash);
+            let is_enough = (links >= BLOCK_LINKS_MIN && page(block.end) != page(block.start))
+                || block.len() >= BLOCK_RECORD_BYTES_ENOUGH;
+            // Records that the index cannot tell apart stay together, so a lookup needs one block.
+            if is_enough && hash_in_shard != last_hash {
+                entry(first_hash, &block).encode(index);
+                block.start = block.end;
+                links = 0;
+                first_hash = hash_in_shard;
+            }
+            block.end += encoded.len();
+            links += 1;
+            last_hash = hash_in_shard;
+            Ok(())
+        })?;
+        entry(first_hash, &block).encode(index);
+        Ok(())
     }
 
     /// From now on, a table's lookups ask for reads of `file`, which is this snapshot's.
@@ -134,39 +175,41 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
         if !sound {
             return Err(Error::damaged("the index is not this snapshot's"));
         }
-        let (blocks_at, starts_at) =
-            (FILTER_AT + self.filter_bytes(), index.len() - 8 - 4 * (self.shards.len() + 1));
+        let blocks_at = FILTER_AT + self.filter_bytes();
+        let starts_at = index.len() - CHECKSUM_BYTES - START_BYTES * (self.shards.len() + 1);
         self.cold = Some(Cold { file: Arc::new(file), index, blocks_at, starts_at });
         Ok(())
     }
 
     /// The block that holds the records with this hash, if there are any.
     pub fn block_of(&self, hash: u64) -> Option<Block> {
-        let (cold, number) = (self.cold.as_ref()?, shard_of(hash, self.header.shard_bits));
-        let [first, end] =
-            [number, number + 1].map(|at| word(&cold.index[cold.starts_at..], at) as usize);
-        let (blocks, shard) = (
-            &cold.index[cold.blocks_at..].as_chunks::<BLOCK_BYTES>().0[first..end],
-            &self.shards[number],
-        );
-        // A shard's first block starts at place 0.
-        let at =
-            blocks.partition_point(|block| word(block, 0) <= self.place(hash)).saturating_sub(1);
-        let [start, end] = [
-            word(&blocks[at], 1),
-            blocks.get(at + 1).map_or(shard.record_bytes, |next| word(next, 1)),
-        ]
-        .map(|offset| shard.records_offset() as u64 + u64::from(offset));
+        let cold = self.cold.as_ref()?;
+        let number = shard_of(hash, self.header.shard_bits);
+        let shard = &self.shards[number];
+        let entries = cold.entries_of_shard(number);
+        let wanted = self.hash_in_shard(hash);
+        let next = entries.partition_point(|entry| Entry::decode(entry).first_hash <= wanted);
+        let at = next.saturating_sub(1);
+        let entry = Entry::decode(&entries[at]);
+        let end = entries.get(at + 1).map_or(shard.record_bytes, |next| Entry::decode(next).offset);
+        let in_file = |offset: u32| shard.records_offset() as u64 + u64::from(offset);
         Some(Block {
             file: cold.file.clone(),
-            range: start..end,
+            range: in_file(entry.offset)..in_file(end),
             hash,
-            checksum: word(&blocks[at], 2),
+            checksum: entry.checksum,
         })
     }
 }
 
 impl Cold {
+    #[inline]
+    fn entries_of_shard(&self, number: usize) -> &[[u8; ENTRY_BYTES]] {
+        let starts = &self.index[self.starts_at..];
+        let (entries, _) = self.index[self.blocks_at..].as_chunks();
+        &entries[word(starts, number) as usize..word(starts, number + 1) as usize]
+    }
+
     #[inline]
     pub fn may_hold(&self, hash: u64) -> bool {
         filter_bits(hash, self.blocks_at - FILTER_AT).all(|(at, bit)| self.index[at] & bit != 0)
@@ -180,7 +223,7 @@ impl Cold {
 /// Whoever closes a deleted file last has to free its disk, which must not fall to a reactor.
 impl Drop for Cold {
     fn drop(&mut self) {
-        for _ in (0..1000).take_while(|_| Arc::strong_count(&self.file) > 1) {
+        for _ in (0..READS_WAIT_MS_MAX).take_while(|_| Arc::strong_count(&self.file) > 1) {
             std::thread::sleep(Duration::from_millis(1));
         }
     }

@@ -10,7 +10,12 @@ pub const VERSION: u32 = 2;
 pub const FIRST_VERSION: u32 = 1;
 pub const MAGIC: [u8; 8] = *b"CAROMSNP";
 pub const HEADER_BYTES: usize = 128;
-pub const SHARD_BITS_MAX: u32 = 20;
+/// The header's last word is the checksum of all before it.
+const HEADER_CHECKSUM_AT: usize = HEADER_BYTES - 8;
+const SECTION_ENTRY_BYTES: usize = 32;
+const SHARD_ENTRY_BYTES: usize = 48;
+const SHARD_BITS_MAX: u32 = 20;
+const DIRECTORY_BYTES_MAX: u64 = (SHARD_ENTRY_BYTES as u64) << SHARD_BITS_MAX;
 const SECTIONS_MAX: usize = 64;
 const POSITION_BYTES_MAX: u64 = 1 << 20;
 
@@ -81,7 +86,7 @@ impl Header {
             &[self.version.into(), self.file_bytes, self.links, self.payload_bytes],
         );
         put_words(&mut out, &[self.seed, self.shard_bits.into(), offset, bytes, checksum]);
-        out.resize(HEADER_BYTES - 8, 0);
+        out.resize(HEADER_CHECKSUM_AT, 0);
         let checksum = xxh3_64(&out);
         put_words(&mut out, &[checksum]);
         out
@@ -107,7 +112,7 @@ impl Header {
             bytes,
             checksum,
             ..,
-            own,
+            header_checksum,
         ] = words::<16>(header);
         // Before the checksum, which a later version may place elsewhere.
         if version as u32 > VERSION {
@@ -117,7 +122,9 @@ impl Header {
                 known: VERSION,
             });
         }
-        if own != xxh3_64(&header[..HEADER_BYTES - 8]) || shard_bits > SHARD_BITS_MAX.into() {
+        if header_checksum != xxh3_64(&header[..HEADER_CHECKSUM_AT])
+            || shard_bits > SHARD_BITS_MAX.into()
+        {
             return Err(Error::damaged("the checksum of the header does not match"));
         }
         if found < file_bytes {
@@ -157,11 +164,11 @@ impl Section {
             extent: Extent { offset, bytes, checksum },
         };
         let is_too_large = |section: &Self| match section.kind {
-            DIRECTORY => section.extent.bytes > 48 << SHARD_BITS_MAX,
+            DIRECTORY => section.extent.bytes > DIRECTORY_BYTES_MAX,
             POSITION => section.extent.bytes > POSITION_BYTES_MAX,
             _ => false,
         };
-        let sections = list.chunks_exact(32).map(words).map(decode);
+        let sections = list.chunks_exact(SECTION_ENTRY_BYTES).map(words).map(decode);
         if sections.len() > SECTIONS_MAX || sections.clone().any(|section| is_too_large(&section)) {
             return Err(Error::damaged("its sections are too many or too large"));
         }
@@ -207,7 +214,8 @@ impl Shard {
                 && used <= shard.extent.bytes
                 && shard.extent.range().end as u64 <= header.file_bytes
         };
-        let shards: Vec<_> = directory.chunks_exact(48).map(words).map(decode).collect();
+        let shards: Vec<_> =
+            directory.chunks_exact(SHARD_ENTRY_BYTES).map(words).map(decode).collect();
         if shards.len() != 1 << header.shard_bits || !shards.iter().all(fits) {
             return Err(Error::damaged("the shard directory does not fit the file"));
         }
@@ -221,8 +229,9 @@ pub fn shard_of(hash: u64, shard_bits: u32) -> usize {
     (hash >> 1 >> (63 - shard_bits)) as usize
 }
 
-/// A shard is made in memory.
+/// The size that shards aim for. Each is put together in memory before it is written.
 pub const SHARD_BYTES: u64 = 16 << 20;
+/// The same, when compacting a snapshot that is larger than memory.
 pub const SPARING_SHARD_BYTES: u64 = 1 << 20;
 
 pub fn shard_bits_for(record_bytes: u64, shard_bytes: u64) -> u32 {

@@ -27,7 +27,8 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
         for number in 0..self.shards.len() {
             // The walk keeps damage from passing into a file with fresh checksums.
             self.walk(number, |old, _| {
-                let (hash, mut replaced) = (self.hash(old.key), false);
+                let hash = self.hash(old.key);
+                let mut replaced = false;
                 while let Some((new_hash, new)) =
                     changes.next_if(|(at, new)| (*at, new.key) <= (hash, old.key))
                 {

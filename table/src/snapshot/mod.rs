@@ -19,5 +19,5 @@ pub use places::Place;
 pub use read::{Damage, Snapshot};
 pub use write::Written;
 
-/// In an archive, that of the snapshot that new engines start from.
+/// The name, in an archive, of the snapshot that new engines start from.
 pub const ARCHIVED_NAME: &str = "latest.snapshot";

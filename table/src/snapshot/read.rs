@@ -61,7 +61,9 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
         let file = bytes.as_ref();
         let header = Header::decode(file)?;
         let sections = Section::decode_all(header.section_list.checked(file, "the section list")?)?;
-        let (mut directory, mut shapes, mut position) = (&[][..], &[][..], &[][..]);
+        let mut directory: &[u8] = &[];
+        let mut shapes: &[u8] = &[];
+        let mut position: &[u8] = &[];
         let mut rules = Box::default();
         let mut has_extensions = None;
         let mut query_names = None;

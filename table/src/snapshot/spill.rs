@@ -14,6 +14,9 @@ use std::{
 
 pub const PARTITION_BITS: u32 = 10;
 const CHUNK_BYTES: usize = 64 << 10;
+/// A chunk counts as full with less room than this, so that a usual record never makes it grow.
+const CHUNK_SLACK_BYTES: usize = 1024;
+const QUEUED_CHUNKS_MAX: usize = 256;
 
 pub struct Entry<'a> {
     pub hash: u64,
@@ -28,6 +31,7 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// For each partition, where its chunks lie in the file.
 type Chunks = Vec<Vec<Range<u64>>>;
 
 /// Full chunks go to a thread of their own, so that writing overlaps with parsing.
@@ -40,9 +44,10 @@ pub struct Spill {
 impl Spill {
     pub fn new(directory: &Path) -> io::Result<Self> {
         let mut file = tempfile::tempfile_in(directory)?;
-        let (full, queue) = sync_channel::<(usize, Vec<u8>)>(256);
+        let (full, queue) = sync_channel::<(usize, Vec<u8>)>(QUEUED_CHUNKS_MAX);
         let writer = std::thread::spawn(move || {
-            let (mut chunks, mut end) = (vec![Vec::new(); 1 << PARTITION_BITS], 0);
+            let mut chunks = vec![Vec::new(); 1 << PARTITION_BITS];
+            let mut end = 0;
             for (partition, chunk) in queue {
                 file.write_all(&chunk)?;
                 chunks[partition].push(end..end + chunk.len() as u64);
@@ -60,10 +65,9 @@ impl Spill {
         tail.extend_from_slice(&hash.to_le_bytes());
         tail.extend_from_slice(&origin.to_le_bytes());
         record.encode(tail);
-        if tail.len() > CHUNK_BYTES - 1024 {
-            let _ = self
-                .full
-                .send((partition, std::mem::replace(tail, Vec::with_capacity(CHUNK_BYTES))));
+        if tail.len() > CHUNK_BYTES - CHUNK_SLACK_BYTES {
+            let chunk = std::mem::replace(tail, Vec::with_capacity(CHUNK_BYTES));
+            let _ = self.full.send((partition, chunk));
         }
     }
 
@@ -99,7 +103,8 @@ impl Partitions {
             self.file.read_exact_at(&mut buffer[start..], chunk.start)?;
         }
         buffer.extend_from_slice(&self.tails[partition]);
-        let (mut rest, mut entries) = (&buffer[..], Vec::new());
+        let mut rest = &buffer[..];
+        let mut entries = Vec::new();
         while let Some((words, bytes)) = rest.split_first_chunk::<16>() {
             let [hash, origin] = [0, 1].map(|at| u64::from_le_bytes(words.as_chunks().0[at]));
             entries.push(Entry { hash, origin, bytes });

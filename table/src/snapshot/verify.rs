@@ -14,7 +14,10 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
         self.check_metadata()?;
         let mut links = 0;
         for number in 0..self.shards.len() {
-            self.walk(number, |record, _| record.check().map(|()| links += 1))?;
+            self.walk(number, |record, _| {
+                links += 1;
+                record.check()
+            })?;
         }
         if links != self.header.links {
             return Err(Error::damaged(format!(

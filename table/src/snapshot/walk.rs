@@ -38,7 +38,8 @@ impl<B: AsRef<[u8]>> Snapshot<B> {
     ) -> Result<(), Error> {
         self.check_shard(number)?;
         let shard = &self.shards[number];
-        let (mut offset, mut released) = (shard.records_offset(), shard.records_offset());
+        let mut offset = shard.records_offset();
+        let mut released = offset;
         for item in Record::all(self.shard_records(shard)) {
             let (record, encoded) = item?;
             visit(record, encoded)?;

@@ -89,7 +89,8 @@ impl<W: Write + Seek> Writer<W> {
         let record_bytes = u32::try_from(draft.records.len())
             .map_err(|_| Error::Refused("the table is too large: a shard is over 4 GiB".into()))?;
         let (homes, buckets) = bucket::index(draft.entries.iter().copied(), self.header.shard_bits);
-        let padding = &[0; BUCKET_BYTES][..draft.records.len().wrapping_neg() % BUCKET_BYTES];
+        let padded_bytes = draft.records.len().next_multiple_of(BUCKET_BYTES);
+        let padding = &[0; BUCKET_BYTES][..padded_bytes - draft.records.len()];
         let extent = self.append(&[buckets.as_flattened(), &draft.records, padding])?;
         self.shards[number] = Shard {
             extent,
@@ -109,7 +110,8 @@ impl<W: Write + Seek> Writer<W> {
     pub fn finish(mut self, position: &str) -> Result<Header, Error> {
         let mut directory = Vec::new();
         self.shards.iter().for_each(|shard| shard.encode(&mut directory));
-        let (shapes, rules) = (*self.shapes.as_bytes(), std::mem::take(&mut self.rules));
+        let rules = std::mem::take(&mut self.rules);
+        let shapes = *self.shapes.as_bytes();
         let query_names = *self.shapes.query_names();
         let mut list = Vec::new();
         for (kind, bytes) in [
