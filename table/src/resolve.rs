@@ -8,10 +8,11 @@ use crate::{
     Uncompiled, Visitor,
     evaluate::{Evaluation, Evaluator},
     location,
-    shapes::kind,
+    shapes::Kinds,
     spellings::{self, SPELLINGS, Speller},
 };
 use carom_link::signed::SignedPath;
+use std::ops::Range;
 
 /// What a request asks for, still percent-encoded.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,11 +44,32 @@ impl Target<'_> {
 #[derive(Clone, Copy, Default)]
 pub struct Ticket(u32);
 
-struct Asked {
-    /// Where host, path and query lie in `Lookups::text`.
-    bounds: [u32; 4],
+/// Where a target lies in `Lookups::text`. Each of its parts ends where the next starts.
+#[derive(Clone, Copy)]
+struct Bounds {
+    host: u32,
+    path: u32,
+    query: u32,
+    end: u32,
+}
+
+impl Bounds {
+    #[inline]
+    fn target(self, text: &[u8]) -> Target<'_> {
+        let part = |start: u32, end: u32| &text[start as usize..end as usize];
+        Target {
+            host: part(self.host, self.path),
+            path: part(self.path, self.query),
+            query: part(self.query, self.end),
+        }
+    }
+}
+
+/// A lookup that has been asked for.
+struct Pending {
+    bounds: Bounds,
     /// The first key worth trying, in `Lookups::text`, and its hash.
-    key: [u32; 2],
+    key: Range<u32>,
     hash: u64,
     /// The spelling to go on with if that key is absent: 0 if there is no such key, and
     /// `SPELLINGS` if there is no other.
@@ -59,7 +81,7 @@ struct Asked {
 #[derive(Default)]
 pub struct Lookups {
     text: Vec<u8>,
-    asked: Vec<Asked>,
+    pending: Vec<Pending>,
     speller: Speller,
     matcher: Matcher,
     evaluator: Evaluator,
@@ -94,31 +116,39 @@ impl Lookups {
 
     #[inline(always)]
     pub fn ask<B: AsRef<[u8]>>(&mut self, table: &Table<B>, target: Target<'_>) -> Ticket {
-        let mut bounds = [self.text.len() as u32; 4];
         let kinds = table.kinds(target.host);
-        let only_plain_codes = kinds == [0, kind(false, false, false)] && is_plain(target.path);
-
-        for (at, field) in [target.host, target.path, target.query].into_iter().enumerate() {
-            if !field.is_empty() {
-                self.text.extend_from_slice(field);
-            }
-            bounds[at + 1] = self.text.len() as u32;
-        }
+        let only_plain_codes = kinds == Kinds::ONLY_PLAIN_CODES && is_plain(target.path);
+        let bounds = Bounds {
+            host: self.append(target.host),
+            path: self.append(target.path),
+            query: self.append(target.query),
+            end: self.text.len() as u32,
+        };
         // Hashing the copy would stall, since it has only just been written.
         let (key, spelled, next_spelling) = if only_plain_codes {
-            ([bounds[1], bounds[2]], target.path, SPELLINGS)
+            (bounds.path..bounds.query, target.path, SPELLINGS)
         } else if let Some(spelling) = self.speller.first(kinds, target) {
             self.text.extend_from_slice(&self.speller.key);
-            ([bounds[3], self.text.len() as u32], &self.speller.key[..], spelling + 1)
+            (bounds.end..self.text.len() as u32, &self.speller.key[..], spelling + 1)
         } else {
-            ([0, 0], &b""[..], 0)
+            (0..0, &b""[..], 0)
         };
         let hash = table.snapshot().hash(spelled);
         if table.is_cold() {
             table.cache.prefetch(hash);
         }
-        self.asked.push(Asked { bounds, key, hash, next_spelling });
-        Ticket(self.asked.len() as u32 - 1)
+        self.pending.push(Pending { bounds, key, hash, next_spelling });
+        Ticket(self.pending.len() as u32 - 1)
+    }
+
+    /// Gives where `part` starts in `self.text`.
+    #[inline(always)]
+    fn append(&mut self, part: &[u8]) -> u32 {
+        let start = self.text.len() as u32;
+        if !part.is_empty() {
+            self.text.extend_from_slice(part);
+        }
+        start
     }
 
     /// Starts to fetch the bucket and then the record of every lookup asked so far. In one burst
@@ -126,8 +156,8 @@ impl Lookups {
     #[inline]
     pub fn prefetch<B: AsRef<[u8]>>(&self, table: &Table<B>) {
         if !table.is_cold() {
-            self.asked.iter().for_each(|asked| table.snapshot().prefetch_bucket(asked.hash));
-            self.asked.iter().for_each(|asked| table.snapshot().prefetch_record(asked.hash));
+            self.pending.iter().for_each(|lookup| table.snapshot().prefetch_bucket(lookup.hash));
+            self.pending.iter().for_each(|lookup| table.snapshot().prefetch_record(lookup.hash));
         }
     }
 
@@ -140,18 +170,18 @@ impl Lookups {
         ticket: Ticket,
         visitor: &impl Visitor,
     ) -> Result<Option<Found<'t>>, Stall> {
-        let Asked { bounds, key, hash, next_spelling } = self.asked[ticket.0 as usize];
+        let Pending { bounds, ref key, hash, next_spelling } = self.pending[ticket.0 as usize];
         // Ahead of all else, so that nobody's link or rule can catch another's signed URLs.
         if table.rules.has_signers()
-            && let Some(path) = SignedPath::parse(target_at(&self.text, bounds).path)
-            && let host = target_at(&self.text, bounds).host
+            && let Some(path) = SignedPath::parse(bounds.target(&self.text).path)
+            && let host = bounds.target(&self.text).host
             && let Some(signer) = table.rules.signer(host, path.code, &mut self.matcher)
         {
             return Ok(Some(signer.answer(&path, &table.takedowns, &mut self.matcher.location)));
         }
         let mut first = None;
         if next_spelling != 0 {
-            first = table.get_hashed(hash, &self.text[key[0] as usize..key[1] as usize])?;
+            first = table.get_hashed(hash, &self.text[key.start as usize..key.end as usize])?;
         }
         match first {
             Some(mut record) if record.status != Status::Gone => {
@@ -161,7 +191,7 @@ impl Lookups {
                 Ok(Some(Found::plain(record)))
             }
             None if next_spelling == SPELLINGS
-                && !table.rules.may_match(target_at(&self.text, bounds).path) =>
+                && !table.rules.may_match(bounds.target(&self.text).path) =>
             {
                 Ok(None)
             }
@@ -178,8 +208,8 @@ impl Lookups {
         first: Option<Record<'t>>,
         visitor: &dyn Visitor,
     ) -> Result<Option<Found<'t>>, Stall> {
-        let Asked { bounds, next_spelling, .. } = self.asked[ticket.0 as usize];
-        let target = target_at(&self.text, bounds);
+        let Pending { bounds, next_spelling, .. } = self.pending[ticket.0 as usize];
+        let target = bounds.target(&self.text);
         let evaluation = &mut Evaluation::new(&mut self.evaluator, visitor, target);
         let mut found = match first {
             Some(record) => evaluation.evaluate(record)?,
@@ -252,12 +282,17 @@ impl Lookups {
         ticket: Ticket,
         occasion: Occasion,
     ) -> Option<(Occasion, &'t Fallback)> {
-        let target = target_at(&self.text, self.asked[ticket.0 as usize].bounds);
+        let target = self.pending[ticket.0 as usize].bounds.target(&self.text);
         let mut on = |occasion| {
             Some((occasion, table.rules.fallback(target.host, occasion, &mut self.matcher)?))
         };
-        let is_root = occasion == Occasion::Unknown && target.path.is_empty();
-        is_root.then(|| on(Occasion::Root)).flatten().or_else(|| on(occasion))
+        if occasion == Occasion::Unknown
+            && target.path.is_empty()
+            && let Some(root) = on(Occasion::Root)
+        {
+            return Some(root);
+        }
+        on(occasion)
     }
 
     /// The well-known file that is asked for, if the request's domain has it.
@@ -275,27 +310,21 @@ impl Lookups {
 
     #[inline]
     pub fn target(&self, ticket: Ticket) -> Target<'_> {
-        target_at(&self.text, self.asked[ticket.0 as usize].bounds)
+        self.pending[ticket.0 as usize].bounds.target(&self.text)
     }
 
     /// Tells the table's cache, if it has one, which keys were used.
     #[inline]
     pub fn keep_cached<B: AsRef<[u8]>>(&self, table: &mut Table<B>) {
         if table.is_cold() {
-            self.asked.iter().for_each(|asked| table.cache.keep(asked.hash));
+            self.pending.iter().for_each(|lookup| table.cache.keep(lookup.hash));
         }
     }
 
     pub fn clear(&mut self) {
         self.text.clear();
-        self.asked.clear();
+        self.pending.clear();
     }
-}
-
-#[inline]
-fn target_at(text: &[u8], bounds: [u32; 4]) -> Target<'_> {
-    let field = |at: usize| &text[bounds[at] as usize..bounds[at + 1] as usize];
-    Target { host: field(0), path: field(1), query: field(2) }
 }
 
 /// Whether `path` is its own key and has no other spelling without a trailing slash.

@@ -20,6 +20,21 @@ impl Default for Shapes {
     }
 }
 
+/// The kinds of key that can answer on one host. Each is a set of the bits that [`kind`] gives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Kinds {
+    /// Of the keys that name the host.
+    pub this_host: u8,
+    /// Of the keys with no domain.
+    pub any_host: u8,
+}
+
+impl Kinds {
+    /// No key has a domain, a query or a trailing slash, or ignores letter case.
+    pub const ONLY_PLAIN_CODES: Self = Self { this_host: 0, any_host: kind(false, false, false) };
+}
+
+/// The bit that stands for one kind of key.
 #[inline]
 pub(crate) const fn kind(folded: bool, query: bool, trailing_slash: bool) -> u8 {
     1 << (folded as u8 | (query as u8) << 1 | (trailing_slash as u8) << 2)
@@ -73,19 +88,20 @@ impl Shapes {
     }
 
     pub fn add_all(&mut self, other: &Self) {
-        self.by_domain.iter_mut().zip(other.by_domain).for_each(|(mine, theirs)| *mine |= theirs);
+        for (mine, theirs) in self.by_domain.iter_mut().zip(other.by_domain) {
+            *mine |= theirs;
+        }
         self.any_domain |= other.any_domain;
-        self.query_names
-            .iter_mut()
-            .zip(other.query_names)
-            .for_each(|(mine, theirs)| *mine |= theirs);
+        for (mine, theirs) in self.query_names.iter_mut().zip(other.query_names) {
+            *mine |= theirs;
+        }
     }
 
-    /// The kinds that keys on `host` may have, and those of keys with no domain.
     #[inline]
-    pub fn kinds(&self, host: &[u8]) -> [u8; 2] {
+    pub fn kinds(&self, host: &[u8]) -> Kinds {
         let named = self.any_domain && !host.is_empty();
-        [if named { self.by_domain[slot(host)] } else { 0 }, self.by_domain[0]]
+        let this_host = if named { self.by_domain[slot(host)] } else { 0 };
+        Kinds { this_host, any_host: self.by_domain[0] }
     }
 }
 

@@ -4,17 +4,20 @@ use crate::{
     Found, Stall, Table, Target,
     evaluate::Evaluation,
     key::{self, PASTED_ENDINGS, QuerySorter},
-    shapes::{Shapes, kind},
+    shapes::{Kinds, Shapes, kind},
 };
 use carom_link::unicode;
 use percent_encoding::percent_decode;
 use std::ops::Range;
 
-/// The bits of a spelling's number, from the highest to the lowest: trailing slash added or
-/// dropped, query left out, domain left out, letter case ignored.
+/// A spelling is a number below this, and a lower one wins. Each of its four bits stands for one way
+/// in which a key differs from the request.
 pub const SPELLINGS: u8 = 16;
-const FIRST_TOGGLED: u8 = 8;
+/// A trailing slash is added or dropped.
+const SLASH_TOGGLED: u8 = 8;
 const WITHOUT_QUERY: u8 = 4;
+const WITHOUT_DOMAIN: u8 = 2;
+const CASE_IGNORED: u8 = 1;
 /// Every choice among so many of a request's parameters is tried.
 const PARAMETERS_MAX: usize = 7;
 const PARAMETER_BYTES_MAX: usize = 256;
@@ -35,9 +38,11 @@ pub struct Speller {
 impl Speller {
     /// Writes to `self.key` the first spelling of a kind that the table has, if it is the path
     /// as it was sent.
-    pub fn first(&mut self, kinds: [u8; 2], target: Target<'_>) -> Option<u8> {
-        self.decode(target)
-            .then(|| (0..FIRST_TOGGLED).find(|&spelling| self.spell(spelling, kinds, target)))?
+    pub fn first(&mut self, kinds: Kinds, target: Target<'_>) -> Option<u8> {
+        if !self.decode(target) {
+            return None;
+        }
+        (0..SLASH_TOGGLED).find(|&spelling| self.spell(spelling, kinds, target))
     }
 
     /// Tries the spellings from `from` on, then all again without pasted punctuation, and then
@@ -54,7 +59,7 @@ impl Speller {
         }
         let look_alikes = unicode::look_alikes(&self.path);
         let mut hit = self.search_path(table, from, evaluation)?;
-        let is_as_sent = hit.is_some_and(|(_, spelling)| spelling < FIRST_TOGGLED);
+        let is_as_sent = hit.is_some_and(|(_, spelling)| spelling < SLASH_TOGGLED);
         for _ in 0..PASTED_BYTES_MAX {
             if hit.is_none() && self.path.pop_if(|last| PASTED_ENDINGS.contains(last)).is_some() {
                 hit = self.search_path(table, 0, evaluation)?;
@@ -82,7 +87,7 @@ impl Speller {
         let kinds = table.kinds(target.host);
         for spelling in from..SPELLINGS {
             let mut found = None;
-            if spelling % FIRST_TOGGLED == WITHOUT_QUERY && target.query.contains(&b'&') {
+            if spelling % SLASH_TOGGLED == WITHOUT_QUERY && target.query.contains(&b'&') {
                 found = self.search_parts_of_query(table, spelling - WITHOUT_QUERY, evaluation)?;
             }
             if found.is_none() && self.spell(spelling, kinds, target) {
@@ -105,7 +110,7 @@ impl Speller {
     ) -> Result<Option<Found<'t>>, Stall> {
         let target = evaluation.target;
         let kinds = table.kinds(target.host);
-        if (kinds[0] | kinds[1]) & Shapes::WITH_QUERY == 0 {
+        if (kinds.this_host | kinds.any_host) & Shapes::WITH_QUERY == 0 {
             return Ok(None);
         }
         self.find_parameters(&table.shapes, target.query);
@@ -168,17 +173,21 @@ impl Speller {
         key::is_clean(&self.path)
     }
 
+    /// Writes the spelling's key to `self.key`. False if the table cannot have such a key.
     #[inline]
-    fn spell(&mut self, spelling: u8, kinds: [u8; 2], target: Target<'_>) -> bool {
-        let bit = |at: u8| spelling >> at & 1 == 1;
-        let (toggled, with_query, any_host, folded) = (bit(3), !bit(2), bit(1), bit(0));
+    fn spell(&mut self, spelling: u8, kinds: Kinds, target: Target<'_>) -> bool {
+        let toggled = spelling & SLASH_TOGGLED != 0;
+        let with_query = spelling & WITHOUT_QUERY == 0;
+        let any_host = spelling & WITHOUT_DOMAIN != 0;
+        let folded = spelling & CASE_IGNORED != 0;
         let (path, slash): (&[u8], &[u8]) = match self.path.strip_suffix(b"/") {
             Some(shorter) if toggled => (shorter, b""),
             None if toggled => (&self.path, b"/"),
             _ => (&self.path, b""),
         };
         let kind = kind(folded, with_query, !slash.is_empty() || path.ends_with(b"/"));
-        if kinds[usize::from(any_host)] & kind == 0 || (with_query && target.query.is_empty()) {
+        let present = if any_host { kinds.any_host } else { kinds.this_host };
+        if present & kind == 0 || (with_query && target.query.is_empty()) {
             return false;
         }
         self.key.clear();
@@ -190,7 +199,9 @@ impl Speller {
         self.key.extend_from_slice(slash);
         key::push_domain(&mut self.key, if any_host { b"" } else { target.host });
         let clean = !with_query || self.query.push(&mut self.key, target.query, folded);
-        self.key.extend(folded.then_some(key::FOLDED));
+        if folded {
+            self.key.push(key::FOLDED);
+        }
         clean
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     feed::Changes,
     key,
     overlay::Overlay,
-    shapes::Shapes,
+    shapes::{Kinds, Shapes},
     snapshot::{Block, Damage},
 };
 use std::{
@@ -89,7 +89,7 @@ impl<B: AsRef<[u8]>> Table<B> {
 
     /// False only if every host gets the same answers.
     pub fn may_have_domains(&self) -> bool {
-        let is_named = |rule: Record<'_>| !crate::key::Fields::of(rule.key).domain.is_empty();
+        let is_named = |rule: Record<'_>| !key::Fields::of(rule.key).domain.is_empty();
         self.shapes.has_domains() || self.snapshot().rule_records().any(is_named)
     }
 
@@ -191,19 +191,20 @@ impl<B: AsRef<[u8]>> Table<B> {
         };
         let stored = Record::all(bytes).flatten().map(|(record, _)| record).filter(is_current);
         // With what changed during the read, so that the entry still holds after a compaction.
-        let (changed, mut records) = (
-            self.overlay.with_hash(block.hash).filter(|record| record.status != Status::Removed),
-            Vec::new(),
-        );
-        stored.chain(changed).for_each(|record| record.encode(&mut records));
+        let changed =
+            self.overlay.with_hash(block.hash).filter(|record| record.status != Status::Removed);
+        let mut records = Vec::new();
+        for record in stored.chain(changed) {
+            record.encode(&mut records);
+        }
         if self.cache.put(block.hash, &records) { Ok(()) } else { Err(Damage) }
     }
 
-    /// The kinds of key that can answer on `host`: those that name it, and those with no domain.
+    /// Keys with no domain do not answer on a host that has an owner.
     #[inline(always)]
-    pub(crate) fn kinds(&self, host: &[u8]) -> [u8; 2] {
-        let [named, anywhere] = self.shapes.kinds(host);
-        [named, if self.rules.is_owned(host) { 0 } else { anywhere }]
+    pub(crate) fn kinds(&self, host: &[u8]) -> Kinds {
+        let kinds = self.shapes.kinds(host);
+        if self.rules.is_owned(host) { Kinds { any_host: 0, ..kinds } } else { kinds }
     }
 
     #[inline(always)]
