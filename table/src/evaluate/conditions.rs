@@ -12,7 +12,10 @@ impl<'a> Evaluation<'a> {
     pub(super) fn holds(&mut self, tag: u8, value: &[u8]) -> Result<bool, Stall> {
         let visitor = self.visitor;
         Ok(match tag {
-            tag::SCHEME => number(value)? & if visitor.is_https() { HTTPS } else { HTTP } != 0,
+            tag::SCHEME => {
+                let scheme = if visitor.is_https() { HTTPS } else { HTTP };
+                number(value)? & scheme != 0
+            }
             tag::FROM => visitor.unix_ms() >= number(value)?,
             tag::UNTIL => visitor.unix_ms() < number(value)?,
             tag::DEVICE => number(value)? & u64::from(self.devices()) != 0,
@@ -46,7 +49,8 @@ impl<'a> Evaluation<'a> {
     fn header(&mut self, name: &[u8]) -> Result<&'a [u8], Stall> {
         let value = self.visitor.header(name).unwrap_or_default();
         self.budget.find_header()?;
-        self.budget.decode(value).map(|()| value)
+        self.budget.decode(value)?;
+        Ok(value)
     }
 }
 

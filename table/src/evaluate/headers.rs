@@ -5,24 +5,26 @@ use carom_link::destination::split_port;
 /// The tag with the highest weight in `Accept-Language`, and among equals the first. It is empty if
 /// there is none.
 pub fn preferred_language(header: &[u8]) -> &[u8] {
-    let mut best = (&b""[..], 0);
+    let mut best: &[u8] = b"";
+    let mut best_weight = 0;
     for range in header.split(|&byte| byte == b',') {
         let mut parts = range.splitn(2, |&byte| byte == b';').map(<[u8]>::trim_ascii);
         let tag = parts.next().unwrap_or_default();
         let weight = parts.next().map_or(FULL_WEIGHT, thousandths);
-        if weight > best.1 && !tag.is_empty() {
-            best = (tag, weight);
+        if weight > best_weight && !tag.is_empty() {
+            best = tag;
+            best_weight = weight;
         }
-        if best.1 == FULL_WEIGHT {
+        if best_weight == FULL_WEIGHT {
             break;
         }
     }
-    best.0
+    best
 }
 
 const FULL_WEIGHT: u32 = 1000;
 
-/// Of `q=0.8`. What is no weight counts as none.
+/// The weight in a parameter such as `q=0.8`. Any other text has the weight 0.
 fn thousandths(parameter: &[u8]) -> u32 {
     let [b'q' | b'Q', b'=', number @ ..] = parameter else { return 0 };
     let weight = str::from_utf8(number).ok().and_then(|number| number.parse::<f32>().ok());

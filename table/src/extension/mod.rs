@@ -152,8 +152,12 @@ impl<'a> Extension<'a> {
         &self,
         visit: &mut impl FnMut(&'a [u8]),
     ) -> Result<(), Unreadable> {
-        let default = Some(self.destination).filter(|destination| !destination.is_empty());
-        default.into_iter().chain(self.expired_url).for_each(&mut *visit);
+        if !self.destination.is_empty() {
+            visit(self.destination);
+        }
+        if let Some(url) = self.expired_url {
+            visit(url);
+        }
         each_below(self.routes, &[tag::ROUTE, tag::VARIANT], tag::DESTINATION, visit)
     }
 

@@ -10,17 +10,6 @@ use percent_encoding::percent_decode;
 use serde_json::{Map, Value, json};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-const DEVICES: [(Device, &str); 8] = [
-    (Device::Ios, "ios"),
-    (Device::Android, "android"),
-    (Device::Windows, "windows"),
-    (Device::Macos, "macos"),
-    (Device::Linux, "linux"),
-    (Device::Chromeos, "chromeos"),
-    (Device::Mobile, "mobile"),
-    (Device::Desktop, "desktop"),
-];
-
 type Object = Map<String, Value>;
 
 impl From<Unreadable> for Refusal {
@@ -73,7 +62,10 @@ fn each<'a>(
 
 /// An engine tests both of two conditions of a kind, so neither may take the other's place.
 fn put(object: &mut Object, name: &str, value: impl Into<Value>) -> Result<(), Unreadable> {
-    object.insert(name.into(), value.into()).map_or(Ok(()), |_| Err(Unreadable))
+    match object.insert(name.into(), value.into()) {
+        None => Ok(()),
+        Some(_) => Err(Unreadable),
+    }
 }
 
 fn route(at: usize, fields: &[u8]) -> Result<Value, Unreadable> {
@@ -154,8 +146,8 @@ fn schemes(bits: u64) -> Result<Value, Unreadable> {
 }
 
 fn devices(bits: u64) -> Value {
-    let set = DEVICES.into_iter().filter(|(device, _)| bits & u64::from(device.bit()) != 0);
-    set.map(|(_, name)| name).collect()
+    let set = Device::NAMED.into_iter().filter(|(_, device)| bits & u64::from(device.bit()) != 0);
+    set.map(|(name, _)| name).collect()
 }
 
 fn instant(unix_ms: u64) -> Result<Value, Unreadable> {

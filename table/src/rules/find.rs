@@ -1,12 +1,6 @@
 //! Which rule answers a request, and with what location.
 
-use super::{
-    Rules,
-    literals::{END, START},
-    regex_index::Entry,
-    rulesets::Runner,
-    trie::Captures,
-};
+use super::{Domain, Rules, literals, regex_index::Entry, rulesets::Runner, trie::Captures};
 use crate::{
     Found, Record, Stall, Target, Visit,
     evaluate::{Asked, Evaluation, Evaluator},
@@ -20,6 +14,8 @@ use std::{cmp::Reverse, ops::Range};
 const STEPS_MAX: usize = 8 << 20;
 /// A customer's rules share their core with all other customers' visitors.
 const STEPS_MAX_ON_OWNED_DOMAIN: usize = 250_000;
+/// For so many of a host's closest domains, a ruleset hides those of its name on the wider ones.
+const HIDING_DOMAINS_MAX: usize = 8;
 
 /// Buffers for matching, kept so that it does not allocate.
 #[derive(Default)]
@@ -80,10 +76,10 @@ impl Rules {
         matcher: &mut Matcher,
     ) -> Result<Option<Found<'_>>, Stall> {
         let has_others = !self.regexes.is_empty() || !self.patterns.is_empty();
-        match if has_others { self.first_match(evaluation, matcher)? } else { None } {
-            None if self.has_rulesets => self.run_rulesets(evaluation, matcher),
-            found => Ok(found),
+        if has_others && let Some(found) = self.first_match(evaluation, matcher)? {
+            return Ok(Some(found));
         }
+        if self.has_rulesets { self.run_rulesets(evaluation, matcher) } else { Ok(None) }
     }
 
     /// Those of the closest domain run first. Of several with one name only one runs, since a
@@ -96,20 +92,20 @@ impl Rules {
         let Matcher { host, runner, location, .. } = matcher;
         let asked = Asked { target: evaluation.target, visitor: evaluation.visitor };
         let scheme = if asked.visitor.is_https() { Scheme::Https } else { Scheme::Http };
-        let mut closer: [Option<&super::Domain>; 8] = [None; _];
+        let mut closer: [Option<&Domain>; HIDING_DOMAINS_MAX] = [None; _];
         let mut outcome = Ok(None);
         runner.machine.begin_request();
         self.domains(asked.target.host, host, |domain| {
-            let is_taken = |name: &str, own: Option<Scheme>| {
-                let has = |domain: &super::Domain, wanted: Option<Scheme>| {
-                    domain.rulesets.keys().any(|(other, its)| **other == *name && *its == wanted)
+            let is_hidden = |name: &str, only_for: Option<Scheme>| {
+                let serves = |other: &&Domain| {
+                    other.has_ruleset(name, None) || other.has_ruleset(name, Some(scheme))
                 };
-                (own.is_none() && has(domain, Some(scheme)))
-                    || closer.iter().flatten().any(|it| has(it, None) || has(it, Some(scheme)))
+                (only_for.is_none() && domain.has_ruleset(name, Some(scheme)))
+                    || closer.iter().flatten().any(serves)
             };
-            for ((name, own), ruleset) in &domain.rulesets {
-                if outcome == Ok(None) && own.is_none_or(|it| it == scheme) && !is_taken(name, *own)
-                {
+            for ((name, only_for), ruleset) in &domain.rulesets {
+                let has_scheme = only_for.is_none_or(|only| only == scheme);
+                if outcome == Ok(None) && has_scheme && !is_hidden(name, *only_for) {
                     outcome = ruleset.run(&asked, runner);
                 }
             }
@@ -194,11 +190,9 @@ impl Rules {
             matcher;
         decode(target.path, path, sent_at);
         if !self.regexes.is_empty() {
-            anchored.clear();
-            anchored.push(START);
-            anchored.extend(path.iter().map(u8::to_ascii_lowercase));
-            anchored.push(END);
+            literals::anchor(path, anchored);
         }
+        // The path's length as it was sent, and with a trailing slash added or dropped.
         let whole = path.len() - 1;
         let toggled = if path[1..].ends_with(b"/") { whole - 1 } else { whole + 1 };
         path.push(b'/');
@@ -208,7 +202,7 @@ impl Rules {
         let mut distance = 0;
         self.domains(target.host, host, |domain| {
             distance += 1;
-            for (folded, root) in [false, true].into_iter().zip(domain.roots) {
+            for (folded, root) in [(false, domain.exact_root), (true, domain.folded_root)] {
                 let Some(root) = root.filter(|_| has_patterns) else { continue };
                 for end in [whole, toggled] {
                     self.trie.walk(root, &path[1..][..end], folded, &mut |number, matched| {
@@ -238,6 +232,11 @@ impl Rules {
                 candidates.push(Candidate { precedence, which: Which::Regex(number) });
             });
         });
+        self.sort(candidates);
+    }
+
+    /// Puts the winner first, and drops repeats.
+    fn sort(&self, candidates: &mut Vec<Candidate>) {
         // Regex rules are numbered differently on each engine, so their keys settle a tie.
         let tie = |which| match which {
             Which::Pattern { .. } => None,
@@ -258,14 +257,24 @@ fn decode(sent: &[u8], path: &mut Vec<u8>, sent_at: &mut Vec<u32>) {
     sent_at.clear();
     if !sent.contains(&b'%') {
         path.extend_from_slice(sent);
-        return sent_at.extend(0..sent.len() as u32);
+        sent_at.extend(0..sent.len() as u32);
+        return;
     }
     let mut at = 0;
     while let Some(&byte) = sent.get(at) {
         sent_at.push(at as u32);
-        let digit = |offset: usize| char::from(*sent.get(at + offset)?).to_digit(16);
-        let escaped = (byte == b'%').then(|| Some((digit(1)? << 4 | digit(2)?) as u8)).flatten();
-        path.push(escaped.unwrap_or(byte));
-        at += if escaped.is_some() { 3 } else { 1 };
+        if let Some(escaped) = escape_at(sent, at) {
+            path.push(escaped);
+            at += 3;
+        } else {
+            path.push(byte);
+            at += 1;
+        }
     }
+}
+
+/// The byte that `%` and two digits at `at` stand for.
+fn escape_at(text: &[u8], at: usize) -> Option<u8> {
+    let &[b'%', high, low, ..] = &text[at..] else { return None };
+    Some((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8)
 }

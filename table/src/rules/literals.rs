@@ -4,13 +4,22 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 /// These stand at the ends of a path, so that an anchor counts as text.
 pub const START: u8 = 0x02;
-pub const END: u8 = 0x03;
+const END: u8 = 0x03;
 /// Beyond this many, an alternation is taken to match anything.
 const ALTERNATIVES_MAX: usize = 8;
 
 /// Pieces are in lower case, so these letters can part them.
 const NEXT_PIECE: u8 = b'P';
 const NEXT_ALTERNATIVE: u8 = b'A';
+
+/// Puts `path` in the form that literals are looked for in: in lower case, between the two anchors.
+#[inline]
+pub fn anchor(path: &[u8], anchored: &mut Vec<u8>) {
+    anchored.clear();
+    anchored.push(START);
+    anchored.extend(path.iter().map(u8::to_ascii_lowercase));
+    anchored.push(END);
+}
 
 /// Every match holds all the pieces of at least one alternative. They lie in one text, so that
 /// testing a rule takes one fetch from memory.

@@ -40,8 +40,10 @@ const HOST_BYTES_MAX: usize = 255;
 
 #[derive(Default)]
 struct Domain {
-    /// The trie's roots for rules that heed letter case, and for those that ignore it.
-    roots: [Option<u32>; 2],
+    /// The trie's root for the patterns that heed letter case.
+    exact_root: Option<u32>,
+    /// The same for those that ignore it.
+    folded_root: Option<u32>,
     regexes: Option<Box<RegexIndex>>,
     /// By name, and by the one scheme that each may be for.
     rulesets: BTreeMap<(Box<str>, Option<Scheme>), Ruleset>,
@@ -49,6 +51,18 @@ struct Domain {
     /// By their links' codes.
     signers: HashMap<Box<[u8]>, Signer>,
     is_owned: bool,
+}
+
+impl Domain {
+    fn root_mut(&mut self, folded: bool) -> &mut Option<u32> {
+        if folded { &mut self.folded_root } else { &mut self.exact_root }
+    }
+
+    fn has_ruleset(&self, name: &str, scheme: Option<Scheme>) -> bool {
+        self.rulesets
+            .keys()
+            .any(|(own_name, own_scheme)| **own_name == *name && *own_scheme == scheme)
+    }
 }
 
 #[derive(Default)]
@@ -164,9 +178,9 @@ impl Rules {
         else {
             return;
         };
-        let known_root = self.domain_mut(record.key).roots[usize::from(folded)];
+        let known_root = *self.domain_mut(record.key).root_mut(folded);
         let root = known_root.unwrap_or_else(|| self.trie.new_node());
-        self.domain_mut(record.key).roots[usize::from(folded)] = Some(root);
+        *self.domain_mut(record.key).root_mut(folded) = Some(root);
         self.starts.add(&parts);
         let literal_bytes = pattern::literal_bytes(&parts);
         let rule = Rule::new(record, literal_bytes, |url| Some(Template::new(url, &parts)));
@@ -196,7 +210,7 @@ impl Rules {
         self.has_signers
     }
 
-    /// That of the link which answers for `code` on `host`.
+    /// The signer of the link that answers for `code` on `host`.
     pub(crate) fn signer(
         &self,
         host: &[u8],

@@ -8,8 +8,8 @@ use super::literals::{Alternative, Literals};
 use hashbrown::HashMap;
 use std::sync::{Arc, OnceLock};
 
-const WIDE: usize = 8;
-const NARROW: usize = 4;
+const WIDE_BYTES: usize = 8;
+const NARROW_BYTES: usize = 4;
 const NO_ENTRY: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -113,10 +113,12 @@ impl RegexIndex {
     pub fn candidates(&self, text: &[u8], firsts: &mut Vec<Entry>, mut found: impl FnMut(u32)) {
         firsts.clear();
         if !self.wide.is_empty() {
-            firsts.extend(windows::<WIDE>(text).filter_map(|window| self.wide.get(&window)));
+            firsts.extend(windows::<WIDE_BYTES>(text).filter_map(|window| self.wide.get(&window)));
         }
         if !self.narrow.is_empty() {
-            firsts.extend(windows::<NARROW>(text).filter_map(|window| self.narrow.get(&window)));
+            firsts.extend(
+                windows::<NARROW_BYTES>(text).filter_map(|window| self.narrow.get(&window)),
+            );
         }
         // A path can repeat one window thousands of times.
         firsts.sort_unstable();
@@ -151,7 +153,8 @@ impl Counts {
     fn add(&mut self, rule: &Filing) {
         self.room_for_rules -= 1;
         for alternative in rule.literals.alternatives() {
-            for window in all_windows::<WIDE>(alternative).chain(all_windows::<NARROW>(alternative))
+            for window in all_windows::<WIDE_BYTES>(alternative)
+                .chain(all_windows::<NARROW_BYTES>(alternative))
             {
                 let slot = self.slot(window);
                 self.counters[slot] = self.counters[slot].saturating_add(1);
@@ -162,9 +165,9 @@ impl Counts {
     /// `None` if no piece is long enough for a window.
     fn rarest(&self, alternative: Alternative<'_>) -> Option<Window> {
         let counted = |window| (u32::from(self.counters[self.slot(window)]), window);
-        let (narrow_count, narrow) = all_windows::<NARROW>(alternative).map(counted).min()?;
+        let (narrow_count, narrow) = all_windows::<NARROW_BYTES>(alternative).map(counted).min()?;
         // Narrow windows cost every request a second pass, so they have to be much rarer.
-        Some(match all_windows::<WIDE>(alternative).map(counted).min() {
+        Some(match all_windows::<WIDE_BYTES>(alternative).map(counted).min() {
             Some((count, wide)) if count <= narrow_count * 4 => Window::Wide(wide),
             _ => Window::Narrow(narrow),
         })

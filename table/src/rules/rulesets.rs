@@ -2,7 +2,7 @@
 //! each sees what the earlier ones have done.
 
 use super::{
-    literals::{END, Literals, START},
+    literals::{self, Literals},
     regex_index::{Entry, Filing, RegexIndex},
 };
 use crate::{Found, Record, Stall, Status, evaluate::Asked, extension::Extension, key::Fields};
@@ -14,6 +14,8 @@ use std::sync::Arc;
 
 /// How often one request may go back to an earlier rule.
 const LAPS_MAX: usize = 100;
+/// What the index charges for each byte of the path, and for each rule that it finds.
+const STEPS_PER_PROBE: usize = 4;
 
 pub struct ScriptRule {
     encoded: Box<[u8]>,
@@ -22,6 +24,7 @@ pub struct ScriptRule {
     path: PathForm,
     stage: u32,
     is_blocked: bool,
+    /// Some step of it answers 403.
     forbids: bool,
     expression: Arc<Pattern>,
     program: Program,
@@ -123,7 +126,8 @@ impl Ruleset {
         runner: &mut Runner,
     ) -> Result<Option<Found<'_>>, TooCostly> {
         if !runner.machine.begin_ruleset(self.rules[0].path, asked)? {
-            // In front of a site, no answer would be a way round a rule that forbids.
+            // No rule can see this path. Passing it on to a site behind the engine would let it get
+            // round a rule that answers 403, so a ruleset with such a rule refuses it.
             let forbidding = self.forbidding.map(|at| &self.rules[at]);
             return Ok(forbidding.map(|rule| rule.answer(Status::Gone, Some(404))));
         }
@@ -173,13 +177,10 @@ impl Ruleset {
 
     fn find_candidates(&self, runner: &mut Runner) -> Result<(), TooCostly> {
         let Runner { machine, anchored, candidates, index_scratch, .. } = runner;
-        anchored.clear();
-        anchored.push(START);
-        anchored.extend(machine.path().iter().map(u8::to_ascii_lowercase));
-        anchored.push(END);
+        literals::anchor(machine.path(), anchored);
         candidates.clear();
         self.index.candidates(anchored, index_scratch, |number| candidates.push(number));
-        machine.spend(4 * (anchored.len() + candidates.len()))?;
+        machine.spend(STEPS_PER_PROBE * (anchored.len() + candidates.len()))?;
         candidates.sort_unstable();
         candidates.dedup();
         Ok(())

@@ -47,9 +47,11 @@ impl Signer {
             let status = Status::Removed;
             return use_it(&Record { key: key.as_bytes(), status, ..Record::default() });
         }
-        let secrets = keys.iter().map(|key| format!("{}:{}", key.number, key.secret));
-        let words: Vec<_> =
-            link.ignore_case.then(|| ANY_CASE.into()).into_iter().chain(secrets).collect();
+        let mut words = Vec::new();
+        if link.ignore_case {
+            words.push(ANY_CASE.to_owned());
+        }
+        words.extend(keys.iter().map(|key| format!("{}:{}", key.number, key.secret)));
         use_it(&Record {
             key: key.as_bytes(),
             destination: words.join(",").as_bytes(),

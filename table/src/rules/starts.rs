@@ -23,18 +23,20 @@ fn bit(segment: impl Iterator<Item = u8>) -> usize {
 
 impl Starts {
     pub fn add(&mut self, parts: &[Part<'_>]) {
-        let first = parts.iter().take_while(|part| **part != Part::Byte(b'/'));
-        match first
-            .map(|part| if let Part::Byte(byte) = part { Some(*byte) } else { None })
-            .collect::<Option<Vec<_>>>()
-        {
-            None => self.any = true,
-            Some(segment) => {
-                let bit = bit(segment.into_iter());
-                self.bits.resize(BITS / 64, 0);
-                self.bits[bit / 64] |= 1 << (bit % 64);
+        let mut segment = Vec::new();
+        for part in parts {
+            match *part {
+                Part::Byte(b'/') => break,
+                Part::Byte(byte) => segment.push(byte),
+                Part::Placeholder(_) | Part::Splat => {
+                    self.any = true;
+                    return;
+                }
             }
         }
+        let bit = bit(segment.into_iter());
+        self.bits.resize(BITS / 64, 0);
+        self.bits[bit / 64] |= 1 << (bit % 64);
     }
 
     /// False only if no rule matches `sent`, a path that is still percent-encoded.

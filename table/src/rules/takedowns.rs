@@ -16,10 +16,8 @@ pub struct Takedowns(HashSet<Box<[u8]>>);
 impl Takedowns {
     /// Lends the record that takes `domain` down, or that lifts its takedown.
     pub fn with_record<T>(domain: &str, down: bool, use_it: impl FnOnce(&Record<'_>) -> T) -> T {
-        let (key, status) = (
-            Key::marked(domain, MARK, Kind::Fallback),
-            if down { Status::Blocked } else { Status::Removed },
-        );
+        let key = Key::marked(domain, MARK, Kind::Fallback);
+        let status = if down { Status::Blocked } else { Status::Removed };
         use_it(&Record { key: key.as_bytes(), status, ..Record::default() })
     }
 
@@ -53,34 +51,30 @@ impl Takedowns {
         !self.0.is_empty() && self.lists_host_of(destination)
     }
 
-    /// Reads the host as a browser does.
     fn lists_host_of(&self, destination: &[u8]) -> bool {
-        let Some(rest) = memchr::memchr(b'/', destination)
-            .filter(|&slash| slash > 0)
-            .and_then(|slash| destination[slash..].strip_prefix(b"//"))
-        else {
-            return false;
-        };
-        let authority = rest
-            .split(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\'))
-            .next()
-            .unwrap_or_default();
-        let with_port = &authority[memchr::memrchr(b'@', authority).map_or(0, |at| at + 1)..];
-        let port = with_port
-            .iter()
-            .rposition(|byte| matches!(byte, b':' | b']'))
-            .filter(|&at| with_port[at] == b':');
-        let (mut lower, mut length) = ([0; HOST_BYTES_MAX], 0);
-        for (slot, byte) in lower
-            .iter_mut()
-            .zip(percent_encoding::percent_decode(&with_port[..port.unwrap_or(with_port.len())]))
-        {
-            (*slot, length) = (byte.to_ascii_lowercase(), length + 1);
+        let Some(written) = host_of(destination) else { return false };
+        let mut lower = [0; HOST_BYTES_MAX];
+        let mut length = 0;
+        for (slot, byte) in lower.iter_mut().zip(percent_encoding::percent_decode(written)) {
+            *slot = byte.to_ascii_lowercase();
+            length += 1;
         }
         let host = lower[..length].strip_suffix(b".").unwrap_or(&lower[..length]);
-        [0].into_iter()
-            .chain(memchr::memchr_iter(b'.', host).map(|dot| dot + 1))
-            .any(|start| self.0.contains(&host[start..]))
+        let mut parents = memchr::memchr_iter(b'.', host).map(|dot| &host[dot + 1..]);
+        self.0.contains(host) || parents.any(|parent| self.0.contains(parent))
+    }
+}
+
+/// Finds the host where a browser does, and leaves it percent-encoded. `None` for a relative URL.
+fn host_of(url: &[u8]) -> Option<&[u8]> {
+    let first_slash = memchr::memchr(b'/', url).filter(|&at| at > 0)?;
+    let rest = url[first_slash..].strip_prefix(b"//")?;
+    let authority = rest.split(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\')).next()?;
+    let with_port = &authority[memchr::memrchr(b'@', authority).map_or(0, |at| at + 1)..];
+    // The colons of an IPv6 address stand ahead of its bracket.
+    match with_port.iter().rposition(|byte| matches!(byte, b':' | b']')) {
+        Some(at) if with_port[at] == b':' => Some(&with_port[..at]),
+        _ => Some(with_port),
     }
 }
 

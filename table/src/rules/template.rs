@@ -21,23 +21,11 @@ impl Template {
                 Part::Byte(_) => None,
             })
             .collect();
-        let (mut pieces, mut text_start, fixed) = (Vec::new(), 0, fixed_bytes(destination));
+        let fixed = fixed_bytes(destination);
+        let mut pieces = Vec::new();
+        let mut text_start = 0;
         for colon in memchr::memchr_iter(b':', destination).filter(|&colon| colon >= fixed) {
-            let word = &destination[colon + 1..][..name_length(&destination[colon + 1..])];
-            let starts_word = |name: &[u8]| {
-                word.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name))
-                    // `:language` is another word, and not `:lang` with text after it.
-                    && (name == SPLAT.as_bytes()
-                        || name.last().is_some_and(u8::is_ascii_digit)
-                        || !word.get(name.len()).is_some_and(u8::is_ascii_alphanumeric))
-            };
-            // The longest name that fits, so that `:id_old` and `:splat_x` both work.
-            let Some(number) = (0..names.len())
-                .filter(|&at| starts_word(names[at]))
-                .max_by_key(|&at| names[at].len())
-            else {
-                continue;
-            };
+            let Some(number) = name_at_start(&destination[colon + 1..], &names) else { continue };
             let before = &destination[..colon];
             pieces.push(Piece::Text(before[text_start..].into()));
             pieces.push(Piece::Capture {
@@ -63,6 +51,22 @@ impl Template {
         }
         !matches!(out[..], [b'/', b'/' | b'\\', ..])
     }
+}
+
+/// The place in `names` of the longest that `text` starts with, so that `:id_old` and `:splat_x` both
+/// work.
+fn name_at_start(text: &[u8], names: &[&[u8]]) -> Option<usize> {
+    let word = &text[..name_length(text)];
+    let fits = |name: &[u8]| {
+        let starts_word =
+            word.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
+        // `:language` is another word, and not `:lang` with text after it.
+        let ends_there = name == SPLAT.as_bytes()
+            || name.last().is_some_and(u8::is_ascii_digit)
+            || !word.get(name.len()).is_some_and(u8::is_ascii_alphanumeric);
+        starts_word && ends_there
+    };
+    (0..names.len()).filter(|&at| fits(names[at])).max_by_key(|&at| names[at].len())
 }
 
 /// The length of the scheme and the host, with the byte that ends them.

@@ -26,20 +26,21 @@ impl Trie {
 
     /// Gives the list of the rules that have this pattern's shape.
     pub fn insert(&mut self, mut at: u32, parts: &[Part<'_>], fold: bool) -> &mut Vec<u32> {
-        let (forwards, backwards) = parts.split_at(
-            parts
-                .iter()
-                .position(|part| *part == Part::Splat)
-                .map_or(parts.len(), |splat| splat + 1),
-        );
+        let splat = parts.iter().position(|part| *part == Part::Splat);
+        let (forwards, backwards) = parts.split_at(splat.map_or(parts.len(), |at| at + 1));
         for part in forwards.iter().chain(backwards.iter().rev()) {
-            let (unused, node) = (self.0.len() as u32, &mut self.0[at as usize]);
+            let unused = self.0.len() as u32;
+            let node = &mut self.0[at as usize];
             at = match *part {
                 Part::Placeholder(_) => *node.placeholder.get_or_insert(unused),
                 Part::Splat => *node.splat.get_or_insert(unused),
-                Part::Byte(byte) => node
-                    .next(byte, fold)
-                    .unwrap_or_else(|| node.edges.push_mut((folded(byte, fold), unused)).1),
+                Part::Byte(byte) => match node.next(byte, fold) {
+                    Some(next) => next,
+                    None => {
+                        node.edges.push((folded(byte, fold), unused));
+                        unused
+                    }
+                },
             };
             if at == unused {
                 self.new_node();
@@ -51,7 +52,8 @@ impl Trie {
     /// Calls `found` for every rule that matches all of `path`.
     #[inline]
     pub fn walk(&self, root: u32, path: &[u8], fold: bool, found: &mut impl FnMut(u32, &Captures)) {
-        Walk { nodes: &self.0, path, fold, captures: Captures::default(), found }.from(root, 0, 0);
+        let mut walk = Walk { nodes: &self.0, path, fold, captures: Captures::default(), found };
+        walk.forwards(root, 0, 0);
     }
 }
 
@@ -75,32 +77,41 @@ struct Walk<'a, F> {
 }
 
 impl<F: FnMut(u32, &Captures)> Walk<'_, F> {
+    #[inline]
+    fn report(&mut self, node: &Node) {
+        for &rule in &node.rules {
+            (self.found)(rule, &self.captures);
+        }
+    }
+
     /// Recurses once for each placeholder, so at most `CAPTURES_MAX` deep.
-    fn from(&mut self, node: u32, start: usize, captured: usize) {
+    fn forwards(&mut self, node: u32, start: usize, captured: usize) {
         let mut node = &self.nodes[node as usize];
         for at in start.. {
             if let Some(below) = node.splat {
                 self.backwards(below, at, captured);
             }
             let Some(&byte) = self.path.get(at) else {
-                return node.rules.iter().for_each(|&rule| (self.found)(rule, &self.captures));
+                self.report(node);
+                return;
             };
             if let Some(below) = node.placeholder.filter(|_| byte != b'/') {
                 let end = memchr::memchr(b'/', &self.path[at..])
                     .map_or(self.path.len(), |length| at + length);
                 self.captures[captured] = [at as u32, end as u32];
-                self.from(below, end, captured + 1);
+                self.forwards(below, end, captured + 1);
             }
             let Some(next) = node.next(byte, self.fold) else { return };
             node = &self.nodes[next as usize];
         }
     }
 
+    /// Matches what follows a splat, which begins at `start`, from the path's end.
     fn backwards(&mut self, node: u32, start: usize, captured: usize) {
         let mut node = &self.nodes[node as usize];
         for end in (start..=self.path.len()).rev() {
             self.captures[captured] = [start as u32, end as u32];
-            node.rules.iter().for_each(|&rule| (self.found)(rule, &self.captures));
+            self.report(node);
             let Some(next) =
                 self.path[start..end].last().and_then(|&byte| node.next(byte, self.fold))
             else {
