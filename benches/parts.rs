@@ -34,7 +34,8 @@ fn build(directory: &Path) {
 fn lookup(criterion: &mut Criterion, table: &Table<Mapping>) {
     let mut group = criterion.benchmark_group("lookup");
     group.throughput(Throughput::Elements(BATCH));
-    let (mut lookups, mut random) = (Lookups::default(), fastrand::Rng::with_seed(1));
+    let mut lookups = Lookups::default();
+    let mut random = fastrand::Rng::with_seed(1);
     for (name, first, together) in
         [("hits, one by one", 0, 1), ("hits, batched", 0, 16), ("misses, batched", LINKS, 16)]
     {
@@ -71,7 +72,9 @@ fn parse_and_answer(criterion: &mut Criterion, table: &Table<Mapping>, links: Ar
         let mut generator =
             Generator::new(([127, 0, 0, 1], 0).into(), "go.example", links.clone(), plan).unwrap();
         let mut requests = Vec::new();
-        (0..BATCH).for_each(|_| _ = generator.next_request(&mut requests));
+        for _ in 0..BATCH {
+            let _ = generator.next_request(&mut requests);
+        }
         let mut server = Server::new(table.clone(), Limits::default());
         let id = server.open().unwrap();
         group.bench_function(name, |bencher| {

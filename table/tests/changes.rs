@@ -26,11 +26,12 @@ fn table_and_overlay_agree_with_a_map() {
         snapshot.verify().unwrap();
         Table::new(Arc::new(snapshot))
     };
-    let (keys, text): (Vec<_>, _) = ((0..600).map(|at| at.to_string()).collect(), [b'x'; 100_000]);
+    let keys: Vec<_> = (0..600).map(|at| at.to_string()).collect();
+    let text = [b'x'; 100_000];
     for seed in 0..8 {
-        // The last grows past one shard.
-        let (mut random, longest) =
-            (fastrand::Rng::with_seed(seed), if seed == 7 { text.len() } else { 50 });
+        let mut random = fastrand::Rng::with_seed(seed);
+        // The last seed's table grows past one shard.
+        let longest = if seed == 7 { text.len() } else { 50 };
         let empty = Builder::with_seed(&path, seed).unwrap().finish("", |_| {}, drop).unwrap();
         empty.publish().unwrap();
         let mut table = open(std::fs::read(&path).unwrap());
@@ -44,7 +45,8 @@ fn table_and_overlay_agree_with_a_map() {
             };
             let records: Vec<_> = (0..60).map(change).collect();
             let changes = Arc::new(Changes::read(stream(&[("", "", &records)]), "").0);
-            [0..25, 25..60].into_iter().for_each(|part| table.apply(&changes, part));
+            table.apply(&changes, 0..25);
+            table.apply(&changes, 25..60);
             model.extend(records.iter().map(|record| (record.key, *record)));
             model.retain(|_, record| record.status != Status::Removed);
             if step % 6 == 5 {
@@ -73,15 +75,14 @@ fn table_and_overlay_agree_with_a_map() {
 #[test]
 fn reading_stops_at_damage_or_a_gap_and_keeps_what_came_before() {
     let records = [Record { key: b"a", destination: b"/x", ..Record::default() }];
-    let (first, whole) =
-        (stream(&[("0", "1", &records)]), stream(&[("0", "1", &records), ("1", "2", &records)]));
+    let first = stream(&[("0", "1", &records)]);
+    let whole = stream(&[("0", "1", &records), ("1", "2", &records)]);
     let flipped = |at: usize| [&whole[..at], &[!whole[at]], &whole[at + 1..]].concat();
     let split = [Record { destination: b"/x\r\nA: b", ..records[0] }];
     let broken = (first.len() + 1..whole.len()).flat_map(|at| [whole[..at].to_vec(), flipped(at)]);
-    for bytes in broken.chain(
-        [("5", &records), ("1", &split)]
-            .map(|(after, next)| stream(&[("0", "1", &records), (after, "6", next)])),
-    ) {
+    let with_gap = stream(&[("0", "1", &records), ("5", "6", &records)]);
+    let with_line_break = stream(&[("0", "1", &records), ("1", "6", &split)]);
+    for bytes in broken.chain([with_gap, with_line_break]) {
         let (changes, outcome) = Changes::read(bytes, "0");
         assert_eq!((changes.position(), changes.all().len(), outcome.is_err()), ("1", 1, true));
     }

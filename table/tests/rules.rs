@@ -9,13 +9,10 @@ fn table(rules: &[(&str, &str, &str, Option<u32>)]) -> Table<Vec<u8>> {
     let path = directory.path().join("snapshot");
     let mut builder = Builder::new(&path).unwrap();
     for &(domain, text, destination, rank) in rules {
-        let key = text
-            .strip_prefix('=')
-            .map_or_else(
-                || Key::pattern(domain, text),
-                |path| Key::new(domain, path.as_bytes(), ""),
-            )
-            .unwrap();
+        let key = match text.strip_prefix('=') {
+            Some(path) => Key::new(domain, path.as_bytes(), "").unwrap(),
+            None => Key::pattern(domain, text).unwrap(),
+        };
         let key = if text.contains("ANY") { key.folded() } else { key };
         builder.add(
             &Record {
@@ -35,7 +32,8 @@ fn table(rules: &[(&str, &str, &str, Option<u32>)]) -> Table<Vec<u8>> {
 fn location(table: &Table<Vec<u8>>, request: &str) -> Option<String> {
     let (host, target) = request.split_once('/').unwrap();
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let (mut lookups, mut location) = (Lookups::default(), Vec::new());
+    let mut lookups = Lookups::default();
+    let mut location = Vec::new();
     let ticket = lookups.ask(
         table,
         Target { host: host.as_bytes(), path: path.as_bytes(), query: query.as_bytes() },
@@ -122,8 +120,9 @@ fn no_request_chooses_the_host() {
         .into_iter()
         .flat_map(|destination| ["p/*", "p/:a/*"].map(|pattern| (destination, pattern)))
     {
-        let (table, mut random, mut answered) =
-            (table(&[("", pattern, destination, None)]), fastrand::Rng::with_seed(1), 0);
+        let table = table(&[("", pattern, destination, None)]);
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut answered = 0;
         for _ in 0..2000 {
             let request: String = ["/p/"]
                 .into_iter()

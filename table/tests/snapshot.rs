@@ -42,10 +42,13 @@ fn agrees_with_a_map() {
                 rank: random.bool().then(|| random.u32(..)),
             })
             .collect();
-        let (mut model, mut repeats) = (BTreeMap::new(), Vec::new());
+        let mut model = BTreeMap::new();
+        let mut repeats = Vec::new();
         for (origin, record) in (0..).zip(&records) {
             let (first, _) = *model.entry(record.key).or_insert((origin, *record));
-            repeats.extend((first != origin).then_some((origin, first)));
+            if first != origin {
+                repeats.push((origin, first));
+            }
         }
         let conflicts = Mutex::default();
         let snapshot = Snapshot::open(build(seed, &records, &conflicts)).unwrap();
@@ -88,7 +91,9 @@ fn every_changed_byte_is_found_and_crashes_nothing() {
         let mut bytes = sound.clone();
         bytes[at] ^= flip;
         let Ok(snapshot) = Snapshot::open(bytes) else { continue };
-        (0..30).for_each(|link| _ = snapshot.get(format!("code{link}").as_bytes()));
+        for link in 0..30 {
+            let _ = snapshot.get(format!("code{link}").as_bytes());
+        }
         assert!(snapshot.verify().is_err(), "byte {at}");
     }
 }
@@ -180,8 +185,8 @@ fn spellings_win_in_order() {
         ..Record::default()
     };
     let bytes = build(1, &(0..keys.len()).map(record).collect::<Vec<_>>(), &Mutex::default());
-    let (table, mut lookups) =
-        (Table::new(Arc::new(Snapshot::open(bytes).unwrap())), Lookups::default());
+    let table = Table::new(Arc::new(Snapshot::open(bytes).unwrap()));
+    let mut lookups = Lookups::default();
     for (host, target, wanted) in [
         ("", "abc", Some(0)),
         ("", "ABC", None),
