@@ -68,12 +68,15 @@ export function timeline(series, before, granularity) {
   const step = gridStep([...series, ...before].reduce((most, { clicks }) => Math.max(most, clicks), 0));
   const { svg, mark } = drawing(series, before, step);
   const last = series.length - 1;
-  const plot = h("div", { className: "plot", role: "slider", tabIndex: 0, ariaLabel: "Clicks over time", ariaValueMin: "0", ariaValueMax: String(last), "data-key": "plot" }, svg);
+  const slider = { role: "slider", tabIndex: 0, ariaLabel: "Clicks over time", ariaValueMin: "0", ariaValueMax: String(last) };
+  const plot = h("div", { className: "plot", ...slider, "data-key": "plot" }, svg);
   const readout = h("p", { className: "readout", ariaHidden: "true" });
   const pick = (/** @type {number} */ wanted) => {
     const at = Math.min(Math.max(wanted, 0), last);
     const earlier = before[at] ? `, against ${number(before[at].clicks)} on ${full.format(new Date(before[at].time))}` : "";
-    readout.textContent = plot.ariaValueText = `${full.format(new Date(series[at].time))}: ${counted(series[at].clicks, "click")}${earlier}`;
+    const text = `${full.format(new Date(series[at].time))}: ${counted(series[at].clicks, "click")}${earlier}`;
+    readout.textContent = text;
+    plot.ariaValueText = text;
     plot.ariaValueNow = String(at);
     mark.setAttribute("transform", `translate(${at})`);
   };
@@ -90,7 +93,8 @@ export function timeline(series, before, granularity) {
   pick(last);
   const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
   const counts = Array.from({ length: GRID_LINES + 1 }, (_, at) => h("span", {}, compact.format((GRID_LINES - at) * step)));
-  const times = [...new Set([0, 1, 2, 3].map((third) => Math.round((third * last) / 3)))].map((at) => h("span", {}, brief.format(new Date(series[at].time))));
+  const labelled = new Set([0, 1, 2, 3].map((third) => Math.round((third * last) / 3)));
+  const times = [...labelled].map((at) => h("span", {}, brief.format(new Date(series[at].time))));
   const legend = box("row legend", h("span", { className: "now" }, "This period"), before.length > 0 && h("span", { className: "earlier" }, "The one before"));
   return box("stack", box("row apart", readout, legend), box("chart", box("counts", ...counts), plot, box("times", ...times)));
 }

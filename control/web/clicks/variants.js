@@ -39,7 +39,9 @@ export function variantsCard(link, distributions) {
   const counts = { route: new Map(Object.entries(distributions.route)), variant: new Map(Object.entries(distributions.variant)) };
   for (const dimension of /** @type {const} */ (["variant", "route"])) {
     const isKnown = (/** @type {string} */ label) => choices.some((it) => it.label === label || it.label.startsWith(`${label}/`));
-    for (const label of counts[dimension].keys()) if (!isKnown(label)) choices.push({ dimension, label, leadsTo: "It has been removed or renamed" });
+    for (const label of counts[dimension].keys()) {
+      if (!isKnown(label)) choices.push({ dimension, label, leadsTo: "It has been removed or renamed" });
+    }
   }
   const row = (/** @type {Choice} */ { dimension, label, leadsTo, meant }) => {
     const clicks = counts[dimension].get(label) ?? 0;
@@ -47,5 +49,6 @@ export function variantsCard(link, distributions) {
     const share = dimension === "variant" && ofRoute > 0 && percent(clicks / ofRoute);
     return [anchor(changed({ [dimension]: label }), label), readable(leadsTo), number(clicks), share, meant !== undefined && percent(meant)];
   };
-  return choices.length > 0 && card("Routes and variants", table(["Route or variant", "Leads to", "Clicks", "Share of its split", "Meant share"], choices.map(row), ""));
+  const columns = ["Route or variant", "Leads to", "Clicks", "Share of its split", "Meant share"];
+  return choices.length > 0 && card("Routes and variants", table(columns, choices.map(row), ""));
 }

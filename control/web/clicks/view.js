@@ -59,8 +59,11 @@ function asCsv({ series, distributions, top_links }) {
  * @returns {HTMLElement | false}
  */
 function segmentChips(segment) {
-  const chip = (/** @type {[string, string]} */ [dimension, value]) =>
-    Object.assign(anchor(changed({ [dimension]: null }), `${shown(dimension, value)} ×`, "badge tag"), { ariaLabel: `Stop filtering by ${shown(dimension, value)}` });
+  const chip = (/** @type {[string, string]} */ [dimension, value]) => {
+    const element = anchor(changed({ [dimension]: null }), `${shown(dimension, value)} ×`, "badge tag");
+    element.ariaLabel = `Stop filtering by ${shown(dimension, value)}`;
+    return element;
+  };
   return Object.keys(segment).length > 0 && box("row", h("span", { className: "faint" }, "Only"), ...Object.entries(segment).map(chip));
 }
 

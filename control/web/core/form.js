@@ -116,7 +116,8 @@ export class Form {
    * @returns {string[]} The labels of the fields whose newer values differ.
    */
   rebase(values) {
-    const [changed, before] = [this.changed, new Map(this.#baseline)];
+    const changed = this.changed;
+    const before = new Map(this.#baseline);
     this.startFrom(values);
     this.reset(values);
     this.#put(changed);
@@ -164,7 +165,9 @@ export class Form {
     if (names.length === 0) return;
     const clashing = fieldsIn(this.element).filter(({ name }) => names.includes(name) && draft.baseline[name] !== this.#baseline.get(name));
     // What is about to be sent must not be out of sight.
-    for (const name of names) this.element.querySelector(`[data-field="${CSS.escape(name)}"]`)?.closest("details")?.toggleAttribute("open", true);
+    for (const name of names) {
+      this.element.querySelector(`[data-field="${CSS.escape(name)}"]`)?.closest("details")?.toggleAttribute("open", true);
+    }
     const discard = h("button", { type: "button" }, "Discard it");
     discard.onclick = () => {
       this.reset(this.#settings.values ?? {});
@@ -239,7 +242,9 @@ export class Form {
   #nameAttempt() {
     const values = fingerprint(this.values);
     const isPrivate = fieldsIn(this.element).some((field) => field.isPrivate && field.get() !== null);
-    if (values !== this.#attempt.values) this.#attempt = { values, isPrivate, name: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    if (values !== this.#attempt.values) {
+      this.#attempt = { values, isPrivate, name: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    }
     this.#keepDraft();
     return this.#attempt.name;
   }

@@ -54,12 +54,14 @@ export function counts(links, isDone) {
  */
 export function changesTable(changes) {
   if (changes.length === 0) return [];
-  const differences = (/** @type {Item[]} */ fields) => fields.map(({ name, from, to }) => faint(`${name.replaceAll("_", " ")}: ${plainValue(name, from)} → ${plainValue(name, to)}`));
+  const differences = (/** @type {Item[]} */ fields) =>
+    fields.map(({ name, from, to }) => faint(`${name.replaceAll("_", " ")}: ${plainValue(name, from)} → ${plainValue(name, to)}`));
   // What is lost or overwritten matters most.
   const weight = (/** @type {Item} */ { action }) => ["remove", "change", "add", "move"].indexOf(action);
   const shown = [...changes].sort((a, b) => weight(a) - weight(b) || a.line - b.line).slice(0, CHANGES_SHOWN_MAX);
   const rows = shown.map(({ line, source, action, summary, fields }) => [line, code(source), ACTIONS[action], box("", summary, ...differences(fields))]);
-  return [h("h3", {}, changes.length > shown.length ? `The first ${shown.length} rows` : "The rows"), table(["Line", "Link", "What happens", "Destination"], rows, "")];
+  const title = changes.length > shown.length ? `The first ${shown.length} rows` : "The rows";
+  return [h("h3", {}, title), table(["Line", "Link", "What happens", "Destination"], rows, "")];
 }
 
 /**

@@ -73,7 +73,8 @@ function notices(link) {
   const says = (/** @type {import("../core/dom.js").Child[]} */ ...text) => h("p", {}, ...text);
   const takedown = isAdmin() ? anchor(href("abuse"), "See the takedowns") : "Only an admin can lift that.";
   return [
-    link.taken_down_host && notice("bad", says(`It leads to ${link.taken_down_host}, which is taken down, so every visitor is refused. By itself it is ${link.own_status}. `, takedown)),
+    link.taken_down_host && notice("bad",
+      says(`It leads to ${link.taken_down_host}, which is taken down, so every visitor is refused. By itself it is ${link.own_status}. `, takedown)),
     link.own_status === "blocked" && notice("bad", says("An admin has blocked it, and only an admin can change it.")),
     link.own_status === "scheduled" && notice("warning", says(`It is not found until ${instant(link.starts_at)}.`)),
     cautionNotice(link),

@@ -87,7 +87,8 @@ async function remove(links, onChanged) {
   /** @type {Item} */
   let result = {};
   const act = async () => (result = await call("POST", "bulk/delete", { body: { links } }));
-  if (!(await confirmed(`Delete ${counted(links.length, "link")}?`, "Their visitors will be told that they are gone. This cannot be undone.", "Delete them", act))) return;
+  const consequence = "Their visitors will be told that they are gone. This cannot be undone.";
+  if (!(await confirmed(`Delete ${counted(links.length, "link")}?`, consequence, "Delete them", act))) return;
   announce(result, "deleted");
   await onChanged();
 }
@@ -105,7 +106,8 @@ export function bulkButtons(target) {
     button("Add tags", () => edit(target, "Add tags", (values) => ({ add_tags: values.tags }), tags())),
     button("Remove tags", () => edit(target, "Remove tags", (values) => ({ remove_tags: values.tags }), tags())),
     button("Set expiry", () => edit(target, "Set the expiry", (set) => ({ set }), expiry())),
-    button("Find and replace", () => edit(target, "Find and replace", (values) => ({ replace: { find: values.find, with: values.with ?? "" } }), ...replacement())),
+    button("Find and replace", () =>
+      edit(target, "Find and replace", (values) => ({ replace: { find: values.find, with: values.with ?? "" } }), ...replacement())),
     button("Disable", () => edit(target, "Disable", () => ({ set: { is_disabled: true } }))),
     button("Enable", () => edit(target, "Enable", () => ({ set: { is_disabled: false } }))),
     "links" in which && button("Delete", () => remove(which.links, onChanged), { className: "danger" }),

@@ -27,7 +27,16 @@ const KINDS = {
 };
 const NAMED = ["query", "header", "cookie"];
 const TIMES = ["from", "until"];
-const DEVICES = { ios: "iOS", android: "Android", windows: "Windows", macos: "macOS", linux: "Linux", chromeos: "ChromeOS", mobile: "Any mobile", desktop: "Any desktop" };
+const DEVICES = {
+  ios: "iOS",
+  android: "Android",
+  windows: "Windows",
+  macos: "macOS",
+  linux: "Linux",
+  chromeos: "ChromeOS",
+  mobile: "Any mobile",
+  desktop: "Any desktop",
+};
 /** @type {[string, string][]} */
 const TESTS = [["is", "is"], ["matches", "matches the expression"], ["present", "is present"], ["absent", "is absent"]];
 
@@ -153,7 +162,10 @@ export function conditionInputs(condition, key, redraw) {
   const kind = boundChoice("Condition", kinds, condition.kind, `${key} kind`, (chosen) => change(blankCondition(chosen)));
   if (condition.kind === "device") return [kind, deviceBoxes(condition)];
   if (TIMES.includes(condition.kind)) return [kind, timeInput(condition)];
-  if (!NAMED.includes(condition.kind)) return [kind, bound("Is one of", condition, "value", { placeholder: KINDS[condition.kind][1], name: `.when.${condition.kind}` })];
+  if (!NAMED.includes(condition.kind)) {
+    const [, example] = KINDS[condition.kind];
+    return [kind, bound("Is one of", condition, "value", { placeholder: example, name: `.when.${condition.kind}` })];
+  }
   return [
     kind,
     bound("Its name", condition, "name"),

@@ -48,7 +48,9 @@ export function detailFields(link) {
     section("Preview in chats", has("preview"),
       box("line", text("preview.title", "Headline"), text("preview.description", "Description"), url("preview.image", "Address of an image"))),
     section("Status, caching and the query", false,
-      box("line", choice("redirect_status", "Redirect status", STATUSES), count("cache_seconds", "Seconds that it may be cached", { hint: "An answer that depends on the visitor, as with routes, is never cached." })),
+      box("line",
+        choice("redirect_status", "Redirect status", STATUSES),
+        count("cache_seconds", "Seconds that it may be cached", { hint: "An answer that depends on the visitor, as with routes, is never cached." })),
       checkbox("forward_query", "Pass the visitor's query on to the destination"),
       checkbox("replace_query", "Let it replace the destination's parameters of the same name")),
   ];
@@ -108,7 +110,9 @@ export function madeNotice(link) {
  * @returns {HTMLElement[]}
  */
 function editedFields(link) {
-  const none = link.script ? "It follows its file. To change it, change the file and import it again." : "It has none. Give one only if it is to redirect everybody.";
+  const none = link.script
+    ? "It follows its file. To change it, change the file and import it again."
+    : "It has none. Give one only if it is to redirect everybody.";
   return [url("long_url", "Destination", { hint: link.long_url ? "" : none }), ...detailFields(link)];
 }
 

@@ -54,14 +54,17 @@ export class LinkList {
     const mine = ++this.#latest;
     const wanted = Number(current().query.get("rows")) || PAGE_ROWS;
     const query = { ...this.#settings.criteria(), ...this.#settings.order() };
-    let [links, cursor] = this.#isExtending ? [this.#links, this.#cursor] : [[], ""];
+    let links = this.#isExtending ? this.#links : [];
+    let cursor = this.#isExtending ? this.#cursor : "";
     this.#isExtending = false;
     do {
       const page = await get("links", { ...query, cursor, limit: Math.max(wanted - links.length, 1) });
-      [links, cursor] = [[...links, ...page.links], page.next_cursor ?? ""];
+      links = [...links, ...page.links];
+      cursor = page.next_cursor ?? "";
     } while (cursor && links.length < wanted);
     if (mine !== this.#latest) return [];
-    [this.#links, this.#cursor] = [links, cursor];
+    this.#links = links;
+    this.#cursor = cursor;
     if (links.length === 0) return [this.#settings.empty()];
     const rows = h("ol", { className: "links" }, ...links.map((link, at) => this.#row(link, at)));
     this.#showSelection(rows);
@@ -98,7 +101,10 @@ export class LinkList {
         linkAnchor(link),
         h("p", { className: "faint clip" }, link.title && h("strong", {}, `${link.title} · `), destinationText(link)),
         box("row labels", ...labels)),
-      box("state", statusBadge(link), h("span", { className: "clicks" }, counted(link.total_clicks, "click")), !isRule(link) && copyButton(link.short_url, source(link))));
+      box("state",
+        statusBadge(link),
+        h("span", { className: "clicks" }, counted(link.total_clicks, "click")),
+        !isRule(link) && copyButton(link.short_url, source(link))));
   }
 
   /**

@@ -118,7 +118,10 @@ export function tagAnchors(link) {
  * @returns {string | false} What it does otherwise than it seems to.
  */
 function caution(link) {
-  if (!isRule(link)) return /\*|(^|\/):\w/.test(link.short_code) && "It answers only this very path, in which * and : mean nothing. To redirect many paths, make a pattern rule.";
+  if (!isRule(link)) {
+    const looksLikePattern = /\*|(^|\/):\w/.test(link.short_code);
+    return looksLikePattern && "It answers only this very path, in which * and : mean nothing. To redirect many paths, make a pattern rule.";
+  }
   if (!link.pattern) return false;
   const known = [...(link.short_code.match(/:\w+/g) ?? []), ...(link.short_code.includes("*") ? [":splat"] : [])];
   const unknown = destinations(link).flatMap((url) => url.match(/(?<=[/=])(:[A-Za-z]\w*|\*)/g) ?? []).find((name) => !known.includes(name));

@@ -43,7 +43,8 @@ export function showQrCode(link) {
     }
   };
   color.onchange = background.onchange = preview;
-  const save = (/** @type {string} */ format) => button(`Download ${format.toUpperCase()}`, async () => download(await image(format), ["qr", source(link)], format));
+  const save = (/** @type {string} */ format) =>
+    button(`Download ${format.toUpperCase()}`, async () => download(await image(format), ["qr", source(link)], format));
   const dialog = openDialog("QR code",
     box("stack", canvas, faint(link.short_url), box("line", labelled("Size", size), labelled("Squares", color), labelled("Ground", background)), warning,
       box("row", save("png"), save("svg"), button("Close", () => dialog.close()))));

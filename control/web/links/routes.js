@@ -104,7 +104,8 @@ class Routes {
    * @returns {void}
    */
   draw(focus) {
-    const add = (/** @type {string} */ label, /** @type {Partial<Route>} */ members) => this.#button(label, "", () => this.#add({ ...readRoute({}), ...members }));
+    const add = (/** @type {string} */ label, /** @type {Partial<Route>} */ members) =>
+      this.#button(label, "", () => this.#add({ ...readRoute({}), ...members }));
     fill(
       this.element,
       faint("The first route whose conditions all hold answers the visitor. Anyone whom no route takes goes to the destination above."),

@@ -41,16 +41,21 @@ function headersOf({ agent, language, referrer, headers }) {
  */
 function explanation({ status, location, link, route, variant, note, depends_on_visitor }, url) {
   if (status === null) return notice("warning", h("p", {}, "What answers there is not yours, so it is not shown."));
-  const routed = route === "default" ? " None of its routes takes this visitor." : ` Its route ${route} takes this visitor${variant ? `, with variant ${variant}` : ""}.`;
+  const routed = route === "default"
+    ? " None of its routes takes this visitor."
+    : ` Its route ${route} takes this visitor${variant ? `, with variant ${variant}` : ""}.`;
   const host = /^\w+:\/\/([^/?#]+)/.exec(withScheme(url))?.[1];
   const isElsewhere = link && !link.domain && host && host !== publicHost();
+  const outcome = location ? ["the visitor is sent to ", code(location)] : [`this address ${MEANINGS[status] ?? "is refused"}.`];
   return notice(location || status === 200 ? "good" : "warning",
     box("stack",
-      h("p", {}, h("strong", {}, `${status}: `), ...(location ? ["the visitor is sent to ", code(location)] : [`this address ${MEANINGS[status] ?? "is refused"}.`])),
+      h("p", {}, h("strong", {}, `${status}: `), ...outcome),
       link && h("p", {}, isRule(link) ? "The rule " : "The link ", linkAnchor(link), " answers.", route && routed),
       !link && status === 404 && h("p", {}, "No link or rule answers it at that time."),
       link?.taken_down_host && h("p", {}, `It leads to ${link.taken_down_host}, which is taken down.`),
-      status === 200 && link?.has_password ? h("p", {}, `It asks for the password first. Its destination is ${destinationText(link)}.`) : note && h("p", {}, sentence(note)),
+      status === 200 && link?.has_password
+        ? h("p", {}, `It asks for the password first. Its destination is ${destinationText(link)}.`)
+        : note && h("p", {}, sentence(note)),
       isElsewhere && faint(`It has no domain, so this holds only if ${host} leads to these engines.`),
       depends_on_visitor && faint("Another visitor may get another answer.")));
 }
@@ -69,7 +74,10 @@ export function trialCard(url) {
     faint("The engine's own code answers, from what is saved. No click is counted."),
     form({ action: "Try it", values: { url }, keepsValues: true, send },
       text("url", "Address", { required: true }),
-      box("line", choice("agent", "Device", DEVICES), text("country", "Country", { placeholder: "GB", hint: "It is not looked up by IP address." }), text("language", "Language", { placeholder: "de-AT" })),
+      box("line",
+        choice("agent", "Device", DEVICES),
+        text("country", "Country", { placeholder: "GB", hint: "It is not looked up by IP address." }),
+        text("language", "Language", { placeholder: "de-AT" })),
       section("More about the visitor", false,
         box("line", text("referrer", "Comes from"), text("client", "IP address", { hint: "A split chooses by it." })),
         moment("at", "Comes at"),

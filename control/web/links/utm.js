@@ -27,6 +27,9 @@ export function carryUtmOver(link, change) {
   for (const choice of [change, ...routed]) {
     const { page, parameters, fragment } = partsOf(choice.long_url ?? "");
     const isNewPage = /^(https?:|\/)/i.test(page) && !oldPages.includes(page);
-    if (fields.length > 0 && isNewPage && !parameters.some((it) => FIELD.test(it))) choice.long_url = `${page}?${[...parameters, ...fields].join("&")}${fragment}`;
+    const hasOwnFields = parameters.some((it) => FIELD.test(it));
+    if (fields.length > 0 && isNewPage && !hasOwnFields) {
+      choice.long_url = `${page}?${[...parameters, ...fields].join("&")}${fragment}`;
+    }
   }
 }

@@ -47,16 +47,23 @@ function reportCard({ id, count, at, reason, reasons, link, is_deleted }, reload
   const hasMoved = then.some((url) => !now.some((current) => current.startsWith(url)));
   const hosts = new Set([...then, ...now].flatMap((url) => URL.parse(url)?.hostname.replace(/\.$/, "") || []));
   const given = reasons.length > 0 ? reasons : [{ at, count, reason, url: "" }];
-  const block = () => confirmed(`Block ${about}?`, "Its visitors will be refused, and its owner cannot change it.", "Block it", () => decide("block"));
-  const dismiss = () => confirmed(`Dismiss the reports of ${about}?`, "The link stays as it is, and its reports are not kept.", "Dismiss them", () => decide("dismiss"));
+  const block = () =>
+    confirmed(`Block ${about}?`, "Its visitors will be refused, and its owner cannot change it.", "Block it", () => decide("block"));
+  const dismiss = () =>
+    confirmed(`Dismiss the reports of ${about}?`, "The link stays as it is, and its reports are not kept.", "Dismiss them", () => decide("dismiss"));
+  const takeDown = (/** @type {string} */ host) => confirmTakedown(host, () => decide("take_down_domain", { domain: host }));
+  const row = (/** @type {Item} */ it) => [it.reason || faint("None was given."), code(it.url), time(it.at), it.count];
   return card("",
-    box("row", h("h3", {}, is_deleted ? about : linkAnchor(link)), is_deleted ? badge("deleted since") : statusBadge(link), faint(`${counted(count, "report")}, owned by ${link.owner}`)),
+    box("row",
+      h("h3", {}, is_deleted ? about : linkAnchor(link)),
+      is_deleted ? badge("deleted since") : statusBadge(link),
+      faint(`${counted(count, "report")}, owned by ${link.owner}`)),
     hasMoved && urlList("When it was reported, it led to", then),
     urlList(hasMoved ? "Now it leads to" : "It leads to", now),
-    table(["Reason", "Reported as", "When", "Times"], given.map((/** @type {Item} */ it) => [it.reason || faint("None was given."), code(it.url), time(it.at), it.count]), ""),
+    table(["Reason", "Reported as", "When", "Times"], given.map(row), ""),
     box("row",
       !is_deleted && link.own_status !== "blocked" && button("Block", () => finish(block()), { about, className: "danger" }),
-      ...[...hosts].map((host) => button(`Take down ${host}`, () => finish(confirmTakedown(host, () => decide("take_down_domain", { domain: host }))), { key: `${id} ${host}`, className: "danger" })),
+      ...[...hosts].map((host) => button(`Take down ${host}`, () => finish(takeDown(host)), { key: `${id} ${host}`, className: "danger" })),
       button("Dismiss", () => finish(dismiss()), { about })));
 }
 
@@ -78,8 +85,10 @@ export function abusePage() {
     return reports.length > 0 ? reports.map((/** @type {Item} */ report) => reportCard(report, reload)) : [card("", faint("No report awaits review."))];
   });
   const takedowns = panel(async () => {
-    const lift = async (/** @type {string} */ domain) =>
-      (await confirmed(`Lift the takedown of ${domain}?`, "The links that lead there will redirect again.", "Lift it", () => call("DELETE", pathOf("takedowns", domain)))) && reload();
+    const lift = async (/** @type {string} */ domain) => {
+      const act = () => call("DELETE", pathOf("takedowns", domain));
+      if (await confirmed(`Lift the takedown of ${domain}?`, "The links that lead there will redirect again.", "Lift it", act)) await reload();
+    };
     const row = (/** @type {Item} */ { domain, reason, at }) => [domain, reason, time(at), button("Lift", () => lift(domain), { about: domain })];
     return [table(["Domain", "Reason", "Since", ""], (await get("takedowns")).takedowns.map(row), "No domain is taken down.")];
   });
@@ -88,7 +97,8 @@ export function abusePage() {
     const domain = hostIn(values.domain);
     const earlier = (await get("takedowns")).takedowns.find((/** @type {Item} */ it) => it.domain === domain);
     if (earlier) throw new Mistake("domain", `It has been taken down since ${instant(earlier.at)}.`);
-    if (!(await confirmTakedown(domain, () => call("PUT", pathOf("takedowns", domain), { body: { reason: values.reason } })))) throw new Mistake("", "Nothing was taken down.");
+    const act = () => call("PUT", pathOf("takedowns", domain), { body: { reason: values.reason } });
+    if (!(await confirmTakedown(domain, act))) throw new Mistake("", "Nothing was taken down.");
     toast(`${domain} is taken down.`);
     await reload();
   };

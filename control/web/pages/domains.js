@@ -16,7 +16,12 @@ import { canEdit, isAdmin, user } from "../core/session.js";
 
 const CERTIFICATE_CHECK_MS = 3000;
 const URLS = { root_url: "The bare domain goes to", unknown_url: "Unknown paths go to", expired_url: "Expired links go to" };
-const PAGES = { root_page: "For the bare domain", unknown_page: "For unknown paths (404)", expired_page: "For expired links (410)", blocked_page: "For blocked links (451)" };
+const PAGES = {
+  root_page: "For the bare domain",
+  unknown_page: "For unknown paths (404)",
+  expired_page: "For expired links (410)",
+  blocked_page: "For blocked links (451)",
+};
 const FILES = { robots_txt: "robots.txt", apple_app_site_association: "Apple's app association", assetlinks: "Android's asset links" };
 
 /** @type {Record<string, ["good" | "warning" | "bad", string]>} */
@@ -48,7 +53,10 @@ export async function domainsPage() {
       anchor(href("domain", { name: domain.name }), domainLabel(domain.name)),
       domain.owner ?? "Shared",
       domain.certificate ? badge(domain.certificate.state, CERTIFICATES[domain.certificate.state][0]) : "None from carom",
-      Object.entries({ fallbacks: URLS, pages: PAGES, files: FILES }).filter(([, names]) => Object.keys(names).some((name) => domain[name])).map(([kind]) => kind).join(", "),
+      Object.entries({ fallbacks: URLS, pages: PAGES, files: FILES })
+        .filter(([, names]) => Object.keys(names).some((name) => domain[name]))
+        .map(([kind]) => kind)
+        .join(", "),
     ];
     return [table(["Domain", "Owner", "Certificate", "Has its own"], (await domains()).map(row), "There is no domain that you can use.")];
   });
@@ -116,7 +124,8 @@ function adminButtons({ name, owner }) {
     if (await ask(`Who is to own ${name}?`, { action: "Change the owner", values: { owner }, send }, field)) location.reload();
   };
   const remove = async () => {
-    if (!(await confirmed(`Remove ${name}?`, "Its settings and its certificate go with it. It must have no links.", "Remove it", () => call("DELETE", path)))) return;
+    const consequence = "Its settings and its certificate go with it. It must have no links.";
+    if (!(await confirmed(`Remove ${name}?`, consequence, "Remove it", () => call("DELETE", path)))) return;
     toast(`${name} is removed.`);
     go(href("domains"));
   };

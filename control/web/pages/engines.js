@@ -5,6 +5,7 @@ import { counted, number, time } from "../core/format.js";
 import { keepFresh, panel } from "../core/panel.js";
 
 const CHECK_MS = 2000;
+const COLUMNS = ["Engine", "State", "Version", "Last contact", "Links", "Requests a second"];
 
 /**
  * @param {import("../core/api.js").Item} engine
@@ -24,8 +25,9 @@ function row({ place, connected, version, extensions, seconds_since_contact, lag
 /** @returns {import("../main.js").Page} */
 export function enginesPage() {
   const list = panel(async () => [
-    table(["Engine", "State", "Version", "Last contact", "Links", "Requests a second"], (await get("engines")).engines.map(row), "No engine has followed this control since it started, so nothing serves its links."),
+    table(COLUMNS, (await get("engines")).engines.map(row), "No engine has followed this control since it started, so nothing serves its links."),
   ]);
   keepFresh(list, CHECK_MS);
-  return { content: [heading("Engines", "Engines answer the visitors. Each is named by its host and its admin port."), card("", list.element)], load: list.load };
+  const purpose = "Engines answer the visitors. Each is named by its host and its admin port.";
+  return { content: [heading("Engines", purpose), card("", list.element)], load: list.load };
 }

@@ -84,13 +84,16 @@ export function exportPage() {
       card("Links", scope, form({ action: "Download", keepsValues: true, send },
         choice("format", "Format", FORMATS, { hint: "All but JSON Lines leave out links with routes, limits or passwords, and rules from a server's configuration." }),
         checkbox("with_deleted", "Also the codes of deleted links"))),
-      hasAllDomains() && card("Links with their visits", faint(`This is all that is kept of the links of ${user.owner}, as JSON Lines.`), box("row", button("Download all data", everything))),
+      hasAllDomains() && card("Links with their visits",
+        faint(`This is all that is kept of the links of ${user.owner}, as JSON Lines.`),
+        box("row", button("Download all data", everything))),
       isAdmin() && backupCard(),
     ],
     async load() {
       const isFiltered = Object.keys(criteria()).length > 0;
       const some = ["These are the links of ", anchor(href("", pick(CRITERIA)), "your filtered list"), ". ", anchor(href("export"), "Export all instead")];
-      fill(scope, faint(...(isFiltered ? some : ["These are all the links that you can see. To export only some, filter ", anchor(href(""), "the list"), " first."])));
+      const all = ["These are all the links that you can see. To export only some, filter ", anchor(href(""), "the list"), " first."];
+      fill(scope, faint(...(isFiltered ? some : all)));
     },
   };
 }

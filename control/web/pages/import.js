@@ -48,7 +48,8 @@ export async function importPage() {
   const preview = async ({ values: { file: chosen, owner, ...values } }) => {
     const began = changes();
     fill(outcome);
-    const [body, query] = [await contentOf(chosen), { ...parametersOf(values), file_name: chosen.name }];
+    const body = await contentOf(chosen);
+    const query = { ...parametersOf(values), file_name: chosen.name };
     const result = await call("POST", "import", { query: { ...query, dry_run: true }, body, owner });
     if (changes() !== began) return faint("You have changed a choice meanwhile. Preview it again.");
     const store = async () => {

@@ -37,24 +37,38 @@ const limitFields = () => [
 function keyRow(key, reload) {
   const path = pathOf("keys", key.id);
   const about = `${key.name} ${key.id}`;
-  const limit = () => ask(`Limits of ${key.name}`, { action: "Save", values: key, send: async ({ changed }) => void (await call("PATCH", path, { body: changed })) }, ...limitFields());
-  const revoke = () => confirmed(`Revoke ${key.name} (${key.id})?`, "Whatever uses it stops working at once. This cannot be undone.", "Revoke it", () => call("DELETE", path));
+  /** @type {import("../core/form.js").Settings["send"]} */
+  const save = async ({ changed }) => void (await call("PATCH", path, { body: changed }));
+  const limit = () => ask(`Limits of ${key.name}`, { action: "Save", values: key, send: save }, ...limitFields());
+  const consequence = "Whatever uses it stops working at once. This cannot be undone.";
+  const revoke = () => confirmed(`Revoke ${key.name} (${key.id})?`, consequence, "Revoke it", () => call("DELETE", path));
   const limits = [
     key.rate_limit !== null && (key.rate_limit === 0 ? "any rate" : `${number(key.rate_limit)} a minute`),
     key.domains && `only ${key.domains.join(", ")}`,
     key.expires_at && `${new Date(key.expires_at) < new Date() ? "expired" : "until"} ${instant(key.expires_at)}`,
   ];
-  const buttons = [button("Limits", async () => (await limit()) && reload(), { about }), button("Revoke", async () => (await revoke()) && reload(), { about, className: "danger" })];
+  const buttons = [
+    button("Limits", async () => (await limit()) && reload(), { about }),
+    button("Revoke", async () => (await revoke()) && reload(), { about, className: "danger" }),
+  ];
   const state = (key.revoked_at && badge("revoked")) || (key.id === user.id && badge("yours, in use", "good"));
-  return [box("", key.name, faint(code(key.id))), ["admin", "engine"].includes(key.role) ? key.role : `${key.role} of ${key.owner}`, time(key.created_at), limits.filter(Boolean).join("; "), state || box("row", ...buttons)];
+  return [
+    box("", key.name, faint(code(key.id))),
+    ["admin", "engine"].includes(key.role) ? key.role : `${key.role} of ${key.owner}`,
+    time(key.created_at),
+    limits.filter(Boolean).join("; "),
+    state || box("row", ...buttons),
+  ];
 }
 
 /** @returns {import("../core/panel.js").Panel} */
 function peoplePanel() {
   const shown = panel(async () => {
     const row = (/** @type {Item} */ { id, person, role, owner, sessions }) => {
-      const signOut = () => confirmed(`Sign ${person.name} out?`, "They can sign in again, with the groups that they have then.", "Sign them out", () => call("DELETE", `${pathOf("people", id)}/sessions`));
-      return [person.name, role ? `${role} of ${owner}` : "None any more", sessions, button("Sign out", async () => (await signOut()) && shown.load(), { about: person.name })];
+      const consequence = "They can sign in again, with the groups that they have then.";
+      const act = () => call("DELETE", `${pathOf("people", id)}/sessions`);
+      const signOut = async () => (await confirmed(`Sign ${person.name} out?`, consequence, "Sign them out", act)) && shown.load();
+      return [person.name, role ? `${role} of ${owner}` : "None any more", sessions, button("Sign out", signOut, { about: person.name })];
     };
     return [table(["Person", "Role", "Browsers", ""], (await get("people")).people.map(row), "Nobody is signed in through an identity provider.")];
   });

@@ -58,7 +58,9 @@ function dataCard(link) {
     box("row",
       button("Download it with its visits", async () => download(await getFile("data", { query }), ["data", source(link)], "jsonl")),
       canChange(link) && end("Erase", "It is deleted, and nothing is kept of its destinations or its clicks.", () => call("DELETE", "data", { query })),
-      isAdmin() && end("Forget", "It is as if it had never been: its clicks are no longer shown, and any owner can take its code.", () => call("POST", forgetting.path, { query: forgetting.query }))));
+      isAdmin() && end("Forget",
+        "It is as if it had never been: its clicks are no longer shown, and any owner can take its code.",
+        () => call("POST", forgetting.path, { query: forgetting.query }))));
 }
 
 /**
@@ -80,14 +82,18 @@ export async function linkPage() {
     link = await get(path, query);
   } catch (error) {
     if (!(error instanceof Problem) || error.status !== 404) throw error;
-    return { content: [heading("There is no such link", ""), card("", faint("It may have been deleted, or be another owner's."), anchor(href(""), "Go to the links"))] };
+    const why = faint("It may have been deleted, or be another owner's.");
+    return { content: [heading("There is no such link", ""), card("", why, anchor(href(""), "Go to the links"))] };
   }
   const top = box("stack");
   const follow = (/** @type {Link} */ newer) => {
     editor?.follow(newer);
     drawTop(newer);
   };
-  const drawTop = (/** @type {Link} */ newer) => fill(top, ...linkHeader((link = newer), follow));
+  const drawTop = (/** @type {Link} */ newer) => {
+    link = newer;
+    fill(top, ...linkHeader(link, follow));
+  };
   const editor = canChange(link) ? new Editor(link, drawTop) : undefined;
   const history = auditTable(() => identity(link));
   /** @type {Record<string, Tab>} */

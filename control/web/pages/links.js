@@ -79,7 +79,8 @@ export async function linksPage() {
   };
   const noMatch = () => box("row", faint("No link matches."), anchor(href(""), "Show all links"));
   const list = new LinkList({ criteria, order, empty: () => (Object.keys(criteria()).length > 0 ? noMatch() : firstSteps()) });
-  const [toOverview, toExport] = [anchor("", "Their clicks", "button"), anchor("", "Export them", "button")];
+  const toOverview = anchor("", "Their clicks", "button");
+  const toExport = anchor("", "Export them", "button");
   const load = () => {
     filters.show();
     toOverview.href = href("overview", pick(CRITERIA));

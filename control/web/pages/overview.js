@@ -52,7 +52,8 @@ export function overviewPage() {
   const further = box("row");
   const subject = () => {
     const others = Object.entries(pick(CRITERIA)).filter(([name]) => !["domain", "tag", "owner"].includes(name));
-    fill(further, others.length > 0 && faint("These are only the links of ", anchor(href("", pick(CRITERIA)), "a filtered list"), ". ", anchor(href("overview"), "Show all")));
+    fill(further, others.length > 0 &&
+      faint("These are only the links of ", anchor(href("", pick(CRITERIA)), "a filtered list"), ". ", anchor(href("overview"), "Show all")));
     return { path: "overview", query: criteria(), names: Object.values(pick(["owner", "domain", "tag"])) };
   };
   const clicks = clicksView(subject, (filters) => filters.scope());

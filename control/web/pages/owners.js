@@ -49,8 +49,9 @@ function showUsage(name) {
 function buttons(owner, reload) {
   const { name, links } = owner;
   const path = pathOf("owners", name);
-  const limit = () =>
-    ask(`Limits of ${name}`, { action: "Save", values: owner, send: async ({ changed }) => void (await call("PATCH", path, { body: changed })) }, ...quotaFields());
+  /** @type {import("../core/form.js").Settings["send"]} */
+  const save = async ({ changed }) => void (await call("PATCH", path, { body: changed }));
+  const limit = () => ask(`Limits of ${name}`, { action: "Save", values: owner, send: save }, ...quotaFields());
   /** @type {import("../core/form.js").Settings["send"]} */
   const erase = async ({ values }) => {
     if (values.confirmation !== name) throw new Mistake("confirmation", "That is not its name.");
@@ -89,9 +90,12 @@ export function ownersPage() {
     toast(`${values.name} is added. It needs a key, or people who sign in.`);
     await list.load();
   };
-  const adding = form({ action: "Add", draft: "new owner", isOneLine: true, send }, text("name", "Name", { required: true, hint: "It cannot be changed later." }), ...quotaFields());
+  const adding = form({ action: "Add", draft: "new owner", isOneLine: true, send },
+    text("name", "Name", { required: true, hint: "It cannot be changed later." }),
+    ...quotaFields());
+  const purpose = "An owner is a customer or a team. Its keys and people see its links, and no other owner's.";
   return {
-    content: [heading("Owners", "An owner is a customer or a team. Its keys and people see its links, and no other owner's."), card("Add an owner", adding), card("", list.element)],
+    content: [heading("Owners", purpose), card("Add an owner", adding), card("", list.element)],
     load: list.load,
   };
 }

@@ -62,7 +62,12 @@ class Reference {
    * @returns {HTMLElement | false}
    */
   #table(title, members) {
-    const row = (/** @type {Item} */ it) => [box("", code(it.name), " ", it.required && title === "Takes" && badge("required")), this.#type(it.schema), it.in, prose(it.description)];
+    const row = (/** @type {Item} */ it) => [
+      box("", code(it.name), " ", it.required && title === "Takes" && badge("required")),
+      this.#type(it.schema),
+      it.in,
+      prose(it.description),
+    ];
     return members.length > 0 && table([title, "Type", "In", "Meaning"], members.map(row), "");
   }
 
@@ -78,8 +83,13 @@ class Reference {
       const { example, examples, enum: values, type } = this.#resolved(schema);
       return [name, example ?? examples?.[0] ?? values?.[0] ?? (type === "array" ? [] : name.toUpperCase())];
     };
-    const shown = json && this.#members(json.schema).filter(({ required, schema }) => required || schema.example || schema.examples);
-    const body = json ? ` \\\n  -d '${JSON.stringify(Object.fromEntries(shown.map(sample)))}'` : Object.keys(content).length > 0 ? " \\\n  --data-binary @FILE" : "";
+    let body = "";
+    if (json) {
+      const shown = this.#members(json.schema).filter(({ required, schema }) => required || schema.example || schema.examples);
+      body = ` \\\n  -d '${JSON.stringify(Object.fromEntries(shown.map(sample)))}'`;
+    } else if (Object.keys(content).length > 0) {
+      body = " \\\n  --data-binary @FILE";
+    }
     const url = location.origin + path.replace(/\{(\w+)\}/g, (_, name) => name.toUpperCase());
     return `curl -X ${method} ${url} \\\n  -H "Authorization: Bearer $CAROM_API_KEY"${body}`;
   }
@@ -89,7 +99,10 @@ class Reference {
    * @returns {import("../core/dom.js").Child[]}
    */
   #details({ method, path, description, parameters = [], requestBody, responses }) {
-    const inJson = (/** @type {Item | undefined} */ holder) => (holder?.content?.["application/json"] ? this.#members(holder.content["application/json"].schema) : []);
+    const inJson = (/** @type {Item | undefined} */ holder) => {
+      const json = holder?.content?.["application/json"];
+      return json ? this.#members(json.schema) : [];
+    };
     const command = this.#example(method, path, requestBody?.content);
     return [
       description && prose(description),
@@ -117,7 +130,8 @@ class Reference {
 export async function referencePage() {
   const { paths, components } = await get("openapi.json");
   const reference = new Reference(components.schemas);
-  const operations = Object.entries(paths).flatMap(([path, item]) => Object.entries(item).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })));
+  const operations = Object.entries(paths).flatMap(([path, item]) =>
+    Object.entries(item).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })));
   const topics = [...new Set(["links", ...operations.map((operation) => operation.tags[0])])];
   const topicCard = (/** @type {string} */ topic) =>
     card(topic[0].toUpperCase() + topic.slice(1), ...operations.filter((it) => it.tags[0] === topic).map((operation) => reference.entry(operation)));

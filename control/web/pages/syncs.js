@@ -47,7 +47,9 @@ function setCard({ name, versions }, reload) {
     await reload();
   };
   const rows = [...versions].reverse().map((it, at) => [box("row", it.version, at === 0 && badge("in use", "good")), time(it.synced_at), number(it.links)]);
-  return card(name, table(["Version", "Synced", "Links"], rows, ""), canEdit() && versions.length > 1 && box("row", button("Roll back", rollBack, { about: name })));
+  return card(name,
+    table(["Version", "Synced", "Links"], rows, ""),
+    canEdit() && versions.length > 1 && box("row", button("Roll back", rollBack, { about: name })));
 }
 
 /**
@@ -69,13 +71,19 @@ async function syncCard(reload) {
       fill(outcome, h("h3", {}, done.held_back ? "Nothing was changed" : "Synced"), ...report(done, true));
       await reload();
     };
-    fill(outcome, h("h3", {}, "Preview: nothing is changed yet"), !result.held_back && box("row", button("Sync now", store, { className: "primary" })), ...report(result, false));
+    fill(outcome,
+      h("h3", {}, "Preview: nothing is changed yet"),
+      !result.held_back && box("row", button("Sync now", store, { className: "primary" })),
+      ...report(result, false));
     return null;
   };
   // No domain comes first, or a file that has been synced without one would move all its links.
   const usable = (await domains()).map(({ name }) => /** @type {[string, string]} */ ([name, domainLabel(name)]));
   const picking = form({ action: "Preview", draft: "sync", keepsValues: true, send: preview },
-    box("line", text("name", "The set's name", { required: true, placeholder: "old-site" }), rereading(file("file", "Link file", { required: true })), domainField(usable)),
+    box("line",
+      text("name", "The set's name", { required: true, placeholder: "old-site" }),
+      rereading(file("file", "Link file", { required: true })),
+      domainField(usable)),
     readingFields(),
     checkbox("allow_removal", "Allow large removals"),
     checkbox("skip_bad", "Pass over refused rows"),

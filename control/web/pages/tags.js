@@ -32,7 +32,8 @@ function buttons({ name, links }, reload) {
   const rename = () =>
     ask(`Rename ${name}`, { action: "Rename it", values: { name }, send: ({ values }) => send("PATCH", values) },
       text("name", "New name", { required: true, hint: "If there is such a tag already, the two become one." }));
-  const remove = () => confirmed(`Remove the tag ${name}?`, `It is taken off ${counted(links, "link")}, which stay.`, "Remove it", () => send("DELETE", undefined));
+  const remove = () =>
+    confirmed(`Remove the tag ${name}?`, `It is taken off ${counted(links, "link")}, which stay.`, "Remove it", () => send("DELETE", undefined));
   return [button("Rename", () => finish(rename()), { about: name }), button("Remove", () => finish(remove()), { about: name, className: "danger" })];
 }
 
@@ -44,7 +45,9 @@ export function tagsPage() {
     const rows = all.slice(0, SHOWN_MAX).map((tag) => [
       anchor(href("", { tag: tag.name, owner }), tag.name),
       number(tag.links),
-      box("row", Object.assign(anchor(href("overview", { tag: tag.name, owner }), "Clicks", "button"), { ariaLabel: `Clicks of ${tag.name}` }), ...(canEdit() ? buttons(tag, list.load) : [])),
+      box("row",
+        Object.assign(anchor(href("overview", { tag: tag.name, owner }), "Clicks", "button"), { ariaLabel: `Clicks of ${tag.name}` }),
+        ...(canEdit() ? buttons(tag, list.load) : [])),
     ]);
     return [
       table(["Tag", "Links", ""], rows, q ? "No tag matches." : "No link has a tag yet. A link gets its tags on its page, and many get them from the list."),
@@ -52,7 +55,9 @@ export function tagsPage() {
     ];
   });
   const filters = new Filters(list.load);
-  const controls = box("line filters", filters.typed("q", "Search", { type: "search" }), isAdmin() && filters.typed("owner", "Owner", { placeholder: "Any" }, ownerNames));
+  const controls = box("line filters",
+    filters.typed("q", "Search", { type: "search" }),
+    isAdmin() && filters.typed("owner", "Owner", { placeholder: "Any" }, ownerNames));
   return {
     content: [heading("Tags", ""), card("", controls, list.element)],
     load() {

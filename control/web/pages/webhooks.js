@@ -14,7 +14,12 @@ import { isAdmin } from "../core/session.js";
 /** @typedef {import("../core/api.js").Item} Item */
 
 const DELIVERIES_CHECK_MS = 5000;
-const EVENTS = { "link.created": "A link is made", "link.updated": "A link is changed", "link.deleted": "A link is deleted", "link.clicked": "A link is clicked" };
+const EVENTS = {
+  "link.created": "A link is made",
+  "link.updated": "A link is changed",
+  "link.deleted": "A link is deleted",
+  "link.clicked": "A link is clicked",
+};
 
 /** @returns {HTMLElement[]} */
 function fields() {
@@ -65,8 +70,9 @@ export function webhooksPage() {
   };
   const values = valuesOf({ batch_size: 1000, events: Object.keys(EVENTS) });
   const purpose = `A webhook tells another program about ${isAdmin() ? "every owner's" : "your"} links and clicks as they happen.`;
+  const adding = form({ action: "Add", draft: "new webhook", values, send }, ...fields());
   return {
-    content: [heading("Webhooks", purpose), card("", list.element), card("Add a webhook", form({ action: "Add", draft: "new webhook", values, send }, ...fields()))],
+    content: [heading("Webhooks", purpose), card("", list.element), card("Add a webhook", adding)],
     load: list.load,
   };
 }
@@ -96,7 +102,8 @@ function deliveriesPanel(path) {
         webhook.next_attempt_at && button("Try again now", change({})),
         button("Skip what is waiting", replay("Skip the events that are waiting?", "They will not be delivered.", "end"))),
       webhook.failing_since && notice("bad", h("p", {}, `It has failed since ${instant(webhook.failing_since)}. ${plainly(webhook.error)}${next}`)),
-      webhook.missed_at && notice("warning", h("p", {}, `On ${instant(webhook.missed_at)}, some events were found to have been dropped before they were delivered.`)),
+      webhook.missed_at && notice("warning",
+        h("p", {}, `On ${instant(webhook.missed_at)}, some events were found to have been dropped before they were delivered.`)),
       table(["When", "Events", "Outcome", "Took", ""], deliveries.map(row), "Nothing has been sent to it yet."),
     ];
   });
@@ -108,7 +115,8 @@ function deliveriesPanel(path) {
 export async function webhookPage() {
   const path = pathOf("webhooks", current().query.get("id") ?? "none");
   const webhook = await get(path);
-  const [deliveries, secret] = [deliveriesPanel(path), h("div", { role: "status", className: "outcome" })];
+  const deliveries = deliveriesPanel(path);
+  const secret = h("div", { role: "status", className: "outcome" });
   /** @type {import("../core/form.js").Settings["send"]} */
   const send = async ({ values, changed }) => {
     const events = Object.keys(EVENTS).some((type) => type in changed) ? eventsIn(values) : undefined;
