@@ -4,41 +4,15 @@
 //! hashes a key, `prefetch` fetches all buckets and records, and `take` finds both in the cache.
 
 use crate::{
-    Compiled, Fallback, Found, Matcher, Occasion, Record, Stall, Status, Table, Takedowns,
+    Compiled, Fallback, Found, Matcher, Occasion, Record, Stall, Status, Table, Takedowns, Target,
     Uncompiled, Visitor,
     evaluate::{Evaluation, Evaluator},
     location,
     shapes::Kinds,
-    spellings::{self, SPELLINGS, Speller},
+    spellings::{SPELLINGS, Speller},
 };
 use carom_link::signed::SignedPath;
 use std::ops::Range;
-
-/// What a request asks for, still percent-encoded.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Target<'a> {
-    /// Without port or final dot, in any letter case.
-    pub host: &'a [u8],
-    /// Without its leading slash.
-    pub path: &'a [u8],
-    /// Without its question mark.
-    pub query: &'a [u8],
-}
-
-impl Target<'_> {
-    /// Whether a visitor who is sent to `url` would ask for this again.
-    pub fn is_at(self, url: &[u8]) -> bool {
-        let sent = &url[..memchr::memchr(b'#', url).unwrap_or(url.len())];
-        let mut parts = sent.splitn(2, |&byte| byte == b'?');
-        let place = parts.next().unwrap_or_default();
-        let is_bare_origin = || {
-            let host = place.strip_prefix(b"https://").or(place.strip_prefix(b"http://"));
-            self.path.is_empty() && host.is_some_and(|host| host.eq_ignore_ascii_case(self.host))
-        };
-        parts.next().unwrap_or_default() == self.query
-            && (spellings::leads_to(place, self) || is_bare_origin())
-    }
-}
 
 /// Stands for one asked lookup until [`Lookups::clear`].
 #[derive(Clone, Copy, Default)]
@@ -332,22 +306,4 @@ impl Lookups {
 fn is_plain(path: &[u8]) -> bool {
     path.last().is_some_and(u8::is_ascii_alphanumeric)
         && path.iter().fold(true, |plain, &byte| plain & (byte > b'%') & (byte < 0x7f))
-}
-
-#[test]
-fn a_target_is_at_the_urls_that_ask_for_it_again() {
-    for (path, query, url, expected) in [
-        ("a", "", "https://GO.example/a#top", true),
-        ("a", "", "/a", true),
-        ("a", "b=1", "http://go.example/a?b=1", true),
-        ("", "", "https://go.example", true),
-        ("", "", "https://go.example/", true),
-        ("a", "", "https://go.example/a?b=1", false),
-        ("a", "", "https://go.example/b/a", false),
-        ("a", "", "https://other.example/a", false),
-        ("", "", "https://go.example/a/", false),
-    ] {
-        let target = Target { host: b"go.example", path: path.as_bytes(), query: query.as_bytes() };
-        assert_eq!(target.is_at(url.as_bytes()), expected, "{url}");
-    }
 }

@@ -5,6 +5,7 @@ use crate::{
     evaluate::Evaluation,
     key::{self, PASTED_ENDINGS, QuerySorter},
     shapes::{Kinds, Shapes, kind},
+    target::leads_to,
 };
 use carom_link::unicode;
 use percent_encoding::percent_decode;
@@ -204,19 +205,4 @@ impl Speller {
         }
         clean
     }
-}
-
-/// Whether following `destination` would ask for the same path again.
-pub fn leads_to(destination: &[u8], target: Target<'_>) -> bool {
-    let origin = destination.strip_suffix(target.path).and_then(|rest| rest.strip_suffix(b"/"));
-    let host = |origin: &[u8]| {
-        origin
-            .rsplit(|&byte| byte == b'/')
-            .next()
-            .is_some_and(|host| host.eq_ignore_ascii_case(target.host))
-    };
-    origin.is_some_and(|origin| {
-        origin.is_empty()
-            || (origin.iter().filter(|&&byte| byte == b'/').count() == 2 && host(origin))
-    })
 }

@@ -1,7 +1,7 @@
 //! One core's view of the links.
 
 use crate::{
-    Cache, Error, Record, Rules, Snapshot, Status, Takedowns,
+    Cache, Error, Record, Rules, Snapshot, Stall, Status, Takedowns,
     feed::Changes,
     key,
     overlay::Overlay,
@@ -13,32 +13,6 @@ use std::{
     ops::Range,
     sync::Arc,
 };
-
-/// Why a lookup has no result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stall {
-    /// Its record is damaged, or of a later version.
-    Damaged,
-    /// It can be repeated once [`Snapshot::block_of`] this hash has been read.
-    OnDisk(u64),
-    /// It can be repeated once [`Lookups::uncompiled`](crate::Lookups::uncompiled) are compiled.
-    Uncompiled,
-    /// The path is too long for the regex rules that could match it.
-    RulesTooCostly,
-    /// The headers or the query are too long for the conditions that look into them.
-    ConditionsTooCostly,
-}
-
-impl From<Stall> for Error {
-    fn from(stall: Stall) -> Self {
-        match stall {
-            Stall::RulesTooCostly | Stall::ConditionsTooCostly => {
-                Self::Refused("the request is too long for the rules that could match it".into())
-            }
-            _ => Damage.into(),
-        }
-    }
-}
 
 /// A snapshot that all cores share, under an overlay of its own. A clone is independent.
 pub struct Table<B> {

@@ -4,7 +4,7 @@ use super::{Domain, Rules, literals, regex_index::Entry, rulesets::Runner, trie:
 use crate::{
     Found, Record, Stall, Target, Visit,
     evaluate::{Asked, Evaluation, Evaluator},
-    spellings::leads_to,
+    target::leads_to,
 };
 use carom_link::{destination::put_escaped, script::Scheme, substitution::Values};
 use std::{cmp::Reverse, ops::Range};
