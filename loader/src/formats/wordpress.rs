@@ -112,11 +112,11 @@ fn by_expression(text: &str, flags: &Value) -> Result<Source, Refusal> {
     let path = if text.bytes().all(|byte| byte.is_ascii_graphic()) { "sent_path" } else { "path" };
     let own = Regex::new(text, ignores_case, Unit::Byte)?;
     let start = perl::literal_start(text);
-    let is_anchored = !start.is_empty();
-    let whole = if is_anchored {
-        format!("^(){}(.*)", &text[1..])
-    } else {
-        format!("^(.*?)(?:{text})(.*)")
+    let bare = text.trim_start_matches("(?i)");
+    let case = if bare.len() < text.len() { "(?i)" } else { "" };
+    let whole = match bare.strip_prefix('^').or(bare.strip_prefix(r"\A")) {
+        Some(rest) if !start.is_empty() => format!("{case}^(){rest}(.*)"),
+        _ => format!("^(.*?)(?:{text})(.*)"),
     };
     let inner = (1..=own.group_count).map(|number| (number.to_string(), number + 1));
     let groups: Groups =

@@ -274,6 +274,16 @@ fn wordpress_and_documentation_tools() {
 }
 
 #[test]
+fn a_wordpress_expression_may_start_with_a_flag_or_another_anchor() {
+    check(
+        r#"{"plugin": {}, "redirects": [
+            {"url": "(?i)^/old/(.*)", "regex": true, "action_type": "url", "action_data": {"url": "/m/$1"}},
+            {"url": "\\A/n/(.*)", "regex": true, "action_type": "url", "action_data": {"url": "/o/$1"}}]}"#,
+        &["/OLD/a => 301 /m/a", "/n/b => 301 /o/b"],
+    );
+}
+
+#[test]
 fn iis() {
     check(
         r#"<?xml version="1.0"?><configuration><location path="blog"><system.webServer>
