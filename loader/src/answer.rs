@@ -41,7 +41,7 @@ pub struct Outcome<'t> {
     pub answer: Option<Answer<'t>>,
     /// Another visitor could get another answer for the same target.
     pub depends_on_visitor: bool,
-    /// Even one who sends the same, from another address.
+    /// The answer can depend on the visitor's address or country.
     pub depends_on_place: bool,
 }
 
@@ -53,12 +53,12 @@ pub fn answer<'t>(
 ) -> Result<Outcome<'t>, Stall> {
     let mut visitor = Watched::new(visit);
     let answer = look_up(table, lookups, target, &visitor)?;
-    // Every regex rule asks for the scheme, whether it uses it or not.
-    let depends_on_visitor = visitor.was_examined.get()
-        || (visitor.was_asked_for_scheme.get() && {
-            visitor.is_https = !visit.is_https;
-            look_up(table, lookups, target, &visitor)? != answer
-        });
+    let mut depends_on_visitor = visitor.was_examined.get();
+    // Every regex rule asks for the scheme, whether it uses it or not, so try the other one.
+    if !depends_on_visitor && visitor.was_asked_for_scheme.get() {
+        visitor.is_https = !visit.is_https;
+        depends_on_visitor = look_up(table, lookups, target, &visitor)? != answer;
+    }
     Ok(Outcome { answer, depends_on_visitor, depends_on_place: visitor.was_located.get() })
 }
 

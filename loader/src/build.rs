@@ -27,12 +27,25 @@ impl Origin {
 
     /// Its file and its line.
     pub fn place(self, inputs: &[Input]) -> (String, u64) {
-        let (input, number) = self.split();
-        inputs[input].place(number)
+        inputs[self.input()].place(self.line())
     }
 
-    fn split(self) -> (usize, u64) {
-        ((self.0 >> LINE_BITS) as usize, self.0 & ((1 << LINE_BITS) - 1))
+    fn input(self) -> usize {
+        (self.0 >> LINE_BITS) as usize
+    }
+
+    /// As its input numbers the lines of all its files and sheets.
+    fn line(self) -> u64 {
+        self.0 & ((1 << LINE_BITS) - 1)
+    }
+
+    /// What a message about the row `from` calls this one.
+    fn describe(self, from: Self, inputs: &[Input]) -> String {
+        if self.input() == from.input() {
+            return inputs[self.input()].describe(self.line(), from.line());
+        }
+        let (file, line) = self.place(inputs);
+        format!("{file}, line {line}")
     }
 }
 
@@ -99,7 +112,9 @@ impl Sifter<'_> {
         on_dropped: impl Fn(Origin, &[u8]) + Sync,
     ) -> Result<(Built, Written), Error> {
         let unwritable = |cause| Error::Write { file: output.display().to_string(), cause };
-        let (skipped, repeated) = (AtomicU64::new(0), AtomicU64::new(0));
+        let skipped = AtomicU64::new(0);
+        let repeated = AtomicU64::new(0);
+        // Gives false once so many rows are bad that reading on is of no use.
         let report = |origin: Origin, refusal: Refusal| {
             let wanted = refusal.is_warning
                 || skipped.fetch_add(1, Relaxed) < PROBLEMS_SHOWN_MAX
@@ -130,50 +145,37 @@ impl Sifter<'_> {
             })?);
         }
         let on_conflict = |conflict: Conflict<'_>| {
-            let (input, number) = Origin(conflict.kept_origin).split();
+            let kept = Origin(conflict.kept_origin);
             let dropped = Origin(conflict.dropped_origin);
-            let is_same_input = input == dropped.split().0;
-            let kept_place = || match self.inputs[input].place(number) {
-                _ if is_same_input => self.inputs[input].describe(number, dropped.split().1),
-                (file, line) => format!("{file}, line {line}"),
-            };
+            let kept_place = kept.describe(dropped, self.inputs);
             on_dropped(dropped, conflict.dropped.key);
             if conflict.kept == conflict.dropped {
                 repeated.fetch_add(1, Relaxed);
-                self.observer.repeated(dropped.problem(
-                    self.inputs,
-                    Refusal::warning(format!("it is a duplicate of {}", kept_place())),
-                ));
+                let warning = Refusal::warning(format!("it is a duplicate of {kept_place}"));
+                self.observer.repeated(dropped.problem(self.inputs, warning));
                 return;
             }
-            let refusal = duplicate(&conflict.kept, &conflict.dropped, &kept_place());
-            let first_wins = is_same_input && summaries[input].format == Format::Map;
-            report(
-                dropped,
-                if first_wins {
-                    Refusal::warning(format!("{}, and the first wins", refusal.cause))
-                } else {
-                    refusal
-                },
-            );
+            let mut refusal = duplicate(&conflict.kept, &conflict.dropped, &kept_place);
+            if kept.input() == dropped.input() && summaries[kept.input()].format == Format::Map {
+                refusal = Refusal::warning(format!("{}, and the first wins", refusal.cause));
+            }
+            report(dropped, refusal);
         };
         let written = builder
             .finish("", on_conflict, |share| self.observer.written(share))
             .map_err(unwritable)?;
-        let (skipped, repeated) = (skipped.into_inner(), repeated.into_inner());
+        let skipped = skipped.into_inner();
         if skipped > 0 && !self.skip_bad {
             return Err(Error::BadRows);
         }
-        Ok((
-            Built {
-                links: written.links,
-                bytes: written.bytes,
-                skipped,
-                repeated,
-                inputs: summaries,
-            },
-            written,
-        ))
+        let built = Built {
+            links: written.links,
+            bytes: written.bytes,
+            skipped,
+            repeated: repeated.into_inner(),
+            inputs: summaries,
+        };
+        Ok((built, written))
     }
 }
 

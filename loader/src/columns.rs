@@ -58,7 +58,7 @@ pub enum Field {
 
 pub const FIELDS: usize = Field::Clicks as usize + 1;
 
-const DESCRIBED_MAX: usize = 100;
+const DESCRIBED_COLUMNS_MAX: usize = 100;
 
 /// A link would be open to more people if one of these were passed over.
 const RESTRICTIONS: [Field; 10] = [
@@ -249,24 +249,26 @@ impl Default for Columns {
 impl Columns {
     pub fn in_order(fields: &[Field]) -> Self {
         let mut columns = Self::default();
-        fields
-            .iter()
-            .enumerate()
-            .for_each(|(at, &field)| columns.places[field as usize] = Some(at));
+        for (at, &field) in fields.iter().enumerate() {
+            columns.places[field as usize] = Some(at);
+        }
         columns
     }
 
     pub fn by_name<'a>(names: impl Iterator<Item = &'a str>, mappings: &[Mapping]) -> Self {
         let written: Vec<_> = names.collect();
         let names: Vec<_> = written.iter().copied().map(simplify).collect();
+        // A column's name is emptied here once a field has taken it.
         let mut unused = names.clone();
         let mut columns = Self::default();
         for mapping in mappings {
             let found = mapping
                 .position()
                 .or_else(|| unused.iter().position(|name| *name == mapping.column));
-            columns.places[mapping.field as usize] =
-                found.inspect(|&at| unused.get_mut(at).into_iter().for_each(String::clear));
+            columns.places[mapping.field as usize] = found;
+            if let Some(name) = found.and_then(|at| unused.get_mut(at)) {
+                name.clear();
+            }
         }
         // Beside a source of another name, `code` is the status.
         let is_status = |name: &str, unused: &[String]| {
@@ -275,15 +277,19 @@ impl Columns {
                     .iter()
                     .any(|other| ["from", "old", "oldurl", "sourceurl"].contains(&&**other))
         };
-        for (field, known) in NAMES
-            .into_iter()
-            .filter(|(field, _)| mappings.iter().all(|mapping| mapping.field != *field))
-        {
-            let wanted =
-                known.split(' ').filter(|name| field != Field::Source || !is_status(name, &unused));
-            let found =
-                wanted.into_iter().find_map(|known| unused.iter().position(|name| name == known));
-            columns.places[field as usize] = found.inspect(|&at| unused[at].clear());
+        let is_mapped = |field| mappings.iter().any(|mapping| mapping.field == field);
+        for (field, known) in NAMES {
+            if is_mapped(field) {
+                continue;
+            }
+            let found = known
+                .split(' ')
+                .filter(|name| field != Field::Source || !is_status(name, &unused))
+                .find_map(|known| unused.iter().position(|name| name == known));
+            if let Some(at) = found {
+                columns.places[field as usize] = Some(at);
+                unused[at].clear();
+            }
         }
         for (at, name) in unused.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             columns.unread.push(written[at].into());
@@ -291,7 +297,7 @@ impl Columns {
         }
         if columns.are_another_tools(&names) {
             columns.foreign = vec![Field::Password, Field::Regex, Field::Preview];
-            columns.foreign.retain(|field| mappings.iter().all(|mapping| mapping.field != *field));
+            columns.foreign.retain(|&field| !is_mapped(field));
         }
         columns
     }
@@ -337,7 +343,7 @@ impl Columns {
             let name = names.get(at).cloned().unwrap_or_else(|| (at + 1).to_string());
             (name, field.and_then(|(_, known)| known.split(' ').next()))
         };
-        (0..count.min(DESCRIBED_MAX)).map(column).collect()
+        (0..count.min(DESCRIBED_COLUMNS_MAX)).map(column).collect()
     }
 
     pub fn unread(&self) -> &[String] {
@@ -350,10 +356,9 @@ impl Columns {
 
     /// Whether there are columns enough to make a link.
     pub fn suffice(&self) -> bool {
-        self.of(Field::Source)
-            .or(self.of(Field::ShortUrl))
-            .and(self.of(Field::Destination).or(self.of(Field::Routes)))
-            .is_some()
+        let has = |field| self.of(field).is_some();
+        (has(Field::Source) || has(Field::ShortUrl))
+            && (has(Field::Destination) || has(Field::Routes))
     }
 
     /// The trimmed cell of each field; empty where there is none.

@@ -9,17 +9,19 @@ use std::{
 };
 
 /// Of one file. Control, which reads uploads of many owners at once, takes less.
-pub const FILE_BYTES_MAX: u64 = 8 << 20;
+const FILE_BYTES_MAX: u64 = 8 << 20;
 const UPLOAD_BYTES_MAX: u64 = 1 << 20;
 /// Of all the files of one input.
 const TOTAL_BYTES_MAX: u64 = 64 << 20;
+/// Even an empty file counts towards the total, or includes could multiply without end.
+const COUNTED_BYTES_MIN: usize = 512;
 pub const INCLUDE_DEPTH_MAX: usize = 16;
 pub const NESTING_MAX: usize = 32;
 
 /// A file's text, in UTF-8 and with LF for its line endings.
 pub struct File {
     pub text: String,
-    /// Its line 0.
+    /// The place before its first line, from which [`Place::at`] gives the others.
     pub place: Place,
 }
 
@@ -41,21 +43,30 @@ impl File {
     }
 
     /// The line on which `part` of its text starts.
-    pub fn place_of(&self, part: &str, counted: &mut (usize, u64)) -> Place {
+    pub fn place_of(&self, part: &str, counted: &mut LineCount) -> Place {
         let offset = part.as_ptr().addr() - self.text.as_ptr().addr();
-        let (from, lines) = if offset >= counted.0 { *counted } else { (0, 0) };
-        let more = memchr::memchr_iter(b'\n', &self.text.as_bytes()[from..offset]).count();
-        *counted = (offset, lines + more as u64);
-        self.place.at(counted.1 + 1)
+        if offset < counted.offset {
+            *counted = LineCount::default();
+        }
+        let uncounted = &self.text.as_bytes()[counted.offset..offset];
+        counted.line_ends += memchr::memchr_iter(b'\n', uncounted).count() as u64;
+        counted.offset = offset;
+        self.place.at(counted.line_ends + 1)
     }
+}
+
+/// How far a file's lines have been counted, so that the next count need not start at the top.
+#[derive(Clone, Copy, Default)]
+pub struct LineCount {
+    offset: usize,
+    line_ends: u64,
 }
 
 fn read_text(stream: Stream<'_>, sink: &mut Sink<'_>) -> io::Result<String> {
     let bytes_max = if sink.options.is_local { FILE_BYTES_MAX } else { UPLOAD_BYTES_MAX };
     let mut bytes = Vec::new();
     stream.take(bytes_max + 1).read_to_end(&mut bytes)?;
-    // Even an empty file counts, or includes could multiply without end.
-    sink.configuration_bytes += bytes.len().max(512) as u64;
+    sink.configuration_bytes += bytes.len().max(COUNTED_BYTES_MIN) as u64;
     if bytes.len() as u64 > bytes_max {
         let help = if sink.options.is_local { "" } else { "; `carom import` takes larger ones" };
         return Err(io::Error::other(format!(
@@ -70,8 +81,7 @@ fn read_text(stream: Stream<'_>, sink: &mut Sink<'_>) -> io::Result<String> {
                 TOTAL_BYTES_MAX >> 20
             ))
         };
-        sink.failure = Some(too_large());
-        sink.stopped = true;
+        sink.fail(too_large());
         return Err(too_large());
     }
     let mut lines = Lines::with_capacity(Box::new(&bytes[..]), &bytes, bytes.len().min(8 << 10));
@@ -139,11 +149,9 @@ fn matches_wildcards(pattern: &str, name: &str) -> bool {
 /// Reads the files that an include names. What cannot be read is reported at `place`.
 pub fn read_included(written: &str, place: &Place, depth: usize, sink: &mut Sink<'_>) -> Vec<File> {
     if depth >= INCLUDE_DEPTH_MAX {
-        sink.failure = Some(io::Error::other(format!(
-            "{}, line {}: includes are nested over {INCLUDE_DEPTH_MAX} deep; does a file include itself?",
-            place.file, place.line
+        sink.fail(place.error(&format!(
+            "includes are nested over {INCLUDE_DEPTH_MAX} deep; does a file include itself?"
         )));
-        sink.stopped = true;
         return Vec::new();
     }
     let paths = included(written, sink).unwrap_or_else(|refusal| {

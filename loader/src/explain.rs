@@ -47,11 +47,14 @@ impl Match {
     }
 
     pub fn kind(&self) -> &'static str {
-        match () {
-            () if self.place.is_some() => "script",
-            () if self.key.is_regex() => "regex",
-            () if self.key.is_pattern() => "pattern",
-            () => "link",
+        if self.place.is_some() {
+            "script"
+        } else if self.key.is_regex() {
+            "regex"
+        } else if self.key.is_pattern() {
+            "pattern"
+        } else {
+            "link"
         }
     }
 
@@ -160,9 +163,10 @@ impl Explanation {
             .and_then(|it| it.max_clicks)
             .map(|_| "the link has a limit on clicks, which control counts");
         self.location = Some(location.to_owned()).filter(|location| !location.is_empty());
-        (status == 410 && found.status != Status::Gone).then(|| {
-            self.note = Some("the link has expired, or has been deleted or disabled");
-            Occasion::Expired
-        })
+        if status != 410 || found.status == Status::Gone {
+            return None;
+        }
+        self.note = Some("the link has expired, or has been deleted or disabled");
+        Some(Occasion::Expired)
     }
 }

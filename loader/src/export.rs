@@ -244,7 +244,9 @@ impl Format {
 
     fn write_cells(self, cells: &[Cow<'_, str>], out: &mut Vec<u8>) {
         for (at, cell) in cells.iter().enumerate() {
-            out.extend((at > 0).then_some(if self == Self::Tsv { b'\t' } else { b',' }));
+            if at > 0 {
+                out.push(if self == Self::Tsv { b'\t' } else { b',' });
+            }
             if cell.contains([',', ';', '\t', '"', '\n', '\r']) {
                 out.extend_from_slice(format!("\"{}\"", cell.replace('"', "\"\"")).as_bytes());
             } else {

@@ -30,7 +30,7 @@ pub struct Lines<'a> {
     utf8: Option<bool>,
     bytes: Vec<u8>,
     recoded: String,
-    pub number: u64,
+    number: u64,
     pub bytes_max: usize,
 }
 
@@ -70,9 +70,9 @@ impl<'a> Lines<'a> {
         }
         self.number += 1;
         if self.bytes.pop_if(|last| *last == self.ending).is_none() && read > self.bytes_max {
-            if self.reader.by_ref().take(HOPELESS_LINE_BYTES).skip_until(self.ending)? as u64
-                == HOPELESS_LINE_BYTES
-            {
+            let skipped_bytes =
+                self.reader.by_ref().take(HOPELESS_LINE_BYTES).skip_until(self.ending)?;
+            if skipped_bytes as u64 == HOPELESS_LINE_BYTES {
                 return Err(io::Error::other(format!(
                     "line {} is too long: over {} bytes, with no end in sight",
                     self.number, self.bytes_max

@@ -22,11 +22,18 @@ pub struct Regex {
     /// It has a `^` elsewhere, so it cannot be put behind other text.
     has_inner_anchor: bool,
     ignores_case: bool,
-    /// What must follow, or must not, written as an expression for the start of the text.
-    lookaheads: Vec<(String, bool)>,
+    lookaheads: Vec<Lookahead>,
     pub group_count: usize,
     /// The named groups, with their numbers.
     pub names: Vec<(String, usize)>,
+}
+
+/// What must follow at some place, or must not.
+#[derive(Clone, Debug)]
+struct Lookahead {
+    /// It is written for the start of the text.
+    expression: String,
+    is_positive: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,6 +67,11 @@ pub fn escape(text: &str) -> String {
         }
     }
     escaped
+}
+
+/// An expression for a character's percent-encoding, with its digits in lower case.
+pub fn percent_encoded(char: char) -> String {
+    char.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect()
 }
 
 /// The text with which every match of an anchored expression starts.
@@ -120,7 +132,9 @@ impl Regex {
                 Token::Open { spelling, .. } if ["(", "(?:"].contains(&&**spelling) => {
                     let end = closing(tokens, before)?;
                     let is_repeated = matches!(tokens.get(end + 1), Some(Token::Repeat(_)));
-                    (!is_repeated && !has_outer_bar(&tokens[before + 1..end])).then_some(())?;
+                    if is_repeated || has_outer_bar(&tokens[before + 1..end]) {
+                        return None;
+                    }
                 }
                 Token::Close => {}
                 _ => return None,
@@ -130,14 +144,18 @@ impl Regex {
         let inner = &tokens[at + 1..end];
         let is_unfit = |token: &Token| matches!(token, Token::Lookahead { .. } | Token::Start);
         let is_repeated = matches!(tokens.get(end + 1), Some(Token::Repeat(_)));
-        (self.is_anchored && !is_repeated && !inner.iter().any(is_unfit)).then_some(())?;
+        if !self.is_anchored || is_repeated || inner.iter().any(is_unfit) {
+            return None;
+        }
         let is_positive = tokens[at] == Token::Lookahead { is_positive: true };
         let groups = inner.iter().filter(|it| matches!(it, Token::Open { captures: true, .. }));
         let empty_groups: Vec<_> = groups.flat_map(|open| [open.clone(), Token::Close]).collect();
-        // Nothing would fill them.
-        (!is_positive || empty_groups.is_empty()).then_some(())?;
-        self.lookaheads
-            .push((format!("{}(?:{})", escape(&fixed), spell(inner, unit)), is_positive));
+        // A positive lookahead's groups would have text, and nothing would fill them here.
+        if is_positive && !empty_groups.is_empty() {
+            return None;
+        }
+        let expression = format!("{}(?:{})", escape(&fixed), spell(inner, unit));
+        self.lookaheads.push(Lookahead { expression, is_positive });
         tokens.splice(at..=end, empty_groups);
         Some(())
     }
@@ -153,8 +171,8 @@ impl Regex {
     }
 
     pub fn lookaheads(&self, text: &str) -> Vec<Test> {
-        let test = |(ahead, is_positive): &(String, bool)| {
-            let test = Test::matches(text, format!("{}^{ahead}", self.flags()));
+        let test = |Lookahead { expression, is_positive }: &Lookahead| {
+            let test = Test::matches(text, format!("{}^{expression}", self.flags()));
             if *is_positive { test } else { test.negated() }
         };
         self.lookaheads.iter().map(test).collect()
@@ -177,14 +195,15 @@ impl Regex {
             true => format!("{prefix}{flags}{}", self.body),
             false => format!("{prefix}{flags}.*?(?:{})", self.body),
         };
-        let lookaheads = self.lookaheads.iter();
+        let with_prefix = |ahead: &Lookahead| Lookahead {
+            expression: format!("{prefix}{flags}{}", ahead.expression),
+            is_positive: ahead.is_positive,
+        };
         Some(Self {
             body,
             is_anchored: true,
             ignores_case: false,
-            lookaheads: lookaheads
-                .map(|(it, holds)| (format!("{prefix}{flags}{it}"), *holds))
-                .collect(),
+            lookaheads: self.lookaheads.iter().map(with_prefix).collect(),
             ..self.clone()
         })
     }
@@ -292,7 +311,9 @@ fn count(rest: &mut Rest<'_>) -> Option<String> {
     let (least, most) = inner.split_once(',').unwrap_or((&inner, ""));
     let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     let is_closed = rest.clone().nth(inner.len()) == Some('}');
-    (is_closed && !least.is_empty() && is_number(least) && is_number(most)).then_some(())?;
+    if !is_closed || least.is_empty() || !is_number(least) || !is_number(most) {
+        return None;
+    }
     rest.nth(inner.len());
     Some(format!("{{{inner}}}"))
 }
@@ -389,9 +410,9 @@ fn class(rest: &mut Rest<'_>, unit: Unit) -> Result<String, String> {
         };
         let is_single = match &token {
             Token::Literal(char) if char.is_ascii() && !char.is_ascii_control() => {
-                text.extend(
-                    (char.is_ascii_punctuation() && !"<>_".contains(*char)).then_some('\\'),
-                );
+                if char.is_ascii_punctuation() && !"<>_".contains(*char) {
+                    text.push('\\');
+                }
                 text.push(*char);
                 true
             }

@@ -1,6 +1,6 @@
 //! A place in a server's configuration.
 
-use std::rc::Rc;
+use std::{io, rc::Rc};
 
 /// Where a directive stands.
 #[derive(Clone, Debug, Default)]
@@ -15,5 +15,10 @@ impl Place {
     /// Another line of the same file.
     pub fn at(&self, line: u64) -> Self {
         Self { file: self.file.clone(), line, number: self.number - self.line + line }
+    }
+
+    /// A mistake here that fails the whole input.
+    pub fn error(&self, what: &str) -> io::Error {
+        io::Error::other(format!("{}, line {}: {what}", self.file, self.line))
     }
 }

@@ -11,8 +11,10 @@ use std::{
     collections::{BTreeMap, HashSet},
     io,
 };
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const UNREAD_NAMED_MAX: usize = 20;
+const DIRECTIVE_CHARS_MAX: usize = 40;
 /// Of one input, counted once for each of a site's names. Control takes fewer in an upload.
 const SCRIPT_RULES_MAX: u64 = 200_000;
 const UPLOADED_SCRIPT_RULES_MAX: u64 = 10_000;
@@ -48,12 +50,14 @@ pub(crate) struct Sink<'a> {
     /// Of the files that have been read whole.
     pub configuration_bytes: u64,
     script_rules: u64,
+    /// The hash of each place and cause that [`Sink::refuse`] has passed on.
     reported: HashSet<u64>,
     /// Why the whole input fails, where its reader cannot say so itself.
-    pub failure: Option<io::Error>,
-    unread_directives: Vec<String>,
+    failure: Option<io::Error>,
+    unread_directives: UnreadNames,
+    /// How many exact sources end in a `*`, which may have been meant as a wildcard.
     starred: u64,
-    unread_columns: Vec<String>,
+    unread_columns: UnreadNames,
     hasher: Hasher,
 }
 
@@ -80,14 +84,14 @@ impl<'a> Sink<'a> {
             script_rules: 0,
             reported: HashSet::new(),
             failure: None,
-            unread_directives: Vec::new(),
+            unread_directives: UnreadNames::default(),
             options,
             summary,
             receiver,
             stopped: false,
             line_offset: 0,
             starred: 0,
-            unread_columns: Vec::new(),
+            unread_columns: UnreadNames::default(),
             hasher,
         }
     }
@@ -95,24 +99,17 @@ impl<'a> Sink<'a> {
     /// Keeps the first few names for the summary, so that a misspelt one shows.
     pub fn note_unread(&mut self, columns: &Columns) {
         for name in columns.unread() {
-            if self.unread_columns.len() > UNREAD_NAMED_MAX {
+            if self.unread_columns.is_full() {
                 return;
             }
-            let name = quoted(name);
-            if !self.unread_columns.contains(&name) {
-                self.unread_columns.push(name);
-            }
+            self.unread_columns.add(quoted(name));
         }
     }
 
     /// The same for a part of a configuration that has no bearing on redirects, as far as is known.
     pub fn note_unread_directive(&mut self, name: &str) {
-        let name: String = name.chars().filter(|char| !char.is_control()).take(40).collect();
-        if self.unread_directives.len() <= UNREAD_NAMED_MAX
-            && !self.unread_directives.contains(&name)
-        {
-            self.unread_directives.push(name);
-        }
+        let printable = name.chars().filter(|char| !char.is_control());
+        self.unread_directives.add(printable.take(DIRECTIVE_CHARS_MAX).collect());
     }
 
     /// For a file whose first site has names. Its rules would otherwise answer on every other
@@ -128,12 +125,16 @@ impl<'a> Sink<'a> {
 
     /// Reports a refusal or a warning. A place that several sites share reports each only once.
     pub fn refuse(&mut self, place: &Place, refusal: Refusal) {
-        if self
-            .reported
-            .insert(xxhash_rust::xxh3::xxh3_64_with_seed(refusal.cause.as_bytes(), place.number))
-        {
+        let hash = xxh3_64_with_seed(refusal.cause.as_bytes(), place.number);
+        if self.reported.insert(hash) {
             self.link(place.number, Err(refusal));
         }
+    }
+
+    /// Stops the reading, and fails the whole input.
+    pub fn fail(&mut self, cause: io::Error) {
+        self.failure = Some(cause);
+        self.stopped = true;
     }
 
     pub fn script_rule(&mut self, place: &Place, link: Link) {
@@ -141,11 +142,9 @@ impl<'a> Sink<'a> {
         self.script_rules += 1;
         self.summary.has_ruleset = true;
         if self.script_rules > most {
-            self.failure = Some(io::Error::other(format!(
+            return self.fail(io::Error::other(format!(
                 "a configuration may have {most} rules, counted once for each of a site's names"
             )));
-            self.stopped = true;
-            return;
         }
         self.link(place.number, Ok(link));
     }
@@ -158,29 +157,38 @@ impl<'a> Sink<'a> {
         Ok(link)
     }
 
+    /// Passes on all the links that a row stands for, or its refusal.
     pub fn row(&mut self, line: u64, row: &Row<'_>) {
-        match self.make(row).and_then(|link| Ok((row.variants(&link, self.options)?, link))) {
-            Ok((None, link)) => self.link(line, row.finish(link, self.options)),
-            Ok((Some(variants), link)) => {
-                let alias = |key| Draft { key, clicks: 0, ..Draft::clone(&link) }.check();
-                let aliases = variants.more_keys.into_iter().map(alias);
-                let options = self.options;
-                let links =
-                    variants.links.into_iter().map(|link| row.finish(link, options)).chain(aliases);
-                for each in links.chain(row.caveat(&link).map(Err)) {
-                    self.link(line, each);
-                }
-            }
-            Err(refusal) => self.link(line, Err(refusal)),
+        if let Err(refusal) = self.try_row(line, row) {
+            self.link(line, Err(refusal));
         }
     }
 
+    fn try_row(&mut self, line: u64, row: &Row<'_>) -> Result<(), Refusal> {
+        let link = self.make(row)?;
+        let Some(variants) = row.variants(&link, self.options)? else {
+            self.link(line, row.finish(link, self.options));
+            return Ok(());
+        };
+        for variant in variants.links {
+            self.link(line, row.finish(variant, self.options));
+        }
+        for key in variants.more_keys {
+            self.link(line, Draft { key, clicks: 0, ..Draft::clone(&link) }.check());
+        }
+        if let Some(warning) = row.caveat(&link) {
+            self.link(line, Err(warning));
+        }
+        Ok(())
+    }
+
     pub fn link(&mut self, line: u64, link: Result<Link, Refusal>) {
-        self.summary.links += u64::from(link.is_ok());
-        self.starred += u64::from(
-            link.as_ref()
-                .is_ok_and(|link| link.key.as_bytes().ends_with(b"*") && !link.key.is_rule()),
-        );
+        if let Ok(link) = &link {
+            self.summary.links += 1;
+            if link.key.as_bytes().ends_with(b"*") && !link.key.is_rule() {
+                self.starred += 1;
+            }
+        }
         self.stopped = self.stopped || !(self.receiver)(line + self.line_offset, link);
     }
 
@@ -189,31 +197,51 @@ impl<'a> Sink<'a> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        if let Some(one_more) = self.unread_directives.get_mut(UNREAD_NAMED_MAX) {
-            *one_more = "and more".into();
-        }
-        if !self.unread_directives.is_empty() {
-            self.summary.notes.push(format!("not read: {}", self.unread_directives.join(", ")));
+        let notes = &mut self.summary.notes;
+        if let Some(names) = self.unread_directives.into_list() {
+            notes.push(format!("not read: {names}"));
         }
         if self.script_rules > 0 && (self.options.ignore_case || self.options.forward_query) {
-            self.summary.notes.push(
+            notes.push(
                 "--ignore-case and --forward-query do not change a server's own rules".into(),
             );
         }
-        self.summary.notes.extend(
-            (self.summary.links == 0).then(|| "check that this is the file that you meant".into()),
-        );
-        if let Some(one_more) = self.unread_columns.get_mut(UNREAD_NAMED_MAX) {
-            *one_more = "and more".into();
+        if self.summary.links == 0 {
+            notes.push("check that this is the file that you meant".into());
         }
-        if !self.unread_columns.is_empty() {
-            self.summary
-                .notes
-                .push(format!("columns not read: {}", self.unread_columns.join(", ")));
+        if let Some(names) = self.unread_columns.into_list() {
+            notes.push(format!("columns not read: {names}"));
         }
         if self.starred > 0 {
-            self.summary.notes.push(format!("the * that ends {} of the sources is taken literally (--match pattern makes it a wildcard)", self.starred));
+            notes.push(format!(
+                "the * that ends {} of the sources is taken literally \
+                 (--match pattern makes it a wildcard)",
+                self.starred
+            ));
         }
         Ok(self.summary)
+    }
+}
+
+/// The first few distinct names of what was not read, and one more to show that there are others.
+#[derive(Default)]
+struct UnreadNames(Vec<String>);
+
+impl UnreadNames {
+    fn is_full(&self) -> bool {
+        self.0.len() > UNREAD_NAMED_MAX
+    }
+
+    fn add(&mut self, name: String) {
+        if !self.is_full() && !self.0.contains(&name) {
+            self.0.push(name);
+        }
+    }
+
+    fn into_list(mut self) -> Option<String> {
+        if self.is_full() {
+            self.0[UNREAD_NAMED_MAX] = "and more".into();
+        }
+        (!self.0.is_empty()).then(|| self.0.join(", "))
     }
 }

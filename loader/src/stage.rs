@@ -12,9 +12,11 @@ use std::{
     fs::File,
     io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write},
     path::Path,
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+const BUFFER_BYTES: usize = 1 << 20;
 
 /// The good rows, on disk as JSON Lines.
 pub struct Staged {
@@ -66,15 +68,17 @@ pub fn stage(
         cause: cause.into(),
     };
     let mut spool =
-        BufWriter::with_capacity(1 << 20, tempfile::tempfile_in(scratch).map_err(unwritable)?);
-    let (mut line, mut spooled, dropped) = (Vec::new(), Ok(()), std::sync::Mutex::new(Vec::new()));
+        BufWriter::with_capacity(BUFFER_BYTES, tempfile::tempfile_in(scratch).map_err(unwritable)?);
+    let mut line = Vec::new();
+    // A failure to write is no row's fault, so it is kept until all rows are read.
+    let mut spooled = Ok(());
+    let dropped = Mutex::new(Vec::new());
     let mut spent_counts = SpentCounts::default();
     let admit = |origin: Origin, link: &Link| {
         spent_counts.check(link)?;
         line.clear();
-        line.extend(
-            [origin.0, xxh3_64(link.table_key().as_bytes())].map(u64::to_le_bytes).as_flattened(),
-        );
+        line.extend(origin.0.to_le_bytes());
+        line.extend(xxh3_64(link.table_key().as_bytes()).to_le_bytes());
         export::Format::Jsonl.write(link, &mut line);
         if spooled.is_ok() {
             spooled = spool.write_all(&line);
@@ -93,7 +97,7 @@ pub fn stage(
     dropped.sort_unstable();
     let table =
         Table::new(Arc::new(written.map().map_err(|cause| unwritable(io::Error::other(cause)))?));
-    Ok(Staged { built, table, spool: BufReader::with_capacity(1 << 20, spool), dropped })
+    Ok(Staged { built, table, spool: BufReader::with_capacity(BUFFER_BYTES, spool), dropped })
 }
 
 impl Staged {
@@ -127,7 +131,8 @@ impl Staged {
         }
         let mut words = [[0; 8]; 2];
         self.spool.read_exact(words.as_flattened_mut())?;
-        Ok(Some((Origin(u64::from_le_bytes(words[0])), u64::from_le_bytes(words[1]))))
+        let [origin, key_hash] = words.map(u64::from_le_bytes);
+        Ok(Some((Origin(origin), key_hash)))
     }
 
     /// The next links, in the files' order. `None` after the last.

@@ -49,25 +49,22 @@ pub fn flag(text: &str) -> Result<bool, Refusal> {
 
 /// A count has no fraction, so a mark before three digits can only group thousands.
 pub fn count(text: &str) -> Result<u64, Refusal> {
+    let not_whole = || Refusal::new(format!("{} is not a whole number", quoted(text)));
     let whole = [".0", ".00", ",0", ",00"]
         .iter()
         .find_map(|zeros| text.strip_suffix(zeros))
         .unwrap_or(text);
     let groups = || whole.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']);
-    let number = groups()
-        .skip(1)
-        .all(|group| group.len() == 3)
-        .then(|| groups().collect::<String>().parse::<i64>().ok());
+    if groups().skip(1).all(|group| group.len() == 3)
+        && let Ok(number) = groups().collect::<String>().parse::<i64>()
+    {
+        return number.try_into().map_err(|_| not_whole());
+    }
     // A spreadsheet may also show it as 1.2E+03.
-    let exponent = || {
-        text.parse::<f64>()
-            .ok()
-            .filter(|number| text.contains(['e', 'E']) && number.fract() == 0.0)
-            .map(|number| number as i64)
-    };
-    number
-        .flatten()
-        .or_else(exponent)
-        .and_then(|number| number.try_into().ok())
-        .ok_or_else(|| Refusal::new(format!("{} is not a whole number", quoted(text))))
+    match text.parse::<f64>() {
+        Ok(number) if text.contains(['e', 'E']) && number.fract() == 0.0 => {
+            (number as i64).try_into().map_err(|_| not_whole())
+        }
+        _ => Err(not_whole()),
+    }
 }

@@ -1,7 +1,7 @@
 //! Taking a chain of redirects down to one.
 
 use super::hops::{Network, Request};
-use crate::answer;
+use crate::{answer, source::after_web_scheme};
 use carom_link::{Link, Status, destination::Policy};
 
 const HOPS_MAX: usize = 20;
@@ -23,24 +23,33 @@ pub fn flatten(network: &mut Network, link: &Link) -> Option<Link> {
     for _ in 0..HOPS_MAX {
         let Some((next, further)) = next_hop(network, link, &from, &location) else {
             let destination = Policy::already_checked().clean_fixed(&location).ok()?;
-            return (destination != link.destination)
-                .then(|| link.clone().edit(|it| it.destination = destination).ok())?;
+            if destination == link.destination {
+                return None;
+            }
+            return link.clone().edit(|it| it.destination = destination).ok();
         };
-        // A browser keeps a fragment until a later location has one of its own.
-        let fragment =
-            location.find('#').filter(|_| !further.contains('#')).map_or("", |at| &location[at..]);
-        let origin =
-            match crate::source::after_web_scheme(&location).filter(|_| further.starts_with('/')) {
-                Some(rest) => {
-                    &location[..location.len() - rest.len()
-                        + rest.find(['/', '?', '#']).unwrap_or(rest.len())]
-                }
-                None => "",
-            };
-        location = format!("{origin}{further}{fragment}");
+        location = resolve(&location, &further);
         from = next;
     }
     None
+}
+
+/// Where a browser ends up that is sent to `location`, and from there to `further`.
+fn resolve(location: &str, further: &str) -> String {
+    // A browser keeps a fragment until a later location has one of its own.
+    let fragment = match location.find('#') {
+        Some(at) if !further.contains('#') => &location[at..],
+        _ => "",
+    };
+    let origin = match after_web_scheme(location) {
+        Some(rest) if further.starts_with('/') => {
+            let scheme_bytes = location.len() - rest.len();
+            let host_bytes = rest.find(['/', '?', '#']).unwrap_or(rest.len());
+            &location[..scheme_bytes + host_bytes]
+        }
+        _ => "",
+    };
+    format!("{origin}{further}{fragment}")
 }
 
 /// The request that `location` leads to, and where that is sent on.

@@ -8,8 +8,11 @@ mod walk;
 use crate::{Answer, Error, Input, Options, Origin, Staged, answer, example};
 use carom_link::{Key, Link, Refusal, destination::Policy};
 use hops::{Network, Request};
-use requests::Asking;
+use requests::Question;
 use walk::Walk;
+
+const BATCH_LINKS_MAX: usize = 1000;
+const BATCH_BYTES_MAX: usize = 1 << 20;
 
 /// A request for one row, and the answer that the files call for.
 #[derive(Clone, Default)]
@@ -73,19 +76,26 @@ impl Checker {
         let link = probe.extended.as_deref();
         if let Some(link) = link.filter(|link| link.extras.script.is_some()) {
             let asked =
-                requests::for_rule(link).into_iter().filter_map(|it| self.question(it, client));
+                requests::for_rule(link).into_iter().filter_map(|it| self.probe_for(it, client));
             return asked.map(|it| Probe { origin: probe.origin, ..it }).collect();
         }
+        if probe.can_be_sent {
+            return vec![probe.clone()];
+        }
+        // A rule for one scheme has one answer for all who ask with the client's scheme.
         let is_by_scheme = probe.key.is_regex()
             && ["(?#http)", "(?#https)"].iter().any(|it| probe.key.target().ends_with(it));
-        let asking =
-            Asking { host: probe.host.clone(), target: probe.target.clone(), headers: Vec::new() };
-        match () {
-            () if probe.can_be_sent => vec![probe.clone()],
-            () if is_by_scheme => Vec::from_iter(
-                self.question(asking, client).map(|it| Probe { origin: probe.origin, ..it }),
-            ),
-            () => Vec::new(),
+        if !is_by_scheme {
+            return Vec::new();
+        }
+        let question = Question {
+            host: probe.host.clone(),
+            target: probe.target.clone(),
+            headers: Vec::new(),
+        };
+        match self.probe_for(question, client) {
+            Some(asked) => vec![Probe { origin: probe.origin, ..asked }],
+            None => Vec::new(),
         }
     }
 
@@ -93,13 +103,13 @@ impl Checker {
     pub fn questions_in_line(&mut self, line: &str, client: &Client<'_>) -> Vec<Probe> {
         requests::in_line(line)
             .into_iter()
-            .filter_map(|asking| self.question(asking, client))
+            .filter_map(|question| self.probe_for(question, client))
             .collect()
     }
 
     /// `None` where asking would spend a click, or where the answer is not one for all who ask so.
-    fn question(&mut self, asking: Asking, client: &Client<'_>) -> Option<Probe> {
-        let Asking { host, target, mut headers } = asking;
+    fn probe_for(&mut self, question: Question, client: &Client<'_>) -> Option<Probe> {
+        let Question { host, target, mut headers } = question;
         for &(name, value) in client.headers {
             if headers.iter().all(|(own, _)| own != name) {
                 headers.push((name.into(), value.into()));
@@ -131,10 +141,11 @@ impl Checker {
         let Network { table, lookups, now_ms, .. } = &mut self.network;
         let host = link.key.domain().replace('*', "any");
         let request = Request::http(host, example::target_for(&link).unwrap_or_default());
-        let outcome =
-            Some(&request).filter(|request| !request.target.is_empty()).and_then(|request| {
-                answer(table, lookups, request.as_target(), &request.visit(*now_ms)).ok()
-            });
+        let outcome = if request.target.is_empty() {
+            None
+        } else {
+            answer(table, lookups, request.as_target(), &request.visit(*now_ms)).ok()
+        };
         let is_same_for_all = outcome.as_ref().is_some_and(|outcome| !outcome.depends_on_visitor);
         let found = outcome.and_then(|outcome| outcome.answer);
         // A server may have spent more of a link's clicks than its file knows of.
@@ -163,7 +174,7 @@ impl Checker {
             // Its example may well be another rule's to answer, and is then looked at there.
             let is_own =
                 probe.answered_by.as_ref() == Some(&probe.key) && crate::can_get_clicks(rule);
-            return is_own.then(|| self.follow(probe))?;
+            return if is_own { self.follow(probe) } else { None };
         }
         if probe.target.is_empty() {
             return Some(Refusal::warning("no path was found that the regular expression matches"));
@@ -198,7 +209,8 @@ impl Checker {
 
 fn next_links(staged: &mut Staged) -> Result<Option<Vec<(Origin, Link)>>, Error> {
     let unreadable = |cause| Error::Read { file: "a temporary file".into(), cause };
-    let Some(batch) = staged.next_batch(1000, 1 << 20).map_err(unreadable)? else {
+    let Some(batch) = staged.next_batch(BATCH_LINKS_MAX, BATCH_BYTES_MAX).map_err(unreadable)?
+    else {
         return Ok(None);
     };
     let options = Options {

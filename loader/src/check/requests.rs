@@ -12,17 +12,18 @@ use carom_link::{
 const VARIANTS_MAX: usize = 24;
 
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Asking {
+pub struct Question {
     /// Empty for any host.
     pub host: String,
     pub target: String,
     pub headers: Vec<(String, String)>,
 }
 
-pub fn for_rule(link: &Link) -> Vec<Asking> {
+pub fn for_rule(link: &Link) -> Vec<Question> {
     let Some(script) = &link.extras.script else { return Vec::new() };
     let Some(target) = example::target_for(link) else { return Vec::new() };
-    let plain = Asking { host: link.key.domain().replace('*', "any"), target, headers: Vec::new() };
+    let plain =
+        Question { host: link.key.domain().replace('*', "any"), target, headers: Vec::new() };
     let mut meeting_all = plain.clone();
     let mut all = vec![plain.clone()];
     let mut tests = Vec::new();
@@ -57,10 +58,10 @@ pub fn for_rule(link: &Link) -> Vec<Asking> {
         format!("{path}{query}{}a=1&b=c%20d", if query.is_empty() { '?' } else { '&' });
     let targets = paths.into_iter().map(|path| path + query).chain([with_query]);
     let mut varied: Vec<_> =
-        targets.map(|target| Asking { target, ..meeting_all.clone() }).collect();
-    for asking in all {
-        if !varied.contains(&asking) && varied.len() < VARIANTS_MAX {
-            varied.push(asking);
+        targets.map(|target| Question { target, ..meeting_all.clone() }).collect();
+    for question in all {
+        if !varied.contains(&question) && varied.len() < VARIANTS_MAX {
+            varied.push(question);
         }
     }
     varied
@@ -77,7 +78,7 @@ fn flatten<'a>(test: &'a Test, is_wanted: bool, out: &mut Vec<(&'a Test, bool)>)
     }
 }
 
-impl Asking {
+impl Question {
     /// Changes it so that the test holds, if that is about one part of a request.
     fn meet(&mut self, test: &Test) {
         let (subject, value) = match test {
@@ -122,7 +123,7 @@ impl Asking {
 }
 
 /// The request that a line of an access log or of a list names, or those in a line of a sitemap.
-pub fn in_line(line: &str) -> Vec<Asking> {
+pub fn in_line(line: &str) -> Vec<Question> {
     let of_url = |url: &str| {
         let url = url.split('#').next()?;
         let (host, target) = match crate::source::after_web_scheme(url) {
@@ -133,7 +134,7 @@ pub fn in_line(line: &str) -> Vec<Asking> {
             if host.is_empty() { String::new() } else { crate::source::domain(host).ok()? };
         let mut encoded = Vec::from_iter((!target.starts_with('/')).then_some(b'/'));
         carom_link::destination::put_escaped(&mut encoded, target.as_bytes(), b"\"<>\\`{}|^");
-        Some(Asking { host, target: String::from_utf8(encoded).ok()?, headers: Vec::new() })
+        Some(Question { host, target: String::from_utf8(encoded).ok()?, headers: Vec::new() })
     };
     if line.contains("<loc>") {
         let located = line.split("<loc>").skip(1).filter_map(|rest| rest.split("</loc>").next());

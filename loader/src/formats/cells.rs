@@ -3,6 +3,9 @@
 use csv_core::ReadFieldResult;
 use std::ops::Range;
 
+/// Lines are split already, so the parser gets a terminator that no UTF-8 holds.
+const TERMINATOR: u8 = 0xff;
+
 /// Keeps its buffers from record to record.
 pub struct Cells {
     delimiter: u8,
@@ -13,10 +16,9 @@ pub struct Cells {
 
 impl Cells {
     pub fn new(delimiter: u8) -> Self {
-        // Lines are split already; no UTF-8 holds this byte.
         let quoted = csv_core::ReaderBuilder::new()
             .delimiter(delimiter)
-            .terminator(csv_core::Terminator::Any(0xff))
+            .terminator(csv_core::Terminator::Any(TERMINATOR))
             .build();
         Self { delimiter, quoted, text: String::new(), cells: Vec::new() }
     }
@@ -39,8 +41,9 @@ impl Cells {
 
     fn split_quoted(&mut self, record: &str) -> bool {
         self.quoted.reset();
-        let terminated = [record.as_bytes(), &[0xff]].concat();
-        let (mut rest, mut cell) = (&terminated[..], vec![0; terminated.len()]);
+        let terminated = [record.as_bytes(), &[TERMINATOR]].concat();
+        let mut rest = &terminated[..];
+        let mut cell = vec![0; terminated.len()];
         loop {
             // People put a space after a comma, and then the quote would not open the cell.
             let spaces = rest.iter().take_while(|&&byte| byte == b' ').count();

@@ -6,6 +6,9 @@ use super::{
 use crate::{Format, source::is_address};
 use std::io;
 
+/// Most lines of a `_redirects` file have no more.
+const NETLIFY_WORDS_MAX: usize = 5;
+
 impl Sample<'_> {
     /// The error names a format that is known and not read, which must not pass for a table.
     pub fn detect(&self, name: &str) -> io::Result<Format> {
@@ -13,7 +16,7 @@ impl Sample<'_> {
             return Ok(format);
         }
         let format = self.lists_format(name);
-        let delimiter = delimited::delimiter(self, b"\t,;|");
+        let delimiter = self.delimiter();
         let has_links = delimited::has_header(self, delimiter)
             || delimited::sets_off_addresses(self, delimiter);
         match self.unread_format().filter(|_| !has_links) {
@@ -22,6 +25,10 @@ impl Sample<'_> {
             ))),
             None => Ok(format),
         }
+    }
+
+    fn delimiter(&self) -> u8 {
+        delimited::delimiter(self, b"\t,;|")
     }
 
     pub fn json_format(&self) -> Option<Format> {
@@ -60,25 +67,37 @@ impl Sample<'_> {
         let is_netlify_section = |line: &str| {
             line.replace(' ', "").starts_with("[[redirects]]") || line.starts_with("redirects = [")
         };
-        // A link's code may be any of Caddy's words.
-        let is_row = |line: &str| matches!(words::plain(line)[..], [code, to, ..] if code != "redir" && is_address(to) && !line.ends_with('{'));
+        if self.any(is_netlify_section) || file == "netlify.toml" {
+            Some(Format::NetlifyToml)
+        } else if self.any(iis::is_configuration) {
+            Some(Format::Iis)
+        } else if self.any(yourls_sql::is_dump) {
+            Some(Format::YourlsSql)
+        } else if self.any(nginx::is_directive) || self.most(is_entry) {
+            Some(Format::Nginx)
+        } else if self.any(apache::is_directive) || file.ends_with(".htaccess") {
+            Some(Format::Apache)
+        } else if self.is_caddyfile() || file.starts_with("caddyfile") {
+            Some(Format::Caddy)
+        } else if self.most(documentation::is_rediraffe) {
+            Some(Format::Rediraffe)
+        } else {
+            None
+        }
+    }
+
+    /// A link's code may be any of Caddy's words, so a directive counts only outside a table.
+    fn is_caddyfile(&self) -> bool {
+        let is_row = |line: &str| match words::plain(line)[..] {
+            [code, to, ..] => code != "redir" && is_address(to) && !line.ends_with('{'),
+            _ => false,
+        };
         let has_block = self.any(|line| line.ends_with(" {")) && self.any(|line| line == "}");
-        let is_table = delimited::has_header(self, delimited::delimiter(self, b"\t,;|"))
+        let is_table = delimited::has_header(self, self.delimiter())
             || (!has_block
                 && self.most(|line| is_row(line) || line.starts_with("redir"))
                 && self.any(is_row));
-        Some(match () {
-            () if self.any(is_netlify_section) || file == "netlify.toml" => Format::NetlifyToml,
-            () if self.any(iis::is_configuration) => Format::Iis,
-            () if self.any(yourls_sql::is_dump) => Format::YourlsSql,
-            () if self.any(nginx::is_directive) || self.most(is_entry) => Format::Nginx,
-            () if self.any(apache::is_directive) || file.ends_with(".htaccess") => Format::Apache,
-            () if (self.any(caddy::is_directive) && !is_table) || file.starts_with("caddyfile") => {
-                Format::Caddy
-            }
-            () if self.most(documentation::is_rediraffe) => Format::Rediraffe,
-            () => return None,
-        })
+        self.any(caddy::is_directive) && !is_table
     }
 
     /// What it is, and what to do.
@@ -94,75 +113,48 @@ impl Sample<'_> {
                 .filter(|(_, value)| value.is_empty() || value.starts_with(' '));
             key.is_some() || line.starts_with("- ") || line == "---"
         };
-        Some(match () {
-            () if starts(&[
-                "module.exports",
-                "export default",
-                "async redirects",
-                "const nextconfig",
-            ]) =>
-            {
-                (
-                    "a JavaScript program",
-                    "print its list of redirects as JSON, or use Next.js's .next/routes-manifest.json",
-                )
-            }
-            () if starts(&["```"]) => ("Markdown", "remove the ``` lines around the content"),
-            () if starts(&["// ", "/* "]) && starts(&["{"]) => {
-                ("JSON with comments", "remove the comments")
-            }
-            () if starts(&["<?php"]) => ("a PHP program", AS_TABLE),
-            () if starts(&["<!doctype html", "<html"]) => ("a web page", "download the raw file"),
-            () if starts(&["<?xml", "<configuration"]) => ("XML with no rules for IIS", AS_TABLE),
-            () if starts(&["insert into", "create table"]) => {
-                ("SQL that is not YOURLS's", "export the table as CSV")
-            }
-            () if starts(&["vcl 4", "sub vcl_"]) => ("Varnish's VCL", AS_TABLE),
-            () if starts(&[
-                "http-request ",
-                "frontend ",
-                "redirect prefix",
-                "redirect location",
-            ]) =>
-            {
-                ("HAProxy's configuration", "name its map file")
-            }
-            () if starts(&["resource \""]) => ("Terraform's configuration", AS_TABLE),
-            () if self.any(|line| line.starts_with('[') && line.ends_with(']'))
-                && self.any(|line| line.contains(" = ")) =>
-            {
-                ("TOML with no [[redirects]]", AS_TABLE)
-            }
-            () if self.most(is_key) => ("YAML", AS_TABLE),
-            () => return None,
+        let javascript =
+            ["module.exports", "export default", "async redirects", "const nextconfig"];
+        let haproxy = ["http-request ", "frontend ", "redirect prefix", "redirect location"];
+        let is_section = |line: &str| line.starts_with('[') && line.ends_with(']');
+        Some(if starts(&javascript) {
+            (
+                "a JavaScript program",
+                "print its list of redirects as JSON, or use Next.js's .next/routes-manifest.json",
+            )
+        } else if starts(&["```"]) {
+            ("Markdown", "remove the ``` lines around the content")
+        } else if starts(&["// ", "/* "]) && starts(&["{"]) {
+            ("JSON with comments", "remove the comments")
+        } else if starts(&["<?php"]) {
+            ("a PHP program", AS_TABLE)
+        } else if starts(&["<!doctype html", "<html"]) {
+            ("a web page", "download the raw file")
+        } else if starts(&["<?xml", "<configuration"]) {
+            ("XML with no rules for IIS", AS_TABLE)
+        } else if starts(&["insert into", "create table"]) {
+            ("SQL that is not YOURLS's", "export the table as CSV")
+        } else if starts(&["vcl 4", "sub vcl_"]) {
+            ("Varnish's VCL", AS_TABLE)
+        } else if starts(&haproxy) {
+            ("HAProxy's configuration", "name its map file")
+        } else if starts(&["resource \""]) {
+            ("Terraform's configuration", AS_TABLE)
+        } else if self.any(is_section) && self.any(|line| line.contains(" = ")) {
+            ("TOML with no [[redirects]]", AS_TABLE)
+        } else if self.most(is_key) {
+            ("YAML", AS_TABLE)
+        } else {
+            return None;
         })
     }
 
     /// For a file with one entry a line.
     fn lists_format(&self, name: &str) -> Format {
-        let delimiter = delimited::delimiter(self, b"\t,;|");
-        let only_netlify = |line: &str| {
-            words::plain(line)
-                .iter()
-                .skip(2)
-                .any(|word| word.ends_with('!') && netlify::is_status(word))
-        };
-        // A table has stars and colons too, but then no status beside them and no space in a source.
-        let is_tabbed_rule = |line: &str| match line
-            .split('\t')
-            .filter(|cell| !cell.is_empty())
-            .collect::<Vec<_>>()[..]
-        {
-            [source, to, status] => {
-                let is_carried = |segment: &str| segment.starts_with(':') && to.contains(segment);
-                netlify::is_status(status)
-                    && (source.ends_with("/*") || source.split('/').any(is_carried))
-            }
-            _ => false,
-        };
+        let delimiter = self.delimiter();
         let is_all_paths = !self.any(|line| !is_address(line));
         let says_netlify = name.ends_with("_redirects")
-            || self.any(only_netlify)
+            || self.any(has_forced_status)
             || (is_all_paths && self.any(is_tabbed_rule));
         let is_spaced = |line: &str| {
             let words = words::plain(line);
@@ -172,38 +164,56 @@ impl Sample<'_> {
                 && words.iter().skip(1).any(|word| is_address(word))
                 && !words[0].ends_with([',', ';'])
         };
-        let spaced = !delimited::has_header(self, delimiter)
-            && self.most(is_spaced)
-            && !delimited::sets_off_addresses(self, delimiter);
-        let is_rule = |line: &str| match words::plain(line)[..] {
-            [source, to] => {
-                source.ends_with("/*")
-                    || to.contains(":splat")
-                    || source.contains("/:") && to.contains("/:")
-            }
-            ref words => words.iter().skip(2).any(|word| netlify::is_status(word)),
-        };
-        // Tabs that line values up, or a comment after one, are a map's and never a table's.
-        let is_aligned = |line: &str| matches!(words::plain(line)[..], [_, to] if is_address(to) && (line.contains(&format!("\t\t{to}")) || line.contains(" # ")));
-        let spaced = spaced
-            || (delimiter == b'\t'
-                && self.any(is_aligned)
-                && !self.any(has_spaced_source)
-                && !delimited::has_header(self, delimiter));
-        match delimiter {
-            _ if says_netlify
-                && (spaced || delimiter == b'\t')
-                && self.most(|line| words::plain(line).len() < 6)
-                && !self.any(has_spaced_source) =>
-            {
-                Format::Netlify
-            }
-            _ if spaced && self.any(is_rule) => Format::Netlify,
-            _ if spaced => Format::Map,
-            b'\t' => Format::Tsv,
-            _ => Format::Csv,
+        let has_header = delimited::has_header(self, delimiter);
+        let is_tabbed = delimiter == b'\t';
+        let is_set_off_by_spaces =
+            self.most(is_spaced) && !delimited::sets_off_addresses(self, delimiter);
+        let is_lined_up = is_tabbed && self.any(is_aligned) && !self.any(has_spaced_source);
+        let has_words = !has_header && (is_set_off_by_spaces || is_lined_up);
+        let fits_netlify = (has_words || is_tabbed)
+            && self.most(|line| words::plain(line).len() <= NETLIFY_WORDS_MAX)
+            && !self.any(has_spaced_source);
+        if (says_netlify && fits_netlify) || (has_words && self.any(is_spaced_rule)) {
+            Format::Netlify
+        } else if has_words {
+            Format::Map
+        } else if is_tabbed {
+            Format::Tsv
+        } else {
+            Format::Csv
         }
     }
+}
+
+/// Such as `301!`, which only Netlify writes.
+fn has_forced_status(line: &str) -> bool {
+    words::plain(line).iter().skip(2).any(|word| word.ends_with('!') && netlify::is_status(word))
+}
+
+/// One of Netlify's, with tabs. A table has stars and colons too, but then no status beside them.
+fn is_tabbed_rule(line: &str) -> bool {
+    let cells: Vec<_> = line.split('\t').filter(|cell| !cell.is_empty()).collect();
+    let [source, to, status] = cells[..] else { return false };
+    let is_carried = |segment: &str| segment.starts_with(':') && to.contains(segment);
+    netlify::is_status(status) && (source.ends_with("/*") || source.split('/').any(is_carried))
+}
+
+/// One of Netlify's, as opposed to a map's entry: it has a wildcard or a status.
+fn is_spaced_rule(line: &str) -> bool {
+    match words::plain(line)[..] {
+        [source, to] => {
+            source.ends_with("/*")
+                || to.contains(":splat")
+                || (source.contains("/:") && to.contains("/:"))
+        }
+        ref words => words.iter().skip(2).any(|word| netlify::is_status(word)),
+    }
+}
+
+/// Tabs that line values up, or a comment after one, are a map's and never a table's.
+fn is_aligned(line: &str) -> bool {
+    let [_, to] = words::plain(line)[..] else { return false };
+    is_address(to) && (line.contains(&format!("\t\t{to}")) || line.contains(" # "))
 }
 
 /// Only a tab-separated file can hold a source with a space in it.

@@ -1,13 +1,18 @@
 //! A JSON file of rules, held whole, whose parts know their lines.
 
-use crate::{configuration::File, place::Place, sink::Sink, values};
+use crate::{
+    configuration::{File, LineCount},
+    place::Place,
+    sink::Sink,
+    values,
+};
 use carom_link::{Refusal, quoted};
 use serde_json::{Value, value::RawValue};
 use std::{cell::Cell, collections::BTreeMap, io};
 
 pub struct Document<'a> {
     file: &'a File,
-    counted: Cell<(usize, u64)>,
+    counted: Cell<LineCount>,
 }
 
 #[derive(Clone, Copy)]

@@ -41,72 +41,83 @@ fn has_own_address(text: &str) -> bool {
 pub fn rules_format(name: &str, start: &[u8]) -> Option<Format> {
     let text = String::from_utf8_lossy(start);
     let text = text.trim_start_matches('\u{feff}').trim_start();
-    // What follows the first member of this name.
-    let member = |name: &str| {
-        let quoted = format!("\"{name}\"");
-        text.match_indices(&quoted).find_map(|(at, _)| {
-            Some(text[at + quoted.len()..].trim_start().strip_prefix(':')?.trim_start())
-        })
-    };
-    let items = |list: &str| {
-        let mut rest = list.strip_prefix('[').unwrap_or_default();
-        let mut all = Vec::new();
-        loop {
-            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
-            let Some(Ok(item)) = values.next() else { return all };
-            all.push(item);
-            rest = rest[values.byte_offset()..].trim_start().strip_prefix(',').unwrap_or_default();
-        }
-    };
     let redirects = if text.starts_with('[') {
-        items(text)
+        leading_items(text)
     } else {
-        member("redirects").map(items).unwrap_or_default()
-    };
-    let has_conditions = |item: &Value| {
-        item["source"].is_string() && (item["has"].is_array() || item["missing"].is_array())
+        after_member(text, "redirects").map(leading_items).unwrap_or_default()
     };
     let is_vercels = redirects.iter().any(has_conditions)
         || (!redirects.is_empty() && redirects.iter().all(vercel::is_redirect));
-    let is_distinct = |item: &Value| {
-        ["permanent", "has", "missing"].iter().any(|name| !item[name].is_null())
-            || item["source"].as_str().is_some_and(|it| {
-                it.contains("/:") || (it.contains('(') && item["statusCode"].is_u64())
-            })
-    };
-    // Braces in strings are rare, and come in pairs.
-    let is_outermost = |name: &str| {
-        member(name).filter(|it| it.starts_with(['{', '['])).is_some_and(|rest| {
-            let before = &text[..text.trim_end().len().saturating_sub(rest.trim_end().len())];
-            before.matches('{').count() == before.matches('}').count() + 1
-        })
-    };
-    let is_list = |name: &str| member(name).is_some_and(|it| it.starts_with('['));
+    let has = |name: &str| after_member(text, name).is_some();
+    let is_list = |name: &str| after_member(text, name).is_some_and(|it| it.starts_with('['));
     if text.starts_with('[') {
-        (is_vercels && redirects.iter().any(is_distinct)).then_some(Format::Next)
+        (is_vercels && redirects.iter().any(is_no_plain_row)).then_some(Format::Next)
     } else if has_own_address(text) {
         None
-    } else if is_outermost("hosting")
+    } else if is_outermost(text, "hosting")
         || redirects.iter().any(|it| it["type"].is_u64() && it["destination"].is_string())
     {
         Some(Format::Firebase)
-    } else if is_list("redirections") && member("redirect_url").is_some() {
+    } else if is_list("redirections") && has("redirect_url") {
         Some(Format::Microsoft)
-    } else if redirects.iter().any(|item| item["action_type"].is_string()) || is_outermost("plugin")
+    } else if redirects.iter().any(|item| item["action_type"].is_string())
+        || is_outermost(text, "plugin")
     {
         Some(Format::Wordpress)
-    } else if member("pages404").is_some() {
+    } else if has("pages404") {
         Some(Format::Next)
     } else {
-        let has_routing = is_list("rewrites")
-            || is_list("routes") && member("src").is_some()
-            || member("cleanUrls").is_some();
+        let has_routing =
+            is_list("rewrites") || (is_list("routes") && has("src")) || has("cleanUrls");
         let is_rooted = redirects
             .iter()
             .any(|item| item["source"].as_str().is_some_and(|it| it.starts_with('/')));
         ((is_vercels && is_rooted) || has_routing || name.ends_with("vercel.json"))
             .then_some(Format::Vercel)
     }
+}
+
+/// The text from the value of the first member of this name on.
+fn after_member<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let quoted = format!("\"{name}\"");
+    text.match_indices(&quoted).find_map(|(at, _)| {
+        Some(text[at + quoted.len()..].trim_start().strip_prefix(':')?.trim_start())
+    })
+}
+
+/// Whether the first member of this name is an object or a list in the document's own object.
+fn is_outermost(text: &str, name: &str) -> bool {
+    let Some(rest) = after_member(text, name).filter(|it| it.starts_with(['{', '['])) else {
+        return false;
+    };
+    let before = &text[..text.trim_end().len().saturating_sub(rest.trim_end().len())];
+    // Braces in strings are rare, and come in pairs.
+    before.matches('{').count() == before.matches('}').count() + 1
+}
+
+/// The whole items at the start of a list, which may be cut off.
+fn leading_items(list: &str) -> Vec<Value> {
+    let mut rest = list.strip_prefix('[').unwrap_or_default();
+    let mut items = Vec::new();
+    loop {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+        let Some(Ok(item)) = values.next() else { return items };
+        items.push(item);
+        rest = rest[values.byte_offset()..].trim_start().strip_prefix(',').unwrap_or_default();
+    }
+}
+
+fn has_conditions(item: &Value) -> bool {
+    item["source"].is_string() && (item["has"].is_array() || item["missing"].is_array())
+}
+
+/// Whether an item has something of Next.js's beyond a source and a destination.
+fn is_no_plain_row(item: &Value) -> bool {
+    let has_parameter = |source: &str| {
+        source.contains("/:") || (source.contains('(') && item["statusCode"].is_u64())
+    };
+    ["permanent", "has", "missing"].iter().any(|name| !item[name].is_null())
+        || item["source"].as_str().is_some_and(has_parameter)
 }
 
 pub fn read_lines(lines: &mut Lines<'_>, sink: &mut Sink<'_>) -> io::Result<()> {
@@ -122,15 +133,22 @@ pub fn read_lines(lines: &mut Lines<'_>, sink: &mut Sink<'_>) -> io::Result<()> 
 
 /// Holds one link at a time. serde_json refuses nesting over 128 deep.
 pub fn read_document(stream: impl Read, sink: &mut Sink<'_>) -> io::Result<()> {
-    let place = Place { line: 1.into(), item_bytes: 0.into() };
+    let progress = Progress { line: 1.into(), item_bytes: 0.into() };
     let without_bom = encoding_rs_io::DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
         .build(stream);
-    let mut document =
-        serde_json::Deserializer::from_reader(Tracked(BufReader::new(without_bom), &place));
-    let mut walk =
-        Walk { objects: Objects::default(), place: &place, sink, total: None, has_more: false };
+    let mut document = serde_json::Deserializer::from_reader(Tracked {
+        reader: BufReader::new(without_bom),
+        progress: &progress,
+    });
+    let mut walk = Walk {
+        objects: Objects::default(),
+        progress: &progress,
+        sink,
+        total: None,
+        has_more: false,
+    };
     match (&mut walk).deserialize(&mut document).and_then(|()| document.end()) {
         Err(error) if !walk.sink.stopped => return Err(error.into()),
         _ => walk.warn_of_other_pages(),
@@ -195,34 +213,38 @@ fn cell(value: &Value) -> Cow<'_, str> {
     }
 }
 
-struct Place {
+/// The line that is being read, and how much has been read of the current item.
+struct Progress {
     line: Cell<u64>,
     item_bytes: Cell<usize>,
 }
 
 /// serde_json reads byte by byte, so this knows where it stands.
-struct Tracked<'a, R>(R, &'a Place);
+struct Tracked<'a, R> {
+    reader: R,
+    progress: &'a Progress,
+}
 
 impl<R: Read> Read for Tracked<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (bytes, Place { line, item_bytes }) = (self.0.read(buffer)?, self.1);
-        line.update(|line| {
-            line + buffer[..bytes].iter().filter(|&&byte| byte == b'\n').count() as u64
-        });
+        let bytes = self.reader.read(buffer)?;
+        let Progress { line, item_bytes } = self.progress;
+        let line_ends = buffer[..bytes].iter().filter(|&&byte| byte == b'\n').count();
+        line.update(|line| line + line_ends as u64);
         item_bytes.update(|so_far| so_far + bytes);
-        match item_bytes.get() > ITEM_BYTES_MAX {
-            true => Err(io::Error::other(format!(
+        if item_bytes.get() > ITEM_BYTES_MAX {
+            return Err(io::Error::other(format!(
                 "line {}: one item is too long: over {ITEM_BYTES_MAX} bytes",
                 line.get()
-            ))),
-            false => Ok(bytes),
+            )));
         }
+        Ok(bytes)
     }
 }
 
 struct Walk<'a, 'b> {
     objects: Objects,
-    place: &'a Place,
+    progress: &'a Progress,
     sink: &'a mut Sink<'b>,
     /// What a paged reply says of the links that it does not hold.
     total: Option<u64>,
@@ -243,7 +265,7 @@ impl Walk<'_, '_> {
 }
 
 /// One item of a list, with the line on which it starts.
-struct Item<'a>(&'a Place);
+struct Item<'a>(&'a Progress);
 
 impl<'de> DeserializeSeed<'de> for Item<'_> {
     type Value = (u64, Value);
@@ -279,7 +301,7 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while let Some((line, item)) = items.next_element_seed(Item(self.place))? {
+        while let Some((line, item)) = items.next_element_seed(Item(self.progress))? {
             self.objects.emit(line, item, self.sink);
             if self.sink.stopped {
                 // Only an error leaves the lists and objects around this one unread.
@@ -291,7 +313,9 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
 
     /// An object with no list in it is taken for one link.
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        let (line, mut rest) = (self.place.line.get(), Some(Map::new()));
+        let line = self.progress.line.get();
+        // The other members, until a list shows that the object is no link itself.
+        let mut rest = Some(Map::new());
         while let Some(name) = members.next_key::<String>()? {
             if LISTS.contains(&&*name) {
                 members.next_value_seed(&mut *self)?;
@@ -299,14 +323,16 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
             } else if name.strip_prefix("link_").is_some_and(|number| number.parse::<u64>().is_ok())
             {
                 // YOURLS numbers its links, in place of a list.
-                let (line, item) = members.next_value_seed(Item(self.place))?;
+                let (line, item) = members.next_value_seed(Item(self.progress))?;
                 self.objects.emit(line, item, self.sink);
                 rest = None;
             } else {
                 let value: Value = members.next_value()?;
                 self.total = self.total.or(shorteners::total(&name, &value));
                 self.has_more |= shorteners::has_more(&name, &value);
-                rest.as_mut().map(|rest| rest.insert(name, value));
+                if let Some(rest) = &mut rest {
+                    rest.insert(name, value);
+                }
             }
         }
         if let Some(object) = rest {

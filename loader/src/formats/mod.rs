@@ -84,11 +84,12 @@ fn each_line(
     while !sink.stopped
         && let Some((number, line)) = lines.next()?
     {
-        if let Err(refusal) =
-            line.and_then(
-                |line| if is_blank_or_comment(line) { Ok(()) } else { take(number, line, sink) },
-            )
-        {
+        let taken = match line {
+            Ok(line) if is_blank_or_comment(line) => Ok(()),
+            Ok(line) => take(number, line, sink),
+            Err(refusal) => Err(refusal),
+        };
+        if let Err(refusal) = taken {
             sink.link(number, Err(refusal));
         }
     }
@@ -159,9 +160,9 @@ pub(crate) fn read(
             sink,
         ),
     }?;
-    sink.summary
-        .notes
-        .extend(lines.is_legacy().then(|| "it is not UTF-8, and was read as Windows-1252".into()));
+    if lines.is_legacy() {
+        sink.summary.notes.push("it is not UTF-8, and was read as Windows-1252".into());
+    }
     Ok(())
 }
 

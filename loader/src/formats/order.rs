@@ -50,8 +50,8 @@ impl FirstMatch {
         }
     }
 
-    pub fn emit(&mut self, line: u64, link: Result<Link, Refusal>, sink: &mut Sink<'_>) {
-        sink.link(line, link.and_then(|link| self.place(line, link)));
+    pub fn emit(&mut self, line: u64, link: Link, sink: &mut Sink<'_>) {
+        sink.link(line, self.place(line, link));
     }
 
     /// For the rules of one line, among which the longest has to win.

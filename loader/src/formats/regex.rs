@@ -50,19 +50,25 @@ pub fn translate(regex: &str, destination: &str) -> Result<(String, String), Ref
         .help("carom takes ^, text, ([^/]+) for a segment, one (.*), /? and $")
     };
     let mut rest = regex.strip_prefix('^').ok_or_else(unfit)?;
-    let (mut source, mut groups) = (String::new(), Vec::new());
+    let mut source = String::new();
+    // The placeholder for each group.
+    let mut groups = Vec::new();
     // A trailing slash is optional in every rule.
     while !["$", "/?$"].contains(&rest) {
         let whole_segment = |after: &&str| {
             source.ends_with('/') && (after.starts_with(['/', '$']) || after.starts_with("\\/"))
         };
         rest = if let Some(after) = rest.strip_prefix("([^/]+)").filter(whole_segment) {
-            source += groups.push_mut(format!(":part{}", groups.len() + 1));
+            let placeholder = format!(":part{}", groups.len() + 1);
+            source += &placeholder;
+            groups.push(placeholder);
             after
         } else if let Some(after) =
             rest.strip_prefix("(.*)").or(rest.strip_prefix(".*")).or(rest.is_empty().then_some(""))
         {
-            groups.extend(rest.starts_with('(').then(|| ":splat".into()));
+            if rest.starts_with('(') {
+                groups.push(":splat".into());
+            }
             source.push('*');
             if after.is_empty() { "$" } else { after }
         } else {

@@ -1,11 +1,16 @@
 //! The objects in other services' API replies, reworded as carom's own members.
 
 use super::document;
-use crate::{columns::Tool, dates};
+use crate::{columns::Tool, dates, ruleset::unfit};
 use carom_link::Refusal;
 use serde_json::{Map, Value, json};
 
 type Object = Map<String, Value>;
+
+/// Beside a tool's names for the code and the URL, any one of these shows that an object is its own.
+const DUB_MEMBERS: [&str; 8] =
+    ["shortLink", "workspaceId", "projectId", "geo", "ios", "android", "disabledAt", "archived"];
+const SINK_MEMBERS: [&str; 6] = ["updatedAt", "unsafe", "apple", "google", "geo", "cloaking"];
 
 /// Says whose object it is, if that is known.
 pub fn reword(object: &mut Object) -> Result<Option<Tool>, Refusal> {
@@ -17,26 +22,11 @@ pub fn reword(object: &mut Object) -> Result<Option<Tool>, Refusal> {
     }
     let has = |name: &str| object.contains_key(name);
     let has_any = |names: &[&str]| names.iter().any(|name| has(name));
-    if has("key")
-        && has("url")
-        && has_any(&[
-            "shortLink",
-            "workspaceId",
-            "projectId",
-            "geo",
-            "ios",
-            "android",
-            "disabledAt",
-            "archived",
-        ])
-    {
+    if has("key") && has("url") && has_any(&DUB_MEMBERS) {
         dub(object).map(|()| Some(Tool::Dub))
     } else if has("shortCode") && has("longUrl") {
         shlink(object).map(|()| Some(Tool::Shlink))
-    } else if has("slug")
-        && has("url")
-        && has_any(&["updatedAt", "unsafe", "apple", "google", "geo", "cloaking"])
-    {
+    } else if has("slug") && has("url") && has_any(&SINK_MEMBERS) {
         sink(object).map(|()| Some(Tool::Sink))
     } else {
         Ok(None)
@@ -46,6 +36,10 @@ pub fn reword(object: &mut Object) -> Result<Option<Tool>, Refusal> {
 /// A null, an empty string and false are as good as absent.
 fn take(object: &mut Object, name: &str) -> Option<Value> {
     object.remove(name).filter(|value| !value.is_null() && *value != "" && *value != false)
+}
+
+fn is_future(date: &Value) -> bool {
+    date.as_str().is_some_and(|text| dates::parse_ms(text, None).is_ok_and(dates::is_future))
 }
 
 fn route(condition: &str, value: &str, url: Value) -> Value {
@@ -91,11 +85,8 @@ fn dub(object: &mut Object) -> Result<(), Refusal> {
     let mut routes = by_device(object, [("ios", "ios"), ("android", "android")]);
     routes.extend(by_country(object)?);
     let until = take(object, "testCompletedAt");
-    let is_running = |at: &Value| {
-        at.as_str().is_some_and(|at| dates::parse_ms(at, None).is_ok_and(dates::is_future))
-    };
     if let Some(Value::Array(variants)) =
-        take(object, "testVariants").filter(|_| until.as_ref().is_some_and(is_running))
+        take(object, "testVariants").filter(|_| until.as_ref().is_some_and(is_future))
     {
         let split = variants.iter().map(dub_variant).collect::<Result<Vec<_>, _>>()?;
         routes.push(json!({"when": {"until": until}, "split": split}));
@@ -136,13 +127,10 @@ fn shlink(object: &mut Object) -> Result<(), Refusal> {
         }
         object.insert("clicks".into(), visits.into());
     }
-    let is_future = |at: &Value| {
-        at.as_str().is_some_and(|at| dates::parse_ms(at, None).is_ok_and(dates::is_future))
-    };
     if let Some(since) = take(object, "validSince").filter(is_future) {
         object.insert("starts_at".into(), since);
     }
-    let mut rules = match (take(object, "hasRedirectRules"), take(object, "redirectRules")) {
+    let rules = match (take(object, "hasRedirectRules"), take(object, "redirectRules")) {
         (_, Some(Value::Array(rules))) => rules,
         (None, None) => Vec::new(),
         _ => {
@@ -150,16 +138,23 @@ fn shlink(object: &mut Object) -> Result<(), Refusal> {
                 .help("add the member redirectRules, from Shlink's GET /short-urls/{shortCode}/redirect-rules"));
         }
     };
-    let priority = |rule: &Value| document::count(&rule["priority"], "priority");
-    rules.iter().try_for_each(|rule| priority(rule).map(drop))?;
-    rules.sort_by_key(|rule| priority(rule).ok());
-    let mut routes = rules.iter().map(shlink_rule).collect::<Result<Vec<_>, _>>()?;
+    let mut routes = shlink_routes(&rules)?;
     if let Some(Value::Object(devices)) = take(object, "deviceLongUrls") {
         let set = devices.into_iter().filter(|(_, url)| url.is_string());
         routes.extend(set.map(|(device, url)| route("device", &device, url)));
     }
     put_routes(object, routes);
     Ok(())
+}
+
+/// In the order of their priorities. Rules that have none come first.
+fn shlink_routes(rules: &[Value]) -> Result<Vec<Value>, Refusal> {
+    let mut ranked = Vec::new();
+    for rule in rules {
+        ranked.push((document::count(&rule["priority"], "priority")?, rule));
+    }
+    ranked.sort_by_key(|(priority, _)| *priority);
+    ranked.into_iter().map(|(_, rule)| shlink_rule(rule)).collect()
 }
 
 /// One of Shlink's redirect rules, as a route.
@@ -179,13 +174,11 @@ pub fn shlink_rule(rule: &Value) -> Result<Value, Refusal> {
             "any-value-query-param" => (&mut when["query"][key], true.into()),
             "valueless-query-param" => (&mut when["query"][key], "".into()),
             _ => {
-                return Err(crate::ruleset::unfit(format!(
-                    "it does not know Shlink's condition {kind}"
-                )));
+                return Err(unfit(format!("it does not know Shlink's condition {kind}")));
             }
         };
         if !place.is_null() {
-            return Err(crate::ruleset::unfit(format!("a rule has two conditions on {kind}")));
+            return Err(unfit(format!("a rule has two conditions on {kind}")));
         }
         *place = value;
     }

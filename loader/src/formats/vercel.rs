@@ -55,25 +55,7 @@ pub fn read(root: Node<'_>, dialect: Dialect, sink: &mut Sink<'_>) {
     let members = root.members();
     let flag =
         |name: &str| members.get(name).and_then(|it| Some((it.place(), it.value().as_bool()?)));
-    if let Some((place, true)) = flag("cleanUrls") {
-        let slash = if flag("trailingSlash").is_some_and(|(_, it)| it) { "/" } else { "" };
-        for expression in [r"^/(?:(.+)/)?index(?:\.html)?/?$", r"^/(.*)\.html/?$"] {
-            ruleset.push(implied(&place, "cleanUrls", expression, slash));
-        }
-    }
-    match flag("trailingSlash") {
-        Some((place, true)) => {
-            let is_exempt = Test::matches("${path}", r"^/\.well-known(?:/|$)");
-            for (expression, ending) in
-                [(r"^/((?:[^/]+/)*[^/.]+)$", "/"), (r"^/((?:[^/]+/)*[^/]+\.\w+)/$", "")]
-            {
-                let rule = implied(&place, "trailingSlash", expression, ending);
-                ruleset.push(rule.only_if(vec![is_exempt.clone().negated()]));
-            }
-        }
-        Some((place, false)) => ruleset.push(implied(&place, "trailingSlash", "^/(.*)/$", "")),
-        None => {}
-    }
+    add_implied(flag("cleanUrls"), flag("trailingSlash"), &mut ruleset);
     for (name, member) in &members {
         match &**name {
             "caseSensitive" | "cleanUrls" | "trailingSlash"
@@ -114,6 +96,33 @@ pub fn read(root: Node<'_>, dialect: Dialect, sink: &mut Sink<'_>) {
     ruleset.emit(sink);
 }
 
+/// Adds the rules that two settings stand for. Each comes with its place, if it is given.
+fn add_implied(
+    clean_urls: Option<(Place, bool)>,
+    trailing_slash: Option<(Place, bool)>,
+    ruleset: &mut Ruleset,
+) {
+    if let Some((place, true)) = clean_urls {
+        let slash = if matches!(trailing_slash, Some((_, true))) { "/" } else { "" };
+        for expression in [r"^/(?:(.+)/)?index(?:\.html)?/?$", r"^/(.*)\.html/?$"] {
+            ruleset.push(implied(&place, "cleanUrls", expression, slash));
+        }
+    }
+    match trailing_slash {
+        Some((place, true)) => {
+            let is_exempt = Test::matches("${path}", r"^/\.well-known(?:/|$)");
+            for (expression, ending) in
+                [(r"^/((?:[^/]+/)*[^/.]+)$", "/"), (r"^/((?:[^/]+/)*[^/]+\.\w+)/$", "")]
+            {
+                let rule = implied(&place, "trailingSlash", expression, ending);
+                ruleset.push(rule.only_if(vec![is_exempt.clone().negated()]));
+            }
+        }
+        Some((place, false)) => ruleset.push(implied(&place, "trailingSlash", "^/(.*)/$", "")),
+        None => {}
+    }
+}
+
 /// One that a setting stands for.
 fn implied(place: &Place, setting: &str, expression: &str, ending: &str) -> Rule {
     let step = Step::Redirect(308, with_query(&format!("/${{1}}{ending}")));
@@ -133,42 +142,15 @@ fn rule(
     if !written.starts_with('/') {
         return Err(Refusal::new("the source does not start with /"));
     }
-    let code = match (&item["permanent"], document::status(item, "statusCode")?) {
-        (Value::Bool(false), None) => 307,
-        (Value::Bool(true) | Value::Null, None) => 308,
-        (Value::Null, Some(code)) => code,
-        _ => {
-            return Err(Refusal::new(
-                "it may have permanent, as true or false, or statusCode, and not both",
-            ));
-        }
-    };
+    let code = status(item)?;
     let source = Source::new(written)?;
     let is_next = dialect == Dialect::Next;
     let slash = if is_next && item["internal"] != true { "/?" } else { "" };
     let regex =
         Regex::new(&format!("^{}{slash}$", source.expression), ignores_case, Unit::Character)?;
 
-    // A manifest's own expression keeps the framework's files out.
-    let spares_files = item["regex"].as_str().is_some_and(|it| it.contains("(?!/_next)"));
-    let mut tests =
-        Vec::from_iter(spares_files.then(|| Test::matches("${path}", "^/_next").negated()));
     let mut captured = Vec::new();
-    for (member, is_wanted) in [("has", true), ("missing", false)] {
-        let conditions = match &item[member] {
-            Value::Null => &[][..],
-            list => {
-                list.as_array().ok_or_else(|| Refusal::new(format!("{member} must be a list")))?
-            }
-        };
-        for (at, condition) in conditions.iter().enumerate() {
-            let mut names = Vec::new();
-            let test =
-                test_of(condition, &mut names).map_err(|it| it.at(&format!("{member}[{at}]")))?;
-            tests.push(if is_wanted { test } else { test.negated() });
-            captured.extend(names.into_iter().filter(|_| is_wanted));
-        }
-    }
+    let tests = conditions(item, &mut captured)?;
 
     let mut groups = Groups::new();
     let mut steps = Vec::new();
@@ -216,6 +198,45 @@ fn rule(
     Ok(Rule::new(place, &format!("{written} → {destination}"), 0, steps)
         .only_if(tests)
         .on(&regex, groups))
+}
+
+fn status(item: &Value) -> Result<u16, Refusal> {
+    match (&item["permanent"], document::status(item, "statusCode")?) {
+        (Value::Bool(false), None) => Ok(307),
+        (Value::Bool(true) | Value::Null, None) => Ok(308),
+        (Value::Null, Some(code)) => Ok(code),
+        _ => Err(Refusal::new(
+            "it may have permanent, as true or false, or statusCode, and not both",
+        )),
+    }
+}
+
+/// All that a redirect asks of a request beside its path. `captured` gets the names that its
+/// destination can use.
+fn conditions(item: &Value, captured: &mut Vec<String>) -> Result<Vec<Test>, Refusal> {
+    // A manifest's own expression keeps the framework's files out.
+    let spares_files = item["regex"].as_str().is_some_and(|it| it.contains("(?!/_next)"));
+    let mut tests =
+        Vec::from_iter(spares_files.then(|| Test::matches("${path}", "^/_next").negated()));
+
+    for (member, is_wanted) in [("has", true), ("missing", false)] {
+        let conditions = match &item[member] {
+            Value::Null => &[][..],
+            list => {
+                list.as_array().ok_or_else(|| Refusal::new(format!("{member} must be a list")))?
+            }
+        };
+        for (at, condition) in conditions.iter().enumerate() {
+            let mut names = Vec::new();
+            let test =
+                test_of(condition, &mut names).map_err(|it| it.at(&format!("{member}[{at}]")))?;
+            tests.push(if is_wanted { test } else { test.negated() });
+            if is_wanted {
+                captured.extend(names);
+            }
+        }
+    }
+    Ok(tests)
 }
 
 /// `names` gets what a destination can use of it.

@@ -11,7 +11,8 @@ pub enum Token {
 /// Quotes hold a word together, a `#` that starts a word starts a comment, and each of `marks`
 /// stands alone.
 pub fn split(line: &str, marks: &str) -> Result<Vec<Token>, Refusal> {
-    let (mut tokens, mut chars) = (Vec::new(), line.chars().peekable());
+    let mut tokens = Vec::new();
+    let mut chars = line.chars().peekable();
     while let Some(first) = chars.next() {
         let mut word = String::new();
         match first {
@@ -48,4 +49,14 @@ pub fn split(line: &str, marks: &str) -> Result<Vec<Token>, Refusal> {
 /// For formats with no quoting.
 pub fn plain(line: &str) -> Vec<&str> {
     line.split_ascii_whitespace().take_while(|word| !word.starts_with('#')).collect()
+}
+
+/// `text` follows a `{`. Gives what stands ahead of the `}` that matches it.
+pub fn until_closing_brace(text: &str) -> Option<&str> {
+    let mut depth = 1;
+    let end = text.bytes().position(|byte| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth == 0
+    })?;
+    Some(&text[..end])
 }

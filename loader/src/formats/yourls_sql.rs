@@ -115,7 +115,9 @@ impl Tokens<'_> {
                 _ if is_in_word(first) => {
                     let mut word = String::from(char::from(first));
                     while let Some(byte) = self.byte_if(is_in_word)? {
-                        word.extend((word.len() < LINE_BYTES_MAX).then_some(char::from(byte)));
+                        if word.len() < LINE_BYTES_MAX {
+                            word.push(char::from(byte));
+                        }
                     }
                     return Ok(Some(Token::Word(word)));
                 }
@@ -144,7 +146,9 @@ impl Tokens<'_> {
                 },
                 byte => byte,
             };
-            text.extend((text.len() <= LINE_BYTES_MAX).then_some(byte));
+            if text.len() <= LINE_BYTES_MAX {
+                text.push(byte);
+            }
         }
         Ok(String::from_utf8(text)
             .unwrap_or_else(|error| encoding_rs::WINDOWS_1252.decode(error.as_bytes()).0.into()))
@@ -162,7 +166,9 @@ impl Tokens<'_> {
                 Token::Mark(b',') => cells.push(String::new()),
                 Token::Word(word) if word.eq_ignore_ascii_case("null") => {}
                 Token::Word(text) | Token::Text(text) => {
-                    cells.last_mut().into_iter().for_each(|cell| cell.clone_from(&text))
+                    if let Some(cell) = cells.last_mut() {
+                        *cell = text;
+                    }
                 }
                 Token::Mark(_) => {}
             }

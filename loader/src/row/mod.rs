@@ -17,6 +17,8 @@ use carom_link::{Destination, Draft, Key, Link, Refusal, Routes, Status, quoted}
 use serde_json::Value;
 use std::collections::HashSet;
 
+const CLOUDFLARE_RANK_MAX: u32 = 1 << 20;
+
 /// One row of any format: the text of each field, empty where the row has none.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
@@ -39,6 +41,14 @@ pub struct Variants {
     pub more_keys: Vec<Key>,
 }
 
+/// What a row's columns say of its link's status.
+struct Statuses {
+    /// What the link answers while it is live.
+    given: Option<Status>,
+    /// Blocked, deleted or disabled.
+    suspended: Option<Status>,
+}
+
 impl<'a> Row<'a> {
     fn new(cells: [&'a str; FIELDS], columns: Option<&'a Columns>) -> Self {
         Self {
@@ -53,7 +63,9 @@ impl<'a> Row<'a> {
 
     pub fn of(given: &[(Field, &'a str)]) -> Self {
         let mut row = Self::new([""; FIELDS], None);
-        given.iter().for_each(|&(field, text)| row.cells[field as usize] = text);
+        for &(field, text) in given {
+            row.cells[field as usize] = text;
+        }
         row
     }
 
@@ -105,7 +117,9 @@ impl<'a> Row<'a> {
         let path_bytes = link.key.path().strip_suffix(b"*").unwrap_or(link.key.path()).len() as u32;
         let mut link = self.for_its_scheme(link, options)?;
         if link.key.is_rule() && link.rank.is_none() {
-            link.set_rank(Some((1 << 20) - 2 * path_bytes - u32::from(link.key.is_regex())));
+            // The lowest rank wins. A source that names a scheme has become a regex rule.
+            let precedence = 2 * path_bytes + u32::from(link.key.is_regex());
+            link.set_rank(Some(CLOUDFLARE_RANK_MAX - precedence));
         }
         Ok(link)
     }
@@ -155,7 +169,7 @@ impl<'a> Row<'a> {
             .split([',', ' ', '|', ';'])
             .filter(|text| text.contains('.'))
         {
-            let key = self.placed(short_url(text)?, options)?.key()?;
+            let key = self.with_domain(short_url(text)?, options)?.key()?;
             if known.insert(key.clone()) {
                 more_keys.push(key);
             }
@@ -188,14 +202,17 @@ impl<'a> Row<'a> {
         differs.then(|| Refusal::warning("carom adds a request's query to the destination's own, where Cloudflare replaces it"))
     }
 
-    fn placed<'s>(&self, mut source: Source<'s>, options: &Options) -> Result<Source<'s>, Refusal> {
+    /// Gives a source that names no host the row's domain, or else that of the options.
+    fn with_domain<'s>(
+        &self,
+        mut source: Source<'s>,
+        options: &Options,
+    ) -> Result<Source<'s>, Refusal> {
         if source.domain.is_empty() {
-            // Shlink's word for a link on its default domain.
-            let named = self.optional(Field::Domain, |text| {
-                Some(text)
-                    .filter(|text| *text != "DEFAULT")
-                    .map(source::domain_or_wildcard)
-                    .transpose()
+            let named = self.optional(Field::Domain, |text| match text {
+                // Shlink's word for a link on its default domain.
+                "DEFAULT" => Ok(None),
+                _ => source::domain_or_wildcard(text).map(Some),
             })?;
             source.domain = named.flatten().or_else(|| options.domain.clone()).unwrap_or_default();
         }
@@ -233,7 +250,7 @@ impl<'a> Row<'a> {
         if expression.is_empty() {
             return Err(Refusal::new("the regular expression is missing").help("give it as code"));
         }
-        Key::regex(&self.placed(Source::default(), options)?.domain, expression)
+        Key::regex(&self.with_domain(Source::default(), options)?.domain, expression)
     }
 
     /// The key, and whether the source is written as a site's own map has it.
@@ -251,7 +268,7 @@ impl<'a> Row<'a> {
             (text, _) if self.hosted && !text.starts_with('/') => Source::with_host(text)?,
             (text, _) => Source::parse(text)?,
         };
-        let mut source = self.placed(source, options)?;
+        let mut source = self.with_domain(source, options)?;
         if self.tool() == Some(Tool::Dub) && source.path == "_root" {
             source.path = "";
         }
@@ -269,13 +286,9 @@ impl<'a> Row<'a> {
         Ok((source.key_for(matching)?, source.rooted))
     }
 
-    /// The link, and whether its status is a default because the row gives none.
-    pub fn link(&self, options: &Options, hasher: &mut Hasher) -> Result<(Link, bool), Refusal> {
-        let extras = self.extras(options)?;
-        let password = self.password()?;
-        let has_routes = !extras.routes.is_empty();
-        let (key, rooted) = self.key(&extras.routes, options)?;
-        let (mut given, mut suspended) = (None, None);
+    fn statuses(&self, has_routes: bool) -> Result<Statuses, Refusal> {
+        let mut given = None;
+        let mut suspended = None;
         for field in [Field::Status, Field::State] {
             match self.optional(field, status)?.flatten() {
                 // It is for the visitors whom no route takes, and is no takedown.
@@ -292,36 +305,45 @@ impl<'a> Row<'a> {
         if self.optional(Field::Enabled, flag)? == Some(false) {
             suspended = suspended.or(Some(Status::Disabled));
         }
-        given = given.or(self
-            .optional(Field::Permanent, flag)?
-            .map(|permanent| if permanent { Status::MovedPermanently } else { Status::Found }));
+        if let Some(is_permanent) = self.optional(Field::Permanent, flag)? {
+            given.get_or_insert(if is_permanent {
+                Status::MovedPermanently
+            } else {
+                Status::Found
+            });
+        }
         if self.optional(Field::Banned, flag)? == Some(true) {
             suspended = Some(Status::Blocked);
         }
+        Ok(Statuses { given, suspended })
+    }
+
+    /// The link, and whether its status is a default because the row gives none.
+    pub fn link(&self, options: &Options, hasher: &mut Hasher) -> Result<(Link, bool), Refusal> {
+        let extras = self.extras(options)?;
+        let password = self.password()?;
+        let has_routes = !extras.routes.is_empty();
+        let (key, rooted) = self.key(&extras.routes, options)?;
+        let Statuses { given, suspended } = self.statuses(has_routes)?;
+        let is_scripted = extras.script.is_some();
         let by_source = if rooted { Status::MovedPermanently } else { Status::Found };
-        let by_source = if extras.script.is_some() {
-            Status::default()
-        } else {
-            options.status.unwrap_or(by_source)
-        };
-        let status = given.unwrap_or(by_source);
+        let default_status =
+            if is_scripted { Status::default() } else { options.status.unwrap_or(by_source) };
+        let status = given.unwrap_or(default_status);
         let destination = match self.text(Field::Destination) {
             "" | "-" if !suspended.unwrap_or(status).redirects() => Destination::default(),
-            "" | "-" if (has_routes && key.is_rule()) || extras.script.is_some() => {
-                Destination::default()
-            }
+            "" | "-" if (has_routes && key.is_rule()) || is_scripted => Destination::default(),
             text => options.policy.clean(text)?,
         };
         let date = |text| dates::parse_ms(text, options.date_order);
         let tags =
             self.text(Field::Tags).split(['|', ',']).map(str::trim).filter(|tag| !tag.is_empty());
         let clicks = self.optional(Field::Clicks, count)?.unwrap_or(0);
-        let is_scripted = extras.script.is_some();
         let mut draft = Draft {
             key,
             spent_clicks: self.spent_clicks(&extras, clicks)?,
             extras,
-            rank: self.optional(Field::Rank, count)?.map(|rank| rank.min(u32::MAX.into()) as u32),
+            rank: self.optional(Field::Rank, capped_count)?,
             ignore_case: self
                 .optional(Field::IgnoreCase, flag)?
                 .unwrap_or(options.ignore_case || self.tool().is_some_and(Tool::ignores_case)),
@@ -329,9 +351,7 @@ impl<'a> Row<'a> {
             status,
             suspended,
             expires_at_ms: self.optional(Field::Expires, date)?,
-            cache_s: self
-                .optional(Field::Cache, count)?
-                .map(|seconds| seconds.min(u32::MAX.into()) as u32),
+            cache_s: self.optional(Field::Cache, capped_count)?,
             forward_query: self.optional(Field::ForwardQuery, flag)?.unwrap_or(
                 (options.forward_query && !is_scripted)
                     || self.tool().is_some_and(Tool::forwards_query),
@@ -347,7 +367,7 @@ impl<'a> Row<'a> {
     }
 }
 
-/// It makes a pattern of a source that has a `*`.
+/// Whether some destination has `:splat`, which makes a pattern of a source that has a `*`.
 pub fn uses_splat(destination: &str, routes: &Routes) -> bool {
     destination.contains(":splat")
         || routes.destinations().iter().any(|(_, destination)| destination.contains(":splat"))
@@ -369,6 +389,10 @@ fn short_url(text: &str) -> Result<Source<'_>, Refusal> {
 fn code_for(url: &str) -> String {
     let hash = xxhash_rust::xxh3::xxh3_64(url.as_bytes());
     (0..9).filter_map(|place| char::from_digit((hash / 36u64.pow(place) % 36) as u32, 36)).collect()
+}
+
+fn capped_count(text: &str) -> Result<u32, Refusal> {
+    Ok(u32::try_from(count(text)?).unwrap_or(u32::MAX))
 }
 
 fn matching(text: &str) -> Result<Match, Refusal> {

@@ -17,7 +17,7 @@ use carom_link::{
 use std::collections::HashMap;
 
 /// The tag of a rule that stands for what the server does by itself, and for no line of the file.
-pub const HELPER_TAG: &str = "helper";
+const HELPER_TAG: &str = "helper";
 const TITLE_CHARS_MAX: usize = 200;
 /// Of so many rules that are left out, it is said which later rule takes their requests.
 const LEFT_OUT_FOLLOWED_MAX: usize = 100;
@@ -183,18 +183,11 @@ impl Ruleset {
             *repeat += 1;
             let number = if *repeat > 1 { format!(" {repeat}") } else { String::new() };
             let expression = format!("{}(?#{name}{scheme}{number})", rule.expression);
-            let link = self.draft(&name, rank, &rule, sink).and_then(|draft| {
-                for domain in &domains {
-                    let link = Draft { key: Key::regex(domain, &expression)?, ..draft.clone() };
-                    sink.script_rule(&rule.place, link.check()?);
-                    if sink.stopped {
-                        break;
-                    }
-                }
-                Ok(())
-            });
-            let may_answer = link.is_ok() && rule.may_answer();
-            if let Err(refusal) = link {
+            let emitted = self
+                .draft(&name, rank, &rule, sink)
+                .and_then(|draft| emit_on_each(&domains, &expression, &draft, &rule.place, sink));
+            let may_answer = emitted.is_ok() && rule.may_answer();
+            if let Err(refusal) = emitted {
                 sink.refuse(&rule.place, refusal);
                 self.note_left_out_at(&rule.place, &rule.expression, kept.len());
             }
@@ -203,7 +196,7 @@ impl Ruleset {
             }
             kept.push(may_answer.then_some((rule.place, rule.expression)));
         }
-        self.warn_of_heirs(&kept, sink);
+        self.warn_of_takeovers(&kept, sink);
     }
 
     fn draft(&self, name: &str, rank: u32, rule: &Rule, sink: &Sink<'_>) -> Result<Draft, Refusal> {
@@ -226,7 +219,6 @@ impl Ruleset {
         let title: String = words.join(" ").chars().take(TITLE_CHARS_MAX).collect();
         Ok(Draft {
             rank: Some(rank),
-
             extras: Extras { script: Some(script), ..Extras::default() },
             title: Some(title.trim_end().to_owned()).filter(|title| !title.is_empty()),
             tags: Vec::from_iter(rule.is_helper.then(|| HELPER_TAG.into())),
@@ -234,8 +226,9 @@ impl Ruleset {
         })
     }
 
+    /// Warns where a later rule takes the requests of one that is left out.
     /// `answering` has the place and the expression of each rule that can answer.
-    fn warn_of_heirs(&self, answering: &[Option<(Place, String)>], sink: &mut Sink<'_>) {
+    fn warn_of_takeovers(&self, answering: &[Option<(Place, String)>], sink: &mut Sink<'_>) {
         let mut waiting: Vec<_> =
             self.left_out.iter().filter(|it| it.path.starts_with(b"/")).collect();
         for (position, rule) in answering.iter().enumerate() {
@@ -250,11 +243,32 @@ impl Ruleset {
                         == Ok(true)
             };
             for left in waiting.extract_if(.., is_taken) {
-                let heir = sink.input.describe(place.number, left.place.number);
-                sink.refuse(&left.place, taken_over(&String::from_utf8_lossy(&left.path), &heir));
+                let later_place = sink.input.describe(place.number, left.place.number);
+                sink.refuse(
+                    &left.place,
+                    taken_over(&String::from_utf8_lossy(&left.path), &later_place),
+                );
             }
         }
     }
+}
+
+/// Emits a copy of one rule for each domain.
+fn emit_on_each(
+    domains: &[String],
+    expression: &str,
+    draft: &Draft,
+    place: &Place,
+    sink: &mut Sink<'_>,
+) -> Result<(), Refusal> {
+    for domain in domains {
+        let link = Draft { key: Key::regex(domain, expression)?, ..draft.clone() };
+        sink.script_rule(place, link.check()?);
+        if sink.stopped {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// What an expression that may not even be valid has ahead of its first special character.
@@ -263,10 +277,10 @@ fn plain_start(expression: &str) -> &str {
     rest.split(|it| r"\.+*?()|[]{}$".contains(it)).next().unwrap_or_default()
 }
 
-/// For a rule that is left out. `heir` is the place of a later one that matches `path` too.
-pub fn taken_over(path: &str, heir: &str) -> Refusal {
+/// For a rule that is left out. `later_place` is that of a later one that matches `path` too.
+pub fn taken_over(path: &str, later_place: &str) -> Refusal {
     Refusal::warning(format!(
-        "without this rule, the wider one at {heir} may take its requests, such as {path}"
+        "without this rule, the wider one at {later_place} may take its requests, such as {path}"
     ))
 }
 
@@ -280,7 +294,7 @@ pub fn unreached_site() -> Refusal {
 /// Emits the sites of one file. A site that listens on one scheme is for that scheme alone only
 /// where it matters, since a proxy may have spoken another scheme to the old server than visitors did.
 pub fn emit_sites(mut sites: Vec<Ruleset>, place: &Place, sink: &mut Sink<'_>) {
-    // What stands outside all sites is no twin of theirs, unless it has rules.
+    // What stands outside all sites counts as a site only if it has rules.
     sites.retain(|site| !site.is_empty() || !site.domains.is_empty() || site.scheme.is_some());
     let mut seen = HashMap::<String, Vec<Option<Scheme>>>::new();
     for site in &mut sites {
@@ -288,9 +302,9 @@ pub fn emit_sites(mut sites: Vec<Ruleset>, place: &Place, sink: &mut Sink<'_>) {
             site.domains = vec![String::new()];
         }
         site.domains.dedup();
-        site.domains
-            .iter()
-            .for_each(|name| seen.entry(name.clone()).or_default().push(site.scheme));
+        for name in &site.domains {
+            seen.entry(name.clone()).or_default().push(site.scheme);
+        }
     }
     let has_wider_rules = sites.iter().any(|site| {
         !site.is_empty() && site.domains.iter().any(|name| name.is_empty() || name.starts_with('*'))
@@ -300,12 +314,12 @@ pub fn emit_sites(mut sites: Vec<Ruleset>, place: &Place, sink: &mut Sink<'_>) {
     let default_schemes: Vec<_> = default_schemes.filter_map(|site| site.scheme).collect();
     let mut taken = std::collections::HashSet::new();
     for mut site in sites {
-        let has_twin = |name: &String| {
+        let is_on_other_scheme = |name: &String| {
             seen[name].iter().any(|scheme| *scheme != site.scheme)
                 || default_schemes.iter().any(|&scheme| Some(scheme) != site.scheme)
         };
         let would_loop = site.scheme == Some(Scheme::Http) && site.upgrades_to_https();
-        if !would_loop && !site.domains.iter().any(has_twin) {
+        if !would_loop && !site.domains.iter().any(is_on_other_scheme) {
             site.scheme = None;
         }
         // The first site with a name gets its requests.

@@ -101,9 +101,9 @@ pub fn tests(conditions: &[Condition], groups: &Groups) -> Vec<Test> {
     let test = |alternatives: &[Condition]| {
         let mut tests: Vec<_> = alternatives.iter().map(|it| it.test(groups)).collect();
         // Apache lets a rule through whose last condition has OR, whether or not any holds.
-        tests.extend(
-            alternatives.last().filter(|last| last.is_or_next).map(|_| Test::All(Vec::new())),
-        );
+        if alternatives.last().is_some_and(|last| last.is_or_next) {
+            tests.push(Test::All(Vec::new()));
+        }
         Test::any(tests)
     };
     alternatives.map(test).collect()

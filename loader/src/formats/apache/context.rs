@@ -3,7 +3,7 @@
 use super::{environment::Wanted, scope::Server};
 use crate::perl;
 
-/// Those for folders have a thousand stages for each depth.
+/// The first stage of each of Apache's phases. Those for folders have a thousand for each depth.
 pub mod stage {
     pub const START: u32 = 0;
     pub const ENVIRONMENT: u32 = 1_000_000;

@@ -73,6 +73,19 @@ fn split(assignment: &str) -> (String, &str) {
     (name.to_ascii_lowercase(), value)
 }
 
+/// Whether a pattern has no class such as `\d`, and no special character that is not escaped.
+fn is_plain_text(pattern: &str) -> bool {
+    let has_special = |text: &str| text.contains(|it| "^.$|()[]*+?{}".contains(it));
+    let mut parts = pattern.split('\\');
+    let first = parts.next().unwrap_or_default();
+    // Each further part starts with the character that its backslash escapes.
+    !has_special(first)
+        && parts.all(|part| {
+            !part.starts_with(char::is_alphanumeric)
+                && !has_special(part.get(1..).unwrap_or_default())
+        })
+}
+
 /// The steps of a `SetEnvIf` or the like. There are none if no rule reads what it sets.
 pub fn steps(directive: &Directive, uri: &str, wanted: &Wanted) -> Result<Vec<Step>, Refusal> {
     let mut words = directive.words();
@@ -83,13 +96,7 @@ pub fn steps(directive: &Directive, uri: &str, wanted: &Wanted) -> Result<Vec<St
         return Err(Refusal::new("a SetEnvIf line is an attribute, a pattern and variables"));
     };
     // Apache fills in no group where the pattern is plain text.
-    let mut unescaped = pattern
-        .split('\\')
-        .enumerate()
-        .map(|(at, part)| part.get(usize::from(at > 0)..).unwrap_or_default());
-    let has_class = pattern.split('\\').skip(1).any(|part| part.starts_with(char::is_alphanumeric));
-    let is_plain =
-        !has_class && !unescaped.any(|part| part.contains(|it| "^.$|()[]*+?{}".contains(it)));
+    let is_plain = is_plain_text(pattern);
     let mut groups = Groups::new();
     let mut sets = Vec::new();
     for (name, value) in assignments.iter().map(|it| split(it)).filter(|(name, _)| wanted.has(name))

@@ -2,6 +2,7 @@
 
 use super::variables;
 use crate::{
+    formats::words::until_closing_brace,
     ruleset::unfit,
     template::{literal, variable},
 };
@@ -69,7 +70,7 @@ impl Expander<'_> {
             push_text(&mut pieces, &rest[..at]);
             let (sign, after) = rest[at..].split_at(1);
             let next = after.chars().next();
-            let inner = after.strip_prefix('{').and_then(braced);
+            let inner = after.strip_prefix('{').and_then(until_closing_brace);
             rest = match (sign, next, inner) {
                 ("\\", Some(next), _) => {
                     push_text(&mut pieces, &after[..next.len_utf8()]);
@@ -188,16 +189,6 @@ impl Expander<'_> {
         };
         Ok(self.expand(key, group_filter)?.into_iter().map(apply).collect())
     }
-}
-
-/// What stands ahead of the brace that closes an open one.
-fn braced(text: &str) -> Option<&str> {
-    let mut depth = 1;
-    let end = text.bytes().position(|byte| {
-        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
-        depth == 0
-    })?;
-    Some(&text[..end])
 }
 
 /// mod_alias's and mod_setenvif's texts, which have only `$1`. The groups are added to `groups`.

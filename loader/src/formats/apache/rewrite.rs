@@ -131,11 +131,11 @@ impl Parsed {
         conditions: &[Condition],
         position: &Position,
     ) -> Result<Option<Refusal>, Refusal> {
-        let wishes: Vec<_> = conditions.iter().filter_map(Condition::wants_file).collect();
-        if wishes.is_empty() {
+        let wants_file: Vec<_> = conditions.iter().filter_map(Condition::wants_file).collect();
+        if wants_file.is_empty() {
             return Ok(None);
         }
-        let shields_files = wishes.contains(&true) && position.has_answers_after;
+        let shields_files = wants_file.contains(&true) && position.has_answers_after;
         if self.answers() || shields_files {
             return Err(unfit("its answer depends on which files there are")
                 .help("remove the test for a file if the rule is right without it"));
@@ -347,12 +347,12 @@ impl Parsed {
             Form::Relative if list.folder.is_some() => "${location}",
             _ => "${target}",
         };
-        let mut steps = self.finding_of_path_info(list);
+        let mut steps = self.path_info_steps(list);
         steps.push(Step::set("target", target));
         steps.push(Step::set("status", status.unwrap_or_default()));
         steps.push(Step::set("unescaped", if self.flags.is_unescaped { "1" } else { "" }));
         if form == Form::Url && code.is_none() {
-            steps.extend(self.reduction(list));
+            steps.extend(self.own_host_step(list));
         }
         steps.push(match list.folder {
             Some(folder) => Step::set("path", format!("{}{seen}${{path_info}}", literal(folder))),
@@ -370,7 +370,7 @@ impl Parsed {
 
     /// Apache takes the first segment that is no folder for a file, and appends the rest to what each
     /// later pattern sees.
-    fn finding_of_path_info(&self, list: &List<'_>) -> Vec<Step> {
+    fn path_info_steps(&self, list: &List<'_>) -> Vec<Step> {
         let Some(folder) = list.folder else { return Vec::new() };
         let split = Test::captures(
             "${uri}",
@@ -384,7 +384,7 @@ impl Parsed {
     }
 
     /// Without the flag R, a URL on the server's own name is an internal rewrite.
-    fn reduction(&self, list: &List<'_>) -> Option<Step> {
+    fn own_host_step(&self, list: &List<'_>) -> Option<Step> {
         let names =
             list.site.server.names.iter().filter(|name| !name.is_empty()).map(|name| literal(name));
         let is_by_request = ["://%{HTTP_HOST}", "://%{SERVER_NAME}"]

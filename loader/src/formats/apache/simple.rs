@@ -174,8 +174,9 @@ pub fn read(lines: &mut Lines<'_>, hosts: Hosts, sink: &mut Sink<'_>) -> io::Res
                     .and_then(|line| emit(number, &line, &names, &mut order, sink))
                 {
                     sink.link(number, Err(refusal));
-                    let source = words.iter().find(|word| word.starts_with('/'));
-                    source.into_iter().for_each(|source| order.note_left_out(number, source));
+                    if let Some(source) = words.iter().find(|word| word.starts_with('/')) {
+                        order.note_left_out(number, source);
+                    }
                 }
             }
             Ok((name, _)) if name.starts_with(['<']) || name.starts_with("server") => {}

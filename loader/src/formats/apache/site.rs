@@ -14,7 +14,7 @@ use crate::{
     sink::Sink,
 };
 use carom_link::{
-    Refusal,
+    Refusal, Status,
     script::{PathForm, Step, Test},
 };
 use std::{
@@ -135,10 +135,8 @@ fn rewriting_folders<'a>(server: &'a Server, sink: &mut Sink<'_>) -> BTreeMap<&'
         );
         inherited += own.rewrites.len() - scope.rewrites.len();
         if inherited > INHERITED_RULES_MAX {
-            sink.failure = Some(std::io::Error::other(format!(
-                "folders may inherit {INHERITED_RULES_MAX} rules in all"
-            )));
-            sink.stopped = true;
+            let cause = format!("folders may inherit {INHERITED_RULES_MAX} rules in all");
+            sink.fail(std::io::Error::other(cause));
             break;
         }
         merged.insert(folder, own);
@@ -164,6 +162,19 @@ fn add_redirects(
             Err(refusal) => sink.refuse(&directive.place, refusal),
         }
     }
+}
+
+/// Adds the statuses that a rule can leave for the end of its list. A URL without the flag R
+/// gets 302.
+fn note_codes(rule: &Parsed, codes: &mut BTreeSet<u16>) -> Result<(), Refusal> {
+    codes.insert(302);
+    if let Some(code) = rule.flags.redirect_code() {
+        if Status::from_code(code).is_none() {
+            return Err(unfit("it redirects only with 301, 302, 303, 307 and 308"));
+        }
+        codes.insert(code);
+    }
+    Ok(())
 }
 
 /// mod_dir sends a request for a folder on to the same with a slash.
@@ -379,17 +390,11 @@ impl<'a> List<'a> {
             let expression = rule.as_ref().map(|it| it.expression(self)).unwrap_or_default();
             let compiled = rule.and_then(|parsed| {
                 let (rule, warning) = parsed.rule(rewrite, self, &position)?;
-                warning.into_iter().for_each(|warning| sink.refuse(place, warning));
+                if let Some(warning) = warning {
+                    sink.refuse(place, warning);
+                }
                 if parsed.is_open(&self.site.server.names) {
-                    codes.extend(
-                        [302]
-                            .into_iter()
-                            .chain(parsed.flags.redirect_code())
-                            .filter(|code| carom_link::Status::from_code(*code).is_some()),
-                    );
-                    if parsed.flags.redirect_code().is_some_and(|code| !codes.contains(&code)) {
-                        return Err(unfit("it redirects only with 301, 302, 303, 307 and 308"));
-                    }
+                    note_codes(parsed, codes)?;
                 }
                 Ok(rule)
             });

@@ -6,7 +6,7 @@ use crate::{
     sink::Sink,
 };
 use carom_link::Refusal;
-use std::collections::HashMap;
+use std::{cmp::Ordering, collections::HashMap};
 
 const LINE_BYTES_MAX: usize = 64 << 10;
 /// What `<IfVersion>` is compared with.
@@ -42,27 +42,25 @@ impl Directive {
 
     /// As mod_rewrite reads them: it keeps backslashes, and ignores all after the third.
     pub fn rewrite_words(&self) -> Vec<String> {
-        let mut chars = self.arguments().chars().peekable();
-        let mut all = Vec::new();
-        while all.len() < 3 {
-            while chars.next_if(char::is_ascii_whitespace).is_some() {}
-            if chars.peek().is_none() {
-                break;
-            }
-            let quote = chars.next_if(|char| "\"'".contains(*char));
-            let ends = |char: char| quote.map_or(char.is_ascii_whitespace(), |quote| quote == char);
-            let mut word = String::new();
-            while let Some(char) = chars.next().filter(|&char| !ends(char)) {
-                word.push(char);
-                word.extend(chars.next_if(|next| char == '\\' && next.is_ascii_whitespace()));
-            }
-            all.push(word);
-        }
-        all
+        let mut words = split(self.arguments(), Backslash::IsKept);
+        words.truncate(3);
+        words
     }
 }
 
+#[derive(Clone, Copy)]
+enum Backslash {
+    /// It is dropped ahead of another one, and ahead of the word's own quote.
+    Escapes,
+    /// It stays, and white space after it does not end the word.
+    IsKept,
+}
+
 pub fn words(text: &str) -> Vec<String> {
+    split(text, Backslash::Escapes)
+}
+
+fn split(text: &str, backslash: Backslash) -> Vec<String> {
     let mut chars = text.chars().peekable();
     let mut all = Vec::new();
     loop {
@@ -74,9 +72,17 @@ pub fn words(text: &str) -> Vec<String> {
         let ends = |char: char| quote.map_or(char.is_ascii_whitespace(), |quote| quote == char);
         let mut word = String::new();
         while let Some(char) = chars.next().filter(|&char| !ends(char)) {
-            let escaped =
-                chars.next_if(|&next| char == '\\' && (next == '\\' || Some(next) == quote));
-            word.push(escaped.unwrap_or(char));
+            match (char, backslash) {
+                ('\\', Backslash::Escapes) => {
+                    let escaped = chars.next_if(|&next| next == '\\' || Some(next) == quote);
+                    word.push(escaped.unwrap_or(char));
+                }
+                ('\\', Backslash::IsKept) => {
+                    word.push(char);
+                    word.extend(chars.next_if(char::is_ascii_whitespace));
+                }
+                _ => word.push(char),
+            }
         }
         all.push(word);
     }
@@ -113,10 +119,21 @@ pub fn parse(file: &File, sink: &mut Sink<'_>) -> Vec<Directive> {
     parser.top
 }
 
+/// What becomes of a section when it is closed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    /// It is no condition on the server itself, as `<VirtualHost>` is not.
+    Kept,
+    /// Its condition holds, so its directives take its place.
+    Unwrapped,
+    /// Its condition does not hold.
+    Dropped,
+}
+
 struct Parser {
     defined: HashMap<String, String>,
-    /// The sections that are open, each with whether it holds if it is a conditional one.
-    open: Vec<(Directive, Option<bool>)>,
+    /// The sections that are open, from the outermost on.
+    open: Vec<(Directive, Section)>,
     top: Vec<Directive>,
 }
 
@@ -130,7 +147,9 @@ impl Parser {
                 let taken = self.fill_in(text).and_then(|text| {
                     self.take(Directive::new(text, place.clone()), outer, depth, sink)
                 });
-                taken.unwrap_or_else(|refusal| sink.refuse(&place, refusal));
+                if let Err(refusal) = taken {
+                    sink.refuse(&place, refusal);
+                }
             }
             if sink.stopped {
                 return;
@@ -189,11 +208,15 @@ impl Parser {
             if self.open.len() >= NESTING_MAX {
                 return Err(Refusal::new(format!("sections are nested over {NESTING_MAX} deep")));
             }
-            let holds = self.condition(&directive);
-            self.open.push((directive, holds));
+            let section = match self.condition(&directive) {
+                None => Section::Kept,
+                Some(true) => Section::Unwrapped,
+                Some(false) => Section::Dropped,
+            };
+            self.open.push((directive, section));
             return Ok(());
         }
-        if let Some((section, _)) = self.open.iter().find(|(_, holds)| *holds == Some(false)) {
+        if let Some((section, _)) = self.open.iter().find(|(_, it)| *it == Section::Dropped) {
             if section.name == "<ifdefine" && is_redirecting(&directive) {
                 let warning = Refusal::warning("the rule is left out, as if Apache had no -D");
                 sink.refuse(
@@ -236,9 +259,11 @@ impl Parser {
                 let version: Vec<u32> =
                     version.split('.').map(str::parse).collect::<Result<_, _>>().ok()?;
                 let order = VERSION[..].cmp(&version);
-                [('<', order.is_lt()), ('>', order.is_gt()), ('=', order.is_eq())]
-                    .iter()
-                    .any(|(sign, is)| *is && operator.contains(*sign))
+                operator.contains(match order {
+                    Ordering::Less => '<',
+                    Ordering::Equal => '=',
+                    Ordering::Greater => '>',
+                })
             }
             _ => return None,
         };
@@ -247,9 +272,9 @@ impl Parser {
 
     fn close(&mut self) {
         match self.open.pop() {
-            Some((section, None)) => self.add([section]),
-            Some((section, Some(true))) => self.add(section.children),
-            Some((_, Some(false))) | None => {}
+            Some((section, Section::Kept)) => self.add([section]),
+            Some((section, Section::Unwrapped)) => self.add(section.children),
+            Some((_, Section::Dropped)) | None => {}
         }
     }
 

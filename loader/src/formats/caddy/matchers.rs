@@ -91,9 +91,11 @@ impl Matcher {
                         add(&format!("query {key}"), query_test(key, value));
                     }
                 }
-                ["method", ref methods @ ..] => methods
-                    .iter()
-                    .for_each(|it| add("method", Test::equals("${method}", literal(it)))),
+                ["method", ref methods @ ..] => {
+                    for method in methods {
+                        add("method", Test::equals("${method}", literal(method)));
+                    }
+                }
                 ["protocol", scheme @ ("http" | "https")] => {
                     add("protocol", Test::equals("${scheme}", scheme))
                 }
@@ -118,11 +120,10 @@ impl Matcher {
         if let [only] = &paths[..] {
             matcher.expression = Some(only.clone());
         }
-        matcher.tests.extend(
-            (!paths.is_empty()).then(|| {
-                Test::any(paths.iter().map(|it| Test::matches(&view.matched, it)).collect())
-            }),
-        );
+        if !paths.is_empty() {
+            let tests = paths.iter().map(|it| Test::matches(&view.matched, it));
+            matcher.tests.push(Test::any(tests.collect()));
+        }
         matcher.tests.extend(kinds.into_values().map(Test::any));
         matcher.expression = matcher.expression.filter(|_| view.is_whole());
         Ok(matcher)

@@ -7,8 +7,7 @@ mod syntax;
 
 use crate::{
     configuration::File,
-    place::Place,
-    ruleset::{self, Rule, Ruleset},
+    ruleset::{self, Ruleset},
     sink::Sink,
     source,
     stream::Stream,
@@ -17,6 +16,7 @@ use carom_link::{
     Refusal,
     script::{PathForm, Scheme},
 };
+use routes::Compiled;
 use std::io;
 use syntax::Line;
 
@@ -72,12 +72,10 @@ pub fn read(stream: Stream<'_>, sink: &mut Sink<'_>) -> io::Result<()> {
     Ok(())
 }
 
-/// A rule or why there is none, with roughly what it matches.
-type Compiled = (Place, String, Result<Rule, Refusal>);
-
 /// One for each scheme that the site's addresses name.
 fn rulesets(site: &Line, rules: &[Compiled], sink: &mut Sink<'_>) -> Vec<Ruleset> {
-    let mut names = [Vec::new(), Vec::new()];
+    let mut plain = Vec::new();
+    let mut secure = Vec::new();
     let addresses: Vec<_> =
         site.words.iter().flat_map(|word| word.split(',')).filter(|it| !it.is_empty()).collect();
     for address in &addresses {
@@ -93,31 +91,29 @@ fn rulesets(site: &Line, rules: &[Compiled], sink: &mut Sink<'_>) -> Vec<Ruleset
             host => source::domain_or_wildcard(host),
         };
         match name {
-            Ok(name) => names[usize::from(!is_plain)].push(name),
+            Ok(name) if is_plain => plain.push(name),
+            Ok(name) => secure.push(name),
             Err(refusal) if !rules.is_empty() => sink.refuse(&site.place, refusal),
             Err(_) => {}
         }
     }
-    let [plain, secure] = names;
-    let sites = match () {
-        () if addresses.is_empty() => vec![(None, Vec::new())],
-        () if plain == secure && !plain.is_empty() => vec![(None, plain)],
-        () => Vec::from_iter(
-            [(Some(Scheme::Http), plain), (Some(Scheme::Https), secure)]
-                .into_iter()
-                .filter(|(_, it)| !it.is_empty()),
-        ),
+    let sites = if addresses.is_empty() || (plain == secure && !plain.is_empty()) {
+        vec![(None, plain)]
+    } else {
+        let mut sites = vec![(Some(Scheme::Http), plain), (Some(Scheme::Https), secure)];
+        sites.retain(|(_, domains)| !domains.is_empty());
+        sites
     };
     let mut rulesets = Vec::new();
     for (scheme, domains) in sites {
         let mut ruleset = Ruleset::new(PathForm::Clean);
         ruleset.domains = domains;
         ruleset.scheme = scheme;
-        // A refusal is reported once.
-        for (place, expression, rule) in
-            rules.iter().filter(|(.., rule)| rule.is_ok() || rulesets.is_empty())
-        {
-            ruleset.take(place, expression, rule.clone(), sink);
+        for Compiled { place, expression, rule } in rules {
+            // A refusal is reported once.
+            if rule.is_ok() || rulesets.is_empty() {
+                ruleset.take(place, expression, rule.clone(), sink);
+            }
         }
         rulesets.push(ruleset);
     }

@@ -1,10 +1,12 @@
 //! A site's directives as rules, in the order in which Caddy runs them.
 
-use super::{Compiled, matchers::Matcher, placeholders::View, syntax::Line};
+use super::{matchers::Matcher, placeholders::View, syntax::Line};
 use crate::{
     perl,
+    place::Place,
     ruleset::{Rule, unfit},
     sink::Sink,
+    template::variable,
 };
 use carom_link::{
     Refusal, quoted,
@@ -17,11 +19,19 @@ const ORDER: [&str; 7] = ["redir", "rewrite", "uri", "try_files", "handle", "han
 /// These come next, in this order, and nothing runs after one of them.
 const FINAL: [&str; 6] =
     ["abort", "error", "respond", "reverse_proxy", "php_fastcgi", "file_server"];
-/// Caddy's comparison is no order, so only its own way of sorting gives its result.
+/// Caddy's comparison is not transitive, so only its own way of sorting gives its result.
 const SORTED_BY_INSERTION_MAX: usize = 2000;
 const SIBLINGS_MAX: usize = 500;
 /// Each rule gets its own copy of its matcher's tests, and of those of the blocks around it.
 const TESTS_MAX: usize = 1_000_000;
+
+/// What has become of one directive.
+pub struct Compiled {
+    pub place: Place,
+    /// Roughly what it matches.
+    pub expression: String,
+    pub rule: Result<Rule, Refusal>,
+}
 
 #[derive(Clone, Default)]
 struct Block<'a> {
@@ -67,33 +77,7 @@ impl<'a> Block<'a> {
                 .filter(|line| line.name().starts_with('@'))
                 .map(|line| (line.name(), line)),
         );
-        let mut routed = Vec::new();
-        let has_gone = lines.iter().any(|line| line.gone_status().is_some());
-        let has_gone_error = lines.iter().any(raises_gone);
-        let counts_finals = !is_sorted || self.has_redirect_after || has_gone;
-        for line in lines.iter().filter(|line| !line.name().starts_with('@')) {
-            if let Some(warning) = warning(line, counts_finals, has_gone_error) {
-                sink.refuse(&line.place, warning);
-            }
-            let is_final = FINAL.contains(&line.name())
-                && !passes_through(line)
-                && !line.children.iter().any(Line::answers);
-            if let Some(refusal) = unfollowed(line) {
-                sink.refuse(&line.place, refusal);
-            } else if ORDER.contains(&line.name()) || (counts_finals && is_final) {
-                routed.push(self.route(line));
-            } else if line.answers() {
-                sink.refuse(
-                    &line.place,
-                    unfit(format!("it has a redir or a 410 in {}", line.name())),
-                );
-            } else {
-                sink.note_unread_directive(line.name());
-            }
-        }
-        if is_sorted {
-            sort(&mut routed);
-        }
+        let mut routed = self.select(lines, is_sorted, sink);
         // Nothing after the last redirect matters.
         let last = routed.iter().rposition(|it| it.line.answers());
         if !self.has_redirect_after {
@@ -132,9 +116,45 @@ impl<'a> Block<'a> {
                 let path = line.words.get(1).filter(|word| word.starts_with('/'));
                 let expression =
                     path.map(|path| format!("^{}", perl::escape(path.trim_end_matches('*'))));
-                rules.push((line.place.clone(), expression.unwrap_or_default(), rule));
+                rules.push(Compiled {
+                    place: line.place.clone(),
+                    expression: expression.unwrap_or_default(),
+                    rule,
+                });
             }
         }
+    }
+
+    /// The directives that bear on a redirect, in their order of running. The rest are reported.
+    fn select(&self, lines: &'a [Line], is_sorted: bool, sink: &mut Sink<'_>) -> Vec<Routed<'a>> {
+        let mut routed = Vec::new();
+        let has_gone = lines.iter().any(|line| line.gone_status().is_some());
+        let has_gone_error = lines.iter().any(raises_gone);
+        let counts_finals = !is_sorted || self.has_redirect_after || has_gone;
+        for line in lines.iter().filter(|line| !line.name().starts_with('@')) {
+            if let Some(warning) = warning(line, counts_finals, has_gone_error) {
+                sink.refuse(&line.place, warning);
+            }
+            let is_final = FINAL.contains(&line.name())
+                && !passes_through(line)
+                && !line.children.iter().any(Line::answers);
+            if let Some(refusal) = unfollowed(line) {
+                sink.refuse(&line.place, refusal);
+            } else if ORDER.contains(&line.name()) || (counts_finals && is_final) {
+                routed.push(self.route(line));
+            } else if line.answers() {
+                sink.refuse(
+                    &line.place,
+                    unfit(format!("it has a redir or a 410 in {}", line.name())),
+                );
+            } else {
+                sink.note_unread_directive(line.name());
+            }
+        }
+        if is_sorted {
+            sort(&mut routed);
+        }
+        routed
     }
 
     fn route(&self, line: &'a Line) -> Routed<'a> {
@@ -170,32 +190,37 @@ impl<'a> Block<'a> {
         }
         inner.tests.extend(matcher.tests.iter().cloned());
         if line.name() == "handle_path" {
-            let prefix = matcher.paths.concat();
-            let prefix = prefix.strip_suffix("/*").or(prefix.strip_suffix('*')).unwrap_or(&prefix);
-            let names = ["matched", "sent"].map(|name| format!("{name}.{}", inner.tests.len()));
-            let regex = format!("(?i)^(?:{})?(.*)", perl::escape(prefix));
-            inner.tests.push(Test::captures(&self.view.matched, &regex, &[&names[0]]));
-            let spellings = |char: char| match char {
-                '/' => "/".into(),
-                _ => format!(
-                    "(?:{}|{})",
-                    perl::escape(&char.to_string()),
-                    String::from_iter(char.to_string().bytes().map(|byte| format!("%{byte:02x}")))
-                ),
-            };
-            let regex =
-                format!("(?i)^(?:{})?(.*)", String::from_iter(prefix.chars().map(spellings)));
-            inner.tests.push(Test::captures(
-                self.view.sent.replace('}', "|clean}"),
-                regex,
-                &[&names[1]],
-            ));
-            let [matched, sent] = names.map(crate::template::variable);
-            inner.view = View { matched, sent };
+            inner.strip_prefix(&matcher.paths.concat());
         }
         Ok(inner)
     }
 
+    /// Has the block see the path without the prefix that the matcher of its `handle_path` names.
+    fn strip_prefix(&mut self, path: &str) {
+        let prefix = path.strip_suffix("/*").or(path.strip_suffix('*')).unwrap_or(path);
+        let matched = format!("matched.{}", self.tests.len());
+        let sent = format!("sent.{}", self.tests.len());
+        let after = |prefix: String| format!("(?i)^(?:{prefix})?(.*)");
+        self.tests.push(Test::captures(
+            &self.view.matched,
+            after(perl::escape(prefix)),
+            &[&matched],
+        ));
+        // In the path as it was sent, any character but a slash may be encoded.
+        let spellings = |char: char| match char {
+            '/' => "/".into(),
+            _ => format!("(?:{}|{})", perl::escape(&char.to_string()), perl::percent_encoded(char)),
+        };
+        let sent_path = self.view.sent.replace('}', "|clean}");
+        self.tests.push(Test::captures(
+            sent_path,
+            after(prefix.chars().map(spellings).collect()),
+            &[&sent],
+        ));
+        self.view = View { matched: variable(matched), sent: variable(sent) };
+    }
+
+    /// Adds to the file's count of tests, unless that is over its limit already.
     fn count(&self, tests: impl FnOnce() -> usize) -> Result<(), Refusal> {
         if self.test_count.get() > TESTS_MAX {
             return Err(Refusal::new(format!("a file's rules may have {TESTS_MAX} tests in all")));
@@ -309,12 +334,12 @@ impl Routed<'_> {
         match self.only_path().zip(other.only_path()) {
             _ if self.directive() != other.directive() => self.directive() < other.directive(),
             Some((own, others)) => {
-                let [own_stem, others_stem] =
+                let [own_start, others_start] =
                     [own, others].map(|it| it.strip_suffix('*').unwrap_or(it));
-                if own_stem == others_stem {
+                if own_start == others_start {
                     own.len() < others.len()
                 } else {
-                    own_stem.len() > others_stem.len()
+                    own_start.len() > others_start.len()
                 }
             }
             None => !matches!(self.matcher, Ok(None)) && matches!(other.matcher, Ok(None)),

@@ -1,14 +1,18 @@
 //! A Caddyfile's syntax: lines of words, blocks, snippets and imports.
 
 use crate::{
-    configuration::{self, File, INCLUDE_DEPTH_MAX, NESTING_MAX},
+    configuration::{self, File, INCLUDE_DEPTH_MAX, LineCount, NESTING_MAX},
     place::Place,
+    ruleset::unfit,
     sink::Sink,
 };
 use std::{collections::HashMap, io};
 
 /// Snippets can import one another, and so multiply.
 const IMPORTED_LINES_MAX: usize = 100_000;
+/// A long line counts as one more for each so many bytes.
+const BYTES_PER_LINE: usize = 256;
+const ARGUMENTS_MAX: usize = 20;
 const WORD_BYTES_MAX: usize = 64 << 10;
 
 #[derive(Clone, Default)]
@@ -54,32 +58,24 @@ impl Line {
     }
 }
 
-fn mistake(place: &Place, what: &str) -> io::Error {
-    io::Error::other(format!("{}, line {}: {what}", place.file, place.line))
-}
-
 /// The lines at the top, without the global options and the snippets, and with imports in place.
 pub fn parse(file: &File, sink: &mut Sink<'_>) -> io::Result<Vec<Line>> {
     let mut importer = Importer { snippets: HashMap::new(), lines_left: IMPORTED_LINES_MAX };
     let mut lines = importer.resolve(read_lines(file)?, 0, sink)?;
-    lines.retain(|line| {
-        for option in line.children.iter().filter(|it| {
-            line.words.is_empty() && it.words.starts_with(&["order".into(), "redir".into()])
-        }) {
-            sink.refuse(
-                &option.place,
-                crate::ruleset::unfit("it changes the order of the directives"),
-            );
+    // The global options are a block with no words ahead of it.
+    for option in lines.iter().filter(|line| line.words.is_empty()).flat_map(|it| &it.children) {
+        if option.words.starts_with(&["order".into(), "redir".into()]) {
+            sink.refuse(&option.place, unfit("it changes the order of the directives"));
         }
-        !line.words.is_empty()
-    });
+    }
+    lines.retain(|line| !line.words.is_empty());
     Ok(lines)
 }
 
 fn read_lines(file: &File) -> io::Result<Vec<Line>> {
     let mut open = vec![Line::default()];
     let mut rest = &*file.text;
-    let mut counted = (0, 0);
+    let mut counted = LineCount::default();
     loop {
         rest = rest.trim_ascii_start();
         let place = file.place_of(rest, &mut counted);
@@ -87,15 +83,15 @@ fn read_lines(file: &File) -> io::Result<Vec<Line>> {
             break;
         }
         let mut words =
-            take_words(&mut rest).ok_or_else(|| mistake(&place, "a quote is not closed"))?;
+            take_words(&mut rest).ok_or_else(|| place.error("a quote is not closed"))?;
         let closes = words.last().is_some_and(|word| word == "}");
         let has_block = words.pop_if(|word| word == "{" || word == "}").is_some() && !closes;
         if words.iter().any(|word| word == "{") {
-            return Err(mistake(&place, "a { has to end its line"));
+            return Err(place.error("a { has to end its line"));
         }
         let line = Line { words, place: place.clone(), has_block, children: Vec::new() };
         if has_block && open.len() > NESTING_MAX {
-            return Err(mistake(&place, "blocks are nested too deep"));
+            return Err(place.error("blocks are nested too deep"));
         } else if has_block {
             open.push(line);
         } else if let Some(parent) = open.last_mut().filter(|_| !line.words.is_empty()) {
@@ -103,15 +99,12 @@ fn read_lines(file: &File) -> io::Result<Vec<Line>> {
         }
         if closes {
             let closed = open.pop().unwrap_or_default();
-            open.last_mut()
-                .ok_or_else(|| mistake(&place, "a } closes nothing"))?
-                .children
-                .push(closed);
+            open.last_mut().ok_or_else(|| place.error("a } closes nothing"))?.children.push(closed);
         }
     }
     match open.pop() {
         Some(top) if open.is_empty() => Ok(top.children),
-        unclosed => Err(mistake(&unclosed.unwrap_or_default().place, "a { is not closed")),
+        unclosed => Err(unclosed.unwrap_or_default().place.error("a { is not closed")),
     }
 }
 
@@ -175,10 +168,9 @@ impl Importer {
                 &Vec::from_iter(line.words.iter().map(String::as_str))[..]
             {
                 if depth >= INCLUDE_DEPTH_MAX + NESTING_MAX {
-                    return Err(mistake(
-                        &line.place,
-                        "imports are nested too deep; does one import itself?",
-                    ));
+                    return Err(line
+                        .place
+                        .error("imports are nested too deep; does one import itself?"));
                 }
                 let mut imported = self.snippets.get(*name).cloned().unwrap_or_default();
                 if !self.snippets.contains_key(*name) {
@@ -187,7 +179,7 @@ impl Importer {
                     }
                 }
                 self.fill_in(&mut imported, arguments)
-                    .ok_or_else(|| mistake(&line.place, "the imports are too large"))?;
+                    .ok_or_else(|| line.place.error("the imports are too large"))?;
                 resolved.extend(self.resolve(imported, depth + 1, sink)?);
             } else {
                 line.children = self.resolve(line.children, depth + 1, sink)?;
@@ -197,14 +189,16 @@ impl Importer {
         Ok(resolved)
     }
 
+    /// Replaces `{args[0]}` and the like. `None` if the imports grow beyond their limits.
     fn fill_in(&mut self, lines: &mut [Line], arguments: &[&str]) -> Option<()> {
         for line in lines {
             let bytes: usize = line.words.iter().map(String::len).sum();
-            self.lines_left = self.lines_left.checked_sub(1 + bytes / 256)?;
+            self.lines_left = self.lines_left.checked_sub(1 + bytes / BYTES_PER_LINE)?;
             for word in line.words.iter_mut().filter(|word| word.contains("{args")) {
-                for (at, argument) in arguments.iter().enumerate().take(20) {
-                    (word.matches("{args").count() * argument.len() <= WORD_BYTES_MAX)
-                        .then_some(())?;
+                for (at, argument) in arguments.iter().enumerate().take(ARGUMENTS_MAX) {
+                    if word.matches("{args").count() * argument.len() > WORD_BYTES_MAX {
+                        return None;
+                    }
                     *word = word
                         .replace(&format!("{{args[{at}]}}"), argument)
                         .replace(&format!("{{args.{at}}}"), argument);

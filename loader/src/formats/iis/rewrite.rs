@@ -2,6 +2,7 @@
 
 use super::{stage, xml::Element};
 use crate::{
+    formats::words::until_closing_brace,
     perl::{self, Regex, Unit},
     ruleset::{Rule, Ruleset, unfit},
     sink::Sink,
@@ -92,9 +93,7 @@ fn plain_or_encoded(text: &str) -> String {
         if char.is_ascii_graphic() {
             return plain;
         }
-        let encoded =
-            String::from_iter(char.to_string().bytes().map(|byte| format!("%{byte:02x}")));
-        format!("(?:{plain}|(?i:{encoded}))")
+        format!("(?:{plain}|(?i:{}))", perl::percent_encoded(char))
     };
     text.chars().map(spellings).collect()
 }
@@ -170,45 +169,7 @@ impl Compiler<'_> {
         let keeps_query = !action.says("appendQueryString", "false");
         match &*kind {
             "none" => Ok(stop),
-            "redirect" => {
-                let code = match &*action
-                    .get("redirectType")
-                    .unwrap_or("permanent")
-                    .to_ascii_lowercase()
-                {
-                    "permanent" => 301,
-                    "found" => 302,
-                    "seeother" => 303,
-                    "temporary" => 307,
-                    other => other
-                        .parse()
-                        .map_err(|_| Refusal::new(format!("{other} is no redirectType")))?,
-                };
-                let redirect = |url: &str| {
-                    let to = |url| vec![Step::Redirect(code, url)];
-                    match keeps_query {
-                        false => to(url.into()),
-                        true if url.contains(['?', '#']) || !url.contains("${") => {
-                            to(with_query(url))
-                        }
-                        // A variable can bring a query of its own.
-                        true => vec![Step::either(
-                            Test::matches(url, r"\?"),
-                            to(format!("{url}${{query|after_ampersand}}")),
-                            to(with_query(url)),
-                        )],
-                    }
-                };
-                if !url.starts_with("${") {
-                    return Ok(redirect(&url));
-                }
-                // What is neither a URL nor a path from the root starts at the site's root.
-                Ok(vec![Step::either(
-                    Test::matches(&url, "^(?:/|[a-zA-Z]+://)"),
-                    redirect(&url),
-                    redirect(&format!("/{url}")),
-                )])
-            }
+            "redirect" => Ok(redirect(redirect_code(action)?, &url, keeps_query)),
             "rewrite" if written.contains("://") => {
                 Err(unfit("it fetches a page from another server"))
             }
@@ -228,9 +189,8 @@ impl Compiler<'_> {
             }
             "customresponse" => match action.get("statusCode").and_then(|code| code.parse().ok()) {
                 Some(200..300) => Ok(vec![Step::Pass]),
-                code => Ok(vec![Step::Answer(
-                    code.ok_or_else(|| Refusal::new("the statusCode is missing"))?,
-                )]),
+                Some(code) => Ok(vec![Step::Answer(code)]),
+                None => Err(Refusal::new("the statusCode is missing")),
             },
             _ => Err(unfit(format!("it does not know the action {kind}"))),
         }
@@ -287,16 +247,12 @@ impl Compiler<'_> {
         let mut template = String::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('{') {
-            let mut open = 1;
-            let end = after.bytes().position(|byte| {
-                open += i32::from(byte == b'{') - i32::from(byte == b'}');
-                open == 0
-            });
-            let end = end
+            let inner = until_closing_brace(after)
                 .filter(|_| depth < NESTING_MAX)
                 .ok_or_else(|| Refusal::new("a { is not closed"))?;
-            template += &(literal(before) + &self.value(&after[..end], depth)?);
-            rest = &after[end + 1..];
+            template += &literal(before);
+            template += &self.value(inner, depth)?;
+            rest = &after[inner.len() + 1..];
         }
         Ok(template + &literal(rest))
     }
@@ -323,11 +279,16 @@ impl Compiler<'_> {
                 .then(|| inner.replace('}', &format!("|{filter}}}")))
                 .ok_or_else(|| unfit(format!("{function} has more than variables in it")));
         }
-        let map = self.maps.iter().find(|map| map.says("name", &function));
-        let map = *map.ok_or_else(|| unfit(format!("the file has no rewriteMap {function}")))?;
-        self.named_maps.insert(function);
+        self.look_up(function, inner)
+    }
+
+    /// The variable that will hold what the map `name` has for the template `key`.
+    fn look_up(&mut self, name: String, key: String) -> Result<String, Refusal> {
+        let map = self.maps.iter().find(|map| map.says("name", &name));
+        let map = *map.ok_or_else(|| unfit(format!("the file has no rewriteMap {name}")))?;
+        self.named_maps.insert(name);
         // The maps are looked into ahead of all rules.
-        let key = inner;
+
         if key.contains("${r")
             || key.contains("${c")
             || key.contains("${map")
@@ -350,6 +311,45 @@ impl Compiler<'_> {
         });
         Ok(variable(format!("map.{number}")))
     }
+}
+
+fn redirect_code(action: &Element) -> Result<u16, Refusal> {
+    match &*action.get("redirectType").unwrap_or("permanent").to_ascii_lowercase() {
+        "permanent" => Ok(301),
+        "found" => Ok(302),
+        "seeother" => Ok(303),
+        "temporary" => Ok(307),
+        other => other.parse().map_err(|_| Refusal::new(format!("{other} is no redirectType"))),
+    }
+}
+
+/// `url` is a template.
+fn redirect(code: u16, url: &str, keeps_query: bool) -> Vec<Step> {
+    if !url.starts_with("${") {
+        return redirect_to(code, url, keeps_query);
+    }
+    // What is neither a URL nor a path from the root starts at the site's root.
+    vec![Step::either(
+        Test::matches(url, "^(?:/|[a-zA-Z]+://)"),
+        redirect_to(code, url, keeps_query),
+        redirect_to(code, &format!("/{url}"), keeps_query),
+    )]
+}
+
+fn redirect_to(code: u16, url: &str, keeps_query: bool) -> Vec<Step> {
+    let to = |location| vec![Step::Redirect(code, location)];
+    if !keeps_query {
+        return to(url.into());
+    }
+    if url.contains(['?', '#']) || !url.contains("${") {
+        return to(with_query(url));
+    }
+    // A variable can bring a query of its own.
+    vec![Step::either(
+        Test::matches(url, r"\?"),
+        to(format!("{url}${{query|after_ampersand}}")),
+        to(with_query(url)),
+    )]
 }
 
 fn server_variable(written: &str) -> Result<String, Refusal> {

@@ -1,7 +1,7 @@
 //! An XML file as a tree of elements that know their lines.
 
 use crate::{
-    configuration::{File, NESTING_MAX},
+    configuration::{File, LineCount, NESTING_MAX},
     place::Place,
 };
 use quick_xml::{Reader, XmlVersion, events::Event};
@@ -34,7 +34,7 @@ impl Element {
 pub fn parse(file: &File) -> io::Result<Element> {
     let mut reader = Reader::from_str(&file.text);
     let mut open = vec![Element::default()];
-    let mut counted = (0, 0);
+    let mut counted = LineCount::default();
     loop {
         let at = file.text.floor_char_boundary(reader.buffer_position() as usize);
         let place = file.place_of(&file.text[at..], &mut counted);

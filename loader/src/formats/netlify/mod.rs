@@ -139,7 +139,7 @@ impl Reader {
             return Ok(false);
         }
         let link = row.for_its_scheme(link, sink.options)?;
-        self.order.emit(line, Ok(link), sink);
+        self.order.emit(line, link, sink);
         Ok(true)
     }
 

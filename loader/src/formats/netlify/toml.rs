@@ -1,14 +1,19 @@
 //! The `[[redirects]]` of `netlify.toml`.
 
 use super::{Reader, Redirect};
-use crate::{configuration::File, ruleset::unfit, sink::Sink, stream::Stream};
+use crate::{
+    configuration::{File, LineCount},
+    ruleset::unfit,
+    sink::Sink,
+    stream::Stream,
+};
 use carom_link::{Refusal, quoted};
 use std::io;
 use toml::de::{DeTable, DeValue};
 
 pub fn read(stream: Stream<'_>, sink: &mut Sink<'_>) -> io::Result<()> {
     let file = File::main(stream, sink)?;
-    let mut counted = (0, 0);
+    let mut counted = LineCount::default();
     let mut line_at = |offset: usize| {
         file.place_of(&file.text[file.text.floor_char_boundary(offset)..], &mut counted).line
     };

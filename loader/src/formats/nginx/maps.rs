@@ -47,12 +47,11 @@ impl<'a> Map<'a> {
     }
 
     /// The variables that it reads.
-    pub fn add_inputs(&self, used: &mut HashSet<String>) {
-        let own = used.contains(&self.name);
-        variables::used_in(self.directive, used);
-        if !own {
-            used.remove(&self.name);
-        }
+    pub fn inputs(&self) -> HashSet<String> {
+        let mut used = HashSet::new();
+        variables::used_in(self.directive, &mut used);
+        used.remove(&self.name);
+        used
     }
 
     pub fn add(

@@ -152,20 +152,10 @@ fn needed_maps<'a, 'b>(
     wanted: &mut HashSet<String>,
 ) -> Vec<&'a Map<'b>> {
     const ROUNDS_MAX: usize = 32;
-    let inputs = |map: &Map<'_>| {
-        let mut inputs = HashSet::new();
-        map.add_inputs(&mut inputs);
-        inputs
-    };
-    let inputs: Vec<_> = maps.iter().map(inputs).collect();
+    let inputs: Vec<_> = maps.iter().map(Map::inputs).collect();
     for _ in 0..ROUNDS_MAX {
         let before = wanted.clone();
-        let sets_wanted = |it: &Directive| {
-            it.name() == "set"
-                && it.words.get(1).is_some_and(|name| {
-                    before.contains(&name.trim_start_matches('$').to_ascii_lowercase())
-                })
-        };
+        let sets_wanted = |it: &Directive| assigned(it).is_some_and(|name| before.contains(&name));
         for directive in server {
             directive.walk(&mut |it| {
                 if sets_wanted(it) || (it.name() == "if" && it.children.iter().any(sets_wanted)) {
@@ -186,15 +176,16 @@ fn needed_maps<'a, 'b>(
     while !waiting.is_empty() {
         let is_ready =
             |&at: &usize| !waiting.iter().any(|&other| inputs[at].contains(&maps[other].name));
-        ordered.push(&maps[waiting.remove(waiting.iter().position(is_ready).unwrap_or(0))]);
+        // None is ready where maps read one another in a circle.
+        let next = waiting.iter().position(is_ready).unwrap_or(0);
+        ordered.push(&maps[waiting.remove(next)]);
     }
     ordered
 }
 
 /// nginx looks into a map when its variable is first read, and carom at the start of a request.
 fn refuse_late_reading(map: &Map<'_>, server: &[&Directive], sink: &mut Sink<'_>) {
-    let mut inputs = HashSet::new();
-    map.add_inputs(&mut inputs);
+    let inputs = map.inputs();
     let reads_request =
         ["uri", "document_uri", "args", "query_string"].iter().any(|it| inputs.contains(*it));
     let mut has_changed = false;
@@ -206,10 +197,7 @@ fn refuse_late_reading(map: &Map<'_>, server: &[&Directive], sink: &mut Sink<'_>
                 && !it.words.iter().any(|word| {
                     ["permanent", "redirect", "break"].contains(&&**word) || word.contains("://")
                 });
-            let sets_input = it.name() == "set"
-                && it.words.get(1).is_some_and(|name| {
-                    inputs.contains(&name.trim_start_matches('$').to_ascii_lowercase())
-                });
+            let sets_input = assigned(it).is_some_and(|name| inputs.contains(&name));
             has_changed |= (is_internal && reads_request) || sets_input;
         });
         if used.contains(&map.name) && (has_changed || directive.name() != "location") {
@@ -224,15 +212,18 @@ fn refuse_late_reading(map: &Map<'_>, server: &[&Directive], sink: &mut Sink<'_>
     }
 }
 
+/// The variable that it sets, in lower case, if it is a `set`.
+fn assigned(directive: &Directive) -> Option<String> {
+    let name = directive.words.get(1).filter(|_| directive.name() == "set")?;
+    Some(name.trim_start_matches('$').to_ascii_lowercase())
+}
+
+/// The variables that a map, a `set` or a named group gives a value.
 fn defined(server: &[&Directive], maps: &[Map<'_>]) -> HashSet<String> {
     let mut names: HashSet<_> = maps.iter().map(|map| map.name.clone()).collect();
     for directive in server.iter().copied().chain(maps.iter().map(|map| map.directive)) {
         directive.walk(&mut |it| {
-            let set = it
-                .words
-                .get(1)
-                .filter(|_| it.name() == "set")
-                .map(|name| name.trim_start_matches('$'));
+            names.extend(assigned(it));
             let groups = it
                 .words
                 .iter()
@@ -241,7 +232,7 @@ fn defined(server: &[&Directive], maps: &[Map<'_>]) -> HashSet<String> {
             let named = groups.filter_map(|rest| {
                 rest.trim_start_matches('P').strip_prefix(['<', '\''])?.split(['>', '\'']).next()
             });
-            names.extend(set.into_iter().chain(named).map(str::to_ascii_lowercase));
+            names.extend(named.map(str::to_ascii_lowercase));
         });
     }
     names
@@ -296,33 +287,14 @@ fn names(server: &[&Directive], rank: Rank, sink: &mut Sink<'_>) -> Option<Vec<S
 fn pass_over(directive: &Directive, server: &[&Directive], sink: &mut Sink<'_>) {
     let name = directive.name();
     let last = directive.words.last().map_or("", String::as_str);
-    let is_redirecting_location = |it: &&Directive| {
-        let mut redirects = false;
-        let takes_it = match &it.words[..] {
-            [_, equals, path] => equals == "=" && path == last,
-            [_, path] => {
-                path == last || (path.len() > 1 && path.starts_with('/') && last.starts_with(path))
-            }
-            _ => false,
-        };
-        if it.name() == "location" && takes_it {
-            it.walk(&mut |inner| {
-                redirects |= inner.words.iter().any(|word| {
-                    word.starts_with("30")
-                        || ["permanent", "redirect"].contains(&&**word)
-                        || (inner.name() == "rewrite" && word.contains("://"))
-                })
-            });
-        }
-        redirects
-    };
     let leads_to_redirect = || {
         last.contains("://")
-            || (last.starts_with(['@', '/']) && server.iter().any(is_redirecting_location))
+            || (last.starts_with(['@', '/'])
+                && server.iter().any(|it| is_redirecting_location(it, last)))
     };
     let refusal = match name {
         "location" | "server_name" | "listen" => return,
-        "if" if statements::condition_words(directive).is_ok_and(|it| it.first().is_some_and(|it| it.starts_with("!-"))) && statements::can_change_answer(directive) => {
+        "if" if tests_for_missing_file(directive) && statements::can_change_answer(directive) => {
             Refusal::warning("the block tests for a file, and is followed as if there were none")
         }
         _ if statements::is_statement(directive) => return,
@@ -341,4 +313,32 @@ fn pass_over(directive: &Directive, server: &[&Directive], sink: &mut Sink<'_>) 
         _ => return sink.note_unread_directive(name),
     };
     sink.refuse(&directive.place, refusal);
+}
+
+fn tests_for_missing_file(block: &Directive) -> bool {
+    let words = statements::condition_words(block).unwrap_or_default();
+    words.first().is_some_and(|operator| operator.starts_with("!-"))
+}
+
+/// Whether it is a location that takes `target`, a path or a `@name`, and seems to redirect.
+fn is_redirecting_location(directive: &Directive, target: &str) -> bool {
+    let takes_it = match &directive.words[..] {
+        [_, equals, path] => equals == "=" && path == target,
+        [_, path] => {
+            path == target || (path.len() > 1 && path.starts_with('/') && target.starts_with(path))
+        }
+        _ => false,
+    };
+    if directive.name() != "location" || !takes_it {
+        return false;
+    }
+    let mut redirects = false;
+    directive.walk(&mut |inner| {
+        redirects |= inner.words.iter().any(|word| {
+            word.starts_with("30")
+                || ["permanent", "redirect"].contains(&&**word)
+                || (inner.name() == "rewrite" && word.contains("://"))
+        })
+    });
+    redirects
 }

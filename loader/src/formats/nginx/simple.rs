@@ -23,6 +23,10 @@ use carom_link::{Link, Refusal};
 use std::io;
 
 const WORDS_MAX: usize = 64;
+const MAPS_MAX: usize = 64;
+const BLOCKS_OPEN_MAX: usize = 64;
+/// That of the `default` entry, which comes after all others.
+const DEFAULT_RANK: u32 = u32::MAX - 1;
 
 #[derive(Default)]
 struct Parser {
@@ -44,7 +48,9 @@ pub fn suffices(lines: &mut Lines<'_>, sink: &Sink<'_>) -> io::Result<bool> {
         for token in tokens {
             match token {
                 Token::Word(word) => {
-                    statement.extend((statement.len() < WORDS_MAX).then_some(word))
+                    if statement.len() < WORDS_MAX {
+                        statement.push(word);
+                    }
                 }
                 Token::Mark(mark) => {
                     let words: Vec<_> = statement.iter().map(String::as_str).collect();
@@ -79,9 +85,9 @@ impl Survey {
             ('{', ["map", of, name]) => {
                 self.has_blocks = true;
                 self.is_in_map = of.contains("uri");
-                self.variables.extend(
-                    (self.is_in_map && self.variables.len() < WORDS_MAX).then(|| (*name).into()),
-                );
+                if self.is_in_map && self.variables.len() < MAPS_MAX {
+                    self.variables.push((*name).into());
+                }
             }
             ('{', ["if", condition @ ..]) => {
                 let first = condition.concat();
@@ -131,8 +137,10 @@ impl Survey {
 pub fn read(lines: &mut Lines<'_>, sink: &mut Sink<'_>) -> io::Result<()> {
     let mut parser = Parser::default();
     each_line(lines, sink, |number, line, sink| {
-        words::split(line, ";{}")
-            .map(|tokens| tokens.into_iter().for_each(|token| parser.take(number, token, sink)))
+        for token in words::split(line, ";{}")? {
+            parser.take(number, token, sink);
+        }
+        Ok(())
     })?;
     parser.take(0, Token::Mark('}'), sink);
     Ok(())
@@ -146,24 +154,32 @@ impl Parser {
                 if self.statement.is_empty() {
                     self.first_line = line;
                 }
-                return self.statement.extend((self.statement.len() < WORDS_MAX).then_some(word));
+                if self.statement.len() < WORDS_MAX {
+                    self.statement.push(word);
+                }
+                return;
             }
         };
         let statement = std::mem::take(&mut self.statement);
         let outcome = match (mark, &statement.iter().map(String::as_str).collect::<Vec<_>>()[..]) {
-            ('{', words) if self.blocks.len() < WORDS_MAX => {
+            ('{', words) if self.blocks.len() < BLOCKS_OPEN_MAX => {
                 self.sees_query = words.get(1).is_some_and(|of| of.contains("request_uri"));
                 self.blocks.push(matches!(words, ["map", of, _] if of.contains("uri")));
                 None
             }
-            ('}', []) => self.blocks.pop().and(None),
+            ('}', []) => {
+                self.blocks.pop();
+                None
+            }
             (';', words) if self.blocks.last().is_none_or(|&is_map| is_map) => {
                 self.entry(words, sink).transpose()
             }
             (';', words) => outside_map(words).map(Err),
             _ => Some(Err(Refusal::new("a ; is missing"))),
         };
-        outcome.into_iter().for_each(|link| sink.link(self.first_line, link));
+        if let Some(link) = outcome {
+            sink.link(self.first_line, link);
+        }
     }
 
     fn entry(&mut self, words: &[&str], sink: &mut Sink<'_>) -> Result<Option<Link>, Refusal> {
@@ -176,28 +192,20 @@ impl Parser {
             [key, value] => (key, value),
             _ => return Err(Refusal::new("an entry of a map is a key, a value and a ;")),
         };
-        if let Some(expression) = key.strip_prefix('~')
-            && regex::translate(expression.trim_start_matches('*'), value).is_err()
-        {
-            self.rules += 1;
-            let ignores_case = expression.starts_with('*');
-            let mut link = regex::rule(
-                expression.trim_start_matches('*'),
-                value,
-                ignores_case,
-                self.sees_query,
-                sink,
-            )?;
-            link.set_rank(Some(self.rules));
-            return Ok(Some(link));
-        }
         let (source, destination, rank) = match key.strip_prefix('~') {
-            Some(expression) => {
+            Some(written) => {
                 self.rules += 1;
-                regex::translate(expression.trim_start_matches('*'), value)
-                    .map(|(source, to)| (source, to, Some(self.rules)))?
+                let expression = written.trim_start_matches('*');
+                let Ok((source, destination)) = regex::translate(expression, value) else {
+                    let ignores_case = written.starts_with('*');
+                    let mut link =
+                        regex::rule(expression, value, ignores_case, self.sees_query, sink)?;
+                    link.set_rank(Some(self.rules));
+                    return Ok(Some(link));
+                };
+                (source, destination, Some(self.rules))
             }
-            None if key == "default" => ("/*".into(), value.into(), Some(u32::MAX - 1)),
+            None if key == "default" => ("/*".into(), value.into(), Some(DEFAULT_RANK)),
             None => (key.strip_prefix('\\').unwrap_or(key).into(), value.into(), None),
         };
         if destination.contains('$') {
@@ -205,17 +213,12 @@ impl Parser {
                 "carom cannot express this rule: its value {value} uses an nginx variable"
             )));
         }
+        let takes_query =
+            self.sees_query && source.ends_with('*') && destination.ends_with(":splat");
         let mut row = Row::of(&[
             (Field::Source, &source),
             (Field::Destination, &destination),
-            (
-                Field::ForwardQuery,
-                if self.sees_query && source.ends_with('*') && destination.ends_with(":splat") {
-                    "true"
-                } else {
-                    ""
-                },
-            ),
+            (Field::ForwardQuery, if takes_query { "true" } else { "" }),
             (Field::Match, if rank.is_some() { "pattern" } else { "exact" }),
             (Field::IgnoreCase, if rank.is_none() || key.starts_with("~*") { "true" } else { "" }),
         ]);

@@ -32,12 +32,12 @@ pub fn can_change_answer(directive: &Directive) -> bool {
 
 /// Compiles the statements of a server, or of one location.
 pub struct Statements<'a> {
-    pub variables: &'a Variables,
+    variables: &'a Variables,
     /// The variables that some statement reads.
-    pub wanted: &'a HashSet<String>,
+    wanted: &'a HashSet<String>,
     /// The groups that these statements read. Every match sets them all, and a miss clears them.
-    pub digits: Vec<usize>,
-    pub is_in_location: bool,
+    digits: Vec<usize>,
+    is_in_location: bool,
 }
 
 impl<'a> Statements<'a> {

@@ -1,7 +1,8 @@
 //! nginx's syntax: words up to a `;` or a block, and includes.
 
 use crate::{
-    configuration::{self, File, NESTING_MAX},
+    configuration::{self, File, LineCount, NESTING_MAX},
+    formats::words::until_closing_brace,
     place::Place,
     sink::Sink,
 };
@@ -58,18 +59,15 @@ pub fn is_harmless(included: &str) -> bool {
 
 /// A mistake in the syntax fails the whole file, since it is unknown what the rest means.
 pub fn parse(file: &File, sink: &mut Sink<'_>) -> io::Result<Vec<Directive>> {
-    Parser { file, rest: &file.text, counted: (0, 0), includes: 0 }.block(None, 0, sink)
+    Parser { file, rest: &file.text, counted: LineCount::default(), includes: 0 }
+        .block(None, 0, sink)
 }
 
 struct Parser<'a> {
     file: &'a File,
     rest: &'a str,
-    counted: (usize, u64),
+    counted: LineCount,
     includes: usize,
-}
-
-fn mistake(place: &Place, what: &str) -> io::Error {
-    io::Error::other(format!("{}, line {}: {what}", place.file, place.line))
 }
 
 impl Parser<'_> {
@@ -91,8 +89,8 @@ impl Parser<'_> {
             let Some(mark) = self.rest.chars().next().filter(|char| ";{}".contains(*char)) else {
                 match opened {
                     _ if !self.rest.is_empty() => words.push(self.word(&place)?),
-                    _ if !words.is_empty() => return Err(mistake(&place, "a ; is missing")),
-                    Some(opened) => return Err(mistake(opened, "a { is not closed")),
+                    _ if !words.is_empty() => return Err(place.error("a ; is missing")),
+                    Some(opened) => return Err(opened.error("a { is not closed")),
                     None => break,
                 }
                 continue;
@@ -105,12 +103,12 @@ impl Parser<'_> {
             };
             match (mark, directive.name()) {
                 ('}', _) if !directive.words.is_empty() => {
-                    return Err(mistake(&place, "a ; is missing"));
+                    return Err(place.error("a ; is missing"));
                 }
                 ('}', _) if opened.is_some() => break,
-                ('}', _) => return Err(mistake(&place, "a } closes nothing")),
+                ('}', _) => return Err(place.error("a } closes nothing")),
                 ('{', _) if depth >= NESTING_MAX => {
-                    return Err(mistake(&place, "blocks are nested too deep"));
+                    return Err(place.error("blocks are nested too deep"));
                 }
                 ('{', name) if name.ends_with("_by_lua_block") => self.skip_program(),
                 ('{', _) => directive.children = self.block(Some(&place), depth + 1, sink)?,
@@ -141,7 +139,7 @@ impl Parser<'_> {
                 let mut parser = Parser {
                     file: &file,
                     rest: &file.text,
-                    counted: (0, 0),
+                    counted: LineCount::default(),
                     includes: self.includes + 1,
                 };
                 directives.extend(parser.block(None, depth, sink)?);
@@ -159,12 +157,10 @@ impl Parser<'_> {
     }
 
     fn skip_program(&mut self) {
-        let mut depth = 1;
-        let end = self.rest.bytes().position(|byte| {
-            depth += i32::from(byte == b'{') - i32::from(byte == b'}');
-            depth == 0
-        });
-        self.rest = &self.rest[end.map_or(self.rest.len(), |end| end + 1)..];
+        self.rest = match until_closing_brace(self.rest) {
+            Some(program) => &self.rest[program.len() + 1..],
+            None => &self.rest[self.rest.len()..],
+        };
     }
 
     fn word(&mut self, place: &Place) -> io::Result<String> {
@@ -173,7 +169,7 @@ impl Parser<'_> {
         let mut word = String::new();
         let end = loop {
             match (chars.next(), quote) {
-                (None, Some(_)) => return Err(mistake(place, "a quote is not closed")),
+                (None, Some(_)) => return Err(place.error("a quote is not closed")),
                 (None, None) => break self.rest.len(),
                 (Some((at, char)), Some(quote)) if char == quote => break at + 1,
                 (Some((at, char)), None)
