@@ -20,6 +20,9 @@ pub struct Context {
     pub span_id: String,
 }
 
+#[derive(Clone)]
+pub struct TraceId(pub String);
+
 tokio::task_local! {
     /// The request that this task is answering, if it is traced.
     pub static REQUEST: Option<Context>;

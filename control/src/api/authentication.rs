@@ -1,13 +1,14 @@
 //! Finding out who a request is from: a key, a provider's token or a session. It is counted against
 //! that caller's rate limit.
 
-use super::{App, session, trace::TraceId};
+use super::{App, session};
 use crate::{
     Error,
     access::{self, ANONYMOUS, Caller, Rights},
     people::{self, Member},
     rate::Counted,
     store::{Actor, ApiKey, Holder, Role},
+    traces::TraceId,
 };
 use axum::{
     extract::MatchedPath,

@@ -91,7 +91,7 @@ fn read_criteria(members: Map<String, Value>) -> Result<Criteria, Error> {
             return Err(Error::Refused(format!("where.{name} is empty; leave it out to mean any")));
         }
     }
-    extract::parse(Value::Object(members).to_string().as_bytes())
+    extract::from_value(Value::Object(members))
 }
 
 /// Edit many links

@@ -1,6 +1,6 @@
 //! What picks links, for a list and for a change to many.
 
-use super::{App, domains::ANY_HOST, extract::given};
+use super::{App, domain_view::ANY_HOST, extract::given};
 use crate::{
     Error,
     access::Caller,

@@ -1,14 +1,27 @@
-//! A domain as the API shows it.
+//! A domain as the API names and shows it.
 
-use super::{App, domains};
+use super::App;
 use crate::{
+    Error,
     access::Caller,
+    links::ownership::manages,
     store::{CertificateState, ListedDomain},
 };
 use carom_link::DomainDraft;
-use carom_loader::dates::format_ms;
+use carom_loader::{dates::format_ms, source};
 use serde::Serialize;
 use utoipa::ToSchema;
+
+/// Stands for the links that have no domain, and for every host with no settings of its own.
+pub const ANY_HOST: &str = "*";
+
+pub fn stored_name(given: &str) -> Result<String, Error> {
+    if given == ANY_HOST { Ok(String::new()) } else { Ok(source::domain(given)?) }
+}
+
+pub fn shown_name(stored: String) -> String {
+    if stored.is_empty() { ANY_HOST.into() } else { stored }
+}
 
 /// `pending`: its first attempt is to come or under way. `waiting`: its name does not lead to an
 /// engine yet, or a limit is used up. `failed`: the authority has refused, or is out of reach.
@@ -93,10 +106,10 @@ impl Domain {
     pub fn new(app: &App, caller: &Caller, domain: ListedDomain) -> Self {
         let ListedDomain { name, settings, certificate, certificate_due_at_ms } = domain;
         let is_covered = app.config.acme.as_ref().is_some_and(|acme| acme.covers(&name));
-        let shows_certificate = is_covered && domains::manages(caller, &name, &settings);
+        let shows_certificate = is_covered && manages(caller, &name, &settings);
         let settings = DomainDraft::clone(&settings);
         Self {
-            name: domains::shown_name(name),
+            name: shown_name(name),
             owner: settings.owner,
             certificate: shows_certificate
                 .then(|| CertificateStatus::new(certificate, certificate_due_at_ms)),

@@ -2,7 +2,7 @@
 
 use super::{
     App, Shared,
-    domain_view::Domain,
+    domain_view::{ANY_HOST, Domain, shown_name, stored_name},
     extract::{self, Segment},
 };
 use crate::{
@@ -11,32 +11,22 @@ use crate::{
     links::{
         Gate,
         case::{self, Conversion},
-        edit::present,
-        loops, ownership, values,
+        loops,
+        ownership::{self, manages},
+        values::{self, present},
     },
     store::{Actor, Db, ListedDomain, Priority, Tx},
     threads::{to_its_end, while_wanted},
 };
 use axum::{Json, body::Body, extract::State, http::StatusCode};
 use carom_link::{Destination, DomainDraft, DomainSettings, Draft};
-use carom_loader::source;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use std::sync::Arc;
 use utoipa::ToSchema;
 
-/// Stands for the links that have no domain, and for every host with no settings of its own.
-pub const ANY_HOST: &str = "*";
 /// Room for all pages and files at their longest, escaped as JSON.
 const BODY_BYTES_MAX: usize = 2 << 20;
-
-pub fn stored_name(given: &str) -> Result<String, Error> {
-    if given == ANY_HOST { Ok(String::new()) } else { Ok(source::domain(given)?) }
-}
-
-pub fn shown_name(stored: String) -> String {
-    if stored.is_empty() { ANY_HOST.into() } else { stored }
-}
 
 /// In a change, what is left out stays as it is, and an empty string clears a URL, a page or a
 /// file.
@@ -117,10 +107,6 @@ impl Settings {
 fn sees(caller: &Caller, domain: &ListedDomain) -> bool {
     caller.may_use(&domain.name)
         && domain.settings.owner.as_ref().is_none_or(|owner| caller.speaks_for(owner))
-}
-
-pub fn manages(caller: &Caller, name: &str, settings: &DomainSettings) -> bool {
-    caller.is_admin() || (settings.owner.as_deref() == Some(caller.owner()) && caller.may_use(name))
 }
 
 pub fn find(db: &Db, caller: &Caller, name: &str) -> Result<ListedDomain, Error> {

@@ -14,6 +14,7 @@ use carom_link::Key;
 use carom_loader::source;
 use futures_util::StreamExt;
 use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
 use std::time::Duration;
 
 pub const BODY_BYTES_MAX: usize = 128 << 10;
@@ -219,6 +220,11 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
         let place = mistaken_member::<T>(bytes).map_or(String::new(), |path| path + ": ");
         Error::Malformed(format!("the body is not what this route takes: {place}{cause}"))
     })
+}
+
+/// Like [`parse`], with the same messages, for a body that has been put together here.
+pub fn from_value<T: DeserializeOwned>(members: Value) -> Result<T, Error> {
+    parse(members.to_string().as_bytes())
 }
 
 /// Reads a refused body again, since keeping track of the place would slow every good one.

@@ -1,13 +1,14 @@
 //! `/api/v1/keys`
 
 use super::{
-    App, Shared, domains,
+    App, Shared,
+    domain_view::{shown_name, stored_name},
     extract::{self, Segment},
 };
 use crate::{
     Error,
     access::{self, Caller},
-    links::{edit::present, values},
+    links::values::{self, present},
     store::{ApiKey, Expected, Priority, Role, Tx},
     threads::to_its_end,
 };
@@ -78,7 +79,7 @@ impl From<ApiKey> for KeyView {
             owner: key.owner,
             role: key.role,
             rate_limit: key.rate_limit,
-            domains: key.domains.map(|all| all.into_iter().map(domains::shown_name).collect()),
+            domains: key.domains.map(|all| all.into_iter().map(shown_name).collect()),
             created_at: format_ms(key.created_at_ms),
             expires_at: key.expires_at_ms.map(format_ms),
             revoked_at: key.revoked_at_ms.map(format_ms),
@@ -100,7 +101,7 @@ fn check_domains(tx: &Tx<'_>, key: &ApiKey, given: Vec<String>) -> Result<Vec<St
     }
     let mut names = Vec::new();
     for name in given {
-        let name = domains::stored_name(&name)?;
+        let name = stored_name(&name)?;
         let is_usable =
             |domain: DomainSettings| domain.owner.as_ref().is_none_or(|owner| *owner == key.owner);
         if !name.is_empty() && !tx.domain(&name)?.is_some_and(is_usable) {

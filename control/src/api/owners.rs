@@ -9,7 +9,11 @@ use crate::{
     Error,
     access::{Caller, FIRST_OWNER},
     analytics::Period,
-    links::{edit::present, erase::Subject, ownership, values},
+    links::{
+        erase::Subject,
+        ownership,
+        values::{self, present},
+    },
     store::{ApiKey, Db, Owner, Priority, Quotas, Tx},
     threads::to_its_end,
 };

@@ -1,16 +1,13 @@
 //! What happens around every request: W3C trace context, the log line and the count.
 
 use super::{Shared, authentication::client_address, refused_engines::RefusedEngines};
-use crate::traces::{self, Context};
+use crate::traces::{self, Context, TraceId};
 use axum::{
     extract::{MatchedPath, Request, State},
     middleware::Next,
     response::Response,
 };
 use tracing::Instrument;
-
-#[derive(Clone)]
-pub struct TraceId(pub String);
 
 /// Asked so often that their spans would drown the others.
 const UNTRACED: [&str; 8] = [

@@ -7,7 +7,7 @@ use super::{
     saver::Saver,
     schemas,
     utm::Utm,
-    values,
+    values::{self, present},
 };
 use crate::{
     Error,
@@ -17,15 +17,8 @@ use crate::{
 use carom_link::{
     Destination, Draft, Extras, Key, PasswordHash, Preview, Routes, Status, destination::Policy,
 };
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
-
-/// Tells a null, `Some(None)`, from a member that is absent.
-pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<T>, D::Error> {
-    T::deserialize(deserializer).map(Some)
-}
 
 /// What is left out stays as it is, and a null clears a field.
 #[derive(Clone, Default, Deserialize, utoipa::ToSchema)]

@@ -3,11 +3,16 @@
 use super::{case::on_domain, erase::Subject};
 use crate::{
     Error,
-    access::FIRST_OWNER,
+    access::{Caller, FIRST_OWNER},
     publisher::Publisher,
     store::{Actor, Cursor, Reach, Store, Stored, Tx},
     threads::Interest,
 };
+use carom_link::DomainSettings;
+
+pub fn manages(caller: &Caller, name: &str, settings: &DomainSettings) -> bool {
+    caller.is_admin() || (settings.owner.as_deref() == Some(caller.owner()) && caller.may_use(name))
+}
 
 /// Blocks. Fails if the domain's links could not stay with this owner, or with none.
 pub fn check(

@@ -1,6 +1,6 @@
 //! Campaign parameters, which are part of a link's destinations and are kept nowhere else.
 
-use super::edit::present;
+use super::values::present;
 use carom_link::destination::{is_web, split_scheme};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};

@@ -2,6 +2,7 @@
 
 use crate::{Error, access::ANONYMOUS};
 use carom_link::{Destination, Key, Status, destination::Policy};
+use serde::{Deserialize, Deserializer};
 
 const ALIAS_CHARS_MAX: usize = 50;
 const TITLE_CHARS_MAX: usize = 1000;
@@ -25,6 +26,13 @@ const RESERVED: [&str; 14] = [
     "sitemap.xml",
     "static",
 ];
+
+/// Tells a null, `Some(None)`, from a member that is absent.
+pub fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
 
 fn refuse<T>(why: String) -> Result<T, Error> {
     Err(Error::Refused(why))

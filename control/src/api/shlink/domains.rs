@@ -1,11 +1,11 @@
 //! `/rest/v3/domains`. Shlink's default domain stands for the links that have none.
 
-use super::{Answer, short_urls};
+use super::Answer;
 use crate::{
     Error,
     access::Caller,
     api::{App, Shared, domains, extract},
-    links::edit::present,
+    links::values::present,
 };
 use axum::{Json, body::Body, extract::State};
 use carom_link::DomainDraft;
@@ -76,6 +76,6 @@ pub async fn set_redirects(State(app): Shared, caller: Caller, body: Body) -> An
         (one, other) => one.max(other),
     };
     let name = ours(&app, Some(&given.domain)).await?.unwrap_or_default();
-    let changes = short_urls::ours(json!({"root_url": root_url, "unknown_url": unknown_url}))?;
+    let changes = extract::from_value(json!({"root_url": root_url, "unknown_url": unknown_url}))?;
     Ok(Json(redirects(&domains::change(app, caller, name, changes).await?.settings)))
 }

@@ -1,9 +1,6 @@
 //! Shlink's redirect rules, which are a link's routes.
 
-use super::{
-    Answer, Parameters, Problem,
-    short_urls::{find, ours},
-};
+use super::{Answer, Parameters, Problem, short_urls::find};
 use crate::{
     Error,
     access::Caller,
@@ -113,5 +110,5 @@ pub async fn set(
     }
     let routes = all.iter().map(carom_loader::shlink_rule).collect::<Result<Vec<_>, _>>()?;
     let target = find(&app, &caller, &code, &query).await?.link.key.clone().into();
-    view(&change(&app, caller, target, ours(json!({"routes": routes}))?).await?)
+    view(&change(&app, caller, target, extract::from_value(json!({"routes": routes}))?).await?)
 }

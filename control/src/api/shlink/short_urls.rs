@@ -23,7 +23,6 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use carom_link::Key;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 const PAGE_MAX: usize = 1000;
@@ -56,10 +55,6 @@ fn reworded(given: &Object) -> Object {
         Some((ours.into(), value))
     };
     MEMBERS.into_iter().filter_map(member).collect()
-}
-
-pub fn ours<T: DeserializeOwned>(members: Value) -> Result<T, Error> {
-    extract::parse(members.to_string().as_bytes())
 }
 
 async fn views(app: &App, links: Vec<Stored>) -> Vec<Value> {
@@ -205,7 +200,7 @@ async fn add(app: &App, caller: &Caller, given: &Object) -> Result<Stored, Probl
             .map(|slug| [text("pathPrefix").unwrap_or_default(), &slug].concat().replace(' ', "-"));
         members["custom_alias"] = alias.clone().into();
         tries += 1;
-        match make(app, caller, ours(members.clone())?).await {
+        match make(app, caller, extract::from_value(members.clone())?).await {
             Ok(Created::New(stored) | Created::Reused(stored)) => return Ok(stored),
             Err(Error::Conflict(_)) if length.is_some() && tries < CODE_TRIES_MAX => {}
             Err(Error::Conflict(cause)) => {
@@ -266,7 +261,9 @@ pub async fn edit(
         "expires_at" => !is_old_expiry(value),
         _ => true,
     });
-    let edited = change(&app, caller, old.link.key.clone().into(), ours(members.into())?).await?;
+    let edited =
+        change(&app, caller, old.link.key.clone().into(), extract::from_value(members.into())?)
+            .await?;
     Ok(view(&app, edited).await)
 }
 

@@ -75,16 +75,15 @@ async fn shorten(app: &App, caller: &Caller, form: &Form) -> Result<Reply, Error
     };
     let keyword = form.get("keyword");
     let asked = json!({"long_url": url, "custom_alias": keyword, "title": form.get("title"), "domain": form.get("domain"), "reuse": true});
-    let (mut stored, is_new) =
-        match make(app, caller, extract::parse(asked.to_string().as_bytes())?).await {
-            Ok(Created::New(stored)) => (stored, true),
-            Ok(Created::Reused(stored)) => (stored, false),
-            // Clients know this error, and the one for a known URL, only within an answer of 200.
-            Err(Error::Conflict(cause)) => {
-                return Ok(Reply::failure(StatusCode::OK, "keyword", &cause));
-            }
-            Err(other) => return Err(other),
-        };
+    let (mut stored, is_new) = match make(app, caller, extract::from_value(asked)?).await {
+        Ok(Created::New(stored)) => (stored, true),
+        Ok(Created::Reused(stored)) => (stored, false),
+        // Clients know this error, and the one for a known URL, only within an answer of 200.
+        Err(Error::Conflict(cause)) => {
+            return Ok(Reply::failure(StatusCode::OK, "keyword", &cause));
+        }
+        Err(other) => return Err(other),
+    };
     app.analytics.add_total_if_at_hand(&mut stored);
     let link = view(app, &stored);
     let short_url = app.gate.public_url.short_url(&stored.link.key);

@@ -7,8 +7,8 @@ mod places;
 mod plan;
 mod versions;
 
-pub use places::{Place, Places, place_of};
-pub use versions::{Version, erase, versions};
+pub use places::{Place, Places};
+pub use versions::{Version, erase, place_of, versions};
 
 use super::{
     Gate,

@@ -1,8 +1,5 @@
 //! Where the links of a set stand in the files that it was synced from.
 
-use super::versions::{Entry, Set};
-use crate::{Error, store::Store};
-use carom_link::Key;
 use serde::{Deserialize, Serialize};
 use std::{
     collections::HashMap,
@@ -54,21 +51,4 @@ impl Places {
     pub fn take(&mut self, line: u64) -> Place {
         self.0.remove(&line).unwrap_or(Place { file: None, line })
     }
-}
-
-/// `None` unless the link that engines hold under `key` has come from a sync.
-pub async fn place_of(store: &Store, key: Key) -> Result<Option<Place>, Error> {
-    let Some(stored) = store.read(move |db| db.link(&key)).await? else { return Ok(None) };
-    let Some(name) = &stored.link.extras.set else { return Ok(None) };
-    let set = Set::read(store, stored.owner(), name).await?;
-    let Some(version) = set.versions.last() else { return Ok(None) };
-    let wanted = Entry::encode_key(&stored.link.key);
-    let mut place = None;
-    let look = |entry: Entry| {
-        if entry.key == wanted {
-            place = entry.place;
-        }
-    };
-    set.each_entry(store, version, look).await?;
-    Ok(place)
 }

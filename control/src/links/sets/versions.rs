@@ -83,6 +83,23 @@ pub async fn versions(store: &Store, owner: &str) -> Result<Vec<(String, Vec<Ver
     Ok(Set::all(store, owner).await?.into_iter().map(|set| (set.name, set.versions)).collect())
 }
 
+/// `None` unless the link that engines hold under `key` has come from a sync.
+pub async fn place_of(store: &Store, key: Key) -> Result<Option<Place>, Error> {
+    let Some(stored) = store.read(move |db| db.link(&key)).await? else { return Ok(None) };
+    let Some(name) = &stored.link.extras.set else { return Ok(None) };
+    let set = Set::read(store, stored.owner(), name).await?;
+    let Some(version) = set.versions.last() else { return Ok(None) };
+    let wanted = Entry::encode_key(&stored.link.key);
+    let mut place = None;
+    let look = |entry: Entry| {
+        if entry.key == wanted {
+            place = entry.place;
+        }
+    };
+    set.each_entry(store, version, look).await?;
+    Ok(place)
+}
+
 /// Takes one link out of every version of its owner's sets, or without a key drops the sets.
 pub async fn erase(publisher: &Publisher, owner: &str, key: Option<&Key>) -> Result<(), Error> {
     for set in Set::all(&publisher.store, owner).await? {
