@@ -1,7 +1,7 @@
 //! Control's API, as the commands call it.
 
 use crate::{args::api::Connection, credentials, terminal};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 use std::time::Duration;
 use ureq::{Agent, AsSendBody, Body, http};
@@ -13,7 +13,7 @@ pub struct Client {
     acts_for: Option<String>,
 }
 
-/// Control's answer to a key that is over its rate limit.
+/// Control's answer to a key that is over its rate limit, with the time to wait.
 #[derive(Debug)]
 struct Limited(Duration);
 
@@ -64,10 +64,8 @@ impl Client {
         if let Ok(parent) = std::env::var("TRACEPARENT") {
             request = request.header("traceparent", parent);
         }
-        if ["import", "backup", "cdn-logs", "sets"].iter().any(|large| path.starts_with(large))
-            && method != "GET"
-            && !path.contains("/rollback")
-        {
+        if is_large_upload(method, path) {
+            // Control can then refuse it before the body is sent.
             request = request.header("Expect", "100-continue");
         }
         let unreachable = |cause| {
@@ -81,22 +79,25 @@ impl Client {
             head.headers.get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
         match (head.status.as_u16(), retry_after_s) {
             (200..300, _) => Ok(body),
-            (401, _) => {
-                let problem = json(body).unwrap_or_default();
-                // Control's usual words are about a header, which is not the reader's to set.
-                let detail =
-                    problem["detail"].as_str().filter(|detail| !detail.contains("Authorization"));
-                bail!(
-                    "control at {} does not accept the key{}\n  help: set CAROM_API_KEY to one of its keys",
-                    self.url,
-                    detail
-                        .map(|detail| format!(": {}", terminal::value(detail)))
-                        .unwrap_or_default()
-                )
-            }
+            (401, _) => Err(self.unauthorized(body)),
             (429, Some(seconds)) => Err(Limited(Duration::from_secs(seconds)).into()),
             _ => Err(self.refusal(head.status, body)),
         }
+    }
+
+    fn unauthorized(&self, body: Body) -> anyhow::Error {
+        let problem = json(body).unwrap_or_default();
+        let reason = match problem["detail"].as_str() {
+            // Control's usual words are about a header, which is not the reader's to set.
+            Some(detail) if !detail.contains("Authorization") => {
+                format!(": {}", terminal::value(detail))
+            }
+            _ => String::new(),
+        };
+        anyhow!(
+            "control at {} does not accept the key{reason}\n  help: set CAROM_API_KEY to one of its keys",
+            self.url
+        )
     }
 
     fn refusal(&self, status: http::StatusCode, body: Body) -> anyhow::Error {
@@ -112,17 +113,16 @@ impl Client {
         anyhow!(detail.split(HELP).map(terminal::value).collect::<Vec<_>>().join(HELP))
     }
 
-    /// For one of many requests: waits out the rate limit.
+    /// Waits and tries again for as long as the key is over its rate limit.
     pub fn patiently(&self, method: &str, path: &str, body: &[u8]) -> Result<Value> {
         loop {
-            match self.send(method, path, body).map_err(anyhow::Error::downcast::<Limited>) {
+            let error = match self.send(method, path, body) {
                 Ok(answer) => return json(answer),
-                Err(Err(other)) => return Err(other),
-                Err(Ok(limited)) => {
-                    say!("waiting: {limited}");
-                    std::thread::sleep(limited.0);
-                }
-            }
+                Err(error) => error,
+            };
+            let limited = error.downcast::<Limited>()?;
+            say!("waiting: {limited}");
+            std::thread::sleep(limited.0);
         }
     }
 
@@ -133,6 +133,12 @@ impl Client {
     pub fn call(&self, method: &str, path: &str, body: &Value) -> Result<Value> {
         json(self.send(method, path, body.to_string())?)
     }
+}
+
+fn is_large_upload(method: &str, path: &str) -> bool {
+    let takes_files =
+        ["import", "backup", "cdn-logs", "sets"].iter().any(|endpoint| path.starts_with(endpoint));
+    takes_files && method != "GET" && !path.contains("/rollback")
 }
 
 pub fn json(body: Body) -> Result<Value> {

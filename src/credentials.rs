@@ -11,7 +11,7 @@ use std::{
 
 static KEY_OF_FILE: OnceLock<String> = OnceLock::new();
 
-/// That of the settings file, which is read once.
+/// Notes the `api_key` of the settings file. Only the first call counts.
 pub fn set_key_of_file(key: String) {
     let _ = KEY_OF_FILE.set(key);
 }
@@ -49,7 +49,7 @@ pub fn leave(server: SocketAddr, secret: &str) {
     }
 }
 
-/// What the server that answers at this address has left, most recently first.
+/// The newest secret that a server which answers at this address has left.
 pub fn find(server: SocketAddr) -> Option<String> {
     let mut names = vec![server.to_string()];
     if server.ip().is_loopback() {

@@ -19,7 +19,7 @@ pub fn log(process: &Process) -> Dispatch {
         .with_target(false);
     // A closed standard error must not stop a server.
     let log = log.log_internal_errors(false);
-    // It warns of what clients send, so anyone could fill the log.
+    // quinn warns of what clients send, so anyone could fill the log.
     let quiet =
         Targets::new().with_default(process.log_level).with_target("quinn_proto", LevelFilter::OFF);
     match process.log_format {

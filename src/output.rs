@@ -5,6 +5,9 @@ use anyhow::Result;
 use serde_json::Value;
 use std::{fmt::Display, io::Write};
 
+/// A longer cell is shown whole, but does not widen its column.
+const COLUMN_CHARS_MAX: usize = 60;
+
 /// Prints a command's result, for people or as one JSON document.
 pub fn print(json: bool, document: &Value, text: impl Display) -> Result<()> {
     let result = if json { format!("{document:#}") } else { text.to_string() };
@@ -22,15 +25,14 @@ pub fn print_page(json: bool, page: &Value, text: impl Display) -> Result<()> {
 
 /// An object's members that are set, one on each line.
 pub fn members(object: &Value) -> String {
-    let all = object
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, value)| (name.replace('_', " "), text(value)));
-    let lines = all
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(name, value)| format!("{name:16} {value}"));
-    Vec::from_iter(lines).join("\n")
+    let mut lines = Vec::new();
+    for (name, value) in object.as_object().into_iter().flatten() {
+        let value = text(value);
+        if !value.is_empty() {
+            lines.push(format!("{:16} {value}", name.replace('_', " ")));
+        }
+    }
+    lines.join("\n")
 }
 
 /// A value for a terminal: without quotes, and on one line.
@@ -46,15 +48,15 @@ pub fn text(value: &Value) -> String {
 /// These members of each object in `rows`, aligned under their names.
 pub fn columns(rows: &Value, names: &[&str]) -> String {
     let header = names.iter().map(|name| name.replace('_', " ").to_uppercase()).collect();
-    let cells = rows
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|row| names.iter().map(|&name| text(&row[name])).collect());
-    let lines: Vec<Vec<String>> = std::iter::once(header).chain(cells).collect();
-    let widths: Vec<_> = (0..names.len())
-        .map(|at| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0).min(60))
-        .collect();
+    let mut lines: Vec<Vec<String>> = vec![header];
+    for row in rows.as_array().into_iter().flatten() {
+        lines.push(names.iter().map(|&name| text(&row[name])).collect());
+    }
+    let width = |column: usize| {
+        let longest = lines.iter().map(|line| line[column].chars().count()).max();
+        longest.unwrap_or(0).min(COLUMN_CHARS_MAX)
+    };
+    let widths: Vec<_> = (0..names.len()).map(width).collect();
     let align = |line: &Vec<String>| {
         line.iter()
             .zip(&widths)

@@ -9,8 +9,7 @@ use std::{
 
 pub struct Progress {
     bar: ProgressBar,
-    /// What a bad row is called.
-    severity: &'static str,
+    skips_bad_rows: bool,
 }
 
 impl Progress {
@@ -24,8 +23,7 @@ impl Progress {
         };
         bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
         bar.set_message("reading");
-        let progress =
-            Self { bar: bar.clone(), severity: if skip_bad { "skipped" } else { "error" } };
+        let progress = Self { bar: bar.clone(), skips_bad_rows: skip_bad };
         let (working, finished) = channel::<()>();
         std::thread::scope(|scope| {
             scope.spawn(move || {
@@ -36,6 +34,7 @@ impl Progress {
                 }
                 bar.finish_and_clear();
             });
+            // Dropping the sender ends the thread above, even if `work` panics.
             let _working = working;
             work(&progress)
         })
@@ -49,11 +48,16 @@ impl Progress {
 
 impl Observer for Progress {
     fn problem(&self, mut problem: Problem) {
-        problem
-            .refusal
-            .help
-            .take_if(|help| self.severity == "skipped" && help.contains("--skip-bad"));
-        let severity = if problem.refusal.is_warning { "warning" } else { self.severity };
+        if self.skips_bad_rows {
+            problem.refusal.help.take_if(|help| help.contains("--skip-bad"));
+        }
+        let severity = if problem.refusal.is_warning {
+            "warning"
+        } else if self.skips_bad_rows {
+            "skipped"
+        } else {
+            "error"
+        };
         self.bar.suspend(|| say!("{severity}: {problem}"));
     }
 

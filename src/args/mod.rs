@@ -159,7 +159,9 @@ pub fn parse() -> Cli {
 
 fn try_parse() -> anyhow::Result<Cli> {
     let Some(file) = ConfigFile::read()? else { return Ok(Cli::try_parse()?) };
-    file.api_key()?.into_iter().for_each(credentials::set_key_of_file);
+    if let Some(key) = file.api_key()? {
+        credentials::set_key_of_file(key);
+    }
     let parsed = file.apply(Cli::command(), UnknownKeys::Refuse)?.try_get_matches();
     let is_of_value = |error: &clap::Error| {
         matches!(error.kind(), ErrorKind::ValueValidation | ErrorKind::InvalidValue)

@@ -37,20 +37,19 @@ pub fn network(text: &str) -> Result<IpNet, &'static str> {
 
 /// A number of bytes, with K, M, G or T for powers of 1,024.
 pub fn size(text: &str) -> Result<u64, &'static str> {
+    const EXPECTED: &str = "expected a size such as 512M or 4G";
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let power = ["", "k", "m", "g", "t"]
-        .iter()
-        .position(|known| *known == unit.to_lowercase().trim_end_matches(['i', 'b']));
-    let bytes = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(number, power)| number * 1024f64.powi(power as i32));
-    bytes
-        .filter(|bytes| (1.0..1e15).contains(bytes))
-        .map(|bytes| bytes as u64)
-        .ok_or("expected a size such as 512M or 4G")
+    let power = match unit.to_lowercase().trim_end_matches(['i', 'b']) {
+        "" => 0,
+        "k" => 1,
+        "m" => 2,
+        "g" => 3,
+        "t" => 4,
+        _ => return Err(EXPECTED),
+    };
+    let number: f64 = number.trim().parse().map_err(|_| EXPECTED)?;
+    let bytes = number * 1024f64.powi(power);
+    if (1.0..1e15).contains(&bytes) { Ok(bytes as u64) } else { Err(EXPECTED) }
 }
 
 /// A parser for one of a few named values.

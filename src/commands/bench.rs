@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail};
 use carom_load::{Generator, Keys, Mode, Pace, Plan, Report, Writes};
 use serde_json::{Value, json};
 use std::{
+    io,
     sync::{Arc, atomic::AtomicU64},
     time::Duration,
 };
@@ -36,33 +37,25 @@ pub fn run(args: &Bench, json: bool) -> Result<()> {
     };
     let key = credentials::for_control(&args.connection.api).unwrap_or_default();
     let clients = if args.writes > 0.0 { WRITE_CLIENTS } else { 0 };
-    let (threads, writes) = Writes {
+    let writers = Writes {
         api: &args.connection.api,
         key: &key,
         clients,
         pace: Pace::Share(args.writes, &sent),
-    }
-    .during(|| {
-        std::thread::scope(|scope| {
-            let threads: Vec<_> =
-                (0..args.threads).map(|seed| scope.spawn(move || load(seed))).collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().expect("no generator panics"))
-                .collect::<Result<Vec<_>, _>>()
-        })
-    });
-    let mut reads = Report::default();
-    threads?.iter().for_each(|report| reads.add(report));
-    (reads.elapsed, reads.idle) =
-        (reads.elapsed / u32::from(args.threads), reads.idle / u32::from(args.threads));
+    };
+    let (reads, writes) = writers.during(|| on_threads(args.threads, load));
+    let reads = reads?;
 
-    let text = [Some(line("reads", &reads)), (clients > 0).then(|| line("writes", &writes))]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>();
-    let document = json!({"reads": figures(&reads), "writes": (clients > 0).then(|| figures(&writes)), "generator_saturated": reads.saturated()});
-    print(json, &document, text.join("\n"))?;
+    let mut text = line("reads", &reads);
+    if clients > 0 {
+        text += &format!("\n{}", line("writes", &writes));
+    }
+    let document = json!({
+        "reads": figures(&reads),
+        "writes": (clients > 0).then(|| figures(&writes)),
+        "generator_saturated": reads.saturated(),
+    });
+    print(json, &document, text)?;
     if reads.saturated() {
         say!(
             "warning: the generator was saturated, so the server may be faster than this; add --threads or machines"
@@ -72,6 +65,21 @@ pub fn run(args: &Bench, json: bool) -> Result<()> {
         Some(faults) => bail!("{faults}"),
         None => Ok(()),
     }
+}
+
+/// Runs `load` with the number of each thread. The counts are summed, and the times are averaged.
+fn on_threads(count: u16, load: impl Fn(u16) -> io::Result<Report> + Sync) -> io::Result<Report> {
+    let load = &load;
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..count).map(|number| scope.spawn(move || load(number))).collect();
+        let mut total = Report::default();
+        for thread in threads {
+            total.add(&thread.join().expect("no generator panics")?);
+        }
+        total.elapsed /= u32::from(count);
+        total.idle /= u32::from(count);
+        Ok(total)
+    })
 }
 
 fn plan(args: &Bench, seed: u16) -> Plan {
@@ -105,5 +113,11 @@ fn figures(report: &Report) -> Value {
         .map(|(name, percentile)| (name, report.latency_us(percentile)))
         .into_iter()
         .collect();
-    json!({"per_second": report.per_second(), "right": report.right, "wrong": report.wrong, "failed": report.failed, "latency_us": latency})
+    json!({
+        "per_second": report.per_second(),
+        "right": report.right,
+        "wrong": report.wrong,
+        "failed": report.failed,
+        "latency_us": latency,
+    })
 }

@@ -1,8 +1,32 @@
 //! The rows that an import or a sync changes, as people read them.
 
 use crate::output::text;
+use anyhow::{Context, Result};
+use carom_link::Refusal;
+use carom_loader::{Input, Observer, Origin};
 use serde_json::Value;
 use std::fmt::Write;
+
+/// Where a row has come from, given its line in the request, which control counts from 1.
+pub fn origin(origins: &[Origin], line: &Value) -> Option<Origin> {
+    origins.get((line.as_u64()? as usize).checked_sub(1)?).copied()
+}
+
+/// Tells `observer` of each row that control has refused, and gives their number.
+pub fn report_refused(
+    result: &Value,
+    origins: &[Origin],
+    inputs: &[Input],
+    observer: &impl Observer,
+) -> Result<u64> {
+    let rows = result["refused"].as_array().map(Vec::as_slice).unwrap_or_default();
+    for row in rows {
+        let origin =
+            origin(origins, &row["line"]).context("control refused a row that was not sent")?;
+        observer.problem(origin.problem(inputs, Refusal::new(text(&row["reason"]))));
+    }
+    Ok(rows.len() as u64)
+}
 
 /// Gives each row of an answer the file and the line that `place` makes of the line that was sent.
 pub fn placed(mut result: Value, place: impl Fn(&Value) -> Option<(String, u64)>) -> Value {

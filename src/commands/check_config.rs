@@ -79,10 +79,11 @@ fn as_keys(message: &str) -> String {
         let (flag, rest) =
             piece.split_at(piece.find(|char| !is_in_flag(char)).unwrap_or(piece.len()));
         let starts_word = reworded.is_empty() || reworded.ends_with([' ', '(']);
-        reworded += &match starts_word && !flag.is_empty() {
-            true => format!("`{}`{rest}", flag.replace('-', "_")),
-            false => format!("--{piece}"),
-        };
+        if starts_word && !flag.is_empty() {
+            reworded += &format!("`{}`{rest}", flag.replace('-', "_"));
+        } else {
+            reworded += &format!("--{piece}");
+        }
     }
     reworded
 }

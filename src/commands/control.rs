@@ -21,7 +21,9 @@ pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
     let config = config(control, &process)?;
     let local_key = config.local_key.clone();
     let control = Control::start(config, |address, made_key| {
-        local_key.iter().for_each(|key| credentials::leave(address, key));
+        if let Some(key) = &local_key {
+            credentials::leave(address, key);
+        }
         if let Some(key) = made_key {
             // Not a log line: logs get shipped and kept.
             println!("Your admin key, shown only this once: {key}");

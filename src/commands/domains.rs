@@ -53,10 +53,9 @@ pub fn run(client: &Client, command: Domains, json: bool) -> Result<()> {
         Domains::Set { name, owner, shared, ignore_case, fallbacks } => {
             let mut changes = json!(fallbacks.settings()?);
             changes["ignore_case"] = json!(ignore_case);
-            changes
-                .as_object_mut()
-                .into_iter()
-                .for_each(|changes| changes.retain(|_, value| *value != Value::Null));
+            if let Some(changes) = changes.as_object_mut() {
+                changes.retain(|_, value| !value.is_null());
+            }
             if shared || owner.is_some() {
                 changes["owner"] = json!(owner);
             }

@@ -112,7 +112,8 @@ pub fn restore(client: &Client, Restore { file }: Restore, json: bool) -> Result
     let backup = if file.starts_with("s3:") {
         let copy = tempfile::tempfile()?;
         let ca_file = std::env::var_os(crate::outbound::CA_FILE);
-        Archive::download(&file, ca_file.as_deref().map(Path::new), &copy).map(|()| copy)?
+        Archive::download(&file, ca_file.as_deref().map(Path::new), &copy)?;
+        copy
     } else {
         File::open(&file).with_context(|| format!("cannot read {}", file.display()))?
     };

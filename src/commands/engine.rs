@@ -112,17 +112,15 @@ fn download(source: &mut Source, process: &Process) -> Result<Option<tempfile::N
 
 /// The socket with `FileDescriptorName=https` is for TLS.
 fn activated_sockets() -> Result<Vec<Listener>> {
+    const NO_LISTENER: &str = "a socket from systemd is no TCP listener";
     let mut passed = listenfd::ListenFd::from_env();
     let names = std::env::var("LISTEN_FDNAMES").unwrap_or_default();
-    let count = passed.len();
-    let take = |at| {
-        passed
-            .take_tcp_listener(at)
-            .transpose()
-            .map(|socket| Listener::activated(socket?, names.split(':').nth(at) == Some("https")))
-    };
-    (0..count)
-        .filter_map(take)
-        .collect::<Result<_, _>>()
-        .context("a socket from systemd is no TCP listener")
+    let mut listeners = Vec::new();
+    for at in 0..passed.len() {
+        let is_tls = names.split(':').nth(at) == Some("https");
+        if let Some(socket) = passed.take_tcp_listener(at).context(NO_LISTENER)? {
+            listeners.push(Listener::activated(socket, is_tls).context(NO_LISTENER)?);
+        }
+    }
+    Ok(listeners)
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use std::{io::Write, time::Duration};
 
-/// It keeps within the default rate limit of a key.
+/// Slow enough to keep within the default rate limit of a key.
 const POLL_EVERY: Duration = Duration::from_secs(1);
 
 pub fn run(client: &Client, args: Events, json: bool) -> Result<()> {

@@ -100,9 +100,12 @@ fn load(
 fn as_json(explanation: &Explanation, origins: &mut Origins) -> Result<Value> {
     let matched =
         explanation.matched.as_ref().map(|matched| describe(matched, origins)).transpose()?;
-    Ok(
-        json!({"status": explanation.status, "location": explanation.location, "matched": matched, "note": explanation.note}),
-    )
+    Ok(json!({
+        "status": explanation.status,
+        "location": explanation.location,
+        "matched": matched,
+        "note": explanation.note,
+    }))
 }
 
 fn describe(matched: &Match, origins: &mut Origins) -> Result<Value> {
@@ -133,9 +136,9 @@ fn as_text(document: &Value) -> String {
         };
         let mut words = format!("{noun} {}", text(&it["source"]));
         for name in ["route", "variant"] {
-            words.extend(
-                it[name].as_str().map(|label| format!(", {name} {}", terminal::value(label))),
-            );
+            if let Some(label) = it[name].as_str() {
+                words += &format!(", {name} {}", terminal::value(label));
+            }
         }
         match (it["file"].as_str(), it["line"].as_u64()) {
             (Some(file), Some(line)) => {

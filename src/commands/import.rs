@@ -4,12 +4,11 @@ use super::changes;
 use crate::{
     args::api::Import,
     client::Client,
-    output::{print, text},
+    output::print,
     progress::{self, Progress, counted},
 };
 use anyhow::{Context, Result, ensure};
-use carom_link::Refusal;
-use carom_loader::{Input, Observer, Options, Staged};
+use carom_loader::{Input, Options, Staged};
 use serde_json::{Value, json};
 use std::sync::Mutex;
 
@@ -30,7 +29,7 @@ struct Totals {
 }
 
 pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
-    // Ahead of a long read, not after it.
+    // If control is away or refuses the key, say so before the files are read, which can take long.
     client.patiently("GET", "domains", b"")?;
     let inputs = args.files.inputs();
     let lenient = args.skip_bad || args.dry_run;
@@ -69,7 +68,15 @@ pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
     }
     let listed = Value::from(totals.changes);
     let lines = if args.dry_run { changes::lines(&listed, changed + added) } else { String::new() };
-    let document = json!({"changes": listed, "added": added, "changed": changed, "unchanged": unchanged, "refused": refused, "repeated": built.repeated, "dry_run": args.dry_run});
+    let document = json!({
+        "changes": listed,
+        "added": added,
+        "changed": changed,
+        "unchanged": unchanged,
+        "refused": refused,
+        "repeated": built.repeated,
+        "dry_run": args.dry_run,
+    });
     print(
         json,
         &document,
@@ -106,29 +113,14 @@ fn send(
         totals.added += count("added");
         totals.changed += count("changed");
         totals.unchanged += count("unchanged");
-        let place = |line: &Value| {
-            Some(batch.origins.get((line.as_u64()? as usize).checked_sub(1)?)?.place(inputs))
-        };
+        let place = |line: &Value| Some(changes::origin(&batch.origins, line)?.place(inputs));
         let mut listed = changes::placed(json!({"changes": done["changes"]}), place);
-        let room = CHANGES_LISTED_MAX - totals.changes.len();
-        totals.changes.extend(
-            listed["changes"].as_array_mut().into_iter().flat_map(|rows| rows.drain(..)).take(room),
-        );
-        for row in done["refused"].as_array().into_iter().flatten() {
-            let origin = row["line"]
-                .as_u64()
-                .and_then(|line| batch.origins.get((line as usize).checked_sub(1)?));
-            progress.problem(
-                origin
-                    .context("control refused a row that was not sent")?
-                    .problem(inputs, Refusal::new(text(&row["reason"]))),
-            );
-            totals.refused += 1;
+        if let Some(rows) = listed["changes"].as_array_mut() {
+            let room = CHANGES_LISTED_MAX - totals.changes.len();
+            totals.changes.extend(rows.drain(..).take(room));
         }
-        progress.stage(
-            "importing",
-            (totals.added + totals.changed + totals.unchanged + totals.refused) as f64
-                / links as f64,
-        );
+        totals.refused += changes::report_refused(&done, &batch.origins, inputs, progress)?;
+        let rows = totals.added + totals.changed + totals.unchanged + totals.refused;
+        progress.stage("importing", rows as f64 / links as f64);
     }
 }

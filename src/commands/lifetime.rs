@@ -47,7 +47,9 @@ impl Lifetime {
                 SIGUSR2 => upgrade(),
                 SIGHUP => {}
                 _ => {
-                    let _ = (!is_supervised()).then(|| sd_notify::notify(&[NotifyState::Stopping]));
+                    if !is_supervised() {
+                        let _ = sd_notify::notify(&[NotifyState::Stopping]);
+                    }
                     break;
                 }
             }
@@ -62,8 +64,12 @@ fn is_supervised() -> bool {
 
 /// Tells systemd, if it is there.
 pub fn announce_ready() {
-    let states = [NotifyState::Ready, NotifyState::MainPid(std::process::id())];
-    let _ = sd_notify::notify(&states[..if is_supervised() { 1 } else { 2 }]);
+    let _ = if is_supervised() {
+        // `carom up` stays the service's main process.
+        sd_notify::notify(&[NotifyState::Ready])
+    } else {
+        sd_notify::notify(&[NotifyState::Ready, NotifyState::MainPid(std::process::id())])
+    };
 }
 
 /// Where an upgrade finds the new binary. Call it at the start, while this one is still there.

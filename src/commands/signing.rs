@@ -12,7 +12,7 @@ use crate::{
 use anyhow::Result;
 use serde_json::json;
 
-const ROUTE: &str = "/signing-keys";
+const ENDPOINT: &str = "/signing-keys";
 
 pub fn sign(client: &Client, Sign { url, expires, link, domain }: Sign, json: bool) -> Result<()> {
     let expires_at = expires.as_deref().map(expiry).transpose()?;
@@ -33,7 +33,7 @@ pub fn sign(client: &Client, Sign { url, expires, link, domain }: Sign, json: bo
 pub fn keys(client: &Client, command: SigningKeys, json: bool) -> Result<()> {
     match command {
         SigningKeys::Add { link, delay } => {
-            let path = Found::new(client, link)?.path(ROUTE);
+            let path = Found::new(client, link)?.path(ENDPOINT);
             let key = client.call("POST", &path, &json!({"delay_seconds": delay}))?;
             let number = text(&key["number"]);
             match (key["state"] == "pending", key["awaited_engine"].as_str()) {
@@ -53,12 +53,12 @@ pub fn keys(client: &Client, command: SigningKeys, json: bool) -> Result<()> {
             print(json, &key, text(&key["secret"]))
         }
         SigningKeys::List(link) => {
-            let all = client.get(&Found::new(client, link)?.path(ROUTE))?;
+            let all = client.get(&Found::new(client, link)?.path(ENDPOINT))?;
             let shown = ["number", "state", "created_at", "signs_from", "awaited_engine"];
             print(json, &all, columns(&all["signing_keys"], &shown))
         }
         SigningKeys::Remove { link, number } => {
-            let path = Found::new(client, link)?.path(ROUTE);
+            let path = Found::new(client, link)?.path(ENDPOINT);
             client.send("DELETE", &format!("{path}&number={number}"), ())?;
             print(json, &json!({"removed": number}), format!("key {number} is removed"))
         }

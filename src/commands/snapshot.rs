@@ -72,11 +72,18 @@ fn build(
     for (count, noun, fate) in
         [(built.skipped, "bad row", "skipped"), (built.repeated, "repeated row", "merged")]
     {
-        text.extend((count > 0).then(|| format!("; {} {fate}", counted(count, noun))));
+        if count > 0 {
+            text += &format!("; {} {fate}", counted(count, noun));
+        }
     }
     print(
         json,
-        &json!({"links": built.links, "bytes": built.bytes, "skipped": built.skipped, "repeated": built.repeated}),
+        &json!({
+            "links": built.links,
+            "bytes": built.bytes,
+            "skipped": built.skipped,
+            "repeated": built.repeated,
+        }),
         text,
     )
 }

@@ -121,11 +121,11 @@ pub fn data(client: &Client, command: Data, json: bool) -> Result<()> {
         None => Ok(with_query("data", &[("owner_id", Option::as_deref(&owner))])),
     };
     match command {
-        Data::Export(subject) => Ok(std::io::copy(
-            &mut client.send("GET", &path(subject)?, ())?.into_reader(),
-            &mut terminal::data_output(),
-        )
-        .map(drop)?),
+        Data::Export(subject) => {
+            let mut lines = client.send("GET", &path(subject)?, ())?.into_reader();
+            std::io::copy(&mut lines, &mut terminal::data_output())?;
+            Ok(())
+        }
         Data::Erase(subject) => {
             let done = client::json(client.send("DELETE", &path(subject)?, ())?)?;
             for region in done["regions"].as_array().into_iter().flatten() {

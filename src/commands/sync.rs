@@ -7,9 +7,8 @@ use crate::{
     output::{columns, print, text},
     progress::{self, Progress, counted},
 };
-use anyhow::{Context, Result, bail};
-use carom_link::Refusal;
-use carom_loader::{Batch, Observer, Options};
+use anyhow::{Result, bail};
+use carom_loader::{Batch, Options};
 use serde_json::{Value, json};
 
 const BYTES_MAX: usize = 32 << 20;
@@ -43,7 +42,7 @@ pub fn run(client: &Client, args: &Sync, json: bool) -> Result<()> {
 }
 
 fn send(client: &Client, args: &Sync, path: &str) -> Result<Value> {
-    // Ahead of a long read, not after it.
+    // If control is away or refuses the key, say so before the files are read, which can take long.
     client.patiently("GET", "sets", b"")?;
     let inputs = args.files.inputs();
     let (summaries, result) = Progress::during(&inputs, args.skip_bad, |progress| {
@@ -64,15 +63,9 @@ fn send(client: &Client, args: &Sync, path: &str) -> Result<Value> {
         }
         let body = if placed.len() > BYTES_MAX { &lines } else { &placed };
         let result = client.patiently("PUT", path, body)?;
-        let origin = |line: &Value| origins.get((line.as_u64()? as usize).checked_sub(1)?);
-        for row in result["refused"].as_array().into_iter().flatten() {
-            let origin = origin(&row["line"]).context("control refused a row that was not sent")?;
-            progress.problem(origin.problem(&inputs, Refusal::new(text(&row["reason"]))));
-        }
-        anyhow::Ok((
-            staged.built.inputs,
-            changes::placed(result, |line| Some(origin(line)?.place(&inputs))),
-        ))
+        changes::report_refused(&result, &origins, &inputs, progress)?;
+        let place = |line: &Value| Some(changes::origin(&origins, line)?.place(&inputs));
+        anyhow::Ok((staged.built.inputs, changes::placed(result, place)))
     })?;
     progress::describe(&summaries);
     Ok(result)
@@ -98,13 +91,15 @@ fn describe(result: &Value, set: &str, is_dry_run: bool) -> String {
         .map(|name| format!("{} {name}", count(name)));
     let counts = Vec::from_iter(counts).join(", ");
     let listed = count("added") + count("changed") + count("removed");
-    let verdict = match () {
-        () if is_dry_run => format!("dry run, nothing was changed: {counts}"),
-        () if !result["held_back"].is_null() => format!("held back: {counts}"),
-        () if listed + count("moved") == 0 => {
-            format!("{set} is at version {}, and nothing changed: {counts}", count("version"))
-        }
-        () => format!("{set} is at version {}: {counts}", count("version")),
+    let version = count("version");
+    let verdict = if is_dry_run {
+        format!("dry run, nothing was changed: {counts}")
+    } else if !result["held_back"].is_null() {
+        format!("held back: {counts}")
+    } else if listed + count("moved") == 0 {
+        format!("{set} is at version {version}, and nothing changed: {counts}")
+    } else {
+        format!("{set} is at version {version}: {counts}")
     };
     let pace = if result["is_atomic"] == false {
         "\nit is too large for one step, so visitors see it arrive in parts"

@@ -45,7 +45,13 @@ pub fn run(client: &Client, command: Webhooks, json: bool) -> Result<()> {
             new_secret,
             settings: WebhookSettings { events, batch_size },
         } => {
-            let changes = json!({"url": url, "is_enabled": enabled, "new_secret": new_secret, "events": events, "batch_size": batch_size});
+            let changes = json!({
+                "url": url,
+                "is_enabled": enabled,
+                "new_secret": new_secret,
+                "events": events,
+                "batch_size": batch_size,
+            });
             client.call("PATCH", &path(&id, ""), &changes)?
         }
         Webhooks::Replay { id, cursor } => {

@@ -17,7 +17,9 @@ pub fn run(
     json: bool,
 ) -> Result<()> {
     let errors: Vec<_> = problems.iter().filter(|problem| !problem.refusal.is_warning).collect();
-    errors.iter().for_each(|problem| say!("error: {problem}"));
+    for problem in &errors {
+        say!("error: {problem}");
+    }
     ensure!(errors.is_empty(), "nothing was written, since the result would lack the rows above");
     let format = match output.and_then(Path::extension).and_then(|ending| ending.to_str()) {
         Some("csv") => Format::Csv,
@@ -37,9 +39,11 @@ pub fn run(
                     link.key
                 );
             }
-            flattened.extend(is_changed.then(
-                || json!({"source": link.key.to_string(), "destination": *link.destination}),
-            ));
+            if is_changed {
+                flattened.push(
+                    json!({"source": link.key.to_string(), "destination": *link.destination}),
+                );
+            }
         }
     }
     let summary =

@@ -14,7 +14,7 @@ use carom_engine::Now;
 use carom_link::Refusal;
 use carom_loader::{Checker, Client, Input, Observer, Probe, Problem};
 use replay::{Server, USUAL_HEADERS};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::{
     collections::HashSet,
     io::{BufRead, BufReader, Read},
@@ -22,8 +22,9 @@ use std::{
     sync::Mutex,
 };
 
-/// Of one log or sitemap. A sitemap may be one line.
+/// The most different URLs in one log or sitemap.
 const URLS_MAX: usize = 1_000_000;
+/// A whole sitemap may be one line.
 const LINE_BYTES_MAX: u64 = 64 << 20;
 
 /// How the rows fared with a running server.
@@ -126,13 +127,8 @@ fn replay_file(
     let mut lines = Vec::new();
     for number in 1.. {
         let mut line = Vec::new();
-        if reader
-            .by_ref()
-            .take(LINE_BYTES_MAX)
-            .read_until(b'\n', &mut line)
-            .with_context(unreadable)?
-            == 0
-        {
+        let read = reader.by_ref().take(LINE_BYTES_MAX).read_until(b'\n', &mut line);
+        if read.with_context(unreadable)? == 0 {
             break;
         }
         let line = String::from_utf8_lossy(&line);
@@ -168,7 +164,6 @@ fn report(
     json: bool,
 ) -> Result<()> {
     findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    let severity = |finding: &Problem| if finding.refusal.is_warning { "warning" } else { "error" };
     let errors = findings.iter().filter(|finding| !finding.refusal.is_warning).count() as u64;
     let mut summary = format!(
         "{}: {}, {}",
@@ -178,37 +173,49 @@ fn report(
     );
     let differences = replay_counts.map(|counts| counts.differences);
     let not_asked = replay_counts.map(|counts| counts.not_asked);
-    summary.extend(differences.map(|count| format!("; the server differs on {count}")));
-    summary.extend(not_asked.filter(|count| *count > 0).map(|count| {
-        format!(", and was not asked for {count} whose answer is guarded or can vary")
-    }));
-    let lines = findings.iter().map(|found| {
-        let Refusal { cause, help, .. } = &found.refusal;
-        let help = help.as_ref().map(|help| format!("  help: {}\n", terminal::value(help)));
-        format!(
-            "{}: {}, line {}: {}\n{}",
-            severity(found),
-            terminal::value(&found.file),
-            found.line,
-            terminal::value(cause),
-            help.unwrap_or_default()
-        )
+    if let Some(count) = differences {
+        summary += &format!("; the server differs on {count}");
+    }
+    if let Some(count @ 1..) = not_asked {
+        summary += &format!(", and was not asked for {count} whose answer is guarded or can vary");
+    }
+    let document = json!({
+        "links": links,
+        "errors": errors,
+        "differences": differences,
+        "not_asked": not_asked,
+        "findings": findings.iter().map(as_json).collect::<Vec<_>>(),
     });
-    let as_json = |found: &Problem| {
-        json!({
-            "severity": severity(found),
-            "file": found.file,
-            "line": found.line,
-            "message": found.refusal.cause,
-            "help": found.refusal.help,
-        })
-    };
-    let listed: Vec<_> = findings.iter().map(as_json).collect();
-    print(
-        json,
-        &json!({"links": links, "errors": errors, "differences": differences, "not_asked": not_asked, "findings": listed}),
-        lines.collect::<String>() + &summary,
-    )?;
+    let lines: String = findings.iter().map(as_text).collect();
+    print(json, &document, lines + &summary)?;
     ensure!(errors == 0, "the check found {}", counted(errors, "error"));
     Ok(())
+}
+
+fn severity(finding: &Problem) -> &'static str {
+    if finding.refusal.is_warning { "warning" } else { "error" }
+}
+
+fn as_text(finding: &Problem) -> String {
+    let mut text = format!(
+        "{}: {}, line {}: {}\n",
+        severity(finding),
+        terminal::value(&finding.file),
+        finding.line,
+        terminal::value(&finding.refusal.cause)
+    );
+    if let Some(help) = &finding.refusal.help {
+        text += &format!("  help: {}\n", terminal::value(help));
+    }
+    text
+}
+
+fn as_json(finding: &Problem) -> Value {
+    json!({
+        "severity": severity(finding),
+        "file": finding.file,
+        "line": finding.line,
+        "message": finding.refusal.cause,
+        "help": finding.refusal.help,
+    })
 }

@@ -5,6 +5,11 @@ use anyhow::Result;
 use rustix::process::{Resource, getrlimit};
 use serde_json::Value;
 
+const OPEN_FILES_MIN: u64 = 65_536;
+const LOCKED_BYTES_PER_CORE: u64 = 256 << 10;
+const ACCEPT_QUEUE_MIN: u32 = 4096;
+const UDP_BUFFER_BYTES_MIN: u32 = 1 << 20;
+
 fn read(path: &str) -> String {
     std::fs::read_to_string(path).unwrap_or_default().trim().to_owned()
 }
@@ -37,19 +42,19 @@ pub fn findings(for_http3: bool) -> Result<Vec<Value>> {
         finding(
             "open files",
             files,
-            files >= 65_536,
+            files >= OPEN_FILES_MIN,
             "each connection takes one; raise the hard limit (ulimit -Hn, LimitNOFILE)",
         ),
         finding(
             "locked memory",
             if locked == u64::MAX { "no limit".into() } else { format!("{} KiB", locked >> 10) },
-            locked >= cores * (256 << 10),
+            locked >= cores * LOCKED_BYTES_PER_CORE,
             "each core's ring counts against it; raise it (ulimit -l, LimitMEMLOCK)",
         ),
         finding(
             "accept queue",
             backlog,
-            backlog >= 4096,
+            backlog >= ACCEPT_QUEUE_MIN,
             "bursts of connections will be dropped; raise net.core.somaxconn",
         ),
         finding(
@@ -71,7 +76,7 @@ pub fn findings(for_http3: bool) -> Result<Vec<Value>> {
         findings.push(finding(
             "UDP buffer",
             format!("{} KiB", udp_buffer >> 10),
-            udp_buffer >= 1 << 20,
+            udp_buffer >= UDP_BUFFER_BYTES_MIN,
             "with --http3, bursts of visits will be dropped; raise net.core.rmem_max to 4194304",
         ));
     }

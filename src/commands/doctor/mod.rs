@@ -13,7 +13,12 @@ use url::Url;
 
 /// With `advice` if it is not `fine`.
 fn finding(check: &str, found: impl ToString, fine: bool, advice: &str) -> Value {
-    json!({"check": check, "verdict": if fine { "ok" } else { "warning" }, "found": found.to_string(), "advice": (!fine).then_some(advice)})
+    json!({
+        "check": check,
+        "verdict": if fine { "ok" } else { "warning" },
+        "found": found.to_string(),
+        "advice": (!fine).then_some(advice),
+    })
 }
 
 /// With it, a browser's first visit uses HTTP/3 too (RFC 9460, section 9).

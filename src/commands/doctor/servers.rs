@@ -12,31 +12,52 @@ const BACKUP_AGE_S_MAX: f64 = 2.0 * 86_400.0;
 const FEED_STALE_S_MAX: f64 = 30.0;
 const LAG_MAX: u64 = 1000;
 
-/// A metric that is 0 while all is well, what it is about, and what to do otherwise.
-type Trouble = (&'static str, &'static str, &'static str);
+struct Trouble {
+    /// It is 0 while all is well.
+    metric: &'static str,
+    /// The name under which the finding is listed.
+    check: &'static str,
+    advice: &'static str,
+}
 
 const CONTROLS_TROUBLES: [Trouble; 4] = [
-    ("carom_lease_failing", "new codes", "control cannot lease any; bring the store or etcd back"),
-    (
-        "carom_click_file_damaged",
-        "click files",
-        "one is damaged; the manual's page on clicks says how to mend it",
-    ),
-    ("carom_webhooks_failing", "webhooks", "some fail; `carom webhooks list` says which"),
-    ("carom_edges_failing", "edges", "a CDN's edge gets no changes; control's log says why"),
+    Trouble {
+        metric: "carom_lease_failing",
+        check: "new codes",
+        advice: "control cannot lease any; bring the store or etcd back",
+    },
+    Trouble {
+        metric: "carom_click_file_damaged",
+        check: "click files",
+        advice: "one is damaged; the manual's page on clicks says how to mend it",
+    },
+    Trouble {
+        metric: "carom_webhooks_failing",
+        check: "webhooks",
+        advice: "some fail; `carom webhooks list` says which",
+    },
+    Trouble {
+        metric: "carom_edges_failing",
+        check: "edges",
+        advice: "a CDN's edge gets no changes; control's log says why",
+    },
 ];
 const ENGINES_TROUBLES: [Trouble; 3] = [
-    (
-        "carom_feed_foreign_store",
-        "engine's store",
-        "control has another one; the runbook says what to do",
-    ),
-    ("carom_changes_unsaved", "engine's disk", "it cannot save changes; free some space"),
-    (
-        "carom_clicks_dropped_total",
-        "engine's clicks",
-        "some were lost since its start; check control and the spool's disk",
-    ),
+    Trouble {
+        metric: "carom_feed_foreign_store",
+        check: "engine's store",
+        advice: "control has another one; the runbook says what to do",
+    },
+    Trouble {
+        metric: "carom_changes_unsaved",
+        check: "engine's disk",
+        advice: "it cannot save changes; free some space",
+    },
+    Trouble {
+        metric: "carom_clicks_dropped_total",
+        check: "engine's clicks",
+        advice: "some were lost since its start; check control and the spool's disk",
+    },
 ];
 
 struct Server {
@@ -78,10 +99,14 @@ impl Server {
     /// Its readiness, and those of these troubles that it has.
     fn findings(&self, name: &str, troubles: &[Trouble]) -> Vec<Value> {
         let state = if self.is_ready { "ready" } else { "not ready" };
-        let present = troubles.iter().filter(|(metric, ..)| self.metric(metric) > Some(0.0));
-        let warnings = present.map(|(_, check, advice)| finding(check, "failing", false, advice));
         let advice = format!("{}; see its log", self.readiness.trim());
-        [finding(name, state, self.is_ready, &advice)].into_iter().chain(warnings).collect()
+        let mut findings = vec![finding(name, state, self.is_ready, &advice)];
+        for trouble in troubles {
+            if self.metric(trouble.metric).is_some_and(|value| value > 0.0) {
+                findings.push(finding(trouble.check, "failing", false, trouble.advice));
+            }
+        }
+        findings
     }
 }
 

@@ -54,7 +54,9 @@ fn notes(link: &Value) -> Vec<String> {
     for (member, note) in
         [("routes", "routes"), ("has_password", "password"), ("confirm", "confirm")]
     {
-        notes.extend(is_set(&link[member]).then(|| note.into()));
+        if is_set(&link[member]) {
+            notes.push(note.into());
+        }
     }
     if let Some(most) = link["max_clicks"].as_u64() {
         notes.push(format!("{} of {most} spent", text(&link["spent_clicks"])));

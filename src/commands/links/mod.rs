@@ -36,14 +36,8 @@ pub fn shorten(client: &Client, args: Shorten, json: bool) -> Result<()> {
 
 pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
     let set_status = |link, status| {
-        show(
-            &client.call(
-                "PUT",
-                &Found::new(client, link)?.path("/status"),
-                &json!({"status": status}),
-            )?,
-            json,
-        )
+        let path = Found::new(client, link)?.path("/status");
+        show(&client.call("PUT", &path, &json!({"status": status}))?, json)
     };
     match command {
         Links::List {
@@ -124,46 +118,46 @@ pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
         Links::Disable(link) => set_status(link, "disabled"),
         Links::Enable(link) => set_status(link, "active"),
         Links::Block(link) => set_status(link, "blocked"),
-        Links::Delete(link) => {
-            let found = Found::new(client, link)?;
-            client.send("DELETE", &found.path(""), ())?;
-            let fate = if found.pattern || found.regex {
-                "its paths go to other rules or answer 404"
-            } else {
-                "answers 410"
-            };
-            print(
-                json,
-                &json!({"deleted": found.code}),
-                format!("{} is deleted, and {fate}", found.code),
-            )
-        }
-        Links::Forget(link) => {
-            let host = Source::parse(&link.code).map(|source| source.domain).unwrap_or_default();
-            let mut found = Found::new(client, link)?;
-            // A deleted link is not found on its domain, and one with no domain is another link.
-            let domains = client.get("domains")?;
-            let mut domains = domains["domains"].as_array().into_iter().flatten();
-            if found.domain.is_none() && !found.regex && domains.any(|it| it["name"] == host) {
-                found.domain = Some(host);
-            }
-            client.send("POST", &found.path("/forget"), "")?;
-            print(json, &json!({"forgotten": found.code}), format!("{} is forgotten", found.code))
-        }
-        Links::History(link) => {
-            let page =
-                client.get(&(Found::new(client, link)?.by_parameter("audit") + "&limit=1000"))?;
-            let mut rows = page["entries"].clone();
-            for row in rows.as_array_mut().into_iter().flatten() {
-                row["by"] = row["person"].get("name").unwrap_or(&row["key_id"]).clone();
-            }
-            print(json, &page, columns(&rows, &["at", "by", "action", "detail"]))
-        }
+        Links::Delete(link) => delete(client, link, json),
+        Links::Forget(link) => forget(client, link, json),
+        Links::History(link) => history(client, link, json),
     }
 }
 
-/// A link as the API's routes name it.
-#[derive(Clone)]
+fn delete(client: &Client, link: WhichLink, json: bool) -> Result<()> {
+    let found = Found::new(client, link)?;
+    client.send("DELETE", &found.path(""), ())?;
+    let fate = if found.pattern || found.regex {
+        "its paths go to other rules or answer 404"
+    } else {
+        "answers 410"
+    };
+    print(json, &json!({"deleted": found.code}), format!("{} is deleted, and {fate}", found.code))
+}
+
+fn forget(client: &Client, link: WhichLink, json: bool) -> Result<()> {
+    let host = Source::parse(&link.code).map(|source| source.domain).unwrap_or_default();
+    let mut found = Found::new(client, link)?;
+    // A deleted link is not found on its domain, and one with no domain is another link.
+    let domains = client.get("domains")?;
+    let mut domains = domains["domains"].as_array().into_iter().flatten();
+    if found.domain.is_none() && !found.regex && domains.any(|it| it["name"] == host) {
+        found.domain = Some(host);
+    }
+    client.send("POST", &found.path("/forget"), "")?;
+    print(json, &json!({"forgotten": found.code}), format!("{} is forgotten", found.code))
+}
+
+fn history(client: &Client, link: WhichLink, json: bool) -> Result<()> {
+    let page = client.get(&(Found::new(client, link)?.by_parameter("audit") + "&limit=1000"))?;
+    let mut rows = page["entries"].clone();
+    for row in rows.as_array_mut().into_iter().flatten() {
+        row["by"] = row["person"].get("name").unwrap_or(&row["key_id"]).clone();
+    }
+    print(json, &page, columns(&rows, &["at", "by", "action", "detail"]))
+}
+
+/// A link as the API's endpoints name it.
 pub struct Found {
     pub code: String,
     pub domain: Option<String>,
@@ -194,7 +188,9 @@ impl Found {
         // A short URL's host is the link's domain only if there is such a link.
         if found.domain.is_none() && !key.domain().is_empty() {
             found.domain = Some(key.domain().into());
-            found.domain = found.domain.clone().filter(|_| client.get(&found.path("")).is_ok());
+            if client.get(&found.path("")).is_err() {
+                found.domain = None;
+            }
         }
         Ok(found)
     }
@@ -203,7 +199,7 @@ impl Found {
         self.query(&format!("links/{}{below}", encode(&self.code)))
     }
 
-    /// For the routes that take the code as a parameter.
+    /// For the endpoints that take the code as a parameter.
     pub fn by_parameter(&self, path: &str) -> String {
         format!("{}&code={}", self.query(path), encode(&self.code))
     }
