@@ -76,7 +76,8 @@ impl Client {
     }
 
     fn reset(&mut self) {
-        (self.stream, self.ending) = (None, false);
+        self.stream = None;
+        self.ending = false;
         self.unsent.clear();
         self.asked.clear();
         self.partial.clear();

@@ -30,6 +30,8 @@ const BROWSER_HEADERS: &str = "\
 
 /// How long answers may stay away once the last request is sent.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(20);
+/// The longest that a generator which sleeps waits for events.
+pub(crate) const SLEEP: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -143,31 +145,33 @@ impl Generator {
         let mut sends = 0u64;
         loop {
             let sends_before = sends;
-            let mut more = true;
+            let mut has_more = true;
             // Bounded, since a client that fails at once is free again at once.
             for _ in 0..=self.free.len() {
                 let due = self.plan.rate.map_or(now, |rate| {
                     start + Duration::from_secs_f64((sends * depth as u64) as f64 / rate)
                 });
-                more = due < start + duration && !self.picker.exhausted();
-                let Some(id) = (more && due <= now).then(|| self.free.pop_front()).flatten() else {
+                has_more = due < start + duration && !self.picker.exhausted();
+                if !has_more || due > now {
                     break;
-                };
-                self.send(
-                    id,
-                    depth,
-                    if self.plan.rate.is_some() { due } else { Instant::now() },
-                    &mut report,
-                );
+                }
+                let Some(id) = self.free.pop_front() else { break };
+                let counted_from = if self.plan.rate.is_some() { due } else { Instant::now() };
+                self.send(id, depth, counted_from, &mut report);
                 sends += 1;
             }
-            if (!more && self.free.len() == self.clients.len()) || now > start + duration + PATIENCE
+            if (!has_more && self.free.len() == self.clients.len())
+                || now > start + duration + PATIENCE
             {
                 break;
             }
-            match self.poll.poll(&mut events, Some(Duration::from_millis(self.sleeps.into()))) {
+            let wait = if self.sleeps { SLEEP } else { Duration::ZERO };
+            match self.poll.poll(&mut events, Some(wait)) {
                 Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
-                _ => events.iter().for_each(|event| self.attend(event, &mut buffer, &mut report)),
+                _ => {}
+            }
+            for event in &events {
+                self.attend(event, &mut buffer, &mut report);
             }
             let before = std::mem::replace(&mut now, Instant::now());
             if events.is_empty() && sends == sends_before {
@@ -175,7 +179,9 @@ impl Generator {
             }
         }
         if self.free.len() < self.clients.len() {
-            self.clients.iter_mut().for_each(|client| client.fail("no answer came", &mut report));
+            for client in &mut self.clients {
+                client.fail("no answer came", &mut report);
+            }
             self.free = (0..self.clients.len()).collect();
         }
         report.elapsed = now - start;

@@ -4,6 +4,11 @@ use crate::links::Verdict;
 use hdrhistogram::Histogram;
 use std::time::Duration;
 
+/// An hour.
+const LATENCY_NS_MAX: u64 = 3_600_000_000_000;
+/// The significant digits that the histogram keeps.
+const LATENCY_DIGITS: u8 = 3;
+
 #[derive(Clone)]
 pub struct Report {
     pub right: u64,
@@ -20,9 +25,17 @@ pub struct Report {
 
 impl Default for Report {
     fn default() -> Self {
-        let latency_ns = Histogram::new_with_max(3_600_000_000_000, 3).expect("valid bounds");
-        let (elapsed, idle) = Default::default();
-        Self { right: 0, wrong: 0, failed: 0, first_fault: None, latency_ns, elapsed, idle }
+        let latency_ns =
+            Histogram::new_with_max(LATENCY_NS_MAX, LATENCY_DIGITS).expect("valid bounds");
+        Self {
+            right: 0,
+            wrong: 0,
+            failed: 0,
+            first_fault: None,
+            latency_ns,
+            elapsed: Duration::ZERO,
+            idle: Duration::ZERO,
+        }
     }
 }
 

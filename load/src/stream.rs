@@ -30,8 +30,7 @@ impl Stream {
             None => self.socket.write(unsent).map(|bytes| drop(unsent.drain(..bytes))),
             Some(tls) => {
                 unsent.drain(..tls.writer().write(unsent)?);
-                std::iter::from_fn(|| tls.wants_write().then(|| tls.write_tls(&mut self.socket)))
-                    .try_for_each(|sent| sent.map(drop))
+                write_records(tls, &mut self.socket)
             }
         };
         sent.or_else(|error| if error.kind() == WouldBlock { Ok(()) } else { Err(error) })
@@ -52,4 +51,11 @@ impl Stream {
             tls.process_new_packets().map_err(io::Error::other)?;
         }
     }
+}
+
+fn write_records(tls: &mut ClientConnection, socket: &mut TcpStream) -> io::Result<()> {
+    while tls.wants_write() {
+        tls.write_tls(socket)?;
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Creating links through a shortener's API, beside the reads or alone.
 
-use crate::Report;
+use crate::{Report, links::Verdict};
 use std::{
     sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     time::{Duration, Instant},
@@ -26,24 +26,25 @@ impl Writes<'_> {
     /// Writes for as long as `work` runs.
     pub fn during<T>(&self, work: impl FnOnce() -> T) -> (T, Report) {
         let done = AtomicBool::new(false);
-        let tickets = AtomicU64::new(1);
+        let next_number = AtomicU64::new(1);
         let start = Instant::now();
         std::thread::scope(|scope| {
             let clients: Vec<_> = (0..self.clients)
-                .map(|_| scope.spawn(|| self.client(&done, &tickets, start)))
+                .map(|_| scope.spawn(|| self.client(&done, &next_number, start)))
                 .collect();
             let result = work();
             done.store(true, Relaxed);
             let mut total = Report::default();
-            clients
-                .into_iter()
-                .for_each(|client| total.add(&client.join().expect("no client panics")));
-            (total.elapsed, total.idle) = (start.elapsed(), start.elapsed());
+            for client in clients {
+                total.add(&client.join().expect("no client panics"));
+            }
+            total.elapsed = start.elapsed();
+            total.idle = total.elapsed;
             (result, total)
         })
     }
 
-    fn client(&self, done: &AtomicBool, tickets: &AtomicU64, start: Instant) -> Report {
+    fn client(&self, done: &AtomicBool, next_number: &AtomicU64, start: Instant) -> Report {
         let config =
             ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let agent = config.build().new_agent();
@@ -51,8 +52,8 @@ impl Writes<'_> {
         let url = format!("{}/api/v1/links", self.api);
         let authorization = format!("Bearer {}", self.key);
         loop {
-            let ticket = tickets.fetch_add(1, Relaxed);
-            while let Some(wait) = self.wait_for(ticket, start).filter(|_| !done.load(Relaxed)) {
+            let number = next_number.fetch_add(1, Relaxed);
+            while let Some(wait) = self.wait_for(number, start).filter(|_| !done.load(Relaxed)) {
                 std::thread::sleep(wait);
             }
             if done.load(Relaxed) {
@@ -60,40 +61,39 @@ impl Writes<'_> {
             }
             let sent = Instant::now();
             let body = format!(
-                r#"{{"long_url":"https://example.org/written/under/load/{ticket}","tags":["bench"]}}"#
+                r#"{{"long_url":"https://example.org/written/under/load/{number}","tags":["bench"]}}"#
             );
             let answer = agent
                 .post(&url)
                 .header("Authorization", &authorization)
                 .content_type("application/json")
                 .send(body);
-            let fault = match answer
-                .and_then(|mut answer| Ok((answer.status(), answer.body_mut().read_to_string()?)))
-            {
+            let answer = answer
+                .and_then(|mut answer| Ok((answer.status(), answer.body_mut().read_to_string()?)));
+            match answer {
                 Ok((status, _)) if status == 201 => {
-                    report.right += 1;
-                    report.latency_ns.saturating_record(sent.elapsed().as_nanos() as u64);
-                    continue;
+                    report.count_answer(sent.elapsed(), Verdict::Right)
                 }
                 Ok((status, body)) => {
-                    (&mut report.wrong, format!("a write answered {status} {body}"))
+                    report.wrong += 1;
+                    report.first_fault.get_or_insert(format!("a write answered {status} {body}"));
                 }
-                Err(cause) => (&mut report.failed, format!("a write failed: {cause}")),
-            };
-            *fault.0 += 1;
-            report.first_fault.get_or_insert(fault.1);
+                Err(cause) => report.count_failures(1, format!("a write failed: {cause}")),
+            }
         }
     }
 
-    fn wait_for(&self, ticket: u64, start: Instant) -> Option<Duration> {
+    /// How long to sleep before asking again, or `None` if the write with this number is due.
+    fn wait_for(&self, number: u64, start: Instant) -> Option<Duration> {
         match self.pace {
             Pace::Flat => None,
             Pace::PerSecond(rate) => {
-                Duration::from_secs_f64(ticket as f64 / rate).checked_sub(start.elapsed())
+                Duration::from_secs_f64(number as f64 / rate).checked_sub(start.elapsed())
             }
-            Pace::Share(share, reads) => (reads.load(Relaxed) as f64 * share
-                < ticket as f64 * (1.0 - share))
-                .then_some(Duration::from_millis(2)),
+            Pace::Share(share, reads) => {
+                let is_ahead = (reads.load(Relaxed) as f64) * share < number as f64 * (1.0 - share);
+                is_ahead.then_some(Duration::from_millis(2))
+            }
         }
     }
 }

@@ -29,6 +29,13 @@ enum Destination {
     Client(SocketAddr),
 }
 
+/// A datagram on its way.
+struct InFlight {
+    due: Instant,
+    destination: Destination,
+    bytes: Vec<u8>,
+}
+
 #[derive(Default)]
 struct Flows {
     by_token: HashMap<Token, Flow>,
@@ -72,7 +79,7 @@ pub fn serve(
     let mut events = Events::with_capacity(64);
     let mut random = fastrand::Rng::with_seed(SEED);
     let mut flows = Flows::default();
-    let mut in_flight = VecDeque::<(Instant, Destination, Vec<u8>)>::new();
+    let mut in_flight = VecDeque::<InFlight>::new();
     let mut buffer = [0; 2048];
     while !shared.is_over.load(Relaxed) {
         let wait = if in_flight.is_empty() { IDLE_WAIT } else { Duration::ZERO };
@@ -83,7 +90,8 @@ pub fn serve(
             if random.f64() < network.loss {
                 shared.datagrams_lost.fetch_add(1, Relaxed);
             } else {
-                in_flight.push_back((Instant::now() + network.delay, destination, datagram.into()));
+                let due = Instant::now() + network.delay;
+                in_flight.push_back(InFlight { due, destination, bytes: datagram.into() });
             }
         };
         for event in &events {
@@ -95,23 +103,22 @@ pub fn serve(
         }
         while let Ok((bytes, client)) = front.recv_from(&mut buffer) {
             let has_short_header = buffer[0] & 0x80 == 0;
+            let must_rebind = network.rebinds && has_short_header;
             let token = match flows.of(client) {
-                Some((token, flow))
-                    if !(network.rebinds && has_short_header) || flow.is_rebound =>
-                {
-                    token
-                }
+                Some((token, flow)) if !must_rebind || flow.is_rebound => token,
                 _ => flows.open(&poll, server, client, network.flows_max)?,
             };
             launch(Destination::Server(token), &buffer[..bytes]);
         }
-        while let Some((_, to, datagram)) = in_flight.pop_front_if(|it| it.0 <= Instant::now()) {
-            let _ = match to {
-                Destination::Client(client) => Some(front.send_to(&datagram, client)),
+        while let Some(datagram) = in_flight.pop_front_if(|it| it.due <= Instant::now()) {
+            match datagram.destination {
+                Destination::Client(client) => _ = front.send_to(&datagram.bytes, client),
                 Destination::Server(token) => {
-                    flows.by_token.get(&token).map(|flow| flow.socket.send(&datagram))
+                    if let Some(flow) = flows.by_token.get(&token) {
+                        let _ = flow.socket.send(&datagram.bytes);
+                    }
                 }
-            };
+            }
         }
     }
     Ok(())

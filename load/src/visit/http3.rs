@@ -10,6 +10,11 @@ const HEADERS: u32 = 1;
 pub const OPENINGS: [&[u8]; 3] =
     [b"\x00\x04\x0d\x01\x80\x01\x00\x00\x06\x80\x04\x00\x00\x07\x40\x64", b"\x02", b"\x03"];
 
+/// The first bits of each kind of field line (RFC 9204, section 4.5), with the static table.
+const INDEXED: u8 = 0xc0;
+const NAME_REFERENCE: u8 = 0x50;
+const LITERAL_NAME: u8 = 0x20;
+
 /// Places in QPACK's static table (RFC 9204, appendix A).
 const AUTHORITY: usize = 0;
 const PATH: usize = 1;
@@ -46,8 +51,8 @@ pub fn common_fields() -> Vec<u8> {
     let mut out = Vec::new();
     for (name, value) in chrome::HEADERS {
         match NAMES.iter().find(|(known, _)| *known == name) {
-            Some(&(_, index)) => put_number(0x50, 4, index, &mut out),
-            None => put_text(0x20, 3, name.as_bytes(), &mut out),
+            Some(&(_, index)) => put_number(NAME_REFERENCE, 4, index, &mut out),
+            None => put_text(LITERAL_NAME, 3, name.as_bytes(), &mut out),
         }
         put_text(0, 7, value.as_bytes(), &mut out);
     }
@@ -55,9 +60,9 @@ pub fn common_fields() -> Vec<u8> {
 }
 
 pub fn request(host: &str, target: &[u8], common_fields: &[u8]) -> Vec<u8> {
-    let mut section = vec![0, 0, 0xc0 | GET, 0xc0 | HTTPS];
+    let mut section = vec![0, 0, INDEXED | GET, INDEXED | HTTPS];
     for (name, value) in [(AUTHORITY, host.as_bytes()), (PATH, target)] {
-        put_number(0x50, 4, name, &mut section);
+        put_number(NAME_REFERENCE, 4, name, &mut section);
         put_text(0, 7, value, &mut section);
     }
     section.extend_from_slice(common_fields);
@@ -74,9 +79,12 @@ fn put_number(flags: u8, prefix_bits: u32, number: usize, out: &mut Vec<u8>) {
         return out.push(flags | number as u8);
     }
     out.push(flags | full as u8);
-    let rest = number - full;
-    let groups = (rest | 1).ilog2() / 7;
-    out.extend((0..=groups).map(|at| (rest >> (7 * at)) as u8 & 0x7f | u8::from(at < groups) << 7));
+    let mut rest = number - full;
+    while rest >= 0x80 {
+        out.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    out.push(rest as u8);
 }
 
 fn put_text(flags: u8, prefix_bits: u32, text: &[u8], out: &mut Vec<u8>) {
@@ -122,7 +130,10 @@ fn read_section(section: &[u8]) -> Option<Answer> {
                     status = Some(str::from_utf8(&value).ok()?.parse().ok()?);
                 }
             }
-            0x20..0x40 => _ = take_text(section, 3).and_then(|_| take_text(section, 7))?,
+            0x20..0x40 => {
+                let _name = take_text(section, 3)?;
+                let _value = take_text(section, 7)?;
+            }
             _ => return None,
         }
     }

@@ -21,7 +21,10 @@ pub use life::Ending;
 pub use packets::Packets;
 pub use trace::{Closing, Exchange, Handshake, Script, Trace};
 
-use crate::{Keys, Links, Plan, Report, TlsClient, generator::PATIENCE};
+use crate::{
+    Keys, Links, Plan, Report, TlsClient,
+    generator::{PATIENCE, SLEEP},
+};
 use connection::Connection;
 use life::{Phase, Visit};
 use mio::{Events, Poll, Token};
@@ -154,17 +157,8 @@ impl Visits {
                 started += 1;
             }
             self.close_those_due(now);
-            let is_due = |visit: &dyn Visit| visit.timer().is_some_and(|at| at <= now);
-            let timed: Vec<_> = self
-                .under_way
-                .iter()
-                .filter(|(_, visit)| is_due(&***visit))
-                .map(|(token, _)| *token)
-                .collect();
-            for token in timed {
-                self.attend(token, &mut input, &mut report);
-            }
-            let wait = Duration::from_millis((self.sleeps && !starts).into());
+            self.attend_timers(now, &mut input, &mut report);
+            let wait = if self.sleeps && !starts { SLEEP } else { Duration::ZERO };
             match self.poll.poll(&mut events, Some(wait)) {
                 Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
                 _ => {}
@@ -205,6 +199,18 @@ impl Visits {
                     self.under_way.remove(&token);
                 }
             }
+        }
+    }
+
+    fn attend_timers(&mut self, now: Instant, input: &mut Vec<u8>, report: &mut Report) {
+        let mut due = Vec::new();
+        for (token, visit) in &self.under_way {
+            if visit.timer().is_some_and(|at| at <= now) {
+                due.push(*token);
+            }
+        }
+        for token in due {
+            self.attend(token, input, report);
         }
     }
 
