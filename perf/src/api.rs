@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use std::{net::SocketAddr, ops::Range};
 use ureq::{AsSendBody, Body, http};
 
-const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
+pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
 const IMPORT_ROWS_MAX: u64 = 100_000;
 
 #[derive(Clone)]

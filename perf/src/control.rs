@@ -55,6 +55,15 @@ pub fn import(lab: &Lab, binary: &Path, api: SocketAddr, links: u64) -> Result<D
     Ok(start.elapsed())
 }
 
+/// Has a running engine serve this snapshot.
+pub fn load_snapshot(lab: &Lab, admin: SocketAddr, snapshot: &Path) -> Result<()> {
+    let mut load = lab.on_both(&lab.carom);
+    load.env("CAROM_API_KEY", KEY).args(["snapshot", "load", "--admin", &admin.to_string()]);
+    let output = load.arg(snapshot).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}
+
 pub fn total_clicks(api: SocketAddr, link: u64) -> Result<u64> {
     let report =
         get(&format!("http://{api}/api/v1/links/{}", Synthetic::code(link).escape_ascii()))?;

@@ -156,7 +156,9 @@ impl Lab {
 
 pub fn pin(cpus: &[usize]) -> Result<()> {
     let mut set = CpuSet::new();
-    cpus.iter().for_each(|&cpu| set.set(cpu));
+    for &cpu in cpus {
+        set.set(cpu);
+    }
     Ok(sched_setaffinity(None, &set)?)
 }
 
@@ -174,13 +176,8 @@ fn read_urls(files: &[PathBuf]) -> Result<Arc<[String]>> {
     };
     let mut urls = Vec::new();
     for file in files {
-        urls.extend(
-            std::fs::read_to_string(file)
-                .with_context(|| file.display().to_string())?
-                .lines()
-                .filter(fits)
-                .map(String::from),
-        );
+        let text = std::fs::read_to_string(file).with_context(|| file.display().to_string())?;
+        urls.extend(text.lines().filter(fits).map(String::from));
     }
     ensure!(!urls.is_empty(), "--urls holds no usable URL");
     Ok(urls.into())

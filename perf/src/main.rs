@@ -17,6 +17,7 @@ mod results;
 mod rounds;
 mod scenarios;
 mod store;
+mod units;
 
 use anyhow::Result;
 use clap::Parser;
@@ -94,9 +95,12 @@ fn main() -> Result<()> {
         return results.save().and(verdict);
     }
     for (name, scenario) in scenarios::ALL {
-        if (args.scenarios.is_empty() && (args.quick || !scenarios::LONG.contains(&name)))
-            || args.scenarios.iter().any(|chosen| chosen == name)
-        {
+        let is_chosen = if args.scenarios.is_empty() {
+            args.quick || !scenarios::LONG.contains(&name)
+        } else {
+            args.scenarios.iter().any(|chosen| chosen == name)
+        };
+        if is_chosen {
             scenario(&lab, &mut results)?;
             results.save()?;
         }

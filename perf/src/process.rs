@@ -80,7 +80,7 @@ impl Process {
         Ok(fs::write(format!("/proc/{}/clear_refs", self.id()), "5")?)
     }
 
-    pub fn status_bytes(&self, name: &str) -> Result<u64> {
+    fn status_bytes(&self, name: &str) -> Result<u64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
         let kib = status.lines().find_map(|line| line.strip_prefix(name)?.strip_suffix("kB"));
         Ok(kib.context(name.to_owned())?.trim().parse::<u64>()? << 10)
@@ -91,9 +91,8 @@ impl Process {
         let mut total_ns = 0;
         for thread in fs::read_dir(format!("/proc/{}/task", self.child.id()))?.flatten() {
             let read = |file| fs::read_to_string(thread.path().join(file)).ok();
-            if let Some(counts) = read("comm")
-                .filter(|name| name.starts_with(threads))
-                .and_then(|_| read("schedstat"))
+            if read("comm").is_some_and(|name| name.starts_with(threads))
+                && let Some(counts) = read("schedstat")
             {
                 total_ns += counts.split(' ').next().unwrap_or_default().parse::<u64>()?;
             }

@@ -1,10 +1,13 @@
 //! Interleaved rounds. A noisy machine drifts over seconds, so servers take short turns,
 //! and are compared round by round.
 
-use crate::{lab::Lab, peers::Server};
+use crate::{
+    lab::{HOST, Lab},
+    peers::Server,
+};
 use anyhow::{Result, bail};
-use carom_load::{Plan, Report};
-use std::{io, time::Duration};
+use carom_load::{Generator, Links, Plan, Report};
+use std::{io, sync::Arc, time::Duration};
 
 /// One server under one plan.
 pub struct Entrant<'a> {
@@ -100,7 +103,19 @@ pub fn interleave(mut contestants: Vec<Contestant<'_>>, schedule: Schedule) -> R
     Ok(all)
 }
 
-impl Contestant<'_> {
+impl<'a> Contestant<'a> {
+    /// Requests for these links, which need not be the server's own. All its threads are charged.
+    pub fn asking(
+        name: &str,
+        server: &'a Server,
+        links: Arc<dyn Links>,
+        plan: Plan,
+    ) -> Result<Self> {
+        let mut generator = Generator::new(server.process.address, HOST, links, plan)?;
+        let load = Box::new(move |turn| generator.run(turn));
+        Ok(Self { name: name.into(), server, threads: "", load })
+    }
+
     /// Also gives the CPU time that the turn cost the server.
     fn take_turn(&mut self, turn: Duration) -> Result<(Report, Duration)> {
         let (report, cpu) = self.server.charged(self.threads, || Ok((self.load)(turn)?))?;

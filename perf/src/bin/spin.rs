@@ -47,17 +47,19 @@ fn main() -> anyhow::Result<()> {
     let [_, path, round_ms, cpus @ ..] = &args[..] else {
         anyhow::bail!("spin SNAPSHOT ROUND_MS CPU...")
     };
-    let (round, cpus) = (
-        Duration::from_millis(round_ms.parse()?),
-        cpus.iter().map(|cpu| cpu.parse()).collect::<Result<Vec<usize>, _>>()?,
-    );
+    let round = Duration::from_millis(round_ms.parse()?);
+    let cpus = cpus.iter().map(|cpu| cpu.parse()).collect::<Result<Vec<usize>, _>>()?;
     let table = Table::new(Arc::new(Snapshot::map(path.as_ref())?));
     table.snapshot().backing().warm(|| true);
     let links = Arc::new(Synthetic::new([].into(), table.snapshot().links()));
     let mut generator =
         Generator::new(([127, 0, 0, 1], 0).into(), "go.example", links, Plan::default())?;
     let mut batches = vec![Vec::new(); 200_000];
-    batches.iter_mut().for_each(|batch| (0..DEPTH).for_each(|_| _ = generator.next_request(batch)));
+    for batch in &mut batches {
+        for _ in 0..DEPTH {
+            generator.next_request(batch);
+        }
+    }
     for _ in std::io::stdin().lines() {
         let (table, batches) = (&table, &batches);
         let rate: f64 = std::thread::scope(|scope| {

@@ -1,4 +1,4 @@
-//! Runs an engine under the traffic that a profile-guided build should favour. `deploy/package`
+//! Runs an engine under the traffic that a profile-guided build should favour. `deploy/optimize`
 //! builds it with instrumentation, which spares it building all of carom twice.
 
 use anyhow::{Result, ensure};

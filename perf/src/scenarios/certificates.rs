@@ -12,6 +12,7 @@ use crate::{
     process::{Process, free_address},
     results::{Results, Spread, Target},
     rounds::{self, Contestant, Schedule, sound},
+    units::MIB,
 };
 use anyhow::{Result, ensure};
 use carom_control::store::{Location, Store, Validity};
@@ -102,7 +103,7 @@ pub fn of_many_customers(lab: &Lab, results: &mut Results) -> Result<()> {
 
     let rate = visit::rate(lab, &one)?;
     compare(lab, [&one, &many], &customers, rate, results)?;
-    let memory_mib = |server: &Server| server.process.own_memory_bytes().map(|bytes| bytes >> 20);
+    let memory_mib = |server: &Server| server.process.own_memory_bytes().map(|bytes| bytes / MIB);
     results.figure(
         "The two engines' own memory, MiB",
         format!("{} and {}", memory_mib(&one)?, memory_mib(&many)?),
@@ -184,9 +185,8 @@ fn compare(
             contestants.push(Contestant { name: server.name.clone(), server, threads: "", load });
         }
         let series = rounds::interleave(contestants, Schedule::long_turns(lab))?;
-        let ratio = results.compare(&format!("Visits at {rate:.0} a second to {title}"), &series)
-            [1]
-        .cpu_ratio;
+        let rows = results.compare(&format!("Visits at {rate:.0} a second to {title}"), &series);
+        let ratio = rows[1].cpu_ratio;
         results.target(
             "A visit's CPU against that with one certificate",
             ratio,

@@ -2,6 +2,7 @@
 
 use super::writes::timed_ms;
 use crate::{
+    api::{BROWSER, now_ms},
     control::{KEY, get, metric, total_clicks},
     deployment::Deployment,
     lab::Lab,
@@ -11,8 +12,6 @@ use anyhow::{Result, ensure};
 use carom_load::{Mode, Plan, Synthetic};
 use carom_table::clicks::{Batch, Click, DAY_MS};
 use std::time::{Duration, Instant};
-
-const AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:144.0) Gecko/20100101 Firefox/144.0";
 
 pub fn recorded_and_counted(lab: &Lab, results: &mut Results) -> Result<()> {
     let (deployment, _) = Deployment::start(lab, "clicks", lab.links / 10, &[])?;
@@ -58,13 +57,13 @@ fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Resu
 
 fn one_busy_link(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Result<()> {
     let link = lab.links / 10 - 1;
-    let now_ms = carom_engine::Now::read().unix_ms;
+    let now_ms = now_ms();
     let mut random = fastrand::Rng::with_seed(1);
     let batches = 200;
     let per_batch = lab.links / 100;
     let before = total_clicks(deployment.control.address, link)?;
     let texts: Vec<_> =
-        [AGENT.to_owned()].into_iter().chain((0..40).map(|at| format!("value{at}"))).collect();
+        [BROWSER.to_owned()].into_iter().chain((0..40).map(|at| format!("value{at}"))).collect();
     for number in 1..=batches {
         let click = |_| Click {
             at_ms: now_ms - (batches - number) * 365 * DAY_MS / batches - random.u64(..2 * DAY_MS),

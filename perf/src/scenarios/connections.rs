@@ -10,7 +10,6 @@ use carom_load::{Mode, Plan};
 use std::{
     io::{Read, Write},
     net::{Shutdown, TcpStream},
-    time::Duration,
 };
 
 pub fn idle_and_greedy(lab: &Lab, results: &mut Results) -> Result<()> {
@@ -55,7 +54,9 @@ fn greedy(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {
         carom.generator(Plan { connections: 8, rate: Some(2000.0), ..Plan::default() })?;
     let mut source = carom.generator(Plan { mode: Mode::Pipelined(16), ..Plan::default() })?;
     let mut requests = Vec::new();
-    (0..4096).for_each(|_| _ = source.next_request(&mut requests));
+    for _ in 0..4096 {
+        source.next_request(&mut requests);
+    }
     let stream = TcpStream::connect(carom.process.address)?;
     let (reports, read_bytes) = std::thread::scope(|scope| {
         scope.spawn(|| while (&stream).write_all(&requests).is_ok() {});
@@ -77,8 +78,7 @@ fn greedy(lab: &Lab, carom: &Server, results: &mut Results) -> Result<()> {
         reports.iter().all(|report| report.faults().is_none()),
         "a modest client's request failed"
     );
-    let taken_mb_s =
-        read_bytes as f64 / 1e6 / Duration::as_secs_f64(&(lab.round * lab.rounds as u32));
+    let taken_mb_s = read_bytes as f64 / 1e6 / (lab.round * lab.rounds as u32).as_secs_f64();
     let p99 = Spread::of(reports.iter().map(|report| report.latency_us(99.0)));
     results.figure(
         &format!(

@@ -7,6 +7,7 @@ use crate::{
     lab::{self, Lab},
     process::{Process, free_address},
     results::{Results, Spread, Target},
+    units::MIB,
 };
 use anyhow::Result;
 use carom_table::clicks::{Batch, Click, DAY_MS};
@@ -224,7 +225,7 @@ pub fn on_a_large_store(lab: &Lab, results: &mut Results) -> Result<()> {
         slowest.1,
         Target::AtMost(PAGE_MS_MAX),
     );
-    results.figure("Control's highest resident memory, MiB", control.peak_memory_bytes()? >> 20);
+    results.figure("Control's highest resident memory, MiB", control.peak_memory_bytes()? / MIB);
     drop(browser);
 
     let with_index = time_imports(lab, &control, lab.links, true)?;

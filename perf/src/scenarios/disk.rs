@@ -2,19 +2,18 @@
 
 use crate::{
     cgroup::Cgroup,
-    control::{KEY, metric},
+    control::{KEY, load_snapshot, metric},
     deployment::Deployment,
     lab::{HOST, Lab},
     peers::{self, Server},
     process::free_address,
     results::{Results, Spread},
     rounds::sound,
+    units::MIB,
 };
 use anyhow::{Result, ensure};
 use carom_load::{Generator, Keys, Plan};
 use std::{sync::Arc, time::Instant};
-
-const MIB: u64 = 1 << 20;
 
 pub fn beyond_memory(lab: &Lab, results: &mut Results) -> Result<()> {
     let links = lab.links * 10;
@@ -70,20 +69,18 @@ pub fn beyond_memory(lab: &Lab, results: &mut Results) -> Result<()> {
         Spread::ratio(&cached, &resident)
     );
     results.figure("p99 µs of 20,000 hot keys a second, beside 1,000 uniform ones", figure);
-    let load = lab
-        .on_both(&lab.carom)
-        .env("CAROM_API_KEY", KEY)
-        .args(["snapshot", "load", "--admin", &admin.to_string()])
-        .arg(&snapshot)
-        .output()?;
-    ensure!(load.status.success(), "{}", String::from_utf8_lossy(&load.stderr));
+    load_snapshot(lab, admin, &snapshot)?;
     results.figure(
         &format!("Peak resident MiB under --memory {memory_mib}M, after a second load"),
-        on_disk.process.status_bytes("VmHWM:")? / MIB,
+        on_disk.process.peak_memory_bytes()? / MIB,
     );
     drop(on_disk);
     std::fs::remove_dir_all(lab.path("disk"))?;
+    after_an_import(lab, uniform, results)
+}
 
+/// The peak memory of an engine that follows a control, and has to compact on a small budget.
+fn after_an_import(lab: &Lab, plan: Plan, results: &mut Results) -> Result<()> {
     let (following, _) =
         Deployment::start(lab, "compacting", lab.links / 10, &["--memory", "32M"])?;
     // On so small a budget, changes wait for compactions, and the import does not wait for them.
@@ -93,13 +90,13 @@ pub fn beyond_memory(lab: &Lab, results: &mut Results) -> Result<()> {
         std::thread::sleep(lab.round);
     }
     let late = imported.elapsed();
-    sound(following.engine.generator(uniform)?.run(lab.round * lab.rounds as u32)?)?;
+    sound(following.engine.generator(plan)?.run(lab.round * lab.rounds as u32)?)?;
     let title = format!(
         "The same under --memory 32M, after an import with {} compactions that ended {} s later",
         metric(following.admin, "carom_compactions_total")?,
         late.as_secs()
     );
-    results.figure(&title, following.engine.process.status_bytes("VmHWM:")? / MIB);
+    results.figure(&title, following.engine.process.peak_memory_bytes()? / MIB);
     Ok(())
 }
 
@@ -119,7 +116,9 @@ fn hot_keys_beside_cold_ones(lab: &Lab, servers: [&Server; 2]) -> Result<[Vec<f6
             plan(20_000.0, 32),
         )?;
         hot.run(lab.round * 4)?;
-        loads.push_mut((hot, server.generator(plan(1000.0, 16))?)).1.sleeps = true;
+        let mut cold = server.generator(plan(1000.0, 16))?;
+        cold.sleeps = true;
+        loads.push((hot, cold));
     }
     let mut p99s = [Vec::new(), Vec::new()];
     for at in (0..lab.rounds * 2).map(|turn| turn % 2) {

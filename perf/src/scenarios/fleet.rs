@@ -20,25 +20,9 @@ const FOLLOWERS: usize = 100;
 
 pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
     lab::pin(&[lab.server_cpu, lab.client_cpu])?;
-    let address = free_address()?;
-    // At its start a server deletes the temporary tables that it finds, those of other servers too.
-    let files = [("datadir", lab.path("mariadb")), ("tmpdir", lab.path(""))]
-        .map(|(flag, directory)| format!("--{flag}={}", directory.display()));
-    let installed =
-        Command::new("mariadb-install-db").arg("--no-defaults").args(&files).output()?;
-    ensure!(installed.status.success(), "mariadb-install-db has failed");
-    let flags = format!(
-        "--no-defaults --user=root --skip-grant-tables --socket=socket --innodb-buffer-pool-size=1G --bind-address=127.0.0.1 --port={}",
-        address.port()
-    );
-    let _mariadb = Process::start(
-        Command::new("mariadbd").args(flags.split(' ')).args(files),
-        address,
-        &lab.path("mariadb.log"),
-    )?;
-    for (name, flags) in
-        [("MariaDB", &["--store", &format!("mysql://root@{address}/test")][..]), ("SQLite", &[])]
-    {
+    let mariadb = start_mariadb(lab)?;
+    let url = format!("mysql://root@{}/test", mariadb.address);
+    for (name, flags) in [("MariaDB", &["--store", url.as_str()][..]), ("SQLite", &[])] {
         let address = free_address()?;
         let _control = control::start(lab, &lab.carom, name, address, flags)?;
         let api = format!("http://{address}");
@@ -86,6 +70,25 @@ pub fn on_each_store(lab: &Lab, results: &mut Results) -> Result<()> {
     lab::pin(&[lab.client_cpu])
 }
 
+fn start_mariadb(lab: &Lab) -> Result<Process> {
+    let address = free_address()?;
+    // At its start a server deletes the temporary tables that it finds, those of other servers too.
+    let files = [("datadir", lab.path("mariadb")), ("tmpdir", lab.path(""))]
+        .map(|(flag, directory)| format!("--{flag}={}", directory.display()));
+    let installed =
+        Command::new("mariadb-install-db").arg("--no-defaults").args(&files).output()?;
+    ensure!(installed.status.success(), "mariadb-install-db has failed");
+    let flags = format!(
+        "--no-defaults --user=root --skip-grant-tables --socket=socket --innodb-buffer-pool-size=1G --bind-address=127.0.0.1 --port={}",
+        address.port()
+    );
+    Process::start(
+        Command::new("mariadbd").args(flags.split(' ')).args(files),
+        address,
+        &lab.path("mariadb.log"),
+    )
+}
+
 /// Polls and checks frames as an engine does, and holds no table. Each lag is counted from the
 /// commit before those that have just come, so it is no less than that of the oldest of them.
 fn follow(api: &str, number: usize, start: String, done: &AtomicBool) -> Result<Vec<u64>> {
@@ -93,18 +96,14 @@ fn follow(api: &str, number: usize, start: String, done: &AtomicBool) -> Result<
     let mut position = start.clone();
     let mut lags = Vec::new();
     while !done.load(Relaxed) {
-        let (changes, outcome) = Changes::read(
-            fetch(
-                &agent,
-                &format!("{api}/api/v1/feed?after={position}&engine={number}&wait_ms=200"),
-            )?,
-            &position,
-        );
+        let url = format!("{api}/api/v1/feed?after={position}&engine={number}&wait_ms=200");
+        let (changes, outcome) = Changes::read(fetch(&agent, &url)?, &position);
         outcome?;
         let before_ms: u64 = position.rsplit('-').next().context("a position")?.parse()?;
-        lags.extend((position != start && changes.position() != position).then(|| {
-            UNIX_EPOCH.elapsed().map_or(0, |now| now.as_millis() as u64).saturating_sub(before_ms)
-        }));
+        if position != start && changes.position() != position {
+            let now_ms = UNIX_EPOCH.elapsed().map_or(0, |now| now.as_millis() as u64);
+            lags.push(now_ms.saturating_sub(before_ms));
+        }
         position = changes.position().into();
     }
     Ok(lags)

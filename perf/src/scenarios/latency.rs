@@ -30,9 +30,9 @@ pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
         let all = rounds::run(lab, &alike(&servers, Plan { rate: Some(rate), ..Plan::default() }))?;
         let title =
             format!("Open loop at {rate:.0} a second, {:.0}% of nginx's top rate", share * 100.0);
-        p99s.iter_mut()
-            .zip(results.compare(&title, &all))
-            .for_each(|((_, line), row)| line.push(row.p99_us.median));
+        for ((_, line), row) in p99s.iter_mut().zip(results.compare(&title, &all)) {
+            line.push(row.p99_us.median);
+        }
         let ratio = Spread::ratio(&all[1].p99_us, &all[0].p99_us);
         results.target("carom's p99 against the floor's", ratio, P99_AGAINST_FLOOR);
         results.figure("With clicks off", Spread::ratio(&all[4].p99_us, &all[0].p99_us));

@@ -65,9 +65,11 @@ fn among_slow_clients(lab: &Lab, carom: &Server, results: &mut Results) -> Resul
         process.own_memory_bytes()?.saturating_sub(before) / half,
     );
     let _silent = (0..half).map(|_| connect(b"")).collect::<Result<Vec<_>, _>>()?;
-    let (deaf, mut requests) =
-        ((0..half / 100).map(|_| connect(b"")).collect::<Result<Vec<_>, _>>()?, Vec::new());
-    (0..1000).for_each(|_| _ = normal.next_request(&mut requests));
+    let deaf = (0..half / 100).map(|_| connect(b"")).collect::<Result<Vec<_>, _>>()?;
+    let mut requests = Vec::new();
+    for _ in 0..1000 {
+        normal.next_request(&mut requests);
+    }
     for mut stream in &deaf {
         stream.set_nonblocking(true)?;
         while stream.write_all(&requests).is_ok() {}

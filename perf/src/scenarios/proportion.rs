@@ -6,6 +6,7 @@ use crate::{
     lab::{self, Lab},
     process::{Process, free_address},
     results::{Results, Spread, Target},
+    units::ms,
 };
 use anyhow::{Context, Result, ensure};
 use carom_table::clicks::DAY_MS;
@@ -139,7 +140,7 @@ impl Installation {
         let cpu = self.cpu()?.saturating_sub(before);
         let expected = if matches!(request, Request::Erasure) { 1 } else { DAYS + 1 };
         ensure!(count == Some(expected), "{} shows {count:?}, not {expected}", request.name());
-        Ok(Cost { cpu_ms: cpu.as_secs_f64() * 1e3, wall_ms: wall.as_secs_f64() * 1e3 })
+        Ok(Cost { cpu_ms: ms(cpu), wall_ms: ms(wall) })
     }
 }
 

@@ -1,25 +1,47 @@
 //! 20,000 regex rules: what a request costs beside nginx, and how soon another rule is served.
 
 use crate::{
+    api,
     control::{self, KEY},
     deployment::Deployment,
-    lab::{HOST, Lab},
-    peers::{self, Server},
+    lab::Lab,
+    peers,
     results::{Results, Spread, Target},
     rounds::{self, Contestant, Schedule},
+    units::{MIB, ms},
 };
 use anyhow::{Result, ensure};
-use carom_load::{Generator, Keys, Links, Plan, Synthetic};
+use carom_load::{Keys, Links, Plan, Synthetic};
 use serde_json::json;
 use std::{io::Write, sync::Arc, time::Instant};
 
-/// An expression, a path that it matches, and what it captures of that. `CODE` differs for each
-/// rule. As in real sites' files, thousands of rules start alike.
-const SHAPES: [[&str; 3]; 4] = [
-    [r"^/blog/(\d{4})/post-CODE/?$", "/blog/2024/post-CODE/", "2024"],
-    [r"^/docs/v[0-9]+/CODE/(.*)$", "/docs/v12/CODE/guide/install.html", "guide/install.html"],
-    [r"^/(en|de|fr)/products/CODE\.html$", "/de/products/CODE.html", "de"],
-    [r"^/CODE-archive/([^/]+)$", "/CODE-archive/march", "march"],
+/// `CODE` differs for each rule.
+struct Shape {
+    expression: &'static str,
+    /// A path that the expression matches.
+    path: &'static str,
+    /// What the expression captures of that path.
+    capture: &'static str,
+}
+
+/// As in real sites' files, thousands of rules start alike.
+const SHAPES: [Shape; 4] = [
+    Shape {
+        expression: r"^/blog/(\d{4})/post-CODE/?$",
+        path: "/blog/2024/post-CODE/",
+        capture: "2024",
+    },
+    Shape {
+        expression: r"^/docs/v[0-9]+/CODE/(.*)$",
+        path: "/docs/v12/CODE/guide/install.html",
+        capture: "guide/install.html",
+    },
+    Shape {
+        expression: r"^/(en|de|fr)/products/CODE\.html$",
+        path: "/de/products/CODE.html",
+        capture: "de",
+    },
+    Shape { expression: r"^/CODE-archive/([^/]+)$", path: "/CODE-archive/march", capture: "march" },
 ];
 const SITE: &str = "https://new.example.org/";
 
@@ -28,19 +50,15 @@ struct Rules(u64);
 
 impl Rules {
     fn expression(number: u64) -> String {
-        Self::shape(number)[0].replace("CODE", &Self::code(number))
+        Self::shape(number).expression.replace("CODE", &api::code(number))
     }
 
     fn destination(number: u64) -> String {
-        format!("{SITE}{}/$1", Self::code(number))
+        format!("{SITE}{}/$1", api::code(number))
     }
 
-    fn shape(number: u64) -> [&'static str; 3] {
-        SHAPES[number as usize % SHAPES.len()]
-    }
-
-    fn code(number: u64) -> String {
-        Synthetic::code(number).escape_ascii().to_string()
+    fn shape(number: u64) -> &'static Shape {
+        &SHAPES[number as usize % SHAPES.len()]
     }
 
     fn json(number: u64, key: &str) -> String {
@@ -57,15 +75,19 @@ impl Links for Rules {
     }
 
     fn write_target(&self, number: u64, out: &mut Vec<u8>) {
-        let (before, after) = Self::shape(number)[1].split_once("CODE").expect("each has a code");
+        let (before, after) = Self::shape(number).path.split_once("CODE").expect("each has a code");
         out.extend(
             [before.as_bytes(), &Synthetic::code(number), after.as_bytes()].into_iter().flatten(),
         );
     }
 
     fn is_right(&self, number: u64, status: u16, location: &[u8]) -> bool {
-        let parts =
-            [SITE.as_bytes(), &Synthetic::code(number), b"/", Self::shape(number)[2].as_bytes()];
+        let parts = [
+            SITE.as_bytes(),
+            &Synthetic::code(number),
+            b"/",
+            Self::shape(number).capture.as_bytes(),
+        ];
         if number < self.0 {
             status == 302 && parts.into_iter().flatten().eq(location)
         } else {
@@ -106,8 +128,9 @@ pub fn beside_nginx(lab: &Lab, results: &mut Results) -> Result<()> {
         ("nginx, any rule evenly", &nginx, &rules, even_hits, None),
         ("nginx, a miss", &nginx, &rules, misses, None),
     ];
-    let contestants =
-        entrants.map(|(name, server, links, plan, _)| contestant(name, server, links, plan));
+    let contestants = entrants.map(|(name, server, links, plan, _)| {
+        Contestant::asking(name, server, links.clone(), plan)
+    });
     let contestants = contestants.into_iter().collect::<Result<_>>()?;
     let all = rounds::interleave(contestants, Schedule { rounds: lab.rounds, turn: lab.round })?;
     results.compare(&format!("{count} regex rules, on keep-alive"), &all);
@@ -121,19 +144,8 @@ pub fn beside_nginx(lab: &Lab, results: &mut Results) -> Result<()> {
             );
         }
     }
-    results.figure("The engine's own memory, MiB", carom.process.own_memory_bytes()? >> 20);
+    results.figure("The engine's own memory, MiB", carom.process.own_memory_bytes()? / MIB);
     add_one_by_one(lab, count, results)
-}
-
-fn contestant<'a>(
-    name: &str,
-    server: &'a Server,
-    links: &Arc<dyn Links>,
-    plan: Plan,
-) -> Result<Contestant<'a>> {
-    let mut generator = Generator::new(server.process.address, HOST, links.clone(), plan)?;
-    let load = Box::new(move |turn| generator.run(turn));
-    Ok(Contestant { name: name.into(), server, threads: "", load })
 }
 
 /// From sending a new rule to control, until the engine redirects by it.
@@ -145,24 +157,22 @@ fn add_one_by_one(lab: &Lab, count: u64, results: &mut Results) -> Result<()> {
         import.arg(lab.path("regexes.jsonl")).output()?.status.success(),
         "the import has failed"
     );
-    let api = control::agent();
-    let config =
-        ureq::Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
-    let visitor = config.build().new_agent();
+    let agent = control::agent();
+    let visitor = api::plain_agent();
     let mut took_ms = Vec::new();
     for number in count..count + lab.rounds as u64 {
         let mut path = Vec::new();
         Rules(count).write_target(number, &mut path);
         let url = format!("http://{}{}", deployment.engine.process.address, path.escape_ascii());
         let start = Instant::now();
-        let request = api.post(format!("{}/api/v1/links", deployment.api));
+        let request = agent.post(format!("{}/api/v1/links", deployment.api));
         request
             .header("Authorization", format!("Bearer {KEY}"))
             .send(Rules::json(number, "custom_alias"))?;
         while visitor.get(&url).call()?.status() != 302 {
             ensure!(start.elapsed().as_secs() < 60, "the new rule is not served");
         }
-        took_ms.push(start.elapsed().as_secs_f64() * 1000.0);
+        took_ms.push(ms(start.elapsed()));
     }
     results.target(
         "From adding a rule until it is served, ms",

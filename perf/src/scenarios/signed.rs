@@ -2,14 +2,14 @@
 
 use crate::{
     api::Api,
-    lab::{HOST, Lab},
+    lab::Lab,
     peers,
     results::{Results, Spread, Target},
     rounds::{self, Contestant, Schedule},
 };
 use anyhow::{Context, Result};
 use carom_link::signed::{SigningKey, is_signable};
-use carom_load::{Generator, Links, Plan, Synthetic};
+use carom_load::{Links, Plan, Synthetic};
 use serde_json::json;
 use std::sync::Arc;
 
@@ -51,9 +51,7 @@ pub fn beside_stored_links(lab: &Lab, results: &mut Results) -> Result<()> {
         [("stored links", Arc::new(stored)), ("signed URLs", Arc::new(signed))];
     let mut contestants = Vec::new();
     for (name, links) in kinds {
-        let mut generator = Generator::new(carom.process.address, HOST, links, Plan::default())?;
-        let load = Box::new(move |turn| generator.run(turn));
-        contestants.push(Contestant { name: name.into(), server: &carom, threads: "", load });
+        contestants.push(Contestant::asking(name, &carom, links, Plan::default())?);
     }
     let all = rounds::interleave(contestants, Schedule::long_turns(lab))?;
     results.compare("Signed URLs on keep-alive", &all);

@@ -1,13 +1,14 @@
 //! Steady creates, swapped tables and broken connections, until memory has levelled off.
 
 use crate::{
-    control::KEY,
+    control::{KEY, load_snapshot},
     deployment::Deployment,
     lab::Lab,
     peers::Server,
     process::{Process, free_address},
     results::{Results, Spread, Target},
     store::Store,
+    units::MIB,
 };
 use anyhow::{Result, ensure};
 use carom_load::{Mode, Pace, Plan};
@@ -67,7 +68,7 @@ impl<'a> Watched<'a> {
 
     fn report(&self, results: &mut Results) {
         let Self { name, descriptors, .. } = self;
-        let peaks_mib: Vec<_> = self.peaks_bytes.iter().map(|bytes| bytes >> 20).collect();
+        let peaks_mib: Vec<_> = self.peaks_bytes.iter().map(|bytes| bytes / MIB).collect();
         results.figure(
             &format!("{name}, in each minute"),
             format!("{peaks_mib:?} MiB, {descriptors:?} descriptors"),
@@ -89,7 +90,7 @@ pub fn until_memory_levels_off(lab: &Lab, results: &mut Results) -> Result<()> {
     let stored = if lab.quick { links } else { STORED_LINKS };
     let (deployment, _) = Deployment::start_on(lab, Store::chosen(lab)?, "soak", stored, &[])?;
     let listen = free_address()?;
-    let admin = free_address()?.to_string();
+    let admin = free_address()?;
     let snapshot = lab.snapshot(links)?;
     let mut command = lab.on(&[lab.server_cpu], &lab.carom);
     command.env("CAROM_API_KEY", KEY).args([
@@ -97,7 +98,7 @@ pub fn until_memory_levels_off(lab: &Lab, results: &mut Results) -> Result<()> {
         "--io",
         "epoll",
         "--admin",
-        &admin,
+        &admin.to_string(),
         "--listen",
         &listen.to_string(),
         "--snapshot",
@@ -110,19 +111,19 @@ pub fn until_memory_levels_off(lab: &Lab, results: &mut Results) -> Result<()> {
         lab.links(links),
     )?;
     let mut generators = Vec::new();
-    for (server, mode) in [&deployment.engine, &alone]
-        .into_iter()
-        .flat_map(|server| [(server, Mode::Pipelined(4)), (server, Mode::ConnectionPerRequest)])
-    {
-        generators
-            .push_mut(server.generator(Plan {
+    for server in [&deployment.engine, &alone] {
+        for mode in [Mode::Pipelined(4), Mode::ConnectionPerRequest] {
+            let plan = Plan {
                 mode,
                 rate: Some(2000.0),
                 miss_share: 0.1,
                 browser_headers: true,
                 ..Plan::default()
-            })?)
-            .sleeps = true;
+            };
+            let mut generator = server.generator(plan)?;
+            generator.sleeps = true;
+            generators.push(generator);
+        }
     }
     let mut round = || {
         for generator in &mut generators {
@@ -130,21 +131,12 @@ pub fn until_memory_levels_off(lab: &Lab, results: &mut Results) -> Result<()> {
             ensure!(faults.is_none(), "{}", faults.unwrap_or_default());
             generator.reconnect();
         }
-        for (address, junk) in
-            [listen, deployment.engine.process.address].into_iter().flat_map(|address| {
-                ["GET /a HT", "\0\0", "GET /a HTTP/1.0\r\n\r\n"].map(|junk| (address, junk))
-            })
-        {
-            TcpStream::connect(address)?.write_all(junk.as_bytes())?;
+        for address in [listen, deployment.engine.process.address] {
+            for junk in ["GET /a HT", "\0\0", "GET /a HTTP/1.0\r\n\r\n"] {
+                TcpStream::connect(address)?.write_all(junk.as_bytes())?;
+            }
         }
-        let load = lab
-            .on_both(&lab.carom)
-            .env("CAROM_API_KEY", KEY)
-            .args(["snapshot", "load", "--admin", &admin])
-            .arg(&snapshot)
-            .output()?;
-        ensure!(load.status.success(), "{}", String::from_utf8_lossy(&load.stderr));
-        Ok(())
+        load_snapshot(lab, admin, &snapshot)
     };
     let mut watched = [
         Watched::new("The following engine", &deployment.engine.process),

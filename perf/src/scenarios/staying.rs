@@ -6,6 +6,7 @@ use crate::{
     peers::{self, Server},
     results::{Results, Spread, Target},
     rounds::sound,
+    units::mib,
 };
 use anyhow::{Context, Result, ensure};
 use carom_load::{Ending, Report, TlsClient, VisitPlan, Visits};
@@ -44,7 +45,7 @@ pub fn visitors_who_never_close(lab: &Lab, results: &mut Results) -> Result<()> 
     for _ in 0..STRETCHES {
         total.add(&visits.run(count / STRETCHES)?);
         visits.take_traces();
-        memory_mib.push(carom.process.own_memory_bytes()? as f64 / f64::from(1 << 20));
+        memory_mib.push(mib(carom.process.own_memory_bytes()?));
     }
     ensure!(total.wrong == 0, "{}", total.faults().unwrap_or_default());
     results.target("Visits that failed", Spread::of([total.failed as f64]), Target::AtMost(0.0));

@@ -2,13 +2,14 @@
 //! request costs beside Apache on the same files.
 
 use crate::{
-    lab::{HOST, Lab},
-    peers::{self, Server},
+    lab::Lab,
+    peers,
     results::{Results, Spread, Target},
     rounds::{self, Contestant, Schedule},
+    units::MIB,
 };
 use anyhow::Result;
-use carom_load::{Generator, Keys, Links, Plan, Synthetic};
+use carom_load::{Keys, Links, Plan, Synthetic};
 use std::{fs, sync::Arc, time::Instant};
 
 /// One folder's rules, as a service of permanent identifiers has them. `SITE` differs for each folder.
@@ -91,20 +92,17 @@ pub fn beside_apache(lab: &Lab, results: &mut Results) -> Result<()> {
     let apache = peers::apache(lab, &root)?;
 
     let tree: Arc<dyn Links> = Arc::new(Tree(folders));
-    let contestants = vec![contestant(&carom, &tree)?, contestant(&apache, &tree)?];
+    let plan = Plan { keys: Keys::Uniform, ..Plan::default() };
+    let contestants = vec![
+        Contestant::asking(&carom.name, &carom, tree.clone(), plan)?,
+        Contestant::asking(&apache.name, &apache, tree, plan)?,
+    ];
     let all = rounds::interleave(contestants, Schedule { rounds: lab.rounds, turn: lab.round })?;
     let rules = folders as usize * RULES.matches("RewriteRule").count();
     results.compare(&format!("{folders} .htaccess files with {rules} rules, on keep-alive"), &all);
     let ratio = Spread::ratio(&all[1].cpu_us, &all[0].cpu_us);
     results.target("Apache's CPU against carom's", ratio, Target::AtLeast(5.0));
     results.target("Building the snapshot, s", Spread::of(seconds), Target::AtMost(10.0));
-    results.figure("The engine's own memory, MiB", carom.process.own_memory_bytes()? >> 20);
+    results.figure("The engine's own memory, MiB", carom.process.own_memory_bytes()? / MIB);
     Ok(())
-}
-
-fn contestant<'a>(server: &'a Server, tree: &Arc<dyn Links>) -> Result<Contestant<'a>> {
-    let plan = Plan { keys: Keys::Uniform, ..Plan::default() };
-    let mut generator = Generator::new(server.process.address, HOST, tree.clone(), plan)?;
-    let load = Box::new(move |turn| generator.run(turn));
-    Ok(Contestant { name: server.name.clone(), server, threads: "", load })
 }

@@ -8,6 +8,7 @@ use crate::{
     results::{Results, Spread, Target},
     rounds,
     store::Store,
+    units::{MIB, ms},
 };
 use anyhow::{Result, ensure};
 use carom_load::{Pace, Plan};
@@ -36,7 +37,7 @@ pub fn through_control(lab: &Lab, results: &mut Results) -> Result<()> {
         );
         figure(
             "the engine's own memory, MiB",
-            (deployment.engine.process.own_memory_bytes()? >> 20).to_string(),
+            (deployment.engine.process.own_memory_bytes()? / MIB).to_string(),
         );
         let page = format!("{}/api/v1/links?cursor={}", deployment.api, links / 2);
         figure("a page of the list, ms", timed_ms(lab, || get(&page).map(drop))?.to_string());
@@ -65,7 +66,7 @@ pub fn through_control(lab: &Lab, results: &mut Results) -> Result<()> {
 pub fn timed_ms(lab: &Lab, work: impl Fn() -> Result<()>) -> Result<Spread> {
     let once = |_| {
         let start = Instant::now();
-        work().map(|()| start.elapsed().as_secs_f64() * 1e3)
+        work().map(|()| ms(start.elapsed()))
     };
     Ok(Spread::of((0..lab.rounds).map(once).collect::<Result<Vec<_>>>()?))
 }
@@ -138,7 +139,9 @@ fn mix(lab: &Lab, results: &mut Results) -> Result<()> {
         [&unchanging, &deployment.engine],
         Plan { rate: Some(READS_PER_SECOND), ..Plan::default() },
     );
-    entrants.iter_mut().for_each(|entrant| entrant.threads = "reactor");
+    for entrant in &mut entrants {
+        entrant.threads = "reactor";
+    }
     let before = metric(deployment.admin, "carom_compactions_total")?;
     let (all, _) = deployment.write(4, Pace::PerSecond(READS_PER_SECOND / 99.0), || {
         rounds::run_for(&entrants, rounds::Schedule { rounds: lab.rounds * 4, turn: lab.round })

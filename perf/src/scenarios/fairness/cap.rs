@@ -1,6 +1,6 @@
 //! A cap on a running server's memory, at which the kernel kills it.
 
-use crate::{cgroup::Cgroup, process::Process};
+use crate::{cgroup::Cgroup, process::Process, units::MIB};
 use anyhow::Result;
 
 pub struct MemoryCap {
@@ -23,5 +23,5 @@ impl MemoryCap {
 }
 
 fn bytes(mib: f64) -> u64 {
-    (mib as u64) << 20
+    mib as u64 * MIB
 }

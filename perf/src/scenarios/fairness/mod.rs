@@ -12,6 +12,7 @@ use crate::{
     deployment::Deployment,
     lab::{self, Lab},
     results::{Results, Spread, Target},
+    units::{mib, ms},
 };
 use anyhow::{Context, Result, ensure};
 use bystander::Waits;
@@ -113,14 +114,6 @@ fn measure(stage: &Stage<'_>, case: &Case, engine_cap: Option<&MemoryCap>) -> Re
 
 fn engine_mib_max(table_bytes: u64) -> f64 {
     2.0 * mib(table_bytes) + ENGINE_SPARE_MIB_MAX
-}
-
-fn mib(bytes: u64) -> f64 {
-    bytes as f64 / f64::from(1 << 20)
-}
-
-fn ms(time: Duration) -> f64 {
-    time.as_secs_f64() * 1e3
 }
 
 impl Outcome {

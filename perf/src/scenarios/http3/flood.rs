@@ -6,6 +6,7 @@ use crate::{
     results::Results,
     rounds::sound,
     scenarios::flood::during,
+    units::mib,
 };
 use anyhow::Result;
 use carom_load::{Initials, TlsClient, VisitPlan};
@@ -37,7 +38,7 @@ pub fn of_initials(lab: &Lab, carom: &Server, results: &mut Results) -> Result<(
             format!("{} of {count}", report.right),
             format!("{:.1}", report.latency_us(50.0) / 1000.0),
             format!("{:.1}", report.latency_us(99.0) / 1000.0),
-            format!("{:.1}", carom.process.own_memory_bytes()? as f64 / f64::from(1 << 20)),
+            format!("{:.1}", mib(carom.process.own_memory_bytes()?)),
         ]);
     }
     let header = ["", "Initials a second", "Visits right", "Median ms", "p99 ms", "Engine MiB"];

@@ -1,6 +1,6 @@
 //! Many more visitors than a core keeps connections over QUIC, none of whom ever closes.
 
-use crate::{lab::Lab, peers::Server, results::Results, rounds::sound};
+use crate::{lab::Lab, peers::Server, results::Results, rounds::sound, units::MIB};
 use anyhow::Result;
 use carom_load::{Ending, TlsClient, VisitPlan};
 
@@ -22,7 +22,7 @@ pub fn visitors_who_never_close(lab: &Lab, carom: &Server, results: &mut Results
     let before = bytes_after(COUNTED / 10)?;
     let idle_bytes = bytes_after(COUNTED)?.saturating_sub(before) / (COUNTED / scale);
     results.figure("The engine's bytes for an idle connection", idle_bytes);
-    let memory_mib = STRETCHES.into_iter().map(|count| Ok(bytes_after(count)? >> 20));
+    let memory_mib = STRETCHES.into_iter().map(|count| Ok(bytes_after(count)? / MIB));
     let memory_mib = memory_mib.collect::<Result<Vec<_>>>()?;
     results.figure(
         "The engine's own MiB after each stretch, with no visit failed",
