@@ -4,7 +4,8 @@
 //! under one id, and loses none.
 
 use super::{
-    Events, LinkId, embedded::Links, labels::Labels, sink::LINKS_PER_READ, stream::ClickStream,
+    Events, LinkId, embedded::Links, events::Event as Classified, labels::Labels,
+    sink::LINKS_PER_READ, stream::ClickStream,
 };
 use crate::{
     Error,
@@ -15,7 +16,7 @@ use carom_table::clicks::{Batch, ClickedKey};
 use std::collections::{BTreeMap, HashMap};
 use tokio::runtime::Handle;
 
-/// Of one transaction, and between two trims of the log.
+/// A transaction appends about this much to the log, and then trims it.
 const SLICE_BYTES: u64 = 1 << 20;
 
 /// For one group of batches. Its methods block.
@@ -23,11 +24,16 @@ pub struct ClickLog<'a> {
     store: &'a Store,
     retention: EventRetention,
     stream: Option<&'a ClickStream>,
-    /// Their number when the links were looked up.
+    /// How many erasures the store had seen when the links were looked up.
     erasures: u64,
-    resolved: Vec<(&'a Batch, Vec<Option<Living>>)>,
-    /// Where each batch's clicks start among the classified ones, and where the next one's will.
-    starts: Vec<usize>,
+    resolved: Vec<Resolved<'a>>,
+}
+
+/// A batch whose links have been looked up.
+struct Resolved<'a> {
+    batch: &'a Batch,
+    /// The link under each of its keys, or `None` where it is gone.
+    links: Vec<Option<Living>>,
 }
 
 impl<'a> Links<'a> for ClickLog<'a> {
@@ -35,9 +41,7 @@ impl<'a> Links<'a> for ClickLog<'a> {
         let links = look_up(self.store, &batch.keys)?;
         let id = |link: &Living| LinkId { id: link.id, created_at_ms: link.created_at_ms };
         let ids = links.iter().map(|link| link.as_ref().map(id)).collect();
-        let counted = batch.clicks.iter().filter(|click| links[click.key as usize].is_some());
-        self.starts.push(self.starts[self.resolved.len()] + counted.count());
-        self.resolved.push((batch, links));
+        self.resolved.push(Resolved { batch, links });
         Ok(ids)
     }
 
@@ -48,79 +52,61 @@ impl<'a> Links<'a> for ClickLog<'a> {
 }
 
 impl<'a> ClickLog<'a> {
-    pub fn send_to_stream(&self, clicks: &Events) -> Result<(), Error> {
-        let Some(stream) = self.stream else { return Ok(()) };
-        stream.send((0..self.resolved.len()).flat_map(|batch| self.events(clicks, batch, None)))
-    }
-
-    pub fn write(&mut self, clicks: &Events) -> Result<(), Error> {
-        if self.retention.bytes == 0 {
-            return Ok(());
-        }
-        let mut now: Vec<_> = Vec::new();
-        while let Some(erasures) = self.append(self.rows(clicks, &now))? {
-            self.erasures = erasures;
-            let again = self.resolved.iter().map(|(batch, _)| look_up(self.store, &batch.keys));
-            now = again.collect::<Result<_, _>>()?;
-        }
-        Ok(())
-    }
-
     pub fn begin(
         store: &'a Store,
         retention: EventRetention,
         stream: Option<&'a ClickStream>,
     ) -> Result<Self, Error> {
         let erasures = store.read_here(|db| db.event_erasures())?;
-        Ok(Self { store, retention, stream, erasures, resolved: Vec::new(), starts: vec![0] })
+        Ok(Self { store, retention, stream, erasures, resolved: Vec::new() })
     }
 
     pub fn is_wanted(&self) -> bool {
         self.retention.bytes > 0 || self.stream.is_some()
     }
 
-    /// Those of the batch with this `number`, each with its owner. After an erasure, `now` has its
-    /// links as they are since.
-    fn events<'e>(
+    pub fn send_to_stream(&self, clicks: &Events) -> Result<(), Error> {
+        let Some(stream) = self.stream else { return Ok(()) };
+        let batches = self.by_batch(clicks);
+        stream.send(batches.flat_map(|(resolved, own)| resolved.events(own, &clicks.texts, None)))
+    }
+
+    /// If an erasure comes in between, it starts again without the links that are gone by then.
+    pub fn write(&mut self, clicks: &Events) -> Result<(), Error> {
+        if self.retention.bytes == 0 {
+            return Ok(());
+        }
+        let mut links_now = Vec::new();
+        while let Some(erasures) = self.append(self.rows(clicks, &links_now))? {
+            self.erasures = erasures;
+            links_now.clear();
+            for resolved in &self.resolved {
+                links_now.push(look_up(self.store, &resolved.batch.keys)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Each batch, with its part of `all`.
+    fn by_batch<'e>(
         &'e self,
         all: &'e Events,
-        number: usize,
-        now: Option<&'e [Option<Living>]>,
-    ) -> impl Iterator<Item = (&'e str, Event<'e>)> {
-        let (batch, links) = &self.resolved[number];
-        let counted = (0..).zip(&batch.clicks).filter_map(|(place, click)| {
-            Some((place, click.key as usize, links[click.key as usize].as_ref()?))
-        });
-        let classified = counted.zip(&all.events[self.starts[number]..]);
-        let living =
-            classified.filter(move |((_, key, _), _)| now.is_none_or(|it| it[*key].is_some()));
-        living.map(|((place, _, link), event)| {
-            let labels = event.labels(&all.texts);
-            let click = Click {
-                source: [batch.shipper, batch.number, place],
-                weight: event.weight,
-                visitor: event.visitor,
-                bot: event.bot,
-                values: event.values.map(|place| all.texts[place as usize].as_str().into()),
-                route: labels.map(Labels::route).map(Into::into),
-                variant: labels.and_then(Labels::variant).map(Into::into),
-            };
-            let event = Event {
-                at_ms: event.at_ms,
-                link_id: link.id,
-                link_created_at_ms: link.created_at_ms,
-                key: link.key.as_slice().into(),
-                what: What::Clicked(click),
-            };
-            (link.owner.as_str(), event)
+    ) -> impl Iterator<Item = (&'e Resolved<'e>, &'e [Classified])> {
+        let mut rest = &all.events[..];
+        self.resolved.iter().map(move |resolved| {
+            let (own, later) = rest.split_at(resolved.counted().count());
+            rest = later;
+            (resolved, own)
         })
     }
 
-    fn rows(&self, all: &Events, now: &[Vec<Option<Living>>]) -> Vec<EventRow> {
+    /// `links_now` has each batch's links as they are after an erasure, or is empty.
+    fn rows(&self, all: &Events, links_now: &[Vec<Option<Living>>]) -> Vec<EventRow> {
         let mut rows = Vec::new();
-        for number in 0..self.resolved.len() {
+        for (number, (resolved, own)) in self.by_batch(all).enumerate() {
+            let links_now = links_now.get(number).map(Vec::as_slice);
             let mut by_owner = BTreeMap::<&str, Vec<Event<'_>>>::new();
-            for (owner, event) in self.events(all, number, now.get(number).map(Vec::as_slice)) {
+            for (owner, event) in resolved.events(own, &all.texts, links_now) {
                 by_owner.entry(owner).or_default().push(event);
             }
             for (owner, events) in &by_owner {
@@ -130,11 +116,12 @@ impl<'a> ClickLog<'a> {
         rows
     }
 
-    /// Stops if the number of erasures has changed, and gives that.
+    /// Stops if the number of erasures has changed, and gives the new number.
     fn append(&self, rows: Vec<EventRow>) -> Result<Option<u64>, Error> {
+        let expected = self.erasures;
+        let retention = self.retention;
         let mut rows = rows.into_iter();
         while rows.len() > 0 {
-            let (expected, retention) = (self.erasures, self.retention);
             let slice = self.store.write_as(Priority::Slice, Expected::default(), move |tx| {
                 let erasures = tx.event_erasures()?;
                 if erasures == expected {
@@ -142,13 +129,65 @@ impl<'a> ClickLog<'a> {
                 }
                 Ok((rows, erasures))
             });
-            let erasures;
-            ((rows, erasures), _) = Handle::current().block_on(slice)?;
+            let ((unwritten, erasures), _) = Handle::current().block_on(slice)?;
             if erasures != expected {
                 return Ok(Some(erasures));
             }
+            rows = unwritten;
         }
         Ok(None)
+    }
+}
+
+/// A click on a link that exists. Only such clicks are classified.
+struct Counted<'a> {
+    /// Among all of its batch's clicks.
+    place: u64,
+    /// Its place among the batch's keys.
+    key: usize,
+    link: &'a Living,
+}
+
+impl Resolved<'_> {
+    fn counted(&self) -> impl Iterator<Item = Counted<'_>> {
+        (0..).zip(&self.batch.clicks).filter_map(|(place, click)| {
+            let key = click.key as usize;
+            Some(Counted { place, key, link: self.links[key].as_ref()? })
+        })
+    }
+
+    /// An event for each of the batch's `classified` clicks, with its owner. It leaves out those
+    /// whose links are gone from `links_now`.
+    fn events<'e>(
+        &'e self,
+        classified: &'e [Classified],
+        texts: &'e [String],
+        links_now: Option<&'e [Option<Living>]>,
+    ) -> impl Iterator<Item = (&'e str, Event<'e>)> {
+        let living = self
+            .counted()
+            .zip(classified)
+            .filter(move |(counted, _)| links_now.is_none_or(|links| links[counted.key].is_some()));
+        living.map(move |(Counted { place, link, .. }, classified)| {
+            let labels = classified.labels(texts);
+            let click = Click {
+                source: [self.batch.shipper, self.batch.number, place],
+                weight: classified.weight,
+                visitor: classified.visitor,
+                bot: classified.bot,
+                values: classified.values.map(|place| texts[place as usize].as_str().into()),
+                route: labels.map(Labels::route).map(Into::into),
+                variant: labels.and_then(Labels::variant).map(Into::into),
+            };
+            let event = Event {
+                at_ms: classified.at_ms,
+                link_id: link.id,
+                link_created_at_ms: link.created_at_ms,
+                key: link.key.as_slice().into(),
+                what: What::Clicked(click),
+            };
+            (link.owner.as_str(), event)
+        })
     }
 }
 
