@@ -18,13 +18,18 @@ use rskafka::{
     record::Record,
 };
 use rustls::{ClientConfig, RootCertStore, pki_types::CertificateDer};
+use siphasher::sip::SipHasher13;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 use ureq::tls::RootCerts;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const PARTITIONS_OF_NEW_TOPIC: i32 = 6;
+/// Leaves the factor of replication to the broker.
+const DEFAULT_REPLICATION: i16 = -1;
+const CREATE_TOPIC_TIMEOUT_MS: i32 = 5000;
 const PRODUCE_BYTES_MAX: usize = 512 << 10;
 const FETCH_BYTES_MAX: i32 = 4 << 20;
+const FETCH_WAIT_MS_MAX: i32 = 50;
 /// ClickHouse prefers few, large inserts.
 const CONSUME_EVERY: Duration = Duration::from_millis(500);
 
@@ -76,25 +81,26 @@ impl Kafka {
             return Ok(partitions.clone());
         }
         let client = self.client().await?;
-        let Some(topic) = client
-            .list_topics()
-            .await?
-            .into_iter()
-            .find(|topic| topic.name == self.address.topic && !topic.partitions.is_empty())
-        else {
-            // -1 is the broker's own factor of replication.
+        let name = &self.address.topic;
+        let topics = client.list_topics().await?;
+        let found =
+            topics.into_iter().find(|topic| topic.name == *name && !topic.partitions.is_empty());
+        let Some(topic) = found else {
             client
                 .controller_client()?
-                .create_topic(&self.address.topic, PARTITIONS_OF_NEW_TOPIC, -1, 5000)
+                .create_topic(
+                    name,
+                    PARTITIONS_OF_NEW_TOPIC,
+                    DEFAULT_REPLICATION,
+                    CREATE_TOPIC_TIMEOUT_MS,
+                )
                 .await?;
-            return Err(Error::Unavailable(format!(
-                "the topic {} has only just been created",
-                self.address.topic
-            )));
+            return Err(Error::Unavailable(format!("the topic {name} has only just been created")));
         };
-        let partitions = topic.partitions.iter().map(|&number| {
-            client.partition_client(&self.address.topic, number, UnknownTopicHandling::Retry)
-        });
+        let partitions = topic
+            .partitions
+            .iter()
+            .map(|&number| client.partition_client(name, number, UnknownTopicHandling::Retry));
         Ok(slot.insert(try_join_all(partitions).await?.into()).clone())
     }
 
@@ -120,30 +126,10 @@ impl Kafka {
         records: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>,
     ) -> Result<(), Error> {
         self.call(|partitions| async move {
-            let (mut requests, timestamp) = (
-                vec![vec![(0, Vec::new())]; partitions.len()],
-                DateTime::from_timestamp_millis(crate::now_ms() as i64).unwrap_or_default(),
-            );
-            for (key, value) in records {
-                let own = &mut requests
-                    [siphasher::sip::SipHasher13::new().hash(&key) as usize % partitions.len()];
-                let record = Record {
-                    value: Some(value),
-                    key: Some(key),
-                    headers: Default::default(),
-                    timestamp,
-                };
-                match own
-                    .last_mut()
-                    .filter(|(bytes, _)| bytes + record.approximate_size() <= PRODUCE_BYTES_MAX)
-                {
-                    Some((bytes, records)) => *bytes += records.push_mut(record).approximate_size(),
-                    None => own.push((record.approximate_size(), vec![record])),
-                }
-            }
+            let requests = requests_by_partition(records, partitions.len());
             let sends = partitions.iter().zip(requests).flat_map(|(partition, own)| {
                 own.into_iter()
-                    .map(|(_, records)| partition.produce(records, Compression::NoCompression))
+                    .map(|request| partition.produce(request.records, Compression::NoCompression))
             });
             Ok(try_join_all(sends).await.map(drop)?)
         })
@@ -160,10 +146,8 @@ impl Kafka {
         let mut backoff = Backoff::new(CONSUME_EVERY, Duration::from_secs(10));
         loop {
             let outcome = self.catch_up(&store, &warehouse, &job).await;
-            tokio::time::sleep(
-                CONSUME_EVERY + backoff.after("moving clicks from Kafka to ClickHouse", &outcome),
-            )
-            .await;
+            let wait = backoff.after("moving clicks from Kafka to ClickHouse", &outcome);
+            tokio::time::sleep(CONSUME_EVERY + wait).await;
         }
     }
 
@@ -176,45 +160,84 @@ impl Kafka {
     ) -> Result<(), Error> {
         let mut is_behind = store.our_turn(job, CONSUME_EVERY).await?;
         while is_behind {
-            let (reading, sql) = (
-                warehouse.clone(),
-                format!(
-                    "SELECT part, next FROM offsets_v1 FINAL WHERE topic = '{}'",
-                    self.address.topic
-                ),
-            );
-            let offsets: HashMap<i32, i64> =
-                blocking(move || reading.rows(&sql)).await?.into_iter().collect();
-            let fetch_all = |partitions: Arc<[PartitionClient]>| async move {
-                try_join_all(partitions.iter().map(|partition| {
-                    fetch(partition, offsets.get(&partition.partition()).copied().unwrap_or(0))
-                }))
-                .await
-            };
-            let fetched: Vec<Fetched> = self.call(fetch_all).await?.into_iter().flatten().collect();
+            let fetched = self.fetch_all(self.offsets(warehouse).await?).await?;
             is_behind = fetched.iter().any(|fetched| fetched.is_behind);
-            let moved: Vec<_> = fetched
-                .iter()
-                .map(|fetched| {
-                    format!("('{}', {}, {})", self.address.topic, fetched.partition, fetched.next)
-                })
-                .collect();
-            let (store, warehouse, messages): (_, _, Vec<_>) = (
-                store.clone(),
-                warehouse.clone(),
-                fetched.into_iter().flat_map(|fetched| fetched.messages).collect(),
-            );
-            if !moved.is_empty() {
-                blocking(move || {
-                    warehouse.insert(&messages, &store).and_then(|()| {
-                        warehouse.run(&format!("INSERT INTO offsets_v1 VALUES {}", moved.join(",")))
-                    })
-                })
-                .await?;
+            if !fetched.is_empty() {
+                self.save(fetched, store.clone(), warehouse.clone()).await?;
             }
         }
         Ok(())
     }
+
+    /// The offset of the next record to read, by partition.
+    async fn offsets(&self, warehouse: &Arc<ClickHouse>) -> Result<HashMap<i32, i64>, Error> {
+        let topic = &self.address.topic;
+        let sql = format!("SELECT part, next FROM offsets_v1 FINAL WHERE topic = '{topic}'");
+        let warehouse = warehouse.clone();
+        Ok(blocking(move || warehouse.rows(&sql)).await?.into_iter().collect())
+    }
+
+    /// From each partition that has something new.
+    async fn fetch_all(&self, offsets: HashMap<i32, i64>) -> Result<Vec<Fetched>, Error> {
+        let fetch_each = |partitions: Arc<[PartitionClient]>| async move {
+            try_join_all(partitions.iter().map(|partition| {
+                fetch(partition, offsets.get(&partition.partition()).copied().unwrap_or(0))
+            }))
+            .await
+        };
+        Ok(self.call(fetch_each).await?.into_iter().flatten().collect())
+    }
+
+    /// Writes the clicks to ClickHouse, and then the offsets behind them.
+    async fn save(
+        &self,
+        fetched: Vec<Fetched>,
+        store: Arc<Store>,
+        warehouse: Arc<ClickHouse>,
+    ) -> Result<(), Error> {
+        let topic = &self.address.topic;
+        let mut offsets = Vec::new();
+        let mut all = Vec::new();
+        for Fetched { partition, messages, next, .. } in fetched {
+            offsets.push(format!("('{topic}', {partition}, {next})"));
+            all.extend(messages);
+        }
+        blocking(move || {
+            warehouse.insert(&all, &store)?;
+            warehouse.run(&format!("INSERT INTO offsets_v1 VALUES {}", offsets.join(",")))
+        })
+        .await
+    }
+}
+
+/// The records of one request to a partition.
+#[derive(Clone, Default)]
+struct Request {
+    records: Vec<Record>,
+    bytes: usize,
+}
+
+/// Takes keys with their values. A key always goes to the same partition.
+fn requests_by_partition(
+    records: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>,
+    partitions: usize,
+) -> Vec<Vec<Request>> {
+    let timestamp = DateTime::from_timestamp_millis(crate::now_ms() as i64).unwrap_or_default();
+    let mut requests = vec![vec![Request::default()]; partitions];
+    for (key, value) in records {
+        let own = &mut requests[SipHasher13::new().hash(&key) as usize % partitions];
+        let record =
+            Record { value: Some(value), key: Some(key), headers: Default::default(), timestamp };
+        let bytes = record.approximate_size();
+        match own.last_mut() {
+            Some(last) if last.bytes + bytes <= PRODUCE_BYTES_MAX => {
+                last.records.push(record);
+                last.bytes += bytes;
+            }
+            _ => own.push(Request { records: vec![record], bytes }),
+        }
+    }
+    requests
 }
 
 /// Trusts whom control's calls over HTTPS do.
@@ -242,7 +265,10 @@ struct Fetched {
 /// `None` if nothing is new.
 async fn fetch(client: &PartitionClient, offset: i64) -> Result<Option<Fetched>, Error> {
     let partition = client.partition();
-    let (records, end) = match client.fetch_records(offset, 1..FETCH_BYTES_MAX, 50).await {
+    let (records, end) = match client
+        .fetch_records(offset, 1..FETCH_BYTES_MAX, FETCH_WAIT_MS_MAX)
+        .await
+    {
         Err(Failure::ServerError { protocol_error: ProtocolError::OffsetOutOfRange, .. }) => {
             let next = client.get_offset(OffsetAt::Earliest).await?;
             tracing::warn!(
