@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use std::{cmp::Reverse, collections::BTreeMap, ops::Range};
 
-/// That keeps a call within the limit of a body.
+/// So many links keep a call to another region within the limit of a body.
 const LINKS_PER_CALL: usize = 200_000;
+/// The same for bare ids, which are shorter.
+const IDS_PER_CALL: usize = 10 * LINKS_PER_CALL;
 
 /// One region's share of an overview.
 #[derive(Serialize, Deserialize)]
@@ -39,7 +41,9 @@ impl Sink {
             Query::Overview { mut links, question, now_ms } => {
                 links.sort_unstable();
                 let mut set = LinkSet::default();
-                links.into_iter().for_each(|link| set.push(link));
+                for link in links {
+                    set.push(link);
+                }
                 let gathering = Gathering::new(set, *question, now_ms)?;
                 let (gathering, first_raw_ms) = self.gather_here(gathering, now_ms).await?;
                 let counts = gathering.links.links().zip(gathering.clicks_by_link.iter().copied());
@@ -71,7 +75,9 @@ impl Sink {
         add: impl Fn(&mut T, T),
     ) -> Result<Vec<T>, Error> {
         for theirs in self.ask::<Vec<T>>(query).await? {
-            own.iter_mut().zip(theirs).for_each(|(own, theirs)| add(own, theirs));
+            for (own, theirs) in own.iter_mut().zip(theirs) {
+                add(own, theirs);
+            }
         }
         Ok(own)
     }
@@ -128,8 +134,10 @@ impl Sink {
         let own = self.counts_here(ids_of(links), minutes.clone()).await?;
         let query = || Query::Counts { links: ids_of(links), minutes };
         let mut all = self.add_others(own, query, |sum, more| *sum += more).await?;
-        for (counts, stored) in all.iter_mut().zip(links).filter(|_| range_ms.start == 0) {
-            counts.people += stored.link.clicks;
+        if range_ms.start == 0 {
+            for (counts, stored) in all.iter_mut().zip(links) {
+                counts.people += stored.link.clicks;
+            }
         }
         Ok(all)
     }
@@ -209,7 +217,7 @@ impl Sink {
     /// Links share files, so one call for many costs less than many calls.
     pub async fn erase(&self, links: &[i64]) -> Result<(), Error> {
         self.erase_here(links.into()).await?;
-        for some in links.chunks(LINKS_PER_CALL * 10) {
+        for some in links.chunks(IDS_PER_CALL) {
             self.ask::<()>(|| Query::Erase { links: some.into() }).await.map_err(|error| {
                 Error::Unavailable(format!(
                     "the links are erased, but their clicks not yet everywhere, so repeat this: {error}"

@@ -58,7 +58,7 @@ impl From<&Stored> for LinkId {
     }
 }
 
-/// Clicks, scaled up where they were sampled.
+/// Clicks, scaled up where they were sampled. The embedded sink stores the fields in this order.
 #[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Counts {
     pub people: u64,

@@ -31,11 +31,14 @@ impl FromStr for Region {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let is_web = |url: &str| crate::abuse::web_url(url).is_some();
-        let (name, url) = (text
-            .split_once('=')
-            .filter(|(name, url)| !name.is_empty() && is_web(url)))
-        .ok_or("expected a name and its control's URL, such as eu=https://eu.example.org:8443")?;
-        Ok(Self { name: name.into(), url: url.trim_end_matches('/').into() })
+        match text.split_once('=') {
+            Some((name, url)) if !name.is_empty() && is_web(url) => {
+                Ok(Self { name: name.into(), url: url.trim_end_matches('/').into() })
+            }
+            _ => {
+                Err("expected a name and its control's URL, such as eu=https://eu.example.org:8443")
+            }
+        }
     }
 }
 
@@ -147,10 +150,10 @@ impl Regions {
     }
 
     async fn call(&self, peer: &Peer, token: &str, query: &Query) -> Result<Vec<u8>, String> {
-        let changes = matches!(query, Query::Erase { .. } | Query::KeepClickedIds);
+        let is_write = matches!(query, Query::Erase { .. } | Query::KeepClickedIds);
         if let Some((at, cause)) = &*peer.last_failure.lock().expect("no holder panics")
             && at.elapsed() < REMEMBER_FAILURE_FOR
-            && !changes
+            && !is_write
         {
             return Err(cause.clone());
         }
@@ -159,7 +162,7 @@ impl Regions {
         let request = (self.agent.post(format!("{}{ROUTE}", peer.region.url)))
             .header("Authorization", format!("Bearer {token}"))
             .config()
-            .timeout_global(Some(if changes { ERASURE_TIMEOUT } else { SUM_TIMEOUT }))
+            .timeout_global(Some(if is_write { ERASURE_TIMEOUT } else { SUM_TIMEOUT }))
             .build();
         let sent = on_own_thread(move || {
             let answer = request.send(body);

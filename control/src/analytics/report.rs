@@ -1,11 +1,14 @@
 //! A link's report, in the caller's time zone.
 
-use super::{Dimension, MINUTE_MS, Period, period::Bounds, tally::Tally};
+use super::{Counts, Dimension, MINUTE_MS, Period, period::Bounds, tally::Tally};
 use crate::Error;
 use carom_table::clicks::DAY_MS;
 use jiff::{Timestamp, ToSpan, ZonedDateTime, tz::TimeZone};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    ops::{Range, RangeInclusive},
+};
 use utoipa::ToSchema;
 
 const BUCKETS_MAX: usize = 20_000;
@@ -159,26 +162,27 @@ impl From<jiff::Error> for Error {
 /// The range that was asked for, cut into buckets.
 struct Frame {
     zone: TimeZone,
-    range: std::ops::Range<u64>,
+    range: Range<u64>,
     starts: Vec<ZonedDateTime>,
 }
 
 impl Asked {
     fn frame(&self, now_ms: u64) -> Result<Frame, Error> {
         let period = Period { from: self.from.clone(), to: self.to.clone(), tz: self.tz.clone() };
-        let Bounds { zone, from_ms: from, to_ms: to } = period.bounds()?;
+        let Bounds { zone, from_ms, to_ms } = period.bounds()?;
         let (step, shown) = match self.granularity.unwrap_or_default() {
             Granularity::Minute => (1.minute(), 59.minutes()),
             Granularity::Hour => (1.hour(), 47.hours()),
             Granularity::Day => (1.day(), 29.days()),
         };
-        let end = to.unwrap_or(now_ms + 1);
-        let mut start = self.floor(from.map_or_else(
-            || at(end.saturating_sub(1), &zone)?.checked_sub(shown),
-            |from| at(from, &zone),
-        )?)?;
+        let end_ms = to_ms.unwrap_or(now_ms + 1);
+        let first = match from_ms {
+            Some(from_ms) => at(from_ms, &zone)?,
+            None => at(end_ms.saturating_sub(1), &zone)?.checked_sub(shown)?,
+        };
+        let mut start = self.floor(first)?;
         let mut starts = Vec::new();
-        while ms(&start) < end {
+        while ms(&start) < end_ms {
             let next = self.floor(start.checked_add(step)?)?;
             // Where clocks change by half an hour, an hour can floor back to the one before.
             let next = if next > start { next } else { start.checked_add(step)? };
@@ -189,11 +193,10 @@ impl Asked {
                 )));
             }
         }
-        Ok(Frame {
-            zone,
-            range: from.unwrap_or(0) / MINUTE_MS * MINUTE_MS..to.unwrap_or(now_ms + 2 * DAY_MS),
-            starts,
-        })
+        let first_minute_ms = from_ms.unwrap_or(0) / MINUTE_MS * MINUTE_MS;
+        // With no end given, it also takes the clicks that an engine's clock has dated ahead of ours.
+        let range = first_minute_ms..to_ms.unwrap_or(now_ms + 2 * DAY_MS);
+        Ok(Frame { zone, range, starts })
     }
 
     fn floor(&self, time: ZonedDateTime) -> Result<ZonedDateTime, jiff::Error> {
@@ -221,7 +224,8 @@ pub(super) struct Summing {
 
 impl Summing {
     pub fn new(imported_clicks: u64, asked: &Asked, now_ms: u64) -> Result<Self, Error> {
-        let (frame, granularity) = (asked.frame(now_ms)?, asked.granularity.unwrap_or_default());
+        let frame = asked.frame(now_ms)?;
+        let granularity = asked.granularity.unwrap_or_default();
         let by_bucket = asked.group_by.filter(|_| granularity != Granularity::Minute);
         let bucket = |start: &ZonedDateTime| Bucket {
             time: start.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),
@@ -249,41 +253,44 @@ impl Summing {
         })
     }
 
-    pub fn range(&self) -> std::ops::Range<u64> {
+    pub fn range(&self) -> Range<u64> {
         self.frame.range.clone()
     }
 
     /// The minutes since 1970 that the range touches.
-    pub fn minutes(&self) -> std::ops::Range<u64> {
+    pub fn minutes(&self) -> Range<u64> {
         self.frame.range.start / MINUTE_MS..self.frame.range.end.div_ceil(MINUTE_MS)
     }
 
     /// The UTC days that the range touches.
-    pub fn days(&self) -> std::ops::RangeInclusive<u64> {
+    pub fn days(&self) -> RangeInclusive<u64> {
         self.frame.range.start / DAY_MS..=self.frame.range.end.saturating_sub(1) / DAY_MS
     }
 
     pub fn bucket(&mut self, at_ms: u64) -> Option<&mut Bucket> {
-        self.report
-            .series
-            .get_mut(self.starts_ms.partition_point(|&start| start <= at_ms).checked_sub(1)?)
+        let started = self.starts_ms.partition_point(|&start_ms| start_ms <= at_ms);
+        self.report.series.get_mut(started.checked_sub(1)?)
     }
 
-    pub fn add_minute(&mut self, at_ms: u64, [people, bots]: [u64; 2]) -> Result<(), Error> {
+    pub fn add_minute(&mut self, at_ms: u64, counts: Counts) -> Result<(), Error> {
+        let Counts { people, bots } = counts;
         if !self.frame.range.contains(&at_ms) {
             return Ok(());
         }
         self.report.total_clicks += people;
         self.report.bot_clicks += bots;
         if let Some(bucket) = self.bucket(at_ms) {
-            (bucket.clicks, bucket.bot_clicks) = (bucket.clicks + people, bucket.bot_clicks + bots);
+            bucket.clicks += people;
+            bucket.bot_clicks += bots;
         }
         if people > 0 && at_ms >= self.day_end_ms {
             let time = at(at_ms, &self.frame.zone)?;
             self.day_end_ms = ms(&time.start_of_day()?.checked_add(1.day())?.start_of_day()?);
             self.report.daily_clicks.push(DailyClicks { date: time.date().to_string(), clicks: 0 });
         }
-        self.report.daily_clicks.last_mut().into_iter().for_each(|day| day.clicks += people);
+        if let Some(day) = self.report.daily_clicks.last_mut() {
+            day.clicks += people;
+        }
         Ok(())
     }
 

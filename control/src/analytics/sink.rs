@@ -38,7 +38,7 @@ pub(super) const LINKS_PER_READ: usize = 500;
 const CLICKHOUSE_WRITERS: u32 = 2;
 const READERS: u32 = 4;
 /// For so long, other controls leave a rewrite of ClickHouse's tables to the one that has begun it.
-const REWRITE_TURN: Duration = Duration::from_secs(600);
+const REWRITE_LEASE: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
 enum Backend {
@@ -159,7 +159,7 @@ impl Sink {
         self.writes.run(move || count(vec![batch])).await
     }
 
-    /// What it gives blocks.
+    /// Gives a function that counts some batches. It blocks, so run it in the lane for writes.
     fn counter(&self) -> impl FnOnce(Vec<Batch>) -> Result<(), Error> + use<> {
         let backend = self.backend.clone();
         let kafka = self.kafka.clone();
@@ -429,7 +429,7 @@ impl Sink {
         if !self.deletions.run(move || asked.has_overdue_erasure()).await? {
             return Ok(());
         }
-        let period_ms = warehouse.erasure_delay.min(REWRITE_TURN).as_millis() as u64;
+        let period_ms = warehouse.erasure_delay.min(REWRITE_LEASE).as_millis() as u64;
         let job = self.regions.job("click erasures");
         let turn = self.store.write(move |tx| tx.take_turn(&job, period_ms));
         let (is_our_turn, _) = turn.await?;

@@ -40,7 +40,9 @@ impl Tally {
     pub fn add(&mut self, dimension: usize, value: &str, clicks: u64) {
         match self.0[dimension].get_mut(value) {
             Some(count) => *count += clicks,
-            None => _ = self.0[dimension].insert(value.into(), clicks),
+            None => {
+                self.0[dimension].insert(value.into(), clicks);
+            }
         }
     }
 

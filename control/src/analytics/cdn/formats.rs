@@ -56,10 +56,13 @@ impl Parser {
     pub fn parse(&mut self, line: &str) -> Result<Option<Request>, String> {
         let line = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
         if let Some(names) = line.strip_prefix("#Fields:") {
-            let known = |name| CLOUDFRONT_FIELDS.into_iter().find(|&known| known == name);
-            let columns = names.split_whitespace().enumerate();
-            self.columns =
-                Some(columns.filter_map(|(at, name)| Some((at, known(name)?))).collect());
+            let mut columns = HashMap::new();
+            for (at, name) in names.split_whitespace().enumerate() {
+                if let Some(field) = CLOUDFRONT_FIELDS.into_iter().find(|&field| field == name) {
+                    columns.insert(at, field);
+                }
+            }
+            self.columns = Some(columns);
         }
         if line.starts_with('#') || line.trim().is_empty() {
             return Ok(None);
@@ -76,7 +79,8 @@ impl Parser {
             Value::String(text) => Some(text.trim().to_owned()),
             other => Some(other.to_string()),
         };
-        // Tools that ship logs add a date or a timestamp to anyone's.
+        // Only names with a hyphen tell CloudFront, since log shippers add `date` or `timestamp` to
+        // any CDN's lines.
         let is_cloudfronts = |name: &&str| name.contains('-') && object.contains_key(*name);
         if CLOUDFRONT_FIELDS.iter().any(is_cloudfronts) {
             cloudfront(member).map(Some)

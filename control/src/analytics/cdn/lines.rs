@@ -4,7 +4,7 @@ use crate::Error;
 use carom_loader::Input;
 use std::io::{BufRead, BufReader, Read};
 
-/// Unpacked.
+/// Of a log once it is decompressed.
 const LOG_BYTES_MAX: usize = 256 << 20;
 /// CDNs refuse a request long before its line would have this.
 const LINE_BYTES_MAX: usize = 1 << 20;

@@ -22,6 +22,10 @@ const BATCH_TEXT_BYTES_MAX: usize = 16 << 20;
 /// The first key of each batch. No link's key holds this byte.
 const NO_LINK: &[u8] = &[0];
 
+const SALT_BYTES: usize = 16;
+/// Each of the encoded salts is a UTC day's number, and then the salt.
+const SALT_ENTRY_BYTES: usize = size_of::<u64>() + SALT_BYTES;
+
 /// What a request asks for.
 pub struct Target<'a> {
     pub host: &'a str,
@@ -82,7 +86,8 @@ struct Builder {
     /// The place in the batch's keys of each host and target.
     keys: HashMap<(String, String), u32>,
     texts: HashMap<String, u32>,
-    /// What those two hold. It depends on the log alone, so a log is always cut at the same lines.
+    /// The text in `keys` and `texts`. It depends on the log alone, so a log is always cut at the
+    /// same lines.
     text_bytes: usize,
 }
 
@@ -122,9 +127,13 @@ impl Builder {
 
     fn visitor(&self, request: &Request, salts: &[u8]) -> u32 {
         let day = (request.at_ms / DAY_MS).to_le_bytes();
-        let of_day = salts.as_chunks::<24>().0.iter().find_map(|entry| entry.strip_prefix(&day));
+        let of_day = salts
+            .as_chunks::<SALT_ENTRY_BYTES>()
+            .0
+            .iter()
+            .find_map(|entry| entry.strip_prefix(&day));
         // A past day's salt is destroyed, so its visitors are told apart only within one log.
-        let salt = of_day.unwrap_or(&self.digest[16..]);
+        let salt = of_day.unwrap_or(&self.digest[SALT_BYTES..]);
         let address = request.address.parse().unwrap_or(IpAddr::from([0; 4]));
         clicks::visitor(&salt.as_chunks().0[0], address, request.agent.as_bytes())
     }
@@ -139,7 +148,8 @@ impl Builder {
         if let Some(&known) = self.keys.get(&asked) {
             return Ok(known);
         }
-        let (host, target) = (&asked.0, asked.1.trim_start_matches('/'));
+        let (host, target) = &asked;
+        let target = target.trim_start_matches('/');
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let path: Vec<_> = percent_decode_str(path).collect();
         let mut place = 0;

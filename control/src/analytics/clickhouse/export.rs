@@ -1,6 +1,6 @@
 //! Reading the raw events of some links, in the order of the table's key.
 
-use super::{ClickHouse, deletion::unless_erased, exactly};
+use super::{ClickHouse, KEY, LINKS_PER_QUERY, deletion::unless_erased, exactly};
 use crate::{
     Error,
     analytics::{
@@ -14,8 +14,6 @@ use serde::Deserialize;
 use std::{collections::HashMap, fmt};
 
 const PAGE_ROWS: usize = 20_000;
-const LINKS_PER_QUERY: usize = 2000;
-const KEY: &str = "link, created, at_ms, shipper, batch, place";
 const COLUMNS: &str = "weight, visitor, bot, [country, city, referrer, browser, os, device]";
 
 /// What a click is known by, in the order of [`KEY`].

@@ -1,6 +1,8 @@
 //! Clicks on their way to ClickHouse: the rows of one of a batch's keys, as tab-separated text.
 
-use crate::analytics::{LinkId, agents::Agents, classify::Classifier, labels::Labels};
+use crate::analytics::{
+    LinkId, agents::Agents, classify::Classifier, events::Event, labels::Labels,
+};
 use carom_table::clicks::{Batch, ClickedKey};
 use std::{collections::BTreeMap, fmt::Write};
 
@@ -18,13 +20,18 @@ pub struct Message {
     pub link: Option<LinkId>,
     /// For a link with routes, the joined [`Labels`] of all these clicks.
     pub labels: Option<String>,
-    /// That in which the link was looked up; see `erasures`.
+    /// The epoch in which the link was looked up; see `erasures`.
     pub epoch: u32,
     pub rows: String,
 }
 
 fn escape(text: &str) -> String {
     text.replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
+}
+
+/// The `at_ms` of a click's row, which is its third column.
+pub fn time_ms_of_row(row: &str) -> Option<u64> {
+    row.split('\t').nth(2)?.parse().ok()
 }
 
 impl Message {
@@ -38,9 +45,12 @@ impl Message {
     ) -> Vec<Self> {
         let mut classifier = Classifier::default();
         classifier.add(batch, links, agents, now_ms);
-        let (all, Batch { shipper, number, .. }) = (classifier.finish(), batch);
+        let all = classifier.finish();
+        let Batch { shipper, number, .. } = batch;
         let texts: Vec<_> = all.texts.iter().map(|text| escape(text)).collect();
-        let (mut open, mut full) = (BTreeMap::<Option<u32>, Self>::new(), Vec::new());
+        // By their places among the batch's keys. Misses have none.
+        let mut open = BTreeMap::<Option<u32>, Self>::new();
+        let mut full = Vec::new();
         let mut add = |key: Option<u32>, row: std::fmt::Arguments<'_>| {
             let new = || {
                 let clicked = key.map_or(&[][..], |at| &batch.keys[at as usize]);
@@ -54,9 +64,9 @@ impl Message {
             };
             let message = open.entry(key).or_insert_with(new);
             let _ = writeln!(message.rows, "{row}");
-            full.extend(
-                (message.rows.len() >= ROWS_BYTES_ENOUGH).then(|| open.remove(&key)).flatten(),
-            );
+            if message.rows.len() >= ROWS_BYTES_ENOUGH {
+                full.extend(open.remove(&key));
+            }
         };
         let counted = batch
             .clicks
@@ -64,10 +74,9 @@ impl Message {
             .enumerate()
             .filter(|(_, click)| links[click.key as usize].is_some());
         for ((place, click), event) in counted.zip(&all.events) {
-            let (LinkId { id, created_at_ms }, values) =
-                (event.link, event.values.map(|at| &*texts[at as usize]).join("\t"));
-            let (at_ms, weight, visitor, bot) =
-                (event.at_ms, event.weight, event.visitor, u8::from(event.bot));
+            let Event { link: LinkId { id, created_at_ms }, at_ms, weight, visitor, .. } = event;
+            let bot = u8::from(event.bot);
+            let values = event.values.map(|at| &*texts[at as usize]).join("\t");
             add(
                 Some(click.key),
                 format_args!(
@@ -76,14 +85,8 @@ impl Message {
             );
         }
         for (target, count) in &batch.misses {
-            add(
-                None,
-                format_args!(
-                    "{}\t{shipper}\t{number}\t{}",
-                    escape(target),
-                    u64::from(*count) * u64::from(batch.weight)
-                ),
-            );
+            let requests = u64::from(*count) * u64::from(batch.weight);
+            add(None, format_args!("{}\t{shipper}\t{number}\t{requests}", escape(target)));
         }
         full.into_iter().chain(open.into_values()).collect()
     }

@@ -31,9 +31,12 @@ use std::{
 const SCHEMA: &str =
     concat!(include_str!("schema.sql"), include_str!("routes.sql"), include_str!("erased.sql"));
 /// After a failure, callers hear of it at once for this long.
-const REST: Duration = Duration::from_secs(1);
+const REMEMBER_FAILURE_FOR: Duration = Duration::from_secs(1);
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(600);
+/// The columns by which a click is known, in the order of the tables' key.
+const KEY: &str = "link, created, at_ms, shipper, batch, place";
+const LINKS_PER_QUERY: usize = 2000;
 /// A list of links can be long, and a log can span many days.
 const SETTINGS: [(&str, &str); 4] = [
     ("max_partitions_per_insert_block", "0"),
@@ -54,25 +57,25 @@ pub struct ClickHouse {
     failure: Mutex<Option<(Error, Instant)>>,
 }
 
+/// Sorted, each once, and with commas between them.
 fn list(ids: impl IntoIterator<Item = i64>) -> String {
-    ids.into_iter()
-        .collect::<BTreeSet<_>>()
-        .iter()
-        .map(i64::to_string)
-        .collect::<Vec<_>>()
-        .join(",")
+    let ids: Vec<_> = BTreeSet::from_iter(ids).iter().map(i64::to_string).collect();
+    ids.join(",")
 }
 
-/// Leaves out the earlier links that had these ids.
+/// A condition for these links, which leaves out the earlier links that had their ids.
 fn exactly(links: &[LinkId]) -> String {
-    format!(
-        "(link, created) IN [{}]",
-        links
-            .iter()
-            .map(|link| format!("({}, {})", link.id, link.created_at_ms))
-            .collect::<Vec<_>>()
-            .join(",")
-    )
+    let pair = |link: &LinkId| format!("({}, {})", link.id, link.created_at_ms);
+    let pairs: Vec<_> = links.iter().map(pair).collect();
+    format!("(link, created) IN [{}]", pairs.join(","))
+}
+
+/// The `Authorization` header for the user and the password in a URL.
+fn authorization(url: &url::Url) -> String {
+    let user = if url.username().is_empty() { "default" } else { url.username() };
+    let login = format!("{user}:{}", url.password().unwrap_or_default());
+    let login: Vec<u8> = percent_encoding::percent_decode_str(&login).collect();
+    format!("Basic {}", BASE64_STANDARD.encode(login))
 }
 
 impl ClickHouse {
@@ -85,24 +88,16 @@ impl ClickHouse {
                 "--clickhouse is no URL like http://user:password@host:8123/database".into(),
             )
         })?;
-        let user = format!(
-            "{}:{}",
-            Some(given.username()).filter(|name| !name.is_empty()).unwrap_or("default"),
-            given.password().unwrap_or_default()
-        );
-        let authorization = format!(
-            "Basic {}",
-            BASE64_STANDARD.encode(percent_encoding::percent_decode_str(&user).collect::<Vec<_>>())
-        );
-        let database = Some(given.path().trim_matches('/'))
-            .filter(|name| !name.is_empty())
-            .map(|name| ("database", name));
         let mut url =
             url::Url::parse(&given.origin().ascii_serialization()).expect("a web URL's origin");
-        url.query_pairs_mut().extend_pairs(SETTINGS).extend_pairs(database);
+        url.query_pairs_mut().extend_pairs(SETTINGS);
+        let database = given.path().trim_matches('/');
+        if !database.is_empty() {
+            url.query_pairs_mut().append_pair("database", database);
+        }
         Ok(Self {
             url,
-            authorization,
+            authorization: authorization(&given),
             agent,
             erasure_delay,
             agents: Mutex::default(),
@@ -112,31 +107,34 @@ impl ClickHouse {
     }
 
     fn call(&self, sql: &str, timeout: Duration) -> Result<Vec<u8>, Error> {
-        if let Some((error, _)) = self
-            .failure
-            .lock()
-            .expect("no holder panics")
-            .clone()
-            .filter(|(_, at)| at.elapsed() < REST)
+        if let Some((error, at)) = &*self.failure.lock().expect("no holder panics")
+            && at.elapsed() < REMEMBER_FAILURE_FOR
         {
-            return Err(error);
+            return Err(error.clone());
         }
-        let send = |sql: &str, timeout| {
-            let request =
-                self.agent.post(self.url.as_str()).header("Authorization", &self.authorization);
-            outbound::body(request.config().timeout_global(Some(timeout)).build().send(sql))
-        };
-        let tables = if self.has_tables.load(Relaxed) { "" } else { SCHEMA };
-        let answer = tables
-            .split_terminator(";\n")
-            .try_for_each(|table| send(table, READ_TIMEOUT).map(drop))
-            .and_then(|()| send(sql, timeout));
+        let answer = self.make_tables().and_then(|()| self.send(sql, timeout));
+        // The failure may be that the tables are gone, so the next call makes them again.
         self.has_tables.store(answer.is_ok(), Relaxed);
-        let answer =
-            answer.map_err(|cause| Error::Unavailable(format!("ClickHouse has failed: {cause}")));
-        answer.inspect_err(|error| {
-            *self.failure.lock().expect("no holder panics") = Some((error.clone(), Instant::now()))
+        answer.map_err(|cause| {
+            let error = Error::Unavailable(format!("ClickHouse has failed: {cause}"));
+            *self.failure.lock().expect("no holder panics") = Some((error.clone(), Instant::now()));
+            error
         })
+    }
+
+    fn make_tables(&self) -> Result<(), String> {
+        if !self.has_tables.load(Relaxed) {
+            for table in SCHEMA.split_terminator(";\n") {
+                self.send(table, READ_TIMEOUT)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&self, sql: &str, timeout: Duration) -> Result<Vec<u8>, String> {
+        let request =
+            self.agent.post(self.url.as_str()).header("Authorization", &self.authorization);
+        outbound::body(request.config().timeout_global(Some(timeout)).build().send(sql))
     }
 
     pub fn run(&self, sql: &str) -> Result<(), Error> {
@@ -153,20 +151,21 @@ impl ClickHouse {
     }
 
     pub fn insert(&self, messages: &[Message], store: &Store) -> Result<(), Error> {
-        let rows = |of_links| {
-            messages
-                .iter()
-                .filter(|message| message.link.is_some() == of_links)
-                .map(|message| &*message.rows)
-                .collect::<String>()
-        };
-        let (clicks, misses) = (rows(true), rows(false));
+        let mut clicks = String::new();
+        let mut misses = String::new();
+        for message in messages {
+            match message.link {
+                Some(_) => clicks.push_str(&message.rows),
+                None => misses.push_str(&message.rows),
+            }
+        }
         if !misses.is_empty() {
             self.run(&format!("INSERT INTO misses_v1 (target, shipper, batch, count) FORMAT TabSeparated\n{misses}"))?;
         }
         let minutes: BTreeSet<u64> = clicks
             .lines()
-            .filter_map(|row| Some(row.split('\t').nth(2)?.parse::<u64>().ok()? / MINUTE_MS))
+            .filter_map(message::time_ms_of_row)
+            .map(|at_ms| at_ms / MINUTE_MS)
             .collect();
         let Some((first, last)) = minutes.first().zip(minutes.last()) else { return Ok(()) };
         let times =

@@ -1,14 +1,13 @@
 //! Summing the clicks of a set of links in ClickHouse, some thousand links at a time.
 
-use super::{ClickHouse, exactly, reports::with_ids_of};
+use super::{ClickHouse, KEY, LINKS_PER_QUERY, exactly, reports::with_ids_of};
 use crate::{
     Error,
-    analytics::{Dimension, LinkId, MINUTE_MS, labels::Labels, overview::Gathering},
+    analytics::{Counts, Dimension, LinkId, MINUTE_MS, labels::Labels, overview::Gathering},
 };
 
-const LINKS_PER_QUERY: usize = 2000;
+/// By `Dimension`.
 const COLUMNS: [&str; 6] = ["country", "city", "referrer", "browser", "os", "device"];
-const KEY: &str = "link, created, at_ms, shipper, batch, place";
 
 /// Visitors and callers choose these texts, so none of their bytes stands in a query.
 fn literal(text: &str) -> String {
@@ -23,10 +22,9 @@ impl ClickHouse {
             if gathering.conditions.is_empty() {
                 self.add_rollups(&mut gathering.sum, &theirs)?;
                 let counts = self.counts(links, gathering.sum.minutes())?;
-                links
-                    .iter()
-                    .zip(counts)
-                    .for_each(|(link, it)| gathering.add_to_link(*link, it.people));
+                for (&link, counts) in links.iter().zip(counts) {
+                    gathering.add_to_link(link, counts.people);
+                }
             } else {
                 self.add_raw_clicks(gathering, &theirs)?;
             }
@@ -60,7 +58,7 @@ impl ClickHouse {
             "SELECT intDiv(at_ms, {MINUTE_MS}), sumIf(weight, bot = 0), sumIf(weight, bot = 1), max(weight)
              FROM {clicks} GROUP BY 1"
         ))? {
-            sum.add_minute(minute * MINUTE_MS, [people, bots])?;
+            sum.add_minute(minute * MINUTE_MS, Counts { people, bots })?;
             sum.report.scaled |= weight > 1;
         }
         for (dimension, value, count) in self.rows::<(usize, String, u64)>(&format!(

@@ -11,6 +11,8 @@ use crate::{
 use carom_table::clicks::DAY_MS;
 use std::{collections::HashMap, ops::Range};
 
+/// In `minutes_v1`, the `dimension` of the rows that count all of people's clicks. Lower ones are a
+/// visitor's `Dimension`, and the next counts bots.
 const PEOPLE: u8 = 6;
 
 pub(super) fn with_ids_of(links: &[LinkId]) -> String {
@@ -47,7 +49,11 @@ impl ClickHouse {
             "SELECT minute, dimension, sum(clicks), max(weight) FROM {minutes} AND dimension >= {PEOPLE}
              GROUP BY 1, 2 ORDER BY 1"
         ))? {
-            let counts = if dimension == PEOPLE { [clicks, 0] } else { [0, clicks] };
+            let counts = if dimension == PEOPLE {
+                Counts { people: clicks, bots: 0 }
+            } else {
+                Counts { people: 0, bots: clicks }
+            };
             sum.add_minute(minute * MINUTE_MS, counts)?;
             sum.report.scaled |= weight > 1;
         }

@@ -25,7 +25,7 @@ impl Ceilings {
         self.clicks[at] = self.clicks[at].saturating_add(clicks.try_into().unwrap_or(u32::MAX));
     }
 
-    /// Ahead of their commit.
+    /// Call it before the clicks are committed, so that no ceiling is ever too low.
     pub fn count(&mut self, clicks: &Events) {
         if self.is_kept {
             for event in clicks.events.iter().filter(|event| !event.bot) {
@@ -66,7 +66,9 @@ impl Embedded {
                 Ok(rows.collect::<Result<_, _>>()?)
             })?;
             let mut ceilings = lock(&self.ceilings);
-            rows.iter().for_each(|&(_, link, clicks)| ceilings.raise(link, clicks));
+            for &(_, link, clicks) in &rows {
+                ceilings.raise(link, clicks);
+            }
             let Some(&(last_row, ..)) = rows.last() else {
                 ceilings.is_complete = true;
                 return Ok(());

@@ -8,7 +8,7 @@ use std::{
     sync::{Mutex, OnceLock},
 };
 
-/// Each is a series of a metric.
+/// Each file that is shown adds a series to a metric.
 const FILES_SHOWN_MAX: usize = 20;
 
 pub struct FileHealth {

@@ -8,7 +8,7 @@ use super::{
     blob::{decode, decode_tally, encode, encode_tally},
     sketch::Sketch,
 };
-use crate::analytics::{LinkId, MINUTE_MS, QUARTER_MS, events::Event, tally::Tally};
+use crate::analytics::{Counts, LinkId, MINUTE_MS, QUARTER_MS, events::Event, tally::Tally};
 use carom_table::clicks::DAY_MS;
 use rusqlite::{Connection, OptionalExtension, params};
 use std::collections::BTreeMap;
@@ -16,13 +16,11 @@ use std::collections::BTreeMap;
 const DAY_VALUES_MAX: usize = 100;
 const QUARTER_VALUES_MAX: usize = 25;
 
-/// By minute of the day: people's clicks, and bots'.
-pub type Minutes = BTreeMap<u16, [u64; 2]>;
-
 #[derive(Default)]
 struct Day {
     scaled: bool,
-    minutes: Minutes,
+    /// By the minute of the day.
+    minutes: BTreeMap<u16, Counts>,
     tally: Tally,
     /// Encoded tallies, of which a batch changes one or two.
     quarters: BTreeMap<u8, Vec<u8>>,
@@ -31,7 +29,8 @@ struct Day {
 
 /// `events` are of one link and one day, in order of time.
 pub fn add(db: &Connection, events: &[Event], texts: &[String]) -> Result<(), Fault> {
-    let (LinkId { id, created_at_ms }, number) = (events[0].link, events[0].at_ms / DAY_MS);
+    let LinkId { id, created_at_ms } = events[0].link;
+    let number = events[0].at_ms / DAY_MS;
     let mut select = db.prepare_cached("SELECT rowid, scaled, minutes, tally, quarters, visitors FROM days WHERE link = ? AND created_at_ms = ? AND day = ?")?;
     let stored = select
         .query_row(params![id, created_at_ms, number], |row| {
@@ -52,19 +51,14 @@ pub fn add(db: &Connection, events: &[Event], texts: &[String]) -> Result<(), Fa
         None => (None, Day::default()),
     };
     day.count(events, texts)?;
-    let clicks: u64 = day.minutes.values().map(|[people, _]| people).sum();
+    let clicks: u64 = day.minutes.values().map(|counts| counts.people).sum();
     let sql = match row_id {
         Some(_) => {
             "UPDATE OR FAIL days SET (clicks, uniques, scaled, minutes, tally, quarters, visitors) = (?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE rowid = ?1"
         }
         None => "INSERT OR FAIL INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     };
-    let [minutes, tally, quarters, visitors] = [
-        encode(&day.minutes),
-        encode_tally(&day.tally),
-        encode(&day.quarters),
-        encode(&day.visitors),
-    ];
+    // The first value names the row for an update, and the link for an insert.
     let values = params![
         row_id.unwrap_or(id),
         created_at_ms,
@@ -72,10 +66,10 @@ pub fn add(db: &Connection, events: &[Event], texts: &[String]) -> Result<(), Fa
         clicks,
         day.visitors.count(),
         day.scaled,
-        minutes,
-        tally,
-        quarters,
-        visitors
+        encode(&day.minutes),
+        encode_tally(&day.tally),
+        encode(&day.quarters),
+        encode(&day.visitors)
     ];
     Ok(db.prepare_cached(sql)?.execute(values).map(drop)?)
 }
@@ -83,8 +77,13 @@ pub fn add(db: &Connection, events: &[Event], texts: &[String]) -> Result<(), Fa
 impl Day {
     fn count(&mut self, events: &[Event], texts: &[String]) -> Result<(), Fault> {
         for event in events {
-            self.minutes.entry((event.at_ms % DAY_MS / MINUTE_MS) as u16).or_default()
-                [usize::from(event.bot)] += u64::from(event.weight);
+            let minute = (event.at_ms % DAY_MS / MINUTE_MS) as u16;
+            let counts = self.minutes.entry(minute).or_default();
+            if event.bot {
+                counts.bots += u64::from(event.weight);
+            } else {
+                counts.people += u64::from(event.weight);
+            }
             self.scaled |= event.weight > 1;
         }
         self.visitors.extend(events.iter().filter(|event| !event.bot).map(|event| event.visitor));

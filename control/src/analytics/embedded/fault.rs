@@ -7,9 +7,9 @@ use rusqlite::ErrorCode;
 pub enum Fault {
     DamagedDatabase(String),
     DamagedFile(FileName, String),
-    /// This may pass, as a full disk does.
+    /// A failure in the database that may be transient, such as a full disk.
     Database(rusqlite::Error),
-    /// So may this, in the directory of raw events.
+    /// The same in the directory of raw events.
     Disk(std::io::Error),
     /// The caller's or the store's.
     Other(Error),

@@ -9,6 +9,8 @@ use carom_table::clicks::{Batch, DAY_MS};
 use rusqlite::{Connection, params};
 
 const MISSES_KEPT: u32 = 5000;
+/// Keeps the sums of misses far from overflowing, whatever weight a batch claims.
+const MISS_WEIGHT_MAX: u32 = 1 << 20;
 
 /// What counting needs of the store.
 pub trait Links<'a> {
@@ -76,7 +78,7 @@ fn count_misses(db: &Connection, batch: &Batch, now_ms: u64) -> Result<(), Fault
     for (target, count) in &batch.misses {
         add.execute(params![
             target,
-            i64::from(*count) * i64::from(batch.weight.min(1 << 20)),
+            i64::from(*count) * i64::from(batch.weight.min(MISS_WEIGHT_MAX)),
             now_ms / DAY_MS
         ])?;
     }

@@ -1,8 +1,8 @@
 //! Summing the clicks of a set of links, from whichever of rollups and raw clicks is quicker.
 
 use super::{
-    Embedded, Fault, catalog,
-    catalog::Listed,
+    Embedded, Fault,
+    catalog::{self, Listed},
     lock,
     packed::{Packer, Part},
     packed_days::PackedDays,
@@ -22,7 +22,7 @@ use std::{collections::BTreeSet, ops::RangeInclusive};
 const FEW_LINKS_MAX: usize = 2000;
 /// Reading a Parquet file takes about as long as scanning so many packed clicks' bytes.
 const PACKED_BYTES_PER_FILE: usize = 4 << 20;
-/// Few links have a day packed if they are in at least one of so many of its files.
+/// A day is packed for a few links too, if at least one in so many of its files holds their clicks.
 const FILES_PER_OWN_MAX: usize = 4;
 const ROLLUPS_PER_READ: usize = 20_000;
 
@@ -36,7 +36,7 @@ struct Sources {
 }
 
 impl Gathering {
-    /// Then it takes its turn at the packed clicks. Fewer links cost only what their own clicks do.
+    /// Many links queue for the packed clicks. Fewer cost only what their own clicks do.
     pub fn has_many_links(&self) -> bool {
         self.links.len() > FEW_LINKS_MAX
     }
@@ -52,16 +52,18 @@ impl Embedded {
     ) -> Result<u64, Error> {
         let first_raw_day = first_kept_day.max(self.completeness.first_day());
         let (first, last) = gathering.sum.days().into_inner();
-        let raw_from = match (gathering.conditions.is_empty(), gathering.has_many_links()) {
-            (false, _) => first_raw_day,
-            (true, false) => return self.add_own_rollups(gathering).map(|()| first_raw_day),
-            (true, true) => {
-                // The first release has not noted which raw clicks it dropped.
-                let raw_from = first_raw_day.max(self.read(Listed::first_day)?.unwrap_or(u64::MAX));
-                self.add_rollups(gathering, first, last.saturating_add(1).min(raw_from))?;
-                raw_from
+        let mut raw_from = first_raw_day;
+        // Without conditions rollups can answer too. They are quicker for a few links, and are all
+        // that is left of the days before the raw clicks.
+        if gathering.conditions.is_empty() {
+            if !gathering.has_many_links() {
+                self.add_own_rollups(gathering)?;
+                return Ok(first_raw_day);
             }
-        };
+            // The first release has not noted which raw clicks it dropped.
+            raw_from = raw_from.max(self.read(Listed::first_day)?.unwrap_or(u64::MAX));
+            self.add_rollups(gathering, first, last.saturating_add(1).min(raw_from))?;
+        }
         if first.max(raw_from) <= last {
             self.add_raw_clicks(gathering, first.max(raw_from)..=last, now_ms)?;
         }
@@ -84,14 +86,18 @@ impl Embedded {
              WHERE day = (SELECT min(day) FROM days WHERE day >= ?1 AND day < ?2) AND rowid > ?3
              ORDER BY rowid LIMIT ?4"
         );
-        let (mut day, mut after_row) = (first, 0i64);
+        let mut day = first;
+        let mut after_row = 0i64;
         loop {
-            let (mut count, started_within_day) = (0, after_row > 0);
+            let started_within_day = after_row > 0;
+            let mut count = 0;
             self.read(|db| {
                 let mut select = db.prepare_cached(&sql)?;
                 let mut rows = select.query(params![day, end, after_row, ROLLUPS_PER_READ])?;
                 while let Some(row) = rows.next()? {
-                    (day, after_row, count) = (row.get(0)?, row.get(5)?, count + 1);
+                    day = row.get(0)?;
+                    after_row = row.get(5)?;
+                    count += 1;
                     let link = LinkId { id: row.get(6)?, created_at_ms: row.get(7)? };
                     if gathering.links.find(link.id).is_some_and(|(_, at)| at == link.created_at_ms)
                     {
@@ -105,7 +111,10 @@ impl Embedded {
             match count {
                 0 if !started_within_day => return Ok(()),
                 ROLLUPS_PER_READ => {}
-                _ => (day, after_row) = (day + 1, 0),
+                _ => {
+                    day += 1;
+                    after_row = 0;
+                }
             }
         }
     }

@@ -18,12 +18,12 @@ use serde::{Deserialize, Serialize};
 
 pub const FACETS: [&[Dimension]; 3] =
     [&[Country, City], &[Referrer], &[Browser, Os, Device, Route, Variant]];
-/// Its profiles also say what a click counts for.
+/// The facet whose profiles also hold a click's weight, and whether a bot has made it.
 pub const WEIGHING_FACET: usize = 2;
 pub const ROW_BYTES: usize = 14;
-/// They hold the millisecond of a day.
+/// A row's first word has the millisecond of the day in so many low bits, and the link's id above.
 const TIME_BITS: u32 = 27;
-/// It bounds the memory of packing.
+/// A part ends at about this many rows, which bounds the memory of packing.
 const ROWS_ENOUGH: usize = 400_000;
 /// A part takes so many clicks at a time, if each could bring a new profile.
 const STEP_CLICKS: usize = 16_384;
@@ -115,7 +115,8 @@ impl Packer {
                 *value = values[dimension as usize];
             }
             if facet == WEIGHING_FACET {
-                (profile.weight, profile.is_bot) = (event.weight, event.bot);
+                profile.weight = event.weight;
+                profile.is_bot = event.bot;
             }
             let next = self.profiles[facet].len() as u16;
             *self.profiles[facet].entry(profile).or_insert(next)
@@ -128,13 +129,17 @@ impl Packer {
     pub fn finish(mut self) -> Option<Part> {
         let profiles = self.profiles.map(|places| {
             let mut list = vec![Profile::default(); places.len()];
-            places.into_iter().for_each(|(profile, place)| list[usize::from(place)] = profile);
+            for (profile, place) in places {
+                list[usize::from(place)] = profile;
+            }
             list
         });
         // In the order of their links, a scan finds each of those in the cache.
         self.rows.sort_unstable_by_key(|row| row.link);
         let mut rows = Vec::with_capacity(self.rows.len() * ROW_BYTES);
-        self.rows.into_iter().for_each(|row| row.write(&mut rows));
+        for row in self.rows {
+            row.write(&mut rows);
+        }
         let head = blob::encode(&(self.texts.into_list(), profiles));
         (!rows.is_empty()).then_some(Part { head, rows })
     }

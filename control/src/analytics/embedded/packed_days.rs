@@ -14,7 +14,7 @@ use std::{
     os::unix::fs::FileExt,
 };
 
-/// Each adds a part, which repeats texts and profiles, so a day that has had more is packed anew.
+/// A day is packed anew after so many additions, since each repeats texts and profiles in a new part.
 const ADDITIONS_MAX: usize = 24;
 /// So many stay in the processor's cache between being read and being counted.
 const ROWS_PER_READ: usize = 8192;
@@ -24,11 +24,16 @@ pub struct PackedDays(BTreeMap<u64, Day>);
 
 struct Day {
     file: File,
-    /// The sizes of each part's head and rows, in their order.
-    parts: Vec<[usize; 2]>,
+    /// In the order in which the file holds them.
+    parts: Vec<PartSize>,
     additions: usize,
     /// The checksums of the Parquet files that it holds, by their ids.
     sources: HashMap<i64, Option<i64>>,
+}
+
+struct PartSize {
+    head_bytes: usize,
+    rows_bytes: usize,
 }
 
 impl Day {
@@ -41,7 +46,7 @@ impl Day {
     fn append(&mut self, Part { head, rows }: Part) -> Result<(), Error> {
         self.file.write_all(&head)?;
         self.file.write_all(&rows)?;
-        self.parts.push([head.len(), rows.len()]);
+        self.parts.push(PartSize { head_bytes: head.len(), rows_bytes: rows.len() });
         Ok(())
     }
 }
@@ -50,12 +55,13 @@ impl PackedDays {
     /// The day's size, if it holds just `files`.
     pub fn bytes_of(&self, number: u64, files: &[Listed]) -> Option<usize> {
         let day = self.0.get(&number).filter(|day| day.sources.len() == files.len())?;
-        day.is_within(files).then(|| day.parts.as_flattened().iter().sum())
+        let sizes = day.parts.iter().map(|part| part.head_bytes + part.rows_bytes);
+        day.is_within(files).then(|| sizes.sum())
     }
 
     /// Makes the day hold just `files`.
     pub fn update(&mut self, sink: &Embedded, number: u64, files: &[Listed]) -> Result<(), Error> {
-        // It stays away if this fails, so no question gets a half-written one.
+        // The day is out of the map until it is complete, so a failure leaves none half written.
         let kept = self
             .0
             .remove(&number)
@@ -72,8 +78,9 @@ impl PackedDays {
         let mut packer = Packer::default();
         for file in files {
             if day.sources.insert(file.id, file.checksum).is_none() {
-                let full = packer.add(&sink.read_file(file.id)?, number);
-                full.into_iter().try_for_each(|part| day.append(part))?;
+                for part in packer.add(&sink.read_file(file.id)?, number) {
+                    day.append(part)?;
+                }
             }
         }
         if let Some(rest) = packer.finish() {
@@ -88,7 +95,7 @@ impl PackedDays {
         let Some(day) = self.0.get(&number) else { return Ok(()) };
         let mut buffer = vec![0; ROWS_PER_READ * ROW_BYTES];
         let mut end = 0;
-        for &[head_bytes, rows_bytes] in &day.parts {
+        for &PartSize { head_bytes, rows_bytes } in &day.parts {
             let mut head = vec![0; head_bytes];
             day.file.read_exact_at(&mut head, end as u64)?;
             let start = end + head_bytes;

@@ -4,7 +4,7 @@ use super::{
     Fault, blob,
     packed::{FACETS, Head, Profile, ROW_BYTES, Row, WEIGHING_FACET},
 };
-use crate::analytics::{Dimension, MINUTE_MS, overview::Gathering};
+use crate::analytics::{Counts, Dimension, MINUTE_MS, overview::Gathering};
 use carom_table::clicks::DAY_MS;
 
 /// What is counted for one profile.
@@ -20,8 +20,8 @@ pub struct Scan<'a> {
     gathering: &'a mut Gathering,
     head: Head<'a>,
     counters: [Vec<Counter>; FACETS.len()],
-    /// People's and bots' clicks in each minute of the day.
-    minutes: Vec<[u64; 2]>,
+    /// By the minute of the day.
+    minutes: Vec<Counts>,
     day_ms: u64,
     now_ms: u64,
 }
@@ -59,7 +59,7 @@ impl<'a> Scan<'a> {
                 profiles[facet].iter().map(|profile| counter(facet, profile, &wanted)).collect()
             }),
             head: (texts, profiles),
-            minutes: vec![[0; 2]; (DAY_MS / MINUTE_MS) as usize],
+            minutes: vec![Counts::default(); (DAY_MS / MINUTE_MS) as usize],
             day_ms: day * DAY_MS,
             now_ms,
         }))
@@ -86,9 +86,10 @@ impl<'a> Scan<'a> {
             let counters = [&mut first[a], &mut second[b], &mut third[c]];
             let joined = |kind| counters.iter().fold(u32::MAX, |adds, it| adds & it.adds[kind]);
             let [people, bots]: [u32; 2] = std::array::from_fn(joined);
-            counters.into_iter().for_each(|counter| counter.people += u64::from(people));
-            let of_minute = &mut self.minutes[minute as usize];
-            *of_minute = [of_minute[0] + u64::from(people), of_minute[1] + u64::from(bots)];
+            for counter in counters {
+                counter.people += u64::from(people);
+            }
+            self.minutes[minute as usize] += Counts { people: people.into(), bots: bots.into() };
             clicks_by_link[place] = clicks_by_link[place].saturating_add(people);
             all_weights |= people | bots;
         }
@@ -97,8 +98,10 @@ impl<'a> Scan<'a> {
 
     pub fn finish(self) -> Result<(), Fault> {
         let Self { gathering, head: (texts, profiles), .. } = self;
-        for (minute, counts) in (0..).zip(self.minutes).filter(|(_, counts)| *counts != [0, 0]) {
-            gathering.sum.add_minute(self.day_ms + minute * MINUTE_MS, counts)?;
+        for (minute, counts) in (0..).zip(self.minutes) {
+            if counts.people > 0 || counts.bots > 0 {
+                gathering.sum.add_minute(self.day_ms + minute * MINUTE_MS, counts)?;
+            }
         }
         for ((dimensions, profiles), counters) in FACETS.iter().zip(profiles).zip(self.counters) {
             for (at, &dimension) in dimensions.iter().enumerate() {

@@ -45,7 +45,9 @@ fn add_quarters(
         }
         if let Some(dimension) = sum.by_bucket {
             let values = &decode_tally::<Values<'_>>(tally)?[dimension as usize];
-            values.iter().for_each(|&(value, clicks)| sum.add_to_group(at_ms, value, clicks));
+            for &(value, clicks) in values {
+                sum.add_to_group(at_ms, value, clicks);
+            }
         }
     }
     Ok(())
@@ -59,20 +61,20 @@ pub(super) fn add_day(db: &Connection, row: &Row<'_>, sum: &mut Summing) -> Resu
     let blob = |at| Ok::<_, rusqlite::Error>(row.get_ref(at)?.as_blob()?);
     let range = sum.range();
     let day_ms = row.get::<_, u64>(0)? * DAY_MS;
-    let whole = range.start <= day_ms && day_ms + DAY_MS <= range.end;
+    let is_whole = range.start <= day_ms && day_ms + DAY_MS <= range.end;
     let clicks_before = sum.report.total_clicks;
     sum.report.unique_visitors += row.get::<_, u64>(1)?;
     sum.report.scaled |= row.get::<_, bool>(2)?;
-    for (minute, counts) in decode::<Vec<(u16, [u64; 2])>>(blob(3)?)? {
+    for (minute, counts) in decode::<Vec<(u16, Counts)>>(blob(3)?)? {
         sum.add_minute(day_ms + u64::from(minute) * MINUTE_MS, counts)?;
     }
-    if whole {
+    if is_whole {
         add_tally(&mut sum.tally, blob(4)?)?;
     }
-    if !whole || (sum.by_bucket.is_some() && sum.bucket(day_ms + DAY_MS - 1).is_some()) {
+    if !is_whole || (sum.by_bucket.is_some() && sum.bucket(day_ms + DAY_MS - 1).is_some()) {
         let mut select = db.prepare_cached("SELECT quarters FROM days WHERE rowid = ?")?;
         let quarters: Vec<u8> = select.query_row([row.get::<_, i64>(5)?], |row| row.get(0))?;
-        add_quarters(sum, day_ms, &quarters, !whole)?;
+        add_quarters(sum, day_ms, &quarters, !is_whole)?;
     }
     Ok(sum.report.total_clicks - clicks_before)
 }
@@ -134,9 +136,9 @@ impl Embedded {
                 let mut rows = days.query(params![link.id, link.created_at_ms, first, last])?;
                 while let Some(row) = rows.next()? {
                     let (day, encoded) = <(u64, Vec<u8>)>::try_from(row)?;
-                    for (minute, [people, bots]) in decode::<Vec<(u16, [u64; 2])>>(&encoded)? {
+                    for (minute, of_minute) in decode::<Vec<(u16, Counts)>>(&encoded)? {
                         if minutes.contains(&(day * DAY_MINUTES + u64::from(minute))) {
-                            *counts += Counts { people, bots };
+                            *counts += of_minute;
                         }
                     }
                 }

@@ -29,8 +29,8 @@ impl Sketch {
         self.registers.resize(1 << INDEX_BITS, 0);
         for hash in self.exact.drain(..) {
             let register = &mut self.registers[(hash >> RANK_BITS) as usize];
-            *register =
-                (*register).max((hash << INDEX_BITS).leading_zeros().min(RANK_BITS) as u8 + 1);
+            let rank = (hash << INDEX_BITS).leading_zeros().min(RANK_BITS) as u8 + 1;
+            *register = rank.max(*register);
         }
     }
 
@@ -40,9 +40,9 @@ impl Sketch {
             return self.exact.len() as u64;
         }
         let mut with_rank = [0.0; RANK_BITS as usize + 2];
-        self.registers
-            .iter()
-            .for_each(|&rank| with_rank[usize::from(rank).min(RANK_BITS as usize + 1)] += 1.0);
+        for &rank in &self.registers {
+            with_rank[usize::from(rank).min(RANK_BITS as usize + 1)] += 1.0;
+        }
         let registers = self.registers.len() as f64;
         let ranked: f64 =
             (1..).zip(&with_rank[1..]).map(|(rank, count)| count / 2f64.powi(rank)).sum();
@@ -56,7 +56,9 @@ impl Sketch {
 
 #[test]
 fn is_within_two_percent_at_every_size() {
-    let (mut sketch, mut random, mut added) = (Sketch::default(), fastrand::Rng::with_seed(3), 0);
+    let mut sketch = Sketch::default();
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut added = 0;
     for size in [1, 100, 4096, 4097, 20_000, 80_000, 200_000, 2_000_000] {
         let hashes: Vec<_> = (added..size).map(|_| random.u32(..)).collect();
         sketch.extend(hashes.iter().chain(&hashes).copied());

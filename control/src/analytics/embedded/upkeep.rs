@@ -37,7 +37,8 @@ impl Upkeep {
         self.now_ms / DAY_MS
     }
 
-    fn first_of_last(&self, days: u64) -> u64 {
+    /// For what is kept for so many days, today included.
+    fn first_day_kept(&self, days: u64) -> u64 {
         (self.trusted_ms / DAY_MS + 1).saturating_sub(days)
     }
 
@@ -53,7 +54,7 @@ impl Upkeep {
                 }
             }
             Phase::OldFiles => {
-                match Listed::any_before(db, self.first_of_last(self.retention.raw_days))? {
+                match Listed::any_before(db, self.first_day_kept(self.retention.raw_days))? {
                     Some(file) => {
                         // On a full disk, the note needs the room that the file leaves.
                         sink.files.remove(db, &file)?;
@@ -90,14 +91,14 @@ impl Upkeep {
         let transaction = db.unchecked_transaction()?;
         let mut changed = 0;
         for (table, first_kept_day) in [
-            ("days", self.first_of_last(self.retention.rollup_days)),
-            ("shippers", self.first_of_last(SHIPPER_DAYS)),
+            ("days", self.first_day_kept(self.retention.rollup_days)),
+            ("shippers", self.first_day_kept(SHIPPER_DAYS)),
         ] {
             let old = format!("SELECT rowid FROM {table} WHERE day < ? LIMIT ?");
             let delete = format!("DELETE FROM {table} WHERE rowid IN ({old})");
             changed += db.execute(&delete, params![first_kept_day, STEP_ROWS_MAX])?;
         }
-        db.execute("DELETE FROM misses WHERE day < ?", [self.first_of_last(MISS_DAYS)])?;
+        db.execute("DELETE FROM misses WHERE day < ?", [self.first_day_kept(MISS_DAYS)])?;
         // A row that a wrong clock has dated in the future would otherwise stay until then.
         db.execute("UPDATE misses SET day = ?1 WHERE day > ?1 + 1", [today])?;
         db.execute("UPDATE shippers SET day = ?1 WHERE day > ?1 + 1", [today])?;
