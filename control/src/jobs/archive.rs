@@ -9,6 +9,9 @@ use std::{
     time::Duration,
 };
 
+/// A control asks at least this often whether an archive is due.
+const CHECK_EVERY_MAX: Duration = Duration::from_secs(60);
+
 /// Stores a file under a name.
 pub type Put = Arc<dyn Fn(&str, &File) -> io::Result<()> + Send + Sync>;
 
@@ -23,16 +26,17 @@ pub async fn run(store: Arc<Store>, scratch: PathBuf, archive: Archive) {
     while !store.read(|db| db.has_links()).await.unwrap_or(false) {
         tokio::time::sleep(Duration::from_millis(500)).await;
     }
-    let (mut backoff, mut owed) =
-        (Backoff::new(Duration::from_secs(1), Duration::from_secs(600)), false);
+    let mut backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(600));
+    let mut has_failed = false;
     loop {
-        // A turn that has failed stays ours until it is done.
-        owed = owed || store.our_turn("archive", archive.every).await.unwrap_or(false);
-        let outcome = if owed { save(&store, &scratch, archive.put.clone()).await } else { Ok(()) };
-        owed = outcome.is_err();
-        let wait = backoff.after("archiving", &outcome);
-        tokio::time::sleep(if owed { wait } else { archive.every.min(Duration::from_secs(60)) })
-            .await;
+        // After a failure this control tries again, without waiting for the next period.
+        let is_due = has_failed || store.our_turn("archive", archive.every).await.unwrap_or(false);
+        let outcome =
+            if is_due { save(&store, &scratch, archive.put.clone()).await } else { Ok(()) };
+        has_failed = outcome.is_err();
+        let retry_wait = backoff.after("archiving", &outcome);
+        let wait = if has_failed { retry_wait } else { archive.every.min(CHECK_EVERY_MAX) };
+        tokio::time::sleep(wait).await;
     }
 }
 

@@ -1,4 +1,4 @@
-//! The time on whose word things are destroyed.
+//! The time by which upkeep decides what is old enough to delete.
 //!
 //! It moves on as the machine's steady clock does, and follows the wall clock back at once. When
 //! the wall clock is ahead, control cannot tell a jump from having been stopped, so it believes the

@@ -6,7 +6,7 @@ use crate::{
     Error,
     links::PublicUrl,
     outbound::{self, Backoff},
-    store::{Position, Store},
+    store::{Entry, Position, Store},
     threads::blocking,
 };
 use carom_link::Key;
@@ -39,53 +39,67 @@ async fn catch_up(store: &Store, webhook: &Webhook) -> Result<(), Error> {
     if done == Some(head) || !store.our_turn("purge", EVERY).await? {
         return Ok(());
     }
-    let (mut urls, mut everything, mut reached) = (BTreeSet::new(), false, head);
+    let mut stale = Stale::default();
+    let mut reached = head;
     match store.read(move |db| db.feed_after(done.unwrap_or(head), READ_BYTES)).await {
-        Err(Error::FeedLost) => everything = true,
-        read => {
-            for entry in read?.0 {
-                let mut records = &entry.records[..];
-                for key in std::iter::from_fn(|| Record::take(&mut records))
-                    .map(|record| Key::from_bytes(record.key))
-                {
-                    // Nobody can list the URLs that a rule or a takedown bears on.
-                    if key.is_rule() || key.is_fallback() {
-                        everything = true;
-                        continue;
-                    }
-                    let (lower, ignores_case) = key.clone().unfolded();
-                    let as_written = if ignores_case {
-                        store.read(move |db| db.link(&key)).await?
-                    } else {
-                        None
-                    };
-                    urls.extend(
-                        as_written
-                            .iter()
-                            .map(|stored| &stored.link.key)
-                            .chain([&lower])
-                            .map(|key| webhook.public_url.short_url(key)),
-                    );
-                }
+        Ok((entries, _)) => {
+            for entry in entries {
+                stale.add(&entry, store, &webhook.public_url).await?;
                 reached = entry.position;
             }
         }
+        Err(Error::FeedLost) => stale.everything = true,
+        Err(error) => return Err(error),
     }
-    let (Webhook { url, agent, .. }, urls) = (webhook.clone(), Vec::from_iter(urls));
-    blocking(move || {
-        let calls: Vec<&[String]> =
-            if everything { vec![&[]] } else { urls.chunks(URLS_PER_CALL_MAX).collect() };
-        let call = |urls| {
-            agent
-                .post(&url)
-                .content_type("application/json")
-                .send(serde_json::json!({"urls": urls, "everything": everything}).to_string())
-        };
-        calls
-            .into_iter()
-            .try_for_each(|urls| outbound::body(call(urls)).map(drop))
-            .map_err(Error::Unavailable)
-    })
-    .await?;
+    let webhook = webhook.clone();
+    blocking(move || webhook.purge(stale)).await?;
     store.write(move |tx| tx.save_setting(SETTING, &reached.to_string())).await.map(drop)
+}
+
+/// What a CDN has to drop from its cache.
+#[derive(Default)]
+struct Stale {
+    urls: BTreeSet<String>,
+    everything: bool,
+}
+
+impl Stale {
+    async fn add(
+        &mut self,
+        entry: &Entry,
+        store: &Store,
+        public_url: &PublicUrl,
+    ) -> Result<(), Error> {
+        let mut records = &entry.records[..];
+        while let Some(record) = Record::take(&mut records) {
+            let key = Key::from_bytes(record.key);
+            // Nobody can list the URLs that a rule or a takedown bears on.
+            if key.is_rule() || key.is_fallback() {
+                self.everything = true;
+                continue;
+            }
+            let (lower_case, ignores_case) = key.clone().unfolded();
+            self.urls.insert(public_url.short_url(&lower_case));
+            // The feed has such a key only in lower case, and the store has it as it was written.
+            if ignores_case && let Some(stored) = store.read(move |db| db.link(&key)).await? {
+                self.urls.insert(public_url.short_url(&stored.link.key));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Webhook {
+    /// Blocks.
+    fn purge(&self, Stale { urls, everything }: Stale) -> Result<(), Error> {
+        let call = |urls: &[String]| {
+            let body = serde_json::json!({"urls": urls, "everything": everything}).to_string();
+            let answer = self.agent.post(&self.url).content_type("application/json").send(body);
+            outbound::body(answer).map(drop).map_err(Error::Unavailable)
+        };
+        if everything {
+            return call(&[]);
+        }
+        Vec::from_iter(urls).chunks(URLS_PER_CALL_MAX).try_for_each(call)
+    }
 }

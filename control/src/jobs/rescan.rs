@@ -20,7 +20,8 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    /// Reloads the blocklists when a file changes. A scan follows, apart from this.
+    /// Reloads the blocklists when a file changes. Another task scans the links at the start, and
+    /// after each reload.
     pub async fn watch_files(self, paths: Vec<PathBuf>) {
         let stamps = || {
             let stamp = |found: std::fs::Metadata| {
@@ -41,7 +42,9 @@ impl Scanner {
         let mut last = stamps();
         loop {
             tokio::time::sleep(CHECK_EVERY).await;
-            if std::mem::replace(&mut last, stamps()) != last {
+            let current = stamps();
+            if current != last {
+                last = current;
                 let screen = self.screen.clone();
                 match blocking(move || screen.reload_blocklists()).await {
                     Ok(()) => changes.send_replace(()),

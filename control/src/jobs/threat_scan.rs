@@ -64,7 +64,8 @@ impl Scan<'_> {
         let mut failures = 0;
         let mut has_wrapped = false;
         while !has_wrapped || self.progress.after < start {
-            let outcome = self.step(failures % TRIES_MAX == TRIES_MAX - 1).await;
+            let is_last_try = failures % TRIES_MAX == TRIES_MAX - 1;
+            let outcome = self.step(is_last_try).await;
             failures = if outcome.is_ok() { 0 } else { failures + 1 };
             match &outcome {
                 Ok(Step::Wrapped) if has_wrapped => return,

@@ -16,8 +16,9 @@ use std::{
 
 const PERIOD: Duration = Duration::from_secs(60);
 const TRUSTED_TIME: &str = "trusted time";
+const HOUR_MS: u64 = 3_600_000;
 /// A smaller gap comes with most restarts.
-const GAP_WORTH_A_WARNING_MS: u64 = 3_600_000;
+const GAP_WORTH_A_WARNING_MS: u64 = HOUR_MS;
 
 #[derive(Clone, Copy)]
 pub struct Retention {
@@ -55,9 +56,9 @@ async fn upkeep(
     });
     let ((is_our_turn, time), _) = turn.await?;
     let now_ms = time.now_ms.min(crate::now_ms());
-    while is_our_turn
-        && publisher.change(Priority::Slice, move |tx| step(tx, retention, time)).await? > 0
-    {}
+    if is_our_turn {
+        while publisher.change(Priority::Slice, move |tx| step(tx, retention, time)).await? > 0 {}
+    }
     analytics.upkeep(now_ms).await
 }
 
@@ -72,7 +73,7 @@ fn trusted_time(tx: &Tx<'_>, elapsed: Option<Duration>) -> Result<TrustedTime, E
     if let Some(gap_ms) = new.new_gap_ms().filter(|&gap_ms| gap_ms >= GAP_WORTH_A_WARNING_MS) {
         tracing::warn!(
             "the clock is {} hours ahead of where control left it; nothing is purged for that time until this has lasted as long, or a day",
-            gap_ms / 3_600_000
+            gap_ms / HOUR_MS
         );
     }
     tx.save_setting(TRUSTED_TIME, &new)?;

@@ -32,13 +32,22 @@ pub struct Issuer {
 }
 
 enum Outcome {
-    /// The one in use is good until then.
-    Current(u64),
+    /// The certificate in use needs no renewal yet.
+    Current {
+        renew_at_ms: u64,
+    },
     Issued(Issued),
+    /// The domain does not lead to an engine, for this reason.
     Unreached(String),
-    /// The authority has not been asked, for this reason, and will be then.
-    Postponed(Option<String>, u64),
-    Failed(Failure, Option<Duration>),
+    /// The authority has not been asked.
+    Postponed {
+        why: Option<String>,
+        until_ms: u64,
+    },
+    Failed {
+        failure: Failure,
+        retry_after: Option<Duration>,
+    },
 }
 
 impl Issuer {
@@ -55,10 +64,13 @@ impl Issuer {
     pub async fn attempt(self: Arc<Self>, certificate: Certificate) -> String {
         let transport = Transport::new(self.agent.clone());
         let outcome = self.obtain(&certificate, &transport).await;
-        let outcome =
-            outcome.unwrap_or_else(|failure| Outcome::Failed(failure, transport.retry_after()));
+        let outcome = outcome.unwrap_or_else(|failure| Outcome::Failed {
+            failure,
+            retry_after: transport.retry_after(),
+        });
         let Certificate { domain, .. } = certificate;
-        let (acme, name) = (self.acme.clone(), domain.clone());
+        let acme = self.acme.clone();
+        let name = domain.clone();
         let noted = self.store.write(move |tx| {
             let is_wanted = acme.names(&name) || tx.has_domain(&name)?;
             tx.change_certificate(&name, |it| {
@@ -80,23 +92,23 @@ impl Issuer {
         let Certificate { domain, state, .. } = certificate;
         let issued = state.issued.as_ref().filter(|issued| issued.directory == acme.directory);
         if let Some(issued) = issued.filter(|issued| crate::now_ms() < issued.renew_at_ms) {
-            return Ok(Outcome::Current(issued.renew_at_ms));
+            return Ok(Outcome::Current { renew_at_ms: issued.renew_at_ms });
         }
         if let Some((_, at_ms)) =
             state.retry_after.as_ref().filter(|(directory, _)| *directory == acme.directory)
             && let Some(wait) = until(*at_ms)
         {
             tracing::warn!("the authority wants no order for {domain} for {}", spell(wait));
-            return Ok(Outcome::Postponed(None, *at_ms));
+            return Ok(Outcome::Postponed { why: None, until_ms: *at_ms });
         }
         let name = domain.clone();
         if !acme.names(domain) && !store.read(move |db| db.has_domain(&name)).await? {
-            return Ok(Outcome::Postponed(None, 0));
+            return Ok(Outcome::Postponed { why: None, until_ms: 0 });
         }
         let registration = Registration::get(store, acme, transport).await?;
         if acme.names(domain) || !acme.checks_reach {
             tokio::time::sleep(ENGINES_LEARN_WITHIN).await;
-        } else if let Err(cause) = self.check_reach(domain, &registration).await? {
+        } else if let Some(cause) = self.why_unreached(domain, &registration).await? {
             return Ok(Outcome::Unreached(cause));
         }
         let _order = self.orders.acquire().await;
@@ -109,23 +121,27 @@ impl Issuer {
         let reserved = limits.clone();
         if let (Some(reached), _) = store.write(move |tx| reserved.reserve(tx)).await? {
             let why = format!("it waits for the authority's limit of {}", reached.description);
-            return Ok(Outcome::Postponed(Some(why), reached.until_ms));
+            return Ok(Outcome::Postponed { why: Some(why), until_ms: reached.until_ms });
         }
         let ordered = order::place(&account, domain).await;
         let is_issued = ordered.is_ok();
-        // A token that is lost only makes control more careful, and the certificate must not be.
+        // A failure here must not lose the certificate. Tokens that are not returned only delay
+        // later orders.
         let _ = store.write(move |tx| limits.settle(tx, is_issued)).await;
         ordered.map(Outcome::Issued)
     }
 
-    async fn check_reach(
+    /// `None` if the domain leads to an engine.
+    async fn why_unreached(
         &self,
         domain: &str,
         registration: &Registration,
-    ) -> Result<Result<(), String>, Error> {
-        let (agent, domain, port) = (self.agent.clone(), domain.to_owned(), self.public_port);
+    ) -> Result<Option<String>, Error> {
+        let agent = self.agent.clone();
+        let domain = domain.to_owned();
+        let port = self.public_port;
         let thumbprint = registration.thumbprint.clone();
-        on_own_thread(move || reach::check(&agent, &domain, port, &thumbprint)).await
+        on_own_thread(move || reach::check(&agent, &domain, port, &thumbprint).err()).await
     }
 }
 
@@ -135,7 +151,7 @@ impl Outcome {
         let now_ms = crate::now_ms();
         let waiting_since_ms = state.waiting_since_ms.take();
         let due_at_ms = match self {
-            Self::Current(renew_at_ms) => renew_at_ms,
+            Self::Current { renew_at_ms } => renew_at_ms,
             Self::Issued(Issued { chain, key, valid_from_ms, expires_at_ms }) => {
                 tracing::info!("obtained a certificate for {domain}");
                 let renew_at_ms =
@@ -151,18 +167,18 @@ impl Outcome {
                 renew_at_ms
             }
             Self::Unreached(cause) => {
-                let since_ms = *state.waiting_since_ms.insert(waiting_since_ms.unwrap_or(now_ms));
+                let since_ms = waiting_since_ms.unwrap_or(now_ms);
+                state.waiting_since_ms = Some(since_ms);
                 state.error = Some(cause);
-                now_ms
-                    + reach::wait(Duration::from_millis(now_ms.saturating_sub(since_ms)))
-                        .as_millis() as u64
+                let waited = Duration::from_millis(now_ms.saturating_sub(since_ms));
+                now_ms + reach::wait(waited).as_millis() as u64
             }
-            Self::Postponed(why, until_ms) => {
+            Self::Postponed { why, until_ms } => {
                 state.waiting_since_ms = why.as_ref().map(|_| now_ms);
                 state.error = why.or(state.error.take());
                 until_ms
             }
-            Self::Failed(failure, retry_after) => {
+            Self::Failed { failure, retry_after } => {
                 let valid_for =
                     state.issued.as_ref().and_then(|issued| until(issued.expires_at_ms));
                 let wait =

@@ -60,7 +60,10 @@ impl Limits {
                 return Ok(Some(Reached { description: description.clone(), until_ms }));
             }
         }
-        self.0.iter().try_for_each(|limit| tx.add_tokens(&limit.bucket, -1)).map(|()| None)
+        for limit in &self.0 {
+            tx.add_tokens(&limit.bucket, -1)?;
+        }
+        Ok(None)
     }
 
     /// Returns the tokens for the outcome that has not come.

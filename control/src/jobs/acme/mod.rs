@@ -26,8 +26,9 @@ pub const LETS_ENCRYPT: &str = "https://acme-v02.api.letsencrypt.org/directory";
 const POLL_EVERY: Duration = Duration::from_millis(500);
 /// Most of them only look whether a name leads to an engine yet.
 const ATTEMPTS_AT_ONCE_MAX: usize = 32;
-/// Longer than an order takes.
+/// A control that takes a domain has it for this long, which is longer than an order takes.
 const LEASE_MS: u64 = 300_000;
+/// The setting that names the authority for which the stored due times hold.
 const AUTHORITY: &str = "authority of the due times";
 
 #[derive(Clone)]

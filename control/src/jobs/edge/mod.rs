@@ -71,17 +71,18 @@ impl Feeder {
             tokio::time::sleep(wait).await;
             let outcome = self.round().await;
             self.is_in_doubt |= outcome.is_err();
-            match (std::mem::replace(&mut has_failed, outcome.is_err()), outcome.is_err()) {
-                (false, true) => _ = failing.fetch_add(1, Relaxed),
-                (true, false) => _ = failing.fetch_sub(1, Relaxed),
-                _ => {}
+            if outcome.is_err() && !has_failed {
+                failing.fetch_add(1, Relaxed);
+            } else if outcome.is_ok() && has_failed {
+                failing.fetch_sub(1, Relaxed);
             }
+            has_failed = outcome.is_err();
             wait = backoff.after(&job, &outcome).max(BETWEEN_ROUNDS);
         }
     }
 
-    /// Takes or renews the lease on this edge.
-    async fn is_ours(&self) -> Result<bool, Error> {
+    /// Takes or renews the lease on this edge. False if another control has it.
+    async fn hold_lease(&self) -> Result<bool, Error> {
         if !self.store.is_shared() {
             return Ok(true);
         }
@@ -91,7 +92,7 @@ impl Feeder {
     }
 
     async fn round(&mut self) -> Result<(), Error> {
-        if !self.is_ours().await? {
+        if !self.hold_lease().await? {
             self.is_in_doubt = true;
             return Ok(());
         }
@@ -107,7 +108,7 @@ impl Feeder {
             blocking(move || Ok((plan(&store, &mut progress, public_host, listed)?, progress)));
         let (writes, progress) = planned.await?;
         for write in writes {
-            if !self.is_ours().await? {
+            if !self.hold_lease().await? {
                 return Err(Error::Unavailable("another control has taken it over".into()));
             }
             self.namespace.write(write).await?;

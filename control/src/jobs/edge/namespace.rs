@@ -85,7 +85,9 @@ fn bodies(items: impl Iterator<Item = Value>) -> Vec<String> {
             && bytes < BYTES_PER_CALL_ENOUGH
             && let Some(item) = items.next()
         {
-            bytes += texts.push_mut(item.to_string()).len();
+            let text = item.to_string();
+            bytes += text.len();
+            texts.push(text);
         }
         bodies.push(format!("[{}]", texts.join(",")));
     }
@@ -121,12 +123,12 @@ impl Namespace {
 
     /// The empty cursor is that of the first page.
     pub async fn list(&self, cursor: &str) -> Result<Listing, Error> {
-        let mut query = url::form_urlencoded::Serializer::new(String::new())
-            .append_pair("limit", &LISTED_PER_CALL.to_string())
-            .extend_pairs(Some(("cursor", cursor)).filter(|_| !cursor.is_empty()))
-            .finish();
-        query.insert_str(0, "keys?");
-        let answer = self.call("GET", &query, String::new()).await?;
+        let mut route = format!("keys?limit={LISTED_PER_CALL}");
+        if !cursor.is_empty() {
+            route.push_str("&cursor=");
+            route.extend(url::form_urlencoded::byte_serialize(cursor.as_bytes()));
+        }
+        let answer = self.call("GET", &route, String::new()).await?;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let keys = answer["result"].as_array().into_iter().flatten();
         Ok(Listing {

@@ -1,4 +1,4 @@
-//! How far an edge has come, and which entries it has to look at next. Nothing here calls it.
+//! How far an edge has come, and which entries it has to look at next. Nothing here calls the CDN.
 
 use super::entries::{self, Entry};
 use crate::{
@@ -23,9 +23,9 @@ pub struct Progress {
     position: Option<String>,
     /// That of `--public-url`, whose changes are not in the feed.
     public_host: String,
-    /// Through all links, for those that lead to some domains, whose takedowns have changed.
+    /// Each looks through all links for those that lead to domains whose takedowns have changed.
     takedown_scans: Vec<Scan>,
-    /// The same for every link, to fill the edge.
+    /// A scan that takes every link, to fill the edge.
     filling: Option<Scan>,
     /// The cursor of a listing of the edge that is under way, which finds entries that are wrong.
     pub audit: Option<String>,
@@ -52,7 +52,9 @@ impl Progress {
         }
         if let Some(scan) = self.takedown_scans.first_mut() {
             let mut domains = Takedowns::default();
-            scan.domains.iter().for_each(|domain| domains.insert(domain.as_bytes()));
+            for domain in &scan.domains {
+                domains.insert(domain.as_bytes());
+            }
             if scan.step(store, |url| domains.covers(url), &mut due)? {
                 self.takedown_scans.remove(0);
             }
