@@ -22,12 +22,12 @@ use index::{Candidates, Index};
 use std::{ops::Range, path::PathBuf, sync::Arc};
 use tokio::sync::{Mutex, Semaphore};
 
-/// Questions that read all of an owner's links.
+/// So many owners at once may ask a question that reads all of their links.
 const OWNERS_AT_ONCE_MAX: usize = 2;
 /// So many are read in a few hundredths of a second, with no index.
 const FEW_LINKS_MAX: i64 = 5000;
 const LINKS_PER_PAGE: usize = 500;
-/// Each holds twelve bytes for every link that it covers.
+/// Each such overview holds twelve bytes for every link that it covers.
 const LARGE_OVERVIEWS_AT_ONCE_MAX: usize = 2;
 
 type Test = Arc<dyn Fn(&Stored) -> bool + Send + Sync>;
@@ -106,7 +106,7 @@ pub struct Search {
     shares: Shares,
     index: Arc<Index>,
     /// It answers one question at a time, so each owner may have only one in its queue.
-    turns_at_index: Shares,
+    index_shares: Shares,
     large_overviews: Semaphore,
     preparing: Mutex<()>,
 }
@@ -128,7 +128,7 @@ impl Search {
             analytics,
             shares: Shares::new(OWNERS_AT_ONCE_MAX),
             large_overviews: Semaphore::new(LARGE_OVERVIEWS_AT_ONCE_MAX),
-            turns_at_index: Shares::new(1),
+            index_shares: Shares::new(1),
             preparing: Mutex::default(),
         }
     }
@@ -148,7 +148,8 @@ impl Search {
         Ok(())
     }
 
-    /// Whether it is among so many links that the index is worth asking. That knows no deleted ones.
+    /// Whether it selects from so many links that the index is worth asking. The index knows no
+    /// deleted links, so it is never asked for those.
     async fn has_many(&self, selection: &Selection) -> Result<bool, Error> {
         let owner = selection.filter.owner.clone();
         let count = self.store.read(move |db| match owner {
@@ -167,8 +168,8 @@ impl Search {
         if !self.has_many(selection).await? {
             return Ok(None);
         }
-        let _turn =
-            self.turns_at_index.take(selection.filter.owner.as_deref().unwrap_or_default()).await?;
+        let _share =
+            self.index_shares.take(selection.filter.owner.as_deref().unwrap_or_default()).await?;
         let selection = selection.clone();
         let asked = self
             .index

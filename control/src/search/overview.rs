@@ -35,7 +35,9 @@ impl Search {
         let mut scan = self.scan(selection, Cursor::OLDEST);
         scan.use_index().await?;
         while let Some(links) = scan.next().await? {
-            links.iter().for_each(|stored| set.push(LinkId::from(stored)));
+            for stored in &links {
+                set.push(LinkId::from(stored));
+            }
         }
         Ok(set)
     }

@@ -18,7 +18,7 @@ use std::cmp::Ordering;
 const KEY_BYTES_MAX: usize = 200;
 const SKIPPED_MAX: usize = 200_000;
 const LINKS_PER_READ: usize = 100;
-/// Of routes and previews.
+/// A page ends early once its links' routes and previews take this much.
 const PAGE_BYTES_ENOUGH: usize = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, utoipa::ToSchema)]
@@ -94,10 +94,13 @@ impl Sort {
         if self.is_descending { b.cmp(a) } else { a.cmp(b) }
     }
 
-    /// The earliest and the latest that a bucket's links can stand in this order.
-    fn ends(self, bounds: &Bounds) -> (&Rank, &Rank) {
-        let Bounds { lowest, highest } = bounds;
-        if self.is_descending { (highest, lowest) } else { (lowest, highest) }
+    /// The earliest that a bucket's links can stand in this order.
+    fn earliest(self, bounds: &Bounds) -> &Rank {
+        if self.is_descending { &bounds.highest } else { &bounds.lowest }
+    }
+
+    fn latest(self, bounds: &Bounds) -> &Rank {
+        if self.is_descending { &bounds.lowest } else { &bounds.highest }
     }
 }
 
@@ -227,10 +230,10 @@ impl Search {
         };
         let mut leaders = Leaders::new(sort, window)?;
         let _share = self.take_share(selection).await?;
-        buckets.retain(|(_, bounds)| leaders.is_past_cursor(sort.ends(bounds).1));
+        buckets.retain(|(_, bounds)| leaders.is_past_cursor(sort.latest(bounds)));
         // The most promising is the last.
-        buckets.sort_unstable_by(|(_, a), (_, b)| sort.compare(sort.ends(b).0, sort.ends(a).0));
-        while buckets.last().is_some_and(|(_, next)| !leaders.shuts_out(sort.ends(next).0)) {
+        buckets.sort_unstable_by(|(_, a), (_, b)| sort.compare(sort.earliest(b), sort.earliest(a)));
+        while buckets.last().is_some_and(|(_, next)| !leaders.shuts_out(sort.earliest(next))) {
             let mut ids = Vec::new();
             while ids.len() < LINKS_PER_PAGE
                 && let Some((bucket, _)) = buckets.pop()
@@ -312,9 +315,8 @@ impl Search {
             // It may have been deleted since it was ranked.
             links.extend(found.await?.into_iter().filter(|it| selection.filter.holds_for(it)));
             taken += some.len();
-            if links.iter().map(|it| it.link.extras.text_bytes()).sum::<usize>()
-                >= PAGE_BYTES_ENOUGH
-            {
+            let bytes: usize = links.iter().map(|stored| stored.link.extras.text_bytes()).sum();
+            if bytes >= PAGE_BYTES_ENOUGH {
                 break;
             }
         }

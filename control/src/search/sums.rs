@@ -95,9 +95,9 @@ impl Search {
             let some = unread[..unread.len().min(LINKS_PER_PAGE)].to_vec();
             let (links, covered) = self.read_some(selection, some).await?;
             for tag in links.into_iter().flat_map(|stored| stored.link.into_draft().tags) {
-                sums.extend(
-                    counts.links_with(&tag).map(|links| (tag, Sum { links, ..Sum::default() })),
-                );
+                if let Some(links) = counts.links_with(&tag) {
+                    sums.insert(tag, Sum { links, ..Sum::default() });
+                }
             }
             unread = &unread[covered..];
         }

@@ -12,7 +12,7 @@ use ureq::{Agent, tls::TlsConfig, unversioned::transport::DefaultConnector};
 const SECRET_PREFIX: &str = "whsec_";
 const TIMEOUT: Duration = Duration::from_secs(15);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const LOOK_UP_PATIENCE: Duration = Duration::from_secs(2);
+const LOOK_UP_TIMEOUT: Duration = Duration::from_secs(2);
 const URL_BYTES_MAX: usize = 2000;
 /// So much of an answer is read, so that its connection can be used again.
 const ANSWER_BYTES_MAX: u64 = 64 << 10;
@@ -80,7 +80,7 @@ impl Courier {
         let asked = url.clone();
         let look_up = on_own_thread(move || asked.socket_addrs(|| None).unwrap_or_default());
         let addresses =
-            tokio::time::timeout(LOOK_UP_PATIENCE, look_up).await.unwrap_or(Ok(Vec::new()))?;
+            tokio::time::timeout(LOOK_UP_TIMEOUT, look_up).await.unwrap_or(Ok(Vec::new()))?;
         if !addresses.iter().all(|address| self.guard.admits(address)) {
             return Err(Error::Refused(format!(
                 "url: {PRIVATE}, which only an admin's webhook may call, unless control's --webhook-allow names it"

@@ -63,8 +63,9 @@ impl Deliverer {
             }
         } else {
             delivery = Some(self.attempt(&mut webhook, page).await?);
-            next =
-                webhook.progress.failing.as_ref().map_or(next, |it| Next::RetryAt(it.retry_at_ms));
+            if let Some(failing) = &webhook.progress.failing {
+                next = Next::RetryAt(failing.retry_at_ms);
+            }
         }
         self.store.write(move |tx| tx.save_progress(webhook, delivery.as_ref())).await?;
         Ok(next)
@@ -81,13 +82,15 @@ impl Deliverer {
         let repeated = progress.failing.as_ref().map(|failing| failing.events);
         let limit = repeated.unwrap_or(u32::MAX).min(settings.batch_size) as usize;
         let mut looked_at = if repeated.is_some() { BATCH_SIZE_MAX as usize } else { limit };
-        let (start, replays) = (progress.cursor, progress.replays);
+        let start = progress.cursor;
+        let replays = progress.replays;
         let progress = &mut webhook.progress;
         let mut reads = 0;
         loop {
             reads += 1;
-            let (subscription, gate, after) =
-                (subscription.clone(), self.gate.clone(), progress.cursor);
+            let subscription = subscription.clone();
+            let gate = self.gate.clone();
+            let after = progress.cursor;
             let page = self
                 .store
                 .read(move |db| subscription.read(db, &gate, after, looked_at, limit))
@@ -113,8 +116,9 @@ impl Deliverer {
         let [first, last] = page.numbers;
         let own = [webhook.settings.created_at_ms, webhook.progress.replays];
         let message_id = events::id_of("msg", &[own, [first, last]].concat());
-        let (courier, settings, id) =
-            (self.courier.clone(), webhook.settings.clone(), message_id.clone());
+        let courier = self.courier.clone();
+        let settings = webhook.settings.clone();
+        let id = message_id.clone();
         let timestamp = at.clone();
         let outcome = on_own_thread(move || {
             let body = match &page.events[..] {
@@ -158,13 +162,13 @@ fn wait(failing_for: Duration, retry_after: Option<Duration>) -> Duration {
 fn note_failure(webhook: &mut Webhook, mut events: u32, outcome: Outcome) {
     let now_ms = crate::now_ms();
     let error = outcome.error.unwrap_or_default();
-    let since_ms = webhook.progress.failing.as_ref().map_or_else(
-        || {
+    let since_ms = match &webhook.progress.failing {
+        Some(failing) => failing.since_ms,
+        None => {
             tracing::warn!("the webhook {} of {:?} is failing: {error}", webhook.id, webhook.owner);
             now_ms
-        },
-        |failing| failing.since_ms,
-    );
+        }
+    };
     match outcome.status {
         Some(410) => webhook.settings.is_enabled = false,
         // A batch of one would change the body's form, so the setting stops at two.

@@ -1,5 +1,6 @@
-//! Giving each webhook that has events its turn. Webhooks wait side by side, and those that are
-//! failing or slow can take only half of the places, so no endpoint delays another.
+//! Giving each webhook that has events its turn, in which it sends one message at most. Webhooks
+//! wait side by side, and those that are failing or slow can take only half of the places, so no
+//! endpoint delays another.
 
 use super::{
     Courier,
@@ -43,6 +44,13 @@ struct Turn {
     is_troubled: bool,
 }
 
+/// What the store said when this control last asked for the lease.
+#[derive(Clone, Copy)]
+struct LeaseAnswer {
+    is_held: bool,
+    asked: Instant,
+}
+
 pub struct Dispatcher {
     deliverer: Deliverer,
     /// How many webhooks are failing, for the metric.
@@ -55,8 +63,9 @@ pub struct Dispatcher {
     running: HashMap<String, Turn>,
     turns: JoinSet<(String, Next)>,
     turns_begun: u64,
+    /// Tells this control from others in the lease.
     holder: u64,
-    lease: Option<(bool, Instant)>,
+    lease: Option<LeaseAnswer>,
 }
 
 impl Dispatcher {
@@ -84,10 +93,8 @@ impl Dispatcher {
         let mut backoff = Backoff::new(TICK, Duration::from_secs(5));
         loop {
             let is_sender = self.look_around().await;
-            let pause = tokio::time::sleep(
-                TICK + backoff.after("looking for webhooks' events", &is_sender),
-            );
-            let mut pause = std::pin::pin!(pause);
+            let wait = backoff.after("looking for webhooks' events", &is_sender);
+            let mut pause = std::pin::pin!(tokio::time::sleep(TICK + wait));
             loop {
                 if matches!(is_sender, Ok(true)) {
                     self.begin_turns();
@@ -151,20 +158,25 @@ impl Dispatcher {
         if !self.deliverer.store.is_shared() {
             return Ok(true);
         }
-        let was_held = match self.lease {
-            Some((is_held, asked)) if asked.elapsed() < LEASE / 3 => return Ok(is_held),
-            earlier => earlier.is_some_and(|(is_held, _)| is_held),
-        };
-        let (asked, holder) = (Instant::now(), self.holder);
+        if let Some(last) = self.lease
+            && last.asked.elapsed() < LEASE / 3
+        {
+            return Ok(last.is_held);
+        }
+        let was_held = self.lease.is_some_and(|last| last.is_held);
+        let asked = Instant::now();
+        let holder = self.holder;
         let lease = self
             .deliverer
             .store
             .write(move |tx| tx.lease_job(LEASE_NAME, holder, LEASE.as_millis() as u64));
         let (is_held, _) = lease.await?;
         if is_held && !was_held {
-            self.entries.values_mut().for_each(|entry| entry.next = Next::Now);
+            for entry in self.entries.values_mut() {
+                entry.next = Next::Now;
+            }
         }
-        self.lease = Some((is_held, asked));
+        self.lease = Some(LeaseAnswer { is_held, asked });
         Ok(is_held)
     }
 
@@ -208,7 +220,8 @@ impl Dispatcher {
             entry.has_news = false;
             entry.next = Next::Idle;
             self.running.insert(id.clone(), Turn { began: Instant::now(), is_troubled });
-            let (deliverer, id) = (self.deliverer.clone(), id.clone());
+            let deliverer = self.deliverer.clone();
+            let id = id.clone();
             self.turns.spawn(async move {
                 let next = deliverer.take_turn(id.clone()).await.unwrap_or_else(|error| {
                     tracing::warn!("the events of the webhook {id} have to wait: {error}");

@@ -55,6 +55,7 @@ pub struct Columns {
     bounds: Column,
 }
 
+/// Each tag's hash with the mask of its links. `None` if the bucket has too many tags to list.
 fn tag_masks(record: Record<'_>) -> Option<impl Iterator<Item = (u64, u64)>> {
     let count = record.word(0) as usize;
     let tag = move |at: usize| (record.word(1 + 2 * at), record.word(2 + 2 * at));
@@ -93,7 +94,9 @@ impl Columns {
     pub fn write(&mut self, bucket: usize, links: &[Stored]) -> io::Result<()> {
         let by_link = |value: &dyn Fn(&Stored) -> u64| {
             let mut words = [0; LINKS];
-            links.iter().for_each(|it| words[(it.id % BUCKET_IDS) as usize] = value(it));
+            for stored in links {
+                words[(stored.id % BUCKET_IDS) as usize] = value(stored);
+            }
             words
         };
         self.owners.write_words(bucket, &by_link(&|it| self.hash(it.owner())))?;
@@ -102,7 +105,9 @@ impl Columns {
         self.created_ms.write_words(bucket, &created_ms)?;
         self.tags.write_words(bucket, &self.tags_record(links))?;
         let mut filter = [0; grams::WORDS];
-        links.iter().for_each(|stored| self.grams.add(&mut filter, &searched_text(&stored.link)));
+        for stored in links {
+            self.grams.add(&mut filter, &searched_text(&stored.link));
+        }
         self.texts.write_words(bucket, &filter)?;
         self.bounds.write(bucket, &bounds::encode(links))?;
         self.states.write_words(bucket, &states_record(links))?;
@@ -184,9 +189,9 @@ impl Columns {
             })?;
         }
         Ok(self.states.each(masks, |bucket, record, mask| {
-            let [rule, disabled, blocked, timed] =
-                [state::RULE, state::DISABLED, state::BLOCKED, state::TIMED]
-                    .map(|at| record.word(at));
+            let rule = record.word(state::RULE);
+            let disabled = record.word(state::DISABLED);
+            let blocked = record.word(state::BLOCKED);
             *mask &= match kind {
                 Kind::Rule => rule,
                 Kind::NoRule => !rule,
@@ -194,7 +199,7 @@ impl Columns {
                 Kind::Disabled => disabled,
                 // A rule's text need not spell out the host that it leads to.
                 Kind::Blocked => blocked | rule | may_be_taken_down[bucket],
-                Kind::Timed => timed,
+                Kind::Timed => record.word(state::TIMED),
             };
         })?)
     }
@@ -204,7 +209,10 @@ impl Columns {
         let wanted: HashSet<_> = tags.iter().map(|tag| self.hash(tag)).collect();
         let mut is_exact = true;
         self.tags.each(masks, |_, record, mask| {
-            let Some(listed) = tag_masks(record) else { return is_exact = false };
+            let Some(listed) = tag_masks(record) else {
+                is_exact = false;
+                return;
+            };
             let found: Vec<_> = listed.filter(|(hash, _)| wanted.contains(hash)).collect();
             let with_all = found.iter().fold(*mask, |mask, (_, links)| mask & links);
             *mask = if found.len() == wanted.len() { with_all } else { 0 };
@@ -218,8 +226,8 @@ impl Columns {
         self.tags.each(&mut rest.masks, |bucket, record, mask| {
             let Some(listed) = tag_masks(record) else { return };
             for (hash, links) in listed.map(|(hash, links)| (hash, links & *mask)) {
-                if let Some(link_id) =
-                    ids_in(bucket, links).next().filter(|_| by_hash.len() <= tags_max)
+                if by_hash.len() <= tags_max
+                    && let Some(link_id) = ids_in(bucket, links).next()
                 {
                     let counted = by_hash.entry(hash).or_insert(Counted { links: 0, link_id });
                     counted.links += u64::from(links.count_ones());
@@ -250,10 +258,8 @@ impl Columns {
             let most = counted.saturating_add(record.word(state::MOST_IMPORTED_CLICKS));
             let first_id = bucket as i64 * BUCKET_IDS;
             let lowest = Rank::of_number(0, first_id);
-            all.push((
-                bucket,
-                Bounds { lowest, highest: Rank::of_number(most, first_id + BUCKET_IDS - 1) },
-            ));
+            let highest = Rank::of_number(most, first_id + BUCKET_IDS - 1);
+            all.push((bucket, Bounds { lowest, highest }));
         })?;
         Ok(all)
     }
@@ -284,7 +290,9 @@ fn states_record(links: &[Stored]) -> [u64; state::WORDS] {
             (state::BLOCKED, is_blocked),
             (state::TIMED, is_timed),
         ] {
-            record[at] |= if holds { bit_of(stored) } else { 0 };
+            if holds {
+                record[at] |= bit_of(stored);
+            }
         }
         record[state::MOST_IMPORTED_CLICKS] = record[state::MOST_IMPORTED_CLICKS].max(link.clicks);
     }

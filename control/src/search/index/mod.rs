@@ -54,11 +54,13 @@ impl Index {
         ask: impl FnOnce(&Columns, &Store) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let mut held = self.state.clone().lock_owned().await;
-        let (store, directory) = (self.store.clone(), self.directory.clone());
+        let store = self.store.clone();
+        let directory = self.directory.clone();
         blocking(move || {
             match held.as_mut().map(|state| state.catch_up(&store)) {
                 Some(Ok(())) => {}
                 None | Some(Err(Error::FeedLost)) => {
+                    // Dropped first, so that a build that fails leaves no outdated index.
                     *held = None;
                     *held = Some(State::build(&store, Columns::new(&directory)?)?);
                 }
