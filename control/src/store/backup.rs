@@ -16,7 +16,7 @@ use std::{
 
 /// The last transaction of a copy reads the buckets of links that have changed since the one before.
 const LAST_BUCKETS_MAX: usize = 1000;
-/// Under a steady stream of scattered edits there are never few.
+/// A copy gives up after so many rounds, since under steady, scattered edits too much keeps changing.
 const ROUNDS_MAX: usize = 30;
 
 impl Store {

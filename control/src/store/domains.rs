@@ -91,7 +91,8 @@ impl Store {
         loop {
             // A page starts with the last domain of the one before.
             let first = all.last().map(|last| last.name.clone());
-            let (from, owner) = (first.clone().unwrap_or_default(), owner.map(String::from));
+            let from = first.clone().unwrap_or_default();
+            let owner = owner.map(String::from);
             let page = self.read(move |db| match owner {
                 None => {
                     db.all(db.sql.domains_from, params![from, DOMAINS_PER_READ], ListedDomain::read)

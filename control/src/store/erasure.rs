@@ -16,8 +16,8 @@ const SEQUENCES_PER_READ: usize = 5000;
 const BUCKETS_PER_READ: usize = 200;
 const ANSWERS_PER_READ: usize = 100;
 /// A backup of a large store is the longest read that there is.
-const LOG_PATIENCE: Duration = Duration::from_secs(60);
-const LOG_RETRY: Duration = Duration::from_millis(10);
+const EMPTY_LOG_TIMEOUT: Duration = Duration::from_secs(60);
+const EMPTY_LOG_RETRY_MIN: Duration = Duration::from_millis(10);
 
 /// The links of one erasure, in a few bytes each.
 #[derive(Default)]
@@ -166,7 +166,8 @@ impl Store {
     pub async fn erase_answers(&self, key_id: &str, text: &str) -> Result<(), Error> {
         let mut next = Some(Vec::new());
         while let Some(after) = next {
-            let (theirs, text) = (key_id.to_owned(), text.as_bytes().to_vec());
+            let theirs = key_id.to_owned();
+            let text = text.as_bytes().to_vec();
             let page = self.read(move |db| {
                 let params = params![text[..], theirs, after[..], ANSWERS_PER_READ];
                 db.all(db.sql.answers_holding, params, |row| {
@@ -181,9 +182,10 @@ impl Store {
             if !names.is_empty() {
                 let key_id = key_id.to_owned();
                 let forgotten = self.slice(move |tx| {
-                    let forget =
-                        |name: &Vec<u8>| tx.run(tx.sql.forget_answer, params![key_id, name[..]]);
-                    names.iter().try_for_each(|name| forget(name).map(drop))
+                    for name in names {
+                        tx.run(tx.sql.forget_answer, params![key_id, name[..]])?;
+                    }
+                    Ok(())
                 });
                 forgotten.await?;
             }
@@ -195,13 +197,13 @@ impl Store {
     pub async fn empty_log(&self) -> Result<(), Error> {
         let began = Instant::now();
         while !self.alone(|db| db.driver().empty_log()).await? {
-            if began.elapsed() > LOG_PATIENCE {
+            if began.elapsed() > EMPTY_LOG_TIMEOUT {
                 return Err(Error::Unavailable(
                     "a long read holds the store's log, so this is not complete; repeat it".into(),
                 ));
             }
             // Each try that a reader thwarts holds the writer up for a moment.
-            tokio::time::sleep(LOG_RETRY.max(began.elapsed() / 4)).await;
+            tokio::time::sleep(EMPTY_LOG_RETRY_MIN.max(began.elapsed() / 4)).await;
         }
         Ok(())
     }

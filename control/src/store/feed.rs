@@ -248,6 +248,12 @@ impl Db {
 
 /// How many entries start within the first `bytes_max` bytes.
 fn count_within(sizes: &[(Position, usize)], bytes_max: usize) -> usize {
-    let starts = sizes.iter().scan(0, |sum, (_, bytes)| Some(std::mem::replace(sum, *sum + bytes)));
-    starts.take_while(|&start| start <= bytes_max).count()
+    let mut start = 0;
+    for (count, (_, bytes)) in sizes.iter().enumerate() {
+        if start > bytes_max {
+            return count;
+        }
+        start += bytes;
+    }
+    sizes.len()
 }

@@ -4,7 +4,7 @@ use super::{Tx, value::params};
 use crate::Error;
 
 const KEPT_MS: u64 = 24 * 3_600_000;
-/// One may have some hundreds of KB.
+/// Few answers are dropped at once, since one may have some hundreds of KB.
 const FORGOTTEN_AT_ONCE: usize = 10;
 
 pub struct Remembered {

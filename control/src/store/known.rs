@@ -1,7 +1,11 @@
-//! What a transaction has found out already. Most new codes have a stem that no link has, and most
-//! destinations a host that is no domain of ours, so one query can settle that for many writes.
+//! What a transaction has found out already. Most new codes have a [stem](carom_link::Key::stem)
+//! that no link has, and most destinations a host that is no domain of ours, so one query can settle
+//! that for many writes.
 
-use super::{Db, Owner, value::ToValue, value::Value};
+use super::{
+    Db, Owner,
+    value::{ToValue, Value},
+};
 use crate::Error;
 use carom_link::DomainSettings;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -15,8 +19,17 @@ pub struct Known {
     pub absent_stems: HashSet<Vec<u8>>,
     pub domains: HashMap<String, Option<DomainSettings>>,
     pub owners: HashMap<String, Option<Owner>>,
-    /// The last path and domain found to have no rival, whether in any case, and for which owner.
-    pub without_rival: Option<(Vec<u8>, bool, String)>,
+    /// The last one to which the answer was no.
+    pub without_rival: Option<RivalQuestion>,
+}
+
+/// Whether another owner's link overlaps a key, whatever its query is.
+#[derive(PartialEq, Eq)]
+pub struct RivalQuestion {
+    /// The key's domain and path.
+    pub ahead_of_query: Vec<u8>,
+    pub ignore_case: bool,
+    pub owner: String,
 }
 
 /// What some writes are going to ask about.

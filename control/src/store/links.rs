@@ -97,6 +97,8 @@ impl Stored {
     fn with_row<T>(&self, use_it: impl FnOnce(&[Value<'_>]) -> T) -> T {
         let link = &self.link;
         let extras = link.extras.to_stored();
+        // Upkeep purges by the column `expires_at_ms`. A link that has, or may have, an
+        // `expired_url` must stay, so its expiry goes into `diverts_at_ms` instead.
         let diverts = link.extras.expired_url.is_some() || self.unreadable_extras.is_some();
         use_it(params![
             self.id,

@@ -103,13 +103,16 @@ impl Db {
             let mut near = Vec::new();
             if wanted.len() > READ_SINGLY_MAX {
                 let (one_end, other_end) = (wanted[0], wanted[wanted.len() - 1]);
-                let (after, count) = (one_end.min(other_end) - 1, one_end.abs_diff(other_end) + 1);
+                let after = one_end.min(other_end) - 1;
+                let count = one_end.abs_diff(other_end) + 1;
                 near = self.batch(self.sql.links_after, params![after, count])?.links;
             }
             let mut near: HashMap<_, _> = near.into_iter().map(|it| (it.id, it)).collect();
             for id in wanted {
-                let found =
-                    near.remove(id).map_or_else(|| self.link_by_id(*id), |it| Ok(Some(it)))?;
+                let found = match near.remove(id) {
+                    Some(stored) => Some(stored),
+                    None => self.link_by_id(*id)?,
+                };
                 bytes += found.as_ref().map_or(0, |stored| stored.link.extras.text_bytes());
                 links.extend(found);
                 covered += 1;

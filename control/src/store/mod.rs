@@ -1,9 +1,9 @@
 //! The store: typed operations on links and all else that control keeps, with no SQL above them.
 //!
-//! `Db` has the operations that read and `Tx` those that write, in one file for each table. They
-//! name a statement, and `sqlite`, `mysql` and `postgres` each hold their own SQL for it, behind
-//! `driver`. One thread writes, and a pool of connections reads. No query gives more than a page,
-//! and no transaction lasts long.
+//! The operations are methods of `Db`, or of `Tx` if they need a write's time or add to the feed, in
+//! one file for each table. They name a statement, and `sqlite`, `mysql` and `postgres` each hold
+//! their own SQL for it, behind `driver`. One thread writes, and a pool of connections reads. No
+//! query gives more than a page, and no transaction lasts long.
 
 mod abuse;
 mod audit;
@@ -93,7 +93,7 @@ pub struct Store {
     // Dropped first, so that the writer is the last to leave the file, and tidies up.
     readers: Arc<Readers>,
     writer: writer::Writer,
-    /// In the writer's queue.
+    /// The free places in the writer's queue.
     places: Arc<Semaphore>,
     head: watch::Receiver<Position>,
     /// Held for a backup or a restore.

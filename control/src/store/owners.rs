@@ -33,7 +33,9 @@ impl Tally {
     pub fn add(&mut self, link: &Link, count: i64) {
         self.links += count;
         let is_rule = link.key.is_rule() || !link.extras.signing_keys.is_empty();
-        self.rules += if is_rule { count } else { 0 };
+        if is_rule {
+            self.rules += count;
+        }
     }
 
     pub fn plus(self, other: Self) -> Self {
@@ -132,7 +134,11 @@ impl Tx<'_> {
     }
 
     pub(super) fn save_tallies(&self) -> Result<(), Error> {
-        let changed = self.tallies.take().into_iter().filter(|(_, it)| *it != Tally::default());
-        changed.into_iter().try_for_each(|(name, tally)| self.add_to_owner(&name, tally))
+        for (name, tally) in self.tallies.take() {
+            if tally != Tally::default() {
+                self.add_to_owner(&name, tally)?;
+            }
+        }
+        Ok(())
     }
 }

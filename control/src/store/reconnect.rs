@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// After a failure to connect, callers hear of it at once for this long.
-const REST: Duration = Duration::from_millis(500);
+const REMEMBER_FAILURE_FOR: Duration = Duration::from_millis(500);
 
 pub struct Reconnecting<C> {
     connection: Option<C>,
@@ -44,7 +44,9 @@ impl<C> Reconnecting<C> {
         if let Ok(result) = self.call(&call) {
             return Ok(result);
         }
-        if let Some((error, _)) = self.failure.as_ref().filter(|(_, at)| at.elapsed() < REST) {
+        if let Some((error, _)) =
+            self.failure.as_ref().filter(|(_, at)| at.elapsed() < REMEMBER_FAILURE_FOR)
+        {
             return Err(error.clone());
         }
         let connected = connect();

@@ -18,6 +18,8 @@ use std::{
 
 /// Far more than any log of events has grown by for long.
 const EVENT_BYTES_PER_MS_MAX: u64 = 16 << 10;
+/// Its place among the columns of [`tables::LINKS`].
+const STEM_COLUMN: usize = 1;
 
 pub struct Restored {
     /// When the backup's last change to a link was made.
@@ -196,7 +198,9 @@ fn check_content(backup: &Db) -> Result<(), Error> {
     let check = |row: &Values| {
         let stored = Stored::read(&mut Row::new(row))?;
         // Under another stem, engines would serve it and the API could not find it.
-        if stored.link.key.is_fallback() || row[1] != stored.link.key.stem()[..].to_value() {
+        if stored.link.key.is_fallback()
+            || row[STEM_COLUMN] != stored.link.key.stem()[..].to_value()
+        {
             return Err(Error::Refused(format!("the code of its link {} is damaged", stored.id)));
         }
         if stored.sealed && !stored.link.destination.is_sound() {

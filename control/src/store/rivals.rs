@@ -3,6 +3,7 @@
 
 use super::{
     Db, Stored,
+    known::RivalQuestion,
     value::{Row, params},
 };
 use crate::Error;
@@ -66,7 +67,11 @@ impl Db {
     /// Whether it overlaps a link that is not `owner`'s. On an owned domain, no such link answers.
     pub fn has_rival(&self, reach: Reach<'_>, owner: &str) -> Result<bool, Error> {
         let stem = reach.key.stem();
-        let question = (reach.key.ahead_of_query().to_vec(), reach.ignore_case, owner.to_owned());
+        let question = RivalQuestion {
+            ahead_of_query: reach.key.ahead_of_query().to_vec(),
+            ignore_case: reach.ignore_case,
+            owner: owner.to_owned(),
+        };
         if self.is_known_absent(&stem)
             || self.owner_of_domain(reach.key.domain())?.is_some()
             || self.known.borrow().without_rival.as_ref() == Some(&question)
@@ -88,7 +93,7 @@ impl Db {
             }
         };
         let has_rival = reach.meets_any(&candidates);
-        self.known.borrow_mut().without_rival = Some(question).filter(|_| !has_rival);
+        self.known.borrow_mut().without_rival = (!has_rival).then_some(question);
         Ok(has_rival)
     }
 

@@ -23,11 +23,20 @@ pub struct Table {
 /// The values of a table's columns, in their order.
 pub type Values = Vec<Value<'static>>;
 
+fn list(columns: &[(&str, Kind)], write: impl Fn(usize, &str, Kind) -> String) -> String {
+    let columns = columns.iter().enumerate();
+    columns.map(|(at, (name, kind))| write(at, name, *kind)).collect::<Vec<_>>().join(", ")
+}
+
 impl Table {
-    /// The first `count` columns, each as `write` has it, with commas between them.
-    pub fn list(&self, count: usize, write: impl Fn(usize, &str, Kind) -> String) -> String {
-        let columns = self.columns.iter().take(count).enumerate();
-        columns.map(|(at, (name, kind))| write(at, name, *kind)).collect::<Vec<_>>().join(", ")
+    /// All columns, each as `write` has it from its place, name and kind, with commas between them.
+    pub fn list(&self, write: impl Fn(usize, &str, Kind) -> String) -> String {
+        list(self.columns, write)
+    }
+
+    /// The same for the columns of the key.
+    pub fn list_key(&self, write: impl Fn(usize, &str, Kind) -> String) -> String {
+        list(&self.columns[..self.key_columns], write)
     }
 
     pub fn values(&self, row: &mut Row<'_>) -> Result<Values, Error> {

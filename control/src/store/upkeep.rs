@@ -16,7 +16,7 @@ impl Tx<'_> {
     /// True for one caller in each period, however many processes ask.
     pub fn take_turn(&self, job: &str, period_ms: u64) -> Result<bool, Error> {
         let due_at_ms: Option<u64> = self.first(self.sql.job, params![job], |row| row.take())?;
-        // One that is far off comes from a clock that was wrong, or an earlier setting.
+        // A due time that is far off comes from a clock that was wrong, or an earlier setting.
         let is_due = due_at_ms
             .is_none_or(|at_ms| at_ms <= self.now_ms || at_ms > self.now_ms + 2 * period_ms);
         if is_due {
@@ -24,9 +24,7 @@ impl Tx<'_> {
         }
         Ok(is_due)
     }
-}
 
-impl Tx<'_> {
     /// Makes `holder` the one who does `job` for the next period, unless another is.
     pub fn lease_job(&self, job: &str, holder: u64, period_ms: u64) -> Result<bool, Error> {
         let lease: Option<(u64, u64)> = self.setting(job)?;

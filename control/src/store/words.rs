@@ -112,7 +112,8 @@ fn fold_into(out: &mut String, text: &str) {
     if text.is_ascii() {
         let start = out.len();
         out.push_str(text);
-        return out[start..].make_ascii_lowercase();
+        out[start..].make_ascii_lowercase();
+        return;
     }
     let letters = text.nfkd().filter(|letter| !('\u{300}'..='\u{36f}').contains(letter));
     // By way of the capitals, `ß` becomes `ss` and a final `ς` becomes `σ`.

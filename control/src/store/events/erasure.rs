@@ -13,7 +13,7 @@ const ROWS_PER_READ: usize = 50;
 
 /// What becomes of some of an owner's rows.
 struct Rewrites {
-    /// Each behind its offset.
+    /// Each row's offset, and its new content.
     changed: Vec<(u64, EventRow)>,
     /// The last offset that was looked at, unless all are done.
     next: Option<u64>,
@@ -58,11 +58,12 @@ impl Store {
         self.slice(|tx| tx.save_setting(ERASURES, &(tx.event_erasures()? + 1))).await?;
         let mut next = Some(0);
         while let Some(after) = next {
-            let (owner, links) = (owner.to_owned(), links.clone());
+            let owner = owner.to_owned();
+            let links = links.clone();
             let find = move |db: &Db| db.without_clicks(&owner, after, links.as_ref().as_ref());
-            let changed;
-            Rewrites { changed, next } = self.read(find.clone()).await?;
-            if !changed.is_empty() {
+            let found = self.read(find.clone()).await?;
+            next = found.next;
+            if !found.changed.is_empty() {
                 // Found again in the transaction, or two erasures could undo each other.
                 next = self.slice(move |tx| rewrite(tx, find(tx)?)).await?;
             }

@@ -98,8 +98,8 @@ impl LinkEvent {
     }
 }
 
-/// An event, behind the number of those that followed it when its row was written. Its own number is
-/// the row's offset less that, whichever of the others have been erased since.
+/// How many events followed this one when its row was written, and the event. Its own number is the
+/// row's offset less that count, whichever of the others have been erased since.
 pub(super) type Placed<E> = (u16, E);
 
 /// Up to [`ROW_EVENTS_MAX`] events of one owner, ready to be written.

@@ -52,6 +52,19 @@ struct StoredRow {
     body: Vec<u8>,
 }
 
+/// How many of these rows it takes to look at about `events` events.
+fn rows_to_read(heads: &[EventHead], events: usize) -> usize {
+    let mut covered = 0;
+    // The cursor may stand near the end of the first row, so that row's events do not count.
+    for (rows, head) in heads.iter().enumerate().skip(1) {
+        if covered >= events {
+            return rows;
+        }
+        covered += head.count;
+    }
+    heads.len()
+}
+
 fn empty_row(offset: u64) -> tables::Values {
     let EventRow { owner, count, body } = EventRow::new("", &[]);
     let now_ms = crate::now_ms();
@@ -114,12 +127,7 @@ impl Db {
         wanted: impl Fn(&Event<'_>) -> bool,
     ) -> Result<EventPage, Error> {
         let (heads, may_have_more) = self.event_heads(owner, after)?;
-        // The cursor may stand near the end of the first row, so that row does not count.
-        let counts = heads
-            .iter()
-            .skip(1)
-            .scan(0, |sum, head| Some(std::mem::replace(sum, *sum + head.count)));
-        let rows = heads.len().min(1 + counts.take_while(|&before| before < looked_at).count());
+        let rows = rows_to_read(&heads, looked_at);
         let has_missed = after < self.events_dropped_to(owner)?;
         let mut page = EventPage { events: Vec::new(), cursor: after, has_more: true, has_missed };
         for StoredRow { offset, owner, body } in self.event_rows(owner, after, rows)? {
@@ -178,7 +186,11 @@ impl Tx<'_> {
         for LinkEvent { owner, event } in &changes {
             by_owner.entry(owner).or_default().push(event);
         }
-        let mut rows = by_owner.iter().flat_map(|(owner, events)| EventRow::all_of(owner, events));
-        rows.try_for_each(|row| self.append_events(&row))
+        for (owner, events) in by_owner {
+            for row in EventRow::all_of(owner, &events) {
+                self.append_events(&row)?;
+            }
+        }
+        Ok(())
     }
 }

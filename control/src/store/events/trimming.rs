@@ -27,7 +27,7 @@ pub struct EventRetention {
     pub bytes: u64,
 }
 
-/// Offsets.
+/// How far the log has been trimmed. All fields but the last are offsets.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Marks {
@@ -37,7 +37,7 @@ struct Marks {
     thinned: u64,
     /// All that were stored up to here were lost in a restore or a move.
     lost: u64,
-    /// No offset, but the room of the events that are spared.
+    /// The room of the events that are spared.
     spared_bytes: u64,
 }
 
@@ -100,7 +100,9 @@ impl Tx<'_> {
             shares.retain(|(owner, share)| {
                 let is_spared =
                     smallest.contains(owner) && marks.spared_bytes + share.bytes <= retention.bytes;
-                marks.spared_bytes += if is_spared { share.bytes } else { 0 };
+                if is_spared {
+                    marks.spared_bytes += share.bytes;
+                }
                 !is_spared
             });
         }
@@ -148,11 +150,17 @@ fn shares_of<'a>(heads: impl Iterator<Item = &'a EventHead>) -> Vec<(&'a str, Sh
     shares
 }
 
+/// The owners that together take at most one part in [`SPARED_ONE_IN`] of these rows.
 fn smallest_owners<'a>(heads: impl Iterator<Item = &'a EventHead>) -> HashSet<&'a str> {
     let shares = shares_of(heads);
     let mut room = shares.iter().map(|(_, share)| share.bytes).sum::<u64>() / SPARED_ONE_IN;
-    let fits = |(_, share): &(&str, Share)| {
-        room.checked_sub(share.bytes).map(|left| room = left).is_some()
-    };
-    shares.into_iter().take_while(fits).map(|(owner, _)| owner).collect()
+    let mut smallest = HashSet::new();
+    for (owner, share) in shares {
+        if share.bytes > room {
+            break;
+        }
+        room -= share.bytes;
+        smallest.insert(owner);
+    }
+    smallest
 }

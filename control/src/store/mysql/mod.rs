@@ -111,7 +111,7 @@ impl Driver for Mysql {
         // With the short timeout first, or a port that speaks no MySQL would be waited on for long.
         let present = Self::new(&self.server, Purpose::Writing).tables_like("%")?;
         let has = |name: &str| present.iter().any(|table| table == name);
-        // That table is made first, so a store that is half made has it.
+        // The table `carom` is made first, so a store that is half made has it.
         let mut done = None;
         if has("carom") {
             done =
@@ -200,7 +200,7 @@ impl Driver for Mysql {
     }
 
     fn insert(&mut self, table: &Table, rows: &[Values]) -> Result<(), Error> {
-        let columns = table.list(usize::MAX, |_, name, _| format!("`{name}`"));
+        let columns = table.list(|_, name, _| format!("`{name}`"));
         let start = format!("INSERT INTO {}{} ({columns}) VALUES ", self.prefix, table.name);
         let mut rows = rows.iter().peekable();
         while rows.peek().is_some() {
@@ -219,7 +219,8 @@ impl Driver for Mysql {
         after: Option<&[Value<'_>]>,
         visit: Visit<'_>,
     ) -> Result<(), Error> {
-        let names = |count| table.list(count, |_, name, _| format!("`{name}`"));
+        let columns = table.list(|_, name, _| format!("`{name}`"));
+        let key = table.list_key(|_, name, _| format!("`{name}`"));
         // MySQL makes no range of an index from a comparison of rows.
         let (filter, params) = match (after, table.columns) {
             (None, _) => (String::new(), Vec::new()),
@@ -227,11 +228,9 @@ impl Driver for Mysql {
                 format!("WHERE `{first}` > ? OR (`{first}` = ? AND `{second}` > ?)"),
                 vec![one.clone(), one.clone(), two.clone()],
             ),
-            (Some(key), _) => (format!("WHERE {} > ?", names(1)), key.to_vec()),
+            (Some(after), _) => (format!("WHERE {key} > ?"), after.to_vec()),
         };
         let Table { name, page_rows, .. } = table;
-        let columns = names(usize::MAX);
-        let key = names(table.key_columns);
         let sql = format!("SELECT {columns} FROM {name} {filter} ORDER BY {key} LIMIT {page_rows}");
         self.query(&sql, &params, visit)
     }

@@ -57,11 +57,11 @@ fn describe(error: &tokio_postgres::Error) -> String {
 
 /// Caught here, since the server's error would end the writes of a whole group.
 fn refuse_nul<'a>(values: impl IntoIterator<Item = &'a Value<'a>>) -> Result<(), Error> {
-    match values.into_iter().any(|value| matches!(value, Value::Text(text) if text.contains('\0')))
-    {
-        true => Err(Error::Refused("PostgreSQL cannot hold the character NUL in a text".into())),
-        false => Ok(()),
+    let has_nul = |value: &Value<'_>| matches!(value, Value::Text(text) if text.contains('\0'));
+    if values.into_iter().any(has_nul) {
+        return Err(Error::Refused("PostgreSQL cannot hold the character NUL in a text".into()));
     }
+    Ok(())
 }
 
 impl Postgres {
@@ -182,8 +182,8 @@ impl Driver for Postgres {
 
     /// Sends an array for each column, so that one prepared statement serves any number of rows.
     fn insert(&mut self, table: &Table, rows: &[Values]) -> Result<(), Error> {
-        let columns = table.list(usize::MAX, |_, name, _| name.into());
-        let arrays = table.list(usize::MAX, |at, _, kind| {
+        let columns = table.list(|_, name, _| name.into());
+        let arrays = table.list(|at, _, kind| {
             let kind = match kind {
                 Kind::Integer => "bigint",
                 Kind::Text => "text",
@@ -204,11 +204,11 @@ impl Driver for Postgres {
         after: Option<&[Value<'_>]>,
         visit: Visit<'_>,
     ) -> Result<(), Error> {
-        let key = table.list(table.key_columns, |_, name, _| name.into());
-        let mut sql = format!("SELECT {}", table.list(usize::MAX, |_, name, _| name.into()));
+        let key = table.list_key(|_, name, _| name.into());
+        let mut sql = format!("SELECT {}", table.list(|_, name, _| name.into()));
         sql += &format!(" FROM {}", table.name);
         if after.is_some() {
-            let marks = table.list(table.key_columns, |at, _, _| format!("${}", at + 1));
+            let marks = table.list_key(|at, _, _| format!("${}", at + 1));
             sql += &format!(" WHERE ({key}) > ({marks})");
         }
         sql += &format!(" ORDER BY {key} LIMIT {}", table.page_rows);

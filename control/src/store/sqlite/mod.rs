@@ -31,6 +31,7 @@ const MIGRATIONS: [&str; 5] = [
     include_str!("migrations/5.sql"),
 ];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+const CACHED_STATEMENTS_MAX: usize = 150;
 /// Checkpoints are ours to time: SQLite's own would hold the writer up.
 const WRITER_SETTINGS: &str = "
     PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 268435456;
@@ -52,7 +53,7 @@ fn open(path: &Path) -> Result<Connection, Error> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(150);
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS_MAX);
     Ok(connection)
 }
 
@@ -109,9 +110,7 @@ impl Driver for Sqlite {
     fn roll_back(&mut self) {
         let _ = self.command("ROLLBACK");
         // On a full disk, only a checkpoint lets the log start again from its beginning.
-        if let Some((checkpointer, connection)) =
-            self.checkpointer.as_ref().zip(self.connection.as_ref())
-        {
+        if let (Some(checkpointer), Some(connection)) = (&self.checkpointer, &self.connection) {
             checkpointer.finish(connection);
         }
     }
@@ -155,7 +154,7 @@ impl Driver for Sqlite {
         // A backup takes rows again that changed while it was made. `FAIL` spares SQLite a journal
         // for each statement.
         let on_conflict = if self.purpose == Purpose::Maintenance { "REPLACE" } else { "FAIL" };
-        let marks = table.list(usize::MAX, |_, _, _| "?".into());
+        let marks = table.list(|_, _, _| "?".into());
         let sql = format!("INSERT OR {on_conflict} INTO {} VALUES ({marks})", table.name);
         let mut statement = self.connection()?.prepare_cached(&sql)?;
         for row in rows {
@@ -170,20 +169,17 @@ impl Driver for Sqlite {
         after: Option<&[Value<'_>]>,
         visit: Visit<'_>,
     ) -> Result<(), Error> {
-        let names = |count| table.list(count, |_, name, _| name.into());
-        let key = names(table.key_columns);
-        let marks = table.list(table.key_columns, |_, _, _| "?".into());
+        let key = table.list_key(|_, name, _| name.into());
+        let marks = table.list_key(|_, _, _| "?".into());
         let filter = after.map_or(String::new(), |_| format!("WHERE ({key}) > ({marks})"));
         let Table { name, page_rows, .. } = table;
-        let columns = names(usize::MAX);
+        let columns = table.list(|_, name, _| name.into());
         let sql = format!("SELECT {columns} FROM {name} {filter} ORDER BY {key} LIMIT {page_rows}");
         self.query(&sql, after.unwrap_or_default(), visit)
     }
 
     fn between_transactions(&mut self) {
-        if let Some((checkpointer, connection)) =
-            self.checkpointer.as_mut().zip(self.connection.as_ref())
-        {
+        if let (Some(checkpointer), Some(connection)) = (&mut self.checkpointer, &self.connection) {
             checkpointer.tend(connection);
         }
     }
