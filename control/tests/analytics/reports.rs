@@ -48,27 +48,18 @@ fn days_and_hours_are_the_callers_own() {
             [1440 - 345, 1440, 1440],
         ),
     ] {
-        let (days, hours, total) = (
-            report(&sink, asked, Granularity::Day),
-            report(&sink, asked, Granularity::Hour),
-            minutes.iter().sum::<u64>(),
-        );
-        assert_eq!(
-            (&*days.series[0].time, days.series.iter().map(|day| day.clicks).collect::<Vec<_>>()),
-            (first, minutes.into())
-        );
-        assert!(
-            days.daily_clicks.iter().map(|day| day.clicks).eq(minutes)
-                && days.series.iter().map(|day| day.groups.as_ref().unwrap()["GB"]).eq(minutes)
-        );
-        assert_eq!(
-            [
-                days.total_clicks,
-                days.country_distribution["GB"],
-                hours.series.iter().map(|hour| hour.clicks).sum()
-            ],
-            [total; 3]
-        );
+        let total: u64 = minutes.iter().sum();
+        let days = report(&sink, asked, Granularity::Day);
+        assert_eq!(days.series[0].time, first);
+        assert_eq!(Vec::from_iter(days.series.iter().map(|day| day.clicks)), minutes);
+        assert_eq!(Vec::from_iter(days.daily_clicks.iter().map(|day| day.clicks)), minutes);
+        let from_britain = days.series.iter().map(|day| day.groups.as_ref().unwrap()["GB"]);
+        assert_eq!(Vec::from_iter(from_britain), minutes);
+        assert_eq!(days.total_clicks, total);
+        assert_eq!(days.country_distribution["GB"], total);
+
+        let hours = report(&sink, asked, Granularity::Hour);
+        assert_eq!(hours.series.iter().map(|hour| hour.clicks).sum::<u64>(), total);
     }
     let minutes =
         report(&sink, ["UTC", "2031-03-29T10:00:00Z", "2031-03-29T10:05:00Z"], Granularity::Minute);

@@ -1,4 +1,4 @@
-//! The store's suite on SQLite. `tests/mysql` runs the same on MySQL and etcd.
+//! The store's suite on SQLite. `tests/mysql` and `tests/postgres` run the same on those, with etcd.
 
 mod suite;
 

@@ -27,9 +27,11 @@ fn add(tx: &mut Tx<'_>, code: &str) -> Result<Stored, Error> {
 }
 
 async fn changes_after(store: &Store, start: Position) -> Result<Changes, Error> {
-    let ((entries, more), mut stream) =
-        (store.read(move |db| db.feed_after(start, usize::MAX)).await?, feed::header());
-    entries.iter().for_each(|entry| entry.encode("a", &mut stream));
+    let (entries, more) = store.read(move |db| db.feed_after(start, usize::MAX)).await?;
+    let mut stream = feed::header();
+    for entry in entries {
+        entry.encode("a", &mut stream);
+    }
     let (changes, outcome) = Changes::read(stream, &start.in_lineage("a"));
     assert!(outcome.is_ok() && !more);
     Ok(changes)
@@ -59,16 +61,12 @@ async fn a_change_and_its_feed_entry_commit_together_or_not_at_all() {
     drop(store);
     let store = place.open();
     for (at, stored) in written {
-        assert_eq!(
-            (stored.is_none(), store.read(move |db| db.link(&key(&at.to_string()))).await.unwrap()),
-            (at % 3 == 0, stored)
-        );
+        assert_eq!(stored.is_none(), at % 3 == 0);
+        assert_eq!(store.read(move |db| db.link(&key(&at.to_string()))).await.unwrap(), stored);
     }
     let changes = changes_after(&store, start).await.unwrap();
-    assert_eq!(
-        (changes.all().len(), changes.position()),
-        (200, &*store.head().borrow().in_lineage("a"))
-    );
+    assert_eq!(changes.all().len(), 200);
+    assert_eq!(changes.position(), &*store.head().borrow().in_lineage("a"));
 }
 
 #[tokio::test]
@@ -140,12 +138,12 @@ async fn leasing_at_full_speed_stays_below_what_a_restore_skips() {
 
 #[tokio::test]
 async fn any_bytes_come_back_exactly_and_a_large_commit_stays_in_order() {
-    let (place, odd) =
-        (Place::new(), Key::new("", &[b"\xff'\\\xc3 ", &[b'k'; 4000][..]].concat(), "").unwrap());
+    let place = Place::new();
+    let odd = Key::new("", &[b"\xff'\\\xc3 ", &[b'k'; 4000][..]].concat(), "").unwrap();
     let store = place.open();
-    let (start, title) = (*store.head().borrow(), Some("it's \\ 🙂 ".into()));
+    let start = *store.head().borrow();
     let link = Draft {
-        title,
+        title: Some("it's \\ 🙂 ".into()),
         owner: Some("Ö".into()),
         ..draft(odd.clone(), &format!("/{}", "x".repeat(65_000)))
     };
