@@ -18,11 +18,30 @@ pub struct Blocklist {
     pages: HashSet<String>,
 }
 
-/// A URL's spellings share these: its host and path, and the same with its query.
-fn page(url: &Url) -> [String; 2] {
-    let decode = |text| percent_decode_str(text).decode_utf8_lossy();
-    let bare = format!("{}{}", hosts::name(url), decode(url.path()).trim_end_matches('/'));
-    [url.query().map_or_else(|| bare.clone(), |query| format!("{bare}?{}", decode(query))), bare]
+/// What all spellings of a URL have in common.
+struct Page {
+    /// The host, the path and, if the URL has one, the query.
+    whole: String,
+    without_query: String,
+}
+
+impl Page {
+    fn of(url: &Url) -> Self {
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy();
+        let without_query =
+            format!("{}{}", hosts::name(url), decode(url.path()).trim_end_matches('/'));
+        let whole = match url.query() {
+            Some(query) => format!("{without_query}?{}", decode(query)),
+            None => without_query.clone(),
+        };
+        Self { whole, without_query }
+    }
+}
+
+struct Entry {
+    /// In JSON, this is its place in the array.
+    line: u64,
+    text: String,
 }
 
 impl Blocklist {
@@ -33,8 +52,14 @@ impl Blocklist {
     pub fn lists(&self, url: &Url) -> bool {
         let mut domains =
             std::iter::successors(Some(hosts::name(url)), |name| Some(name.split_once('.')?.1));
-        domains.any(|domain| self.domains.contains(domain))
-            || (!self.pages.is_empty() && page(url).iter().any(|page| self.pages.contains(page)))
+        if domains.any(|domain| self.domains.contains(domain)) {
+            return true;
+        }
+        if self.pages.is_empty() {
+            return false;
+        }
+        let page = Page::of(url);
+        self.pages.contains(&page.whole) || self.pages.contains(&page.without_query)
     }
 
     /// Published lists hold some junk, so a bad entry is only reported.
@@ -49,15 +74,20 @@ impl Blocklist {
         }
         let text = text.trim_start_matches('\u{feff}');
         let entries = entries(text).map_err(|cause| failed(&cause))?;
-        let bad: Vec<_> = entries.iter().filter(|(_, entry)| self.add(entry).is_none()).collect();
-        if let Some((place, entry)) = bad.first() {
+        let mut bad = Vec::new();
+        for entry in &entries {
+            if !self.add(&entry.text) {
+                bad.push(entry);
+            }
+        }
+        if let Some(Entry { line, text }) = bad.first() {
             if bad.len() == entries.len() {
                 return Err(failed(&format_args!(
-                    "it lists no domain and no URL; line {place} has {entry:.100?}"
+                    "it lists no domain and no URL; line {line} has {text:.100?}"
                 )));
             }
             tracing::warn!(
-                "{}, line {place}: {entry:.100?} is no domain and no URL; {} such are left out",
+                "{}, line {line}: {text:.100?} is no domain and no URL; {} such are left out",
                 path.display(),
                 bad.len()
             );
@@ -65,82 +95,119 @@ impl Blocklist {
         Ok(())
     }
 
-    fn add(&mut self, entry: &str) -> Option<()> {
+    /// Returns false for an entry that is neither a URL nor a domain.
+    fn add(&mut self, entry: &str) -> bool {
         if entry.contains('/') {
             let url = if entry.contains("://") {
                 Url::parse(entry)
             } else {
                 Url::parse(&format!("http://{entry}"))
             };
-            let [whole, _] = page(&url.ok()?);
-            self.pages.insert(whole);
+            let Ok(url) = url else { return false };
+            self.pages.insert(Page::of(&url).whole);
         } else {
             let name = entry.trim_start_matches(['|', '*', '.']).trim_end_matches(['^', '.']);
-            self.domains.insert(
-                Host::parse(name).ok().filter(|_| !name.contains([',', ';', '"']))?.to_string(),
-            );
+            if name.contains([',', ';', '"']) {
+                return false;
+            }
+            let Ok(host) = Host::parse(name) else { return false };
+            self.domains.insert(host.to_string());
         }
-        Some(())
+        true
     }
 }
 
-/// Each with its line, or in JSON with its place in the array.
-fn entries(text: &str) -> Result<Vec<(u64, String)>, Box<dyn std::error::Error>> {
+/// Tells a JSON array, a table and a plain list apart by their first lines.
+fn entries(text: &str) -> Result<Vec<Entry>, Box<dyn std::error::Error>> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut rest = text.as_str();
+    for skipped_lines in 0..PREAMBLE_LINES_MAX {
+        let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+        if starts_json_array(line) {
+            return Ok(json_entries(rest)?);
+        }
+        if let Some(header) = Header::parse(line, after) {
+            return Ok(table_entries(rest, header, skipped_lines)?);
+        }
+        rest = after;
+    }
+    Ok(plain_entries(&text))
+}
+
+/// A title such as `[Adblock Plus]` does not.
+fn starts_json_array(line: &str) -> bool {
+    let Some(inside) = line.trim_start().strip_prefix('[') else { return false };
+    let inside = inside.trim();
+    inside.is_empty() || inside.starts_with(['{', ']'])
+}
+
+fn json_entries(text: &str) -> serde_json::Result<Vec<Entry>> {
     #[derive(serde::Deserialize)]
     struct Phish {
         url: String,
     }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let mut rest = text.as_str();
-    for skipped in 0..PREAMBLE_LINES_MAX {
-        let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
-        if line
-            .trim_start()
-            .strip_prefix('[')
-            .is_some_and(|inside| inside.trim().is_empty() || inside.trim().starts_with(['{', ']']))
-        {
-            let list: Vec<Phish> = serde_json::from_str(rest.trim_end_matches(['`', '\n']))?;
-            return Ok((1..).zip(list).map(|(place, phish)| (place, phish.url)).collect());
-        }
+    let list: Vec<Phish> = serde_json::from_str(text.trim_end_matches(['`', '\n']))?;
+    Ok((1..).zip(list).map(|(line, phish)| Entry { line, text: phish.url }).collect())
+}
+
+/// The first line of a table that has a column named `url`.
+struct Header {
+    delimiter: u8,
+    url_column: usize,
+}
+
+impl Header {
+    /// `after` is the text that follows `line`.
+    fn parse(line: &str, after: &str) -> Option<Self> {
+        let is_url = |name: &str| name.trim_matches(['"', ' ']).eq_ignore_ascii_case("url");
+        let next_line = after.lines().next().unwrap_or_default();
         for delimiter in [b',', b';', b'\t'] {
-            let is_url = |name: &str| name.trim_matches(['"', ' ']).eq_ignore_ascii_case("url");
-            let Some(column) = line.split(char::from(delimiter)).position(is_url) else { continue };
-            let rows = csv::ReaderBuilder::new()
-                .delimiter(delimiter)
-                .flexible(true)
-                .from_reader(rest.as_bytes())
-                .into_records();
-            let cell = |row: csv::StringRecord| {
-                (
-                    skipped + row.position().map_or(0, csv::Position::line),
-                    row.get(column).unwrap_or_default().trim().to_owned(),
-                )
+            let Some(url_column) = line.split(char::from(delimiter)).position(is_url) else {
+                continue;
             };
-            // A comment of a plain list can name a URL too.
-            if !line.starts_with('#')
-                || after.lines().next().is_some_and(|row| row.contains(char::from(delimiter)))
-            {
-                return Ok(rows.map(|row| row.map(cell)).collect::<Result<_, _>>()?);
+            // A comment in a plain list can hold the word too, but no row follows it.
+            if !line.starts_with('#') || next_line.contains(char::from(delimiter)) {
+                return Some(Self { delimiter, url_column });
             }
         }
-        rest = after;
+        None
     }
+}
+
+fn table_entries(text: &str, header: Header, skipped_lines: u64) -> csv::Result<Vec<Entry>> {
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(header.delimiter)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let mut entries = Vec::new();
+    for row in reader.into_records() {
+        let row = row?;
+        entries.push(Entry {
+            line: skipped_lines + row.position().map_or(0, csv::Position::line),
+            text: row.get(header.url_column).unwrap_or_default().trim().to_owned(),
+        });
+    }
+    Ok(entries)
+}
+
+/// A line gives its first word or, in a hosts file, all names after the address.
+fn plain_entries(text: &str) -> Vec<Entry> {
+    let is_address =
+        |word: &str| word.split('%').next().is_some_and(|first| first.parse::<IpAddr>().is_ok());
     let mut entries = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let words: Vec<_> =
             line.split_whitespace().take_while(|word| !word.starts_with(['#', '!', '['])).collect();
-        let is_hosts_line = words.len() > 1
-            && words[0].split('%').next().is_some_and(|first| first.parse::<IpAddr>().is_ok());
-        let names = words[usize::from(is_hosts_line)..].iter().take(if is_hosts_line {
-            usize::MAX
-        } else {
-            1
-        });
-        entries.extend(
-            names
-                .filter(|name| !HOSTS_FILE_OWN.contains(name))
-                .map(|&name| (number, name.to_owned())),
-        );
+        let names = match &words[..] {
+            [] => continue,
+            [first, names @ ..] if !names.is_empty() && is_address(first) => names,
+            _ => &words[..1],
+        };
+        for &name in names {
+            if !HOSTS_FILE_OWN.contains(&name) {
+                entries.push(Entry { line: number, text: name.to_owned() });
+            }
+        }
     }
-    Ok(entries)
+    entries
 }

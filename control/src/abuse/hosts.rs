@@ -4,7 +4,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use unicode_security::{RestrictionLevel, RestrictionLevelDetection, skeleton};
 use url::{Host, Url};
 
-/// Where words that happen to look Latin are everyday names.
+/// Top-level domains of countries with other alphabets, where a word that happens to look Latin is
+/// an everyday name.
 const HOME_OF_OTHER_LETTERS: [&str; 13] =
     ["am", "az", "bg", "by", "gr", "kz", "mk", "mn", "rs", "ru", "su", "tr", "ua"];
 const PRIVATE_ENDINGS: [&str; 5] =

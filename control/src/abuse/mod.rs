@@ -56,11 +56,9 @@ impl Screen {
 
     pub fn reload_blocklists(&self) -> Result<(), Error> {
         let mut blocklist = Blocklist::default();
-        self.settings
-            .blocklists
-            .iter()
-            .try_for_each(|path| blocklist.read(path))
-            .map_err(Error::Unavailable)?;
+        for path in &self.settings.blocklists {
+            blocklist.read(path).map_err(Error::Unavailable)?;
+        }
         if !self.settings.blocklists.is_empty() {
             tracing::info!(entries = blocklist.entries(), "read the blocklists");
         }
@@ -126,16 +124,11 @@ impl Screen {
     /// Blocks while it asks Safe Browsing. Gives the destinations of these links that are known to
     /// be threats, and heeds the policy for when it is down.
     pub fn threats<'a>(&self, links: impl Iterator<Item = &'a Draft>) -> Result<Threats, Error> {
-        if self.settings.safe_browsing.is_none() {
-            return Ok(Threats::default());
-        }
+        let Some(service) = &self.settings.safe_browsing else { return Ok(Threats::default()) };
         let urls: Vec<_> = links.flat_map(Draft::urls).collect();
         let answers = self.ask(&Vec::from_iter(urls.iter().map(|url| &**url)), u32::MAX);
-        let service = self.settings.safe_browsing.as_ref();
         match answers.failure {
-            Some(failure) if service.is_some_and(|service| service.required) => {
-                Err(Error::Unavailable(failure.to_string()))
-            }
+            Some(failure) if service.required => Err(Error::Unavailable(failure.to_string())),
             _ => Ok(Threats(answers.threats)),
         }
     }
@@ -150,7 +143,7 @@ impl Screen {
         blocking(move || screen.threats([&link].into_iter())?.check(&link)).await
     }
 
-    /// Blocks. What it has found holds even if it could not ask about all.
+    /// Blocks while it asks Safe Browsing. The threats in the answer are valid even after a failure.
     pub fn ask(&self, destinations: &[&str], calls_max: u32) -> Answers {
         match &self.settings.safe_browsing {
             Some(service) => self.safe_browsing.ask(service, &self.agent, destinations, calls_max),

@@ -14,9 +14,10 @@ const URLS_PER_CALL_MAX: usize = 50;
 /// They travel in the request's target, which servers bound, and encoding can triple them.
 const URL_BYTES_PER_CALL_MAX: usize = 2600;
 const REMEMBERED_MAX: usize = 100_000;
+const REMEMBERED_S_MAX: u64 = 86_400;
 const TIMEOUT: Duration = Duration::from_secs(2);
-/// After a failure, creates do not each wait for the timeout.
-const REST: Duration = Duration::from_secs(2);
+/// No call is made for this long after a failure, so that creates do not each wait for the timeout.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(2);
 /// If the service refuses even this, the fault is the key's and not a destination's.
 const PLAIN_URL: &str = "https://example.org/";
 
@@ -50,12 +51,13 @@ struct Seconds {
     seconds: u64,
 }
 
-/// Other destinations are none of Google's business.
+/// Only web URLs on public hosts are sent to Google.
 fn is_public(destination: &str) -> bool {
     super::web_url(destination).is_some_and(|url| !hosts::is_private(&url))
 }
 
-/// Padding must not make a URL too long to ask about. Threats are listed by prefix, mostly.
+/// Drops the fragment and cuts a long URL, so that padding cannot make it too long to ask about.
+/// Most threats are listed by prefix, and so are still found.
 fn as_sent(url: &str) -> &str {
     let url = url.split('#').next().unwrap_or(url);
     &url[..url.floor_char_boundary(URL_BYTES_PER_CALL_MAX)]
@@ -123,7 +125,8 @@ impl Client {
     }
 
     fn remember(&self, url: &str, is_threat: bool, response: &Response) {
-        let seconds = response.cache_duration.as_ref().map_or(0, |kept| kept.seconds.min(86_400));
+        let seconds =
+            response.cache_duration.as_ref().map_or(0, |kept| kept.seconds.min(REMEMBERED_S_MAX));
         let mut verdicts = self.verdicts.lock().expect("no holder panics");
         if verdicts.len() >= REMEMBERED_MAX {
             verdicts.clear();
@@ -133,7 +136,9 @@ impl Client {
 
     fn recent_outage(&self) -> Option<Failure> {
         let outage = self.outage.lock().expect("no holder panics").clone();
-        outage.filter(|(_, since)| since.elapsed() < REST).map(|(failure, _)| failure)
+        outage
+            .filter(|(_, since)| since.elapsed() < PAUSE_AFTER_FAILURE)
+            .map(|(failure, _)| failure)
     }
 
     fn begin_outage(&self, failure: Failure) -> Failure {
@@ -163,7 +168,9 @@ impl Inquiry<'_> {
                 continue;
             }
             if let Some(is_threat) = self.client.recall(url) {
-                self.answers.threats.extend(is_threat.then(|| url.to_owned()));
+                if is_threat {
+                    self.answers.threats.insert(url.to_owned());
+                }
                 continue;
             }
             let bytes = as_sent(url).len();
@@ -200,7 +207,9 @@ impl Inquiry<'_> {
                 continue;
             }
             let is_threat = urls.len() == 1 && !listed.is_empty();
-            self.answers.threats.extend(is_threat.then(|| url.to_owned()));
+            if is_threat {
+                self.answers.threats.insert(url.to_owned());
+            }
             self.client.remember(url, is_threat, &response);
         }
         Ok(())
@@ -254,7 +263,7 @@ impl Inquiry<'_> {
     }
 }
 
-/// Of a URL, or of one without its scheme.
+/// The host of a URL, which may lack its scheme.
 fn host(text: &str) -> String {
     let url = Url::parse(text).ok().filter(Url::has_host);
     let url = url.or_else(|| Url::parse(&format!("http://{text}")).ok());
