@@ -4,7 +4,7 @@ use siphasher::sip::SipHasher24;
 
 const ALPHABET: &[u8; 62] = b"0123456789abcdefghijklmnopqrstuvwxyz\
                               ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-pub const UNGUESSABLE_CHARS: u32 = 22;
+const UNGUESSABLE_CHARS: u32 = 22;
 const ROUNDS: u64 = 8;
 /// The IDs that get 7 characters. A tenth of those codes stay free, so that a guess can miss.
 pub const SHORT_IDS: u64 = 62u64.pow(7) / 10 * 9;
@@ -34,7 +34,8 @@ pub(crate) fn base62(mut number: u128, digits: u32) -> String {
 /// (cycle walking) makes that a permutation of `0..size`.
 fn permute(mut number: u64, size: u64, key: &[u8; 16]) -> u64 {
     let half_bits = size.next_power_of_two().ilog2().div_ceil(2);
-    let (mask, hasher) = ((1 << half_bits) - 1, SipHasher24::new_with_key(key));
+    let mask = (1 << half_bits) - 1;
+    let hasher = SipHasher24::new_with_key(key);
     loop {
         let (mut left, mut right) = (number >> half_bits, number & mask);
         for round in 0..ROUNDS {

@@ -3,7 +3,7 @@
 //! The store keeps a copy, which is raised before a block is used. An etcd that is empty or behind
 //! therefore rewinds nothing, and leases can move from one to the other.
 
-use super::lease::Leased;
+use super::lease::{Keyed, Leased};
 use crate::{
     Error, outbound,
     store::{Mark, Store},
@@ -43,16 +43,12 @@ impl Etcd {
             .split_once('/')
             .filter(|(_, prefix)| !prefix.is_empty())
             .unwrap_or((rest.trim_end_matches('/'), "carom"));
-        let member = |host: &str| {
-            let (host, has_port) = (
-                host.rsplit("://").next().unwrap_or(host),
-                host.contains(':') && !host.ends_with(']'),
-            );
-            format!(
-                "{}://{host}{}",
-                scheme.replace("etcd", "http"),
-                if has_port { "" } else { ":2379" }
-            )
+        let http_scheme = scheme.replace("etcd", "http");
+        let member = |given: &str| {
+            let host = given.rsplit("://").next().unwrap_or(given);
+            let has_port = given.contains(':') && !given.ends_with(']');
+            let default_port = if has_port { "" } else { ":2379" };
+            format!("{http_scheme}://{host}{default_port}")
         };
         let key = BASE64_STANDARD.encode(format!("/{prefix}/v1/mark"));
         Ok(Arc::new(Self {
@@ -63,31 +59,29 @@ impl Etcd {
         }))
     }
 
+    /// Tries each member once, starting with the one that answered last.
     fn call(&self, route: &str, body: &Value) -> Result<Value, Error> {
+        let first = self.current.load(Relaxed);
         let mut failure = String::new();
-        for at in (self.current.load(Relaxed)..)
-            .take(self.members.len())
-            .map(|at| at % self.members.len())
-        {
-            let request = self
-                .agent
-                .post(format!("{}/v3/kv/{route}", self.members[at]))
-                .config()
-                .timeout_global(Some(TIMEOUT))
-                .build();
-            match outbound::body(request.send(body.to_string()))
-                .and_then(|body| serde_json::from_slice(&body).map_err(|cause| cause.to_string()))
-            {
+        for tried in 0..self.members.len() {
+            let at = (first + tried) % self.members.len();
+            let member = &self.members[at];
+            match self.call_member(member, route, body) {
                 Ok(answer) => {
                     self.current.store(at, Relaxed);
                     return Ok(answer);
                 }
-                Err(cause) => {
-                    failure = format!("etcd is out of order at {}: {cause}", self.members[at])
-                }
+                Err(cause) => failure = format!("etcd is out of order at {member}: {cause}"),
             }
         }
         Err(Error::Unavailable(failure))
+    }
+
+    fn call_member(&self, member: &str, route: &str, body: &Value) -> Result<Value, String> {
+        let request = self.agent.post(format!("{member}/v3/kv/{route}"));
+        let request = request.config().timeout_global(Some(TIMEOUT)).build();
+        let answer = outbound::body(request.send(body.to_string()))?;
+        serde_json::from_slice(&answer).map_err(|cause| cause.to_string())
     }
 
     /// From etcd's mark, or from `least` if that is higher. `None` if another control was quicker.
@@ -97,38 +91,36 @@ impl Etcd {
         let stored = found["value"].as_str().and_then(|text| {
             serde_json::from_slice::<Mark>(&BASE64_STANDARD.decode(text).ok()?).ok()
         });
-        let (leased, new) = stored
-            .filter(|mark| mark.next_id > least.next_id)
-            .unwrap_or(least)
-            .take(count, crate::now_ms())?;
-        let unchanged = json!({"key": self.key, "target": "MOD", "mod_revision": found["mod_revision"].as_str().unwrap_or("0")});
-        let put = json!({"request_put": {"key": self.key, "value": BASE64_STANDARD.encode(json!(new).to_string())}});
-        Ok((self.call("txn", &json!({"compare": [unchanged], "success": [put]}))?["succeeded"]
-            == true)
-            .then_some((leased, new)))
+        let old = stored.filter(|mark| mark.next_id > least.next_id).unwrap_or(least);
+        let (leased, new) = old.take(count, crate::now_ms())?;
+
+        let revision = found["mod_revision"].as_str().unwrap_or("0");
+        let unchanged = json!({"key": self.key, "target": "MOD", "mod_revision": revision});
+        let value = BASE64_STANDARD.encode(json!(new).to_string());
+        let put = json!({"request_put": {"key": self.key, "value": value}});
+        let answer = self.call("txn", &json!({"compare": [unchanged], "success": [put]}))?;
+        let is_swapped = answer["succeeded"] == true;
+        Ok(is_swapped.then_some((leased, new)))
     }
 
-    /// Also gives the store's key for codes.
-    pub async fn lease(
-        self: &Arc<Self>,
-        store: &Store,
-        count: u64,
-    ) -> Result<(Leased, [u8; 16]), Error> {
+    pub(super) async fn lease(self: &Arc<Self>, store: &Store, count: u64) -> Result<Keyed, Error> {
         loop {
-            let (etcd, least) = (self.clone(), store.read(|db| db.mark()).await?);
+            let etcd = self.clone();
+            let least = store.read(|db| db.mark()).await?;
             let Some((leased, new)) = blocking(move || etcd.take(least, count)).await? else {
                 continue;
             };
             let copied = store.write(move |tx| {
-                let (old, key) = (tx.mark()?, tx.code_key()?);
+                let old = tx.mark()?;
+                let code_key = tx.code_key()?;
                 let is_ours = match &leased {
                     Leased::Block(ids) => old.next_id <= ids.start && tx.swap_mark(old, new)?,
                     Leased::TryAgainInMs(_) => true,
                 };
-                Ok(is_ours.then_some((leased, key)))
+                Ok(is_ours.then_some(Keyed { leased, code_key }))
             });
-            if let (Some(leased), _) = copied.await? {
-                return Ok(leased);
+            if let (Some(keyed), _) = copied.await? {
+                return Ok(keyed);
             }
         }
     }

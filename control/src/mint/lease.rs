@@ -13,6 +13,12 @@ pub enum Leased {
     TryAgainInMs(u64),
 }
 
+/// The outcome of a lease, with the key for codes that the store had at that moment.
+pub(super) struct Keyed {
+    pub leased: Leased,
+    pub code_key: [u8; 16],
+}
+
 impl Mark {
     /// Also gives the mark that follows.
     pub fn take(self, count: u64, now_ms: u64) -> Result<(Leased, Self), Error> {

@@ -6,7 +6,7 @@ pub mod lease;
 
 use crate::{Error, store::Store};
 use etcd::Etcd;
-use lease::Leased;
+use lease::{Keyed, Leased};
 use std::{
     collections::VecDeque,
     ops::Range,
@@ -18,18 +18,23 @@ const BLOCK_IDS: u64 = 10_000;
 /// The next block is fetched when this few are left: at 80% use.
 const LOW_IDS: u64 = BLOCK_IDS / 5;
 
-/// After a failure, requests do not each wait for the timeout.
-const REST: Duration = Duration::from_millis(500);
+/// No lease is tried for this long after a failure, so that requests do not each wait for a timeout.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
+/// A request fails rather than wait this long for the lease rate to allow another block.
+const WAIT_MS_TOO_LONG: u64 = 1000;
 
-/// IDs, with the key that was the store's when they were leased.
-type Block = (Range<u64>, [u8; 16]);
+struct Block {
+    ids: Range<u64>,
+    /// The store's key for codes when the IDs were leased.
+    code_key: [u8; 16],
+}
 
 pub struct Minter {
     store: Arc<Store>,
     etcd: Option<Arc<Etcd>>,
     blocks: Mutex<VecDeque<Block>>,
     leasing: Arc<tokio::sync::Mutex<()>>,
-    /// Of the last try to lease.
+    /// Why the last try to lease has failed, and when.
     failure: Mutex<Option<(Error, Instant)>>,
 }
 
@@ -49,7 +54,7 @@ impl Minter {
     }
 
     pub fn held_ids(&self) -> u64 {
-        self.blocks().iter().map(|(ids, _)| ids.end - ids.start).sum()
+        self.blocks().iter().map(|block| block.ids.end - block.ids.start).sum()
     }
 
     pub fn is_failing(&self) -> bool {
@@ -59,10 +64,12 @@ impl Minter {
     /// A code from the IDs that are held, if there are any.
     pub fn try_next(&self) -> Option<String> {
         let mut blocks = self.blocks();
-        let (id, key) = blocks.front_mut().and_then(|(ids, key)| Some((ids.next()?, *key)))?;
-        blocks.pop_front_if(|(ids, _)| ids.is_empty());
+        let block = blocks.front_mut()?;
+        let id = block.ids.next()?;
+        let code_key = block.code_key;
+        blocks.pop_front_if(|block| block.ids.is_empty());
         drop(blocks);
-        Some(code::code(id, &key))
+        Some(code::code(id, &code_key))
     }
 
     /// Waits for a lease only if the held IDs do not suffice.
@@ -82,28 +89,35 @@ impl Minter {
         {
             let minter = self.clone();
             // If it fails, the request that finds no ID left tries again and reports it.
-            tokio::spawn(async move { (minter.lease_if_low().await, leasing) });
+            tokio::spawn(async move {
+                let _leasing = leasing;
+                let _ = minter.lease_if_low().await;
+            });
         }
         Ok(codes)
     }
 
-    async fn lease(&self) -> Result<(Leased, [u8; 16]), Error> {
-        if let Some((error, _)) = self
-            .failure
-            .lock()
-            .expect("no holder panics")
-            .clone()
-            .filter(|(_, at)| at.elapsed() < REST)
-        {
+    fn recent_failure(&self) -> Option<Error> {
+        let (error, at) = self.failure.lock().expect("no holder panics").clone()?;
+        (at.elapsed() < PAUSE_AFTER_FAILURE).then_some(error)
+    }
+
+    async fn lease_from_store(&self) -> Result<Keyed, Error> {
+        let written = self.store.write(|tx| {
+            let leased = lease::lease(tx, BLOCK_IDS, tx.now_ms)?;
+            Ok(Keyed { leased, code_key: tx.code_key()? })
+        });
+        let (keyed, _) = written.await?;
+        Ok(keyed)
+    }
+
+    async fn lease(&self) -> Result<Keyed, Error> {
+        if let Some(error) = self.recent_failure() {
             return Err(error);
         }
         let leased = match &self.etcd {
             Some(etcd) => etcd.lease(&self.store, BLOCK_IDS).await,
-            None => self
-                .store
-                .write(|tx| Ok((lease::lease(tx, BLOCK_IDS, tx.now_ms)?, tx.code_key()?)))
-                .await
-                .map(|(leased, _)| leased),
+            None => self.lease_from_store().await,
         };
         let leased =
             leased.map_err(|cause| Error::Unavailable(format!("no codes can be leased: {cause}")));
@@ -114,12 +128,13 @@ impl Minter {
 
     async fn lease_if_low(&self) -> Result<(), Error> {
         while self.held_ids() <= LOW_IDS {
-            match self.lease().await? {
-                (Leased::Block(ids), key) => self.blocks().push_back((ids, key)),
-                (Leased::TryAgainInMs(wait_ms), _) if wait_ms < 1000 => {
+            let Keyed { leased, code_key } = self.lease().await?;
+            match leased {
+                Leased::Block(ids) => self.blocks().push_back(Block { ids, code_key }),
+                Leased::TryAgainInMs(wait_ms) if wait_ms < WAIT_MS_TOO_LONG => {
                     tokio::time::sleep(Duration::from_millis(wait_ms)).await
                 }
-                _ => {
+                Leased::TryAgainInMs(_) => {
                     return Err(Error::Unavailable(
                         "no codes can be leased: the lease rate is used up".into(),
                     ));

@@ -13,7 +13,7 @@ use std::{
 };
 
 const WINDOW: Duration = Duration::from_secs(60);
-/// With this many callers in one minute, further ones wait.
+/// With this many callers in one minute, further addresses are refused. API keys never are.
 const CALLERS_MAX: usize = 200_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -43,8 +43,17 @@ pub struct Rates {
 
 #[derive(Default)]
 struct Windows {
-    by_caller: HashMap<Counted, (Instant, u32)>,
+    by_caller: HashMap<Counted, Window>,
     swept: Option<Instant>,
+}
+
+struct Window {
+    end: Instant,
+    requests: u32,
+}
+
+fn rate_limited(limit: u32, window_left: Duration) -> Error {
+    Error::RateLimited { limit, retry_after_s: window_left.as_millis().div_ceil(1000) as u64 }
 }
 
 impl Rates {
@@ -54,52 +63,49 @@ impl Rates {
 
     /// A limit of 0 is none.
     pub async fn count(&self, caller: Counted, limit: u32) -> Result<(), Error> {
-        let (shared, who) = (self.shared.clone(), caller.clone());
-        let counted = match shared {
-            _ if limit == 0 => return Ok(()),
-            Some(redis) => blocking(move || Ok(redis.count(&who))).await?,
-            None => None,
-        };
-        match counted {
-            Some((count, left)) if count > limit.into() => Err(Error::RateLimited {
-                limit,
-                retry_after_s: left.as_millis().div_ceil(1000) as u64,
-            }),
-            Some(_) => Ok(()),
-            None => self.count_here(caller, limit, Instant::now()),
+        if limit == 0 {
+            return Ok(());
         }
+        if let Some(redis) = self.shared.clone() {
+            let their_caller = caller.clone();
+            if let Some(count) = blocking(move || Ok(redis.count(&their_caller))).await? {
+                if count.requests > limit.into() {
+                    return Err(rate_limited(limit, count.window_left));
+                }
+                return Ok(());
+            }
+        }
+        self.count_here(caller, limit, Instant::now())
     }
 
     fn count_here(&self, caller: Counted, limit: u32, now: Instant) -> Result<(), Error> {
         let windows = &mut *self.own.lock().expect("no holder panics");
         if windows.swept.is_none_or(|swept| now > swept + WINDOW) {
             windows.swept = Some(now);
-            windows.by_caller.retain(|_, (end, _)| *end > now);
+            windows.by_caller.retain(|_, window| window.end > now);
         }
         if windows.by_caller.len() >= CALLERS_MAX
             && matches!(caller, Counted::Address(_))
             && !windows.by_caller.contains_key(&caller)
         {
-            return Err(Error::RateLimited { limit, retry_after_s: WINDOW.as_secs() });
+            return Err(rate_limited(limit, WINDOW));
         }
-        let (end, used) = windows.by_caller.entry(caller).or_insert((now, 0));
-        if *end <= now {
-            (*end, *used) = (now + WINDOW, 0);
+        let window = windows.by_caller.entry(caller).or_insert(Window { end: now, requests: 0 });
+        if window.end <= now {
+            *window = Window { end: now + WINDOW, requests: 0 };
         }
-        if *used >= limit {
-            return Err(Error::RateLimited {
-                limit,
-                retry_after_s: (*end - now).as_millis().div_ceil(1000) as u64,
-            });
+        if window.requests >= limit {
+            return Err(rate_limited(limit, window.end - now));
         }
-        *used += 1;
+        window.requests += 1;
         Ok(())
     }
 }
 
 #[test]
 fn a_limit_lifts_when_retry_after_says() {
-    let (rates, start) = (Rates::default(), Instant::now());
+    let rates = Rates::default();
+    let start = Instant::now();
     let count = |address: &str, at_s| {
         rates.count_here(
             Counted::address(address.parse().unwrap()),

@@ -9,14 +9,24 @@ use std::{
 
 const TIMEOUT: Duration = Duration::from_millis(250);
 /// After a failure, each control counts by itself for this long.
-const REST: Duration = Duration::from_secs(2);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(2);
 
 pub struct Redis {
     client: redis::Client,
     /// Keeps addresses out of Redis, which may write to disk.
     secret: [u8; 32],
-    /// With no connection, when to try for one.
-    connection: Mutex<Result<redis::Connection, Instant>>,
+    state: Mutex<State>,
+}
+
+enum State {
+    Connected(Box<redis::Connection>),
+    Disconnected { retry_at: Instant },
+}
+
+/// A caller's requests in its current window, the one just counted included.
+pub struct Count {
+    pub requests: u64,
+    pub window_left: Duration,
 }
 
 impl Redis {
@@ -27,55 +37,47 @@ impl Redis {
         Ok(Self {
             client,
             secret: sha256([b"rates", shared_secret].concat()),
-            connection: Mutex::new(Err(Instant::now())),
+            state: Mutex::new(State::Disconnected { retry_at: Instant::now() }),
         })
     }
 
-    /// Blocks. Gives the caller's count in its minute and what is left of that, if Redis answers.
-    pub fn count(&self, caller: &Counted) -> Option<(u64, Duration)> {
+    /// Blocks. Counts one request, and gives `None` if Redis does not answer.
+    pub fn count(&self, caller: &Counted) -> Option<Count> {
         let hash = sha256([&self.secret, format!("{caller:?}").as_bytes()].concat());
         let key = format!("carom:rate:{}", base62(u128::from_le_bytes(hash.as_chunks().0[0]), 16));
-        let mut slot = self.connection.lock().expect("no holder panics");
-        let counted = match &mut *slot {
-            Err(again) if Instant::now() < *again => return None,
-            Err(_) => self.connect().and_then(|mut connection| {
-                increment(&mut connection, &key).inspect(|_| *slot = Ok(connection))
+        let mut state = self.state.lock().expect("no holder panics");
+        let counted = match &mut *state {
+            State::Connected(connection) => increment(connection, &key),
+            State::Disconnected { retry_at } if Instant::now() < *retry_at => return None,
+            State::Disconnected { .. } => self.connect().and_then(|mut connection| {
+                let count = increment(&mut connection, &key)?;
+                *state = State::Connected(Box::new(connection));
+                Ok(count)
             }),
-            Ok(connection) => increment(connection, &key),
         };
-        counted
-            .inspect_err(|cause| {
-                tracing::warn!(
-                    "Redis has failed, so rate limits hold for each control by itself: {cause}"
-                );
-                *slot = Err(Instant::now() + REST);
-            })
-            .ok()
+        if let Err(cause) = &counted {
+            tracing::warn!(
+                "Redis has failed, so rate limits hold for each control by itself: {cause}"
+            );
+            *state = State::Disconnected { retry_at: Instant::now() + PAUSE_AFTER_FAILURE };
+        }
+        counted.ok()
     }
 
     fn connect(&self) -> redis::RedisResult<redis::Connection> {
         let connection = self.client.get_connection_with_timeout(TIMEOUT)?;
-        connection
-            .set_read_timeout(Some(TIMEOUT))
-            .and(connection.set_write_timeout(Some(TIMEOUT)))
-            .map(|()| connection)
+        connection.set_read_timeout(Some(TIMEOUT))?;
+        connection.set_write_timeout(Some(TIMEOUT))?;
+        Ok(connection)
     }
 }
 
-fn increment(connection: &mut redis::Connection, key: &str) -> redis::RedisResult<(u64, Duration)> {
+fn increment(connection: &mut redis::Connection, key: &str) -> redis::RedisResult<Count> {
     let mut steps = redis::pipe();
-    steps
-        .atomic()
-        .cmd("SET")
-        .arg(key)
-        .arg(0)
-        .arg("EX")
-        .arg(WINDOW.as_secs())
-        .arg("NX")
-        .ignore()
-        .cmd("INCR")
-        .arg(key)
-        .cmd("PTTL")
-        .arg(key);
-    steps.query(connection).map(|(count, left_ms)| (count, Duration::from_millis(left_ms)))
+    steps.atomic();
+    steps.cmd("SET").arg(key).arg(0).arg("EX").arg(WINDOW.as_secs()).arg("NX").ignore();
+    steps.cmd("INCR").arg(key);
+    steps.cmd("PTTL").arg(key);
+    let (requests, left_ms) = steps.query(connection)?;
+    Ok(Count { requests, window_left: Duration::from_millis(left_ms) })
 }
