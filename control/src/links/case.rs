@@ -12,10 +12,10 @@ use std::{
     hash::{BuildHasher, RandomState},
 };
 
-/// Each takes some 30 bytes while they are compared.
+/// The check for collisions holds about 30 bytes for each link.
 const LINKS_MAX: usize = 5_000_000;
 
-/// Deleted ones too.
+/// All links on the domain, deleted ones too.
 pub(super) fn on_domain(domain: &str) -> Filter {
     Filter { domain: Some(domain.into()), ..Filter::everything() }
 }
@@ -75,10 +75,13 @@ impl Conversion {
             let mut ids = Vec::new();
             for stored in &page.links {
                 self.last_id = stored.id;
-                match stored.link.ignore_case == self.ignore_case {
-                    true => {}
-                    false if stored.is_deleted() => self.tombstones.push(stored.id),
-                    false => ids.push(stored.id),
+                if stored.link.ignore_case == self.ignore_case {
+                    continue;
+                }
+                if stored.is_deleted() {
+                    self.tombstones.push(stored.id);
+                } else {
+                    ids.push(stored.id);
                 }
             }
             self.convert_all(publisher, ids).await?;

@@ -20,9 +20,9 @@ pub fn claim(db: &Db, caller: &Caller, link: &Link) -> Result<Option<Stored>, Er
         return if caller.sees(&same) { Ok(Some(same)) } else { Err(taken(link)) };
     }
     let owner = link.owner.as_deref().unwrap_or_default();
-    for key in
-        [&link.key].into_iter().chain(&preview_twins(&link.key)).chain(&look_alikes(&link.key))
-    {
+    let twins = preview_twins(&link.key);
+    let look_alikes = look_alikes(&link.key);
+    for key in [&link.key].into_iter().chain(&twins).chain(&look_alikes) {
         let reach = Reach { key, ignore_case: link.ignore_case };
         if db.has_rival(reach, owner)? || (!caller.is_admin() && db.has_sealed_rival(reach)?) {
             return Err(Error::Conflict(format!(
@@ -39,7 +39,7 @@ pub fn expect(expected: &mut Expected, key: &Key) {
     expected.stems.extend(stems(key));
 }
 
-/// Of the key, of its [`preview_twins`] and of its [`look_alikes`].
+/// The stems of the key, of its [`preview_twins`] and of its [`look_alikes`].
 fn stems(key: &Key) -> impl Iterator<Item = Vec<u8>> {
     let stem = key.stem();
     let previewed = stem.strip_suffix(b"+").map(|path| Key::from_bytes(path).stem());

@@ -165,6 +165,7 @@ impl NewLink {
         let naming = match self.custom_alias {
             Some(_) => Naming::Alias,
             None if self.unguessable.unwrap_or(gate.unguessable) => Naming::Unguessable,
+            // `Order::prepare` replaces this error with a code.
             None => Naming::Minted(Err(ran_out())),
         };
         let outward = gate.outward(caller, &link, None);

@@ -36,7 +36,7 @@ pub fn all(link: &Draft) -> impl Iterator<Item = (Member, &Destination)> {
     long_url.into_iter().chain(others.map(|(name, url)| (Member(Some(name)), url)))
 }
 
-/// Those that `old` does not have. The others have been judged before.
+/// The destinations that `old` does not have. The others have been judged before.
 pub fn added<'a>(
     link: &'a Draft,
     old: Option<&'a Draft>,
@@ -68,7 +68,9 @@ pub fn rewrite(
     for route in routes.as_array_mut().into_iter().flatten() {
         change_in(route);
         let variants = route.get_mut("split").and_then(Value::as_array_mut);
-        variants.into_iter().flatten().for_each(change_in);
+        for variant in variants.into_iter().flatten() {
+            change_in(variant);
+        }
     }
     if routes != old {
         link.extras.routes = Routes::read(&routes, policy)?;

@@ -168,7 +168,7 @@ impl LinkPatch {
             replace_query: self.replace_query.flatten().unwrap_or(false),
             ..Extras::default()
         };
-        // One that is no URL is refused later, unless the link has it already.
+        // A `long_url` that is no URL is refused later, unless the link has it already.
         let destination = text(&self.long_url).and_then(|url| policy.clean(&url).ok());
         let destination = destination.unwrap_or_default();
         Ok(Edit { patch: self, given: Draft { destination, extras, ..Draft::default() } })
@@ -321,7 +321,10 @@ impl Edited {
         self.outward.expect(&mut expected);
         db.expect(expected)?;
         self.outward.check(&gate.public_url, db, &self.link)?;
-        self.homeward.iter().try_for_each(|it| it.check(&gate.public_url, db, &self.link))
+        if let Some(homeward) = &self.homeward {
+            homeward.check(&gate.public_url, db, &self.link)?;
+        }
+        Ok(())
     }
 
     pub fn save(self, gate: &Gate, tx: &mut Tx<'_>, mut saver: Saver) -> Result<Stored, Error> {

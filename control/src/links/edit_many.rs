@@ -123,7 +123,7 @@ pub struct Editor {
     gate: Arc<Gate>,
     caller: Caller,
     change: Change,
-    /// Judged, and yet to be saved. The next is the last.
+    /// Judged, and yet to be saved. They are in reverse order, and taken from the end.
     waiting: Vec<Edited>,
     pub result: Changed,
 }
@@ -163,12 +163,12 @@ impl Editor {
                 Err(error) => self.refuse(&key, &error),
             }
         }
-        let leads_anew =
+        let has_new_destination =
             |it: &&Edited| destinations::added(&it.link, Some(&it.old.link)).next().is_some();
         let threats = self
             .gate
             .screen
-            .threats(judged.iter().filter(leads_anew).map(|it| -> &Draft { &it.link }))?;
+            .threats(judged.iter().filter(has_new_destination).map(|it| -> &Draft { &it.link }))?;
         for edited in judged.into_iter().rev() {
             match threats.check(&edited.link) {
                 Ok(()) => self.waiting.push(edited),
@@ -178,7 +178,7 @@ impl Editor {
         Ok(())
     }
 
-    /// Says whether there was one.
+    /// Returns false if no link was waiting.
     fn save_next(&mut self, tx: &mut Tx<'_>) -> Result<bool, Error> {
         let Some(edited) = self.waiting.pop() else { return Ok(false) };
         let key = edited.link.key.clone();

@@ -4,7 +4,7 @@ use crate::{
     Error,
     access::{ANONYMOUS, FIRST_OWNER, LOCAL, deputies_id},
     publisher::Publisher,
-    store::{Actor, Cursor, Erased, Filter, Priority, Role, Stored, Tx},
+    store::{Actor, Cursor, Erased, Filter, Priority, Role, Store, Stored, Tx},
 };
 use carom_loader::dates::format_ms;
 use std::sync::Arc;
@@ -27,7 +27,8 @@ impl Subject {
         }
     }
 
-    /// A kept answer is a link as JSON, and this much of it never changes.
+    /// The text by which to find the subject in the answers kept for an `Idempotency-Key`: a member
+    /// of a link's JSON that never changes.
     fn mark_in_answers(&self) -> String {
         let (member, value) = match self {
             Self::Link(stored) => {
@@ -91,16 +92,7 @@ pub async fn erase(
         return Ok(erased);
     }
     let store = &publisher.store;
-    let keys = store.read(|db| db.keys()).await?;
-    // An admin can make links for any owner.
-    let keys =
-        keys.into_iter().filter(|key| key.owner == subject.owner() || key.role == Role::Admin);
-    let mut ids: Vec<String> = keys.map(|key| key.id).collect();
-    ids.extend([LOCAL.into(), deputies_id(subject.owner()), deputies_id(FIRST_OWNER)]);
-    ids.extend((subject.owner() == ANONYMOUS).then(|| ANONYMOUS.into()));
-    for id in ids {
-        store.erase_answers(&id, &subject.mark_in_answers()).await?;
-    }
+    erase_kept_answers(store, &subject).await?;
     store.erase_events(subject.owner(), Some(&erased.ids)).await?;
     store.erase_from_feed(erased.clone()).await?;
     let end = publisher.change(Priority::Ordinary, |tx| {
@@ -109,4 +101,21 @@ pub async fn erase(
     });
     end.await?;
     store.empty_log().await.map(|()| erased)
+}
+
+/// Removes the subject from the answers kept for every caller who could have made its links.
+async fn erase_kept_answers(store: &Store, subject: &Subject) -> Result<(), Error> {
+    let keys = store.read(|db| db.keys()).await?;
+    // An admin can make links for any owner.
+    let keys =
+        keys.into_iter().filter(|key| key.owner == subject.owner() || key.role == Role::Admin);
+    let mut ids: Vec<String> = keys.map(|key| key.id).collect();
+    ids.extend([LOCAL.into(), deputies_id(subject.owner()), deputies_id(FIRST_OWNER)]);
+    if subject.owner() == ANONYMOUS {
+        ids.push(ANONYMOUS.into());
+    }
+    for id in ids {
+        store.erase_answers(&id, &subject.mark_in_answers()).await?;
+    }
+    Ok(())
 }

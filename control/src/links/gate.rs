@@ -31,6 +31,16 @@ pub enum Way<'a> {
     Import,
 }
 
+impl<'a> Way<'a> {
+    /// The link as it was before an edit.
+    fn old(self) -> Option<&'a Draft> {
+        match self {
+            Self::Edit(old) => Some(old),
+            Self::Create | Self::Import => None,
+        }
+    }
+}
+
 /// A link that has passed [`Gate::admit`]. What can still be changed in it needs no check.
 #[derive(Clone)]
 pub struct Admitted {
@@ -111,10 +121,7 @@ impl Gate {
         if is_blocked && !caller.is_admin() {
             return Err(Error::Forbidden("only an admin can block a link".into()));
         }
-        let old = match way {
-            Way::Edit(old) => Some(&**old),
-            Way::Create | Way::Import => None,
-        };
+        let old = way.old();
         // Scripts can piece a host together from variables, where no screening sees it.
         let has_new_script = link.extras.script.is_some()
             && old.is_none_or(|old| old.extras.script != link.extras.script);
@@ -129,37 +136,45 @@ impl Gate {
                 checked => checked.err().map(Box::new),
             },
         };
-        let is_import = matches!(way, Way::Import);
-        let policy = match old {
-            _ if is_import => self.policy_for_files(),
-            Some(old) => self.policy_for_edit(caller, old),
-            None => self.policy_for(caller, &link.key),
-        };
-        for (member, destination) in destinations::added(&link, old) {
-            policy.allows(destination).map_err(|refusal| member.refuse(refusal))?;
-            // An export holds the links that are blocked, and they have to come back as such.
-            if !(is_blocked && is_import) {
-                let screened = self.screen.check(caller, &link.url_of(destination));
-                screened.map_err(|refusal| member.refuse(refusal))?;
-            }
-        }
+        self.check_destinations(caller, &link, way)?;
         if link.key.is_rule()
             && link.extras.script.is_none()
             && old.is_none_or(|old| !leads_alike(old, &link))
         {
             loops::check_rule(&self.public_url, &link)?;
         }
-        if is_import {
+        if matches!(way, Way::Import) {
             link.set_ignores_case_itself(link.ignore_case);
         }
-        if old.is_none() {
-            link.owner.as_deref().map_or(Ok(()), values::name)?;
+        if old.is_none()
+            && let Some(owner) = &link.owner
+        {
+            values::name(owner)?;
         }
         let has_named_owner = link.owner.is_some() && caller.is_admin();
         if !has_named_owner {
             link.set_owner(caller.owner());
         }
         Ok(Admitted { link, has_named_owner, unless_own_domain })
+    }
+
+    /// Holds the link's new destinations to the policy, and screens them.
+    fn check_destinations(&self, caller: &Caller, link: &Link, way: Way<'_>) -> Result<(), Error> {
+        let policy = match way {
+            Way::Create => self.policy_for(caller, &link.key),
+            Way::Edit(old) => self.policy_for_edit(caller, old),
+            Way::Import => self.policy_for_files(),
+        };
+        // An export holds the links that are blocked, and they have to come back as such.
+        let skips_screening = matches!(way, Way::Import) && link.suspended == Some(Status::Blocked);
+        for (member, destination) in destinations::added(link, way.old()) {
+            policy.allows(destination).map_err(|refusal| member.refuse(refusal))?;
+            if !skips_screening {
+                let screened = self.screen.check(caller, &link.url_of(destination));
+                screened.map_err(|refusal| member.refuse(refusal))?;
+            }
+        }
+        Ok(())
     }
 
     /// What the API has yet to check of a link's new destinations in the store.
@@ -187,7 +202,7 @@ impl Gate {
         Policy { any_scheme: true, ..self.policy_for_files() }
     }
 
-    /// As it is judged on a domain that is shared.
+    /// Whether the caller could have this key on a domain that is shared.
     fn check_key(&self, caller: &Caller, key: &Key, way: Way<'_>) -> Result<(), Error> {
         let is_import = matches!(way, Way::Import);
         if key.is_rule() || (is_import && key.bare_path().is_empty()) {

@@ -84,7 +84,11 @@ pub(super) enum Effect {
     Add(Admitted),
     Change(Admitted, Box<Stored>),
     /// The row is refused. The rule that stays takes the row's rank, or the order of its file would be lost.
-    Reranked(Box<Stored>, Option<u32>, Error),
+    Reranked {
+        old: Box<Stored>,
+        rank: Option<u32>,
+        refusal: Error,
+    },
 }
 
 impl Effect {
@@ -113,7 +117,7 @@ pub struct Import {
     /// A dry run saves nothing, so the store cannot tell it of two spellings of one code.
     folded_keys: HashSet<u64>,
     hasher: RandomState,
-    /// Nor of the links that it would have added by now, for each owner.
+    /// What a dry run would have added by now for each owner, which counts against the quotas.
     rehearsed: HashMap<Option<String>, Tally>,
 }
 
@@ -145,7 +149,7 @@ impl Import {
         Ok(self)
     }
 
-    /// Only counts them. It never asks the writer.
+    /// For a dry run: counts what the rows would do, with reads alone.
     pub async fn rehearse(mut self, publisher: &Publisher) -> Result<Self, Error> {
         while !self.waiting.is_empty() {
             self = publisher.store.read(|db| self.rehearse_some(db).map(|()| self)).await?;
@@ -169,7 +173,7 @@ impl Import {
                 Effect::Unchanged => {}
                 Effect::Add(link) => _ = saver.save(tx, link, None)?,
                 Effect::Change(link, old) => _ = saver.save(tx, link, Some(&old))?,
-                Effect::Reranked(old, rank, _) => {
+                Effect::Reranked { old, rank, .. } => {
                     let mut link = old.link.clone();
                     link.set_rank(rank);
                     tx.replace(&old, link)?;
@@ -245,7 +249,7 @@ impl Import {
                 self.result.changed += 1;
                 self.list(Difference::new(line, Some(&old.link), link));
             }
-            Ok(Effect::Reranked(.., error)) | Err(error) => {
+            Ok(Effect::Reranked { refusal: error, .. }) | Err(error) => {
                 self.result.refused.push(RefusedRow::new(line, error))
             }
         }
@@ -275,7 +279,11 @@ impl Judge {
                     link.rank.is_some() && link.rank != old.link.rank && old.link.rank.is_some();
                 let is_kept = matches!(error, Error::Conflict(_)) && !old.is_deleted();
                 return if is_moved && is_kept {
-                    Ok(Effect::Reranked(Box::new(old.clone()), link.rank, error))
+                    Ok(Effect::Reranked {
+                        old: Box::new(old.clone()),
+                        rank: link.rank,
+                        refusal: error,
+                    })
                 } else {
                     Err(error)
                 };

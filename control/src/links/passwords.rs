@@ -22,7 +22,11 @@ impl Passwords {
     /// The thread ends when this is dropped.
     pub fn start() -> Result<Self, Error> {
         let (jobs, queue) = mpsc::channel::<Job>();
-        let work = move || queue.into_iter().for_each(|job| job());
+        let work = move || {
+            for job in queue {
+                job();
+            }
+        };
         std::thread::Builder::new().name("passwords".into()).spawn(work)?;
         Ok(Self { jobs, shares: Shares::new(1) })
     }

@@ -50,9 +50,10 @@ impl PublicUrl {
 
     /// Hosts are compared as a browser reads them, so no spelling gets past.
     pub fn has_host_of(&self, url: &Url) -> bool {
-        match is_local(&self.0) {
-            true => is_local(url) && url.port() == self.0.port(),
-            false => self.has_port_of(url) && host(url) == host(&self.0),
+        if is_local(&self.0) {
+            is_local(url) && url.port() == self.0.port()
+        } else {
+            self.has_port_of(url) && host(url) == host(&self.0)
         }
     }
 }

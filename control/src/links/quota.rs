@@ -7,8 +7,9 @@ use crate::{
 };
 use carom_link::Link;
 
-/// Every engine compiles them, and keeps them in memory. An admin's requests are not held to it.
-pub const RULES_MAX_DEFAULT: u32 = 1000;
+/// Rules have a limit by default, since every engine compiles them and keeps them in memory. An
+/// admin's requests are not held to it.
+const RULES_MAX_DEFAULT: u32 = 1000;
 
 /// Refuses if `owner` cannot have so many `more` links and rules.
 pub fn check(db: &Db, caller: &Caller, owner: &str, more: Tally) -> Result<(), Error> {
@@ -29,7 +30,7 @@ pub fn check(db: &Db, caller: &Caller, owner: &str, more: Tally) -> Result<(), E
 
 /// The same for one link, on top of those that are `pending`.
 pub fn check_one(db: &Db, caller: &Caller, link: &Link, mut pending: Tally) -> Result<(), Error> {
-    // A tally that is over its rules must not hold back a link that is none.
+    // An owner who is over the quota of rules can still add a link that is no rule.
     if !link.key.is_rule() {
         pending.rules = 0;
     }

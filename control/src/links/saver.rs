@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 
 /// New rows get ids in a run, and share one audit entry.
 pub struct Saver {
-    pub caller: Caller,
+    caller: Caller,
     action: &'static str,
     added: Option<RangeInclusive<i64>>,
     first_summary: String,
@@ -25,11 +25,16 @@ pub fn follow_domain(db: &Db, caller: &Caller, link: &mut Admitted) -> Result<()
             "this key is limited to domains, and may not use {place}"
         )));
     }
+    // Only the refusal matters here. `Saver::save` adds the domain.
     is_new_domain(db, caller, name)?;
     let settings = db.with_domain(name, |it| it.map(|it| (it.owner.clone(), it.ignore_case)))?;
     let (owner, ignore_case) = settings.unwrap_or_default();
     match owner {
-        None => link.unless_own_domain.take().map_or(Ok(()), |refusal| Err(*refusal))?,
+        None => {
+            if let Some(refusal) = link.unless_own_domain.take() {
+                return Err(*refusal);
+            }
+        }
         Some(owner) if !caller.speaks_for(&owner) => return Err(unknown_domain(name)),
         Some(owner) if link.has_named_owner && link.owner.as_ref() != Some(&owner) => {
             return Err(Error::Refused(format!(
@@ -84,10 +89,14 @@ impl Saver {
             return super::replace(tx, &self.caller.actor, self.action, old, link.into_link());
         }
         let new = tx.add(link.into_link())?;
-        if self.added.is_none() {
-            self.first_summary = destinations::summary(&new.link);
-        }
-        self.added = Some(self.added.as_ref().map_or(new.id, |added| *added.start())..=new.id);
+        let first_id = match &self.added {
+            Some(added) => *added.start(),
+            None => {
+                self.first_summary = destinations::summary(&new.link);
+                new.id
+            }
+        };
+        self.added = Some(first_id..=new.id);
         Ok(new)
     }
 

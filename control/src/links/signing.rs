@@ -16,8 +16,9 @@ use carom_link::{
     signed::{KEYS_MAX, SigningKey},
 };
 
-/// For a further key. Engines that follow another control or a relay confirm nothing here.
-pub const DELAY_S_DEFAULT: u32 = 300;
+/// How long any key but a link's first stays pending. The delay is for engines that follow another
+/// control or a relay, since those confirm nothing here.
+const DELAY_S_DEFAULT: u32 = 300;
 /// An engine that has been silent for longer than this no longer holds a further key up.
 const SILENCE_S_MAX: u64 = 300;
 /// The same for a link's first key, without which nothing can be signed meanwhile.
@@ -59,7 +60,9 @@ pub fn make_default(
     let stored = match claim::claim(tx, caller, &link)? {
         Some(living) if !living.is_deleted() => living,
         tombstone => {
-            tombstone.iter().try_for_each(|old| check_unsealed(caller, old))?;
+            if let Some(old) = &tombstone {
+                check_unsealed(caller, old)?;
+            }
             quota::check_one(tx, caller, &link, Tally::default())?;
             let mut saver = saver::Saver::new(caller, "create");
             let stored = saver.save(tx, link, tombstone.as_ref())?;

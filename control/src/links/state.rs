@@ -17,10 +17,8 @@ pub enum State {
 
 impl State {
     pub fn of(gate: &Gate, link: &Link) -> Self {
-        match link.urls().any(|url| gate.screen.is_taken_down(&url)) {
-            true => Self::Blocked,
-            false => Self::of_itself(link),
-        }
+        let is_taken_down = link.urls().any(|url| gate.screen.is_taken_down(&url));
+        if is_taken_down { Self::Blocked } else { Self::of_itself(link) }
     }
 
     /// What it is once no takedown covers it.

@@ -20,14 +20,14 @@ use std::{
 const ROWS_MAX: usize = 200_000;
 /// Rows are sorted and stored in chunks of this size.
 const CHUNK_BYTES_ENOUGH: usize = 16 << 20;
-/// As chunks are counted, which is several times what scripts take.
+/// For all rows of a sync, by the estimate of [`Chunk::add`], which overrates scripts several times.
 const ALL_BYTES_MAX: usize = 400 << 20;
 /// What a row takes besides its texts.
 const ROW_BYTES: usize = size_of::<Row>() + 64;
 /// Parsed, routes take about this many times the room of their text.
 const PARSED_BYTES_PER_BYTE: usize = 20;
 const REASON_BYTES_MAX: usize = 400;
-/// Of the first row with a code, to name it if another differs.
+/// So much of a row's destination is kept, to quote it if a later row with that code differs.
 const REMEMBERED_BYTES_MAX: usize = 120;
 
 #[derive(Serialize, utoipa::ToSchema)]
@@ -197,8 +197,9 @@ impl Chunk {
         let tags: usize = link.tags.iter().map(|tag| size_of::<String>() + tag.len()).sum();
         let texts = link.key.as_bytes().len() + link.destination.len();
         let title = link.title.as_ref().map_or(0, String::len);
-        self.bytes +=
-            ROW_BYTES + title + tags + if row.homeward.is_some() { 3 * texts } else { texts };
+        // The first hops of the check for loops hold further copies of the key and the destination.
+        let copies = if row.homeward.is_some() { 3 } else { 1 };
+        self.bytes += ROW_BYTES + title + tags + copies * texts;
         self.bytes += link.extras.text_bytes() * PARSED_BYTES_PER_BYTE;
         self.rows.push(row);
     }
@@ -207,9 +208,12 @@ impl Chunk {
     fn finish(mut self, gate: &Gate) -> Result<Self, Error> {
         let open = self.rows.iter().filter(|row| row.link.suspended != Some(Status::Blocked));
         let threats = gate.screen.threats(open.map(|row| -> &Draft { &row.link }))?;
-        self.rows.retain(|row| {
-            let verdict = threats.check(&row.link);
-            verdict.inspect_err(|error| self.refused.push(RefusedRow::new(row.line, error))).is_ok()
+        self.rows.retain(|row| match threats.check(&row.link) {
+            Ok(()) => true,
+            Err(error) => {
+                self.refused.push(RefusedRow::new(row.line, &error));
+                false
+            }
         });
         // In the order of the store's index, each of its pages is fetched once. A path's queries come
         // first, since the path alone may lead to one of them.

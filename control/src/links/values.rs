@@ -40,7 +40,9 @@ fn refuse<T>(why: String) -> Result<T, Error> {
 
 /// With no alias, the key holds only the domain.
 pub fn alias_key(domain: &str, alias: Option<&str>) -> Result<Key, Error> {
-    alias.map_or(Ok(()), check_alias)?;
+    if let Some(alias) = alias {
+        check_alias(alias)?;
+    }
     Ok(Key::new(domain, alias.unwrap_or_default().as_bytes(), "")?)
 }
 
@@ -87,12 +89,12 @@ pub fn not_reserved(path: &str, also_reserved: &[String]) -> Result<(), Error> {
         .unwrap_or(path)
         .trim_end_matches(|char: char| char.is_ascii_punctuation())
         .to_lowercase();
-    match RESERVED.contains(&first.as_str())
+    if RESERVED.contains(&first.as_str())
         || also_reserved.iter().any(|word| word.to_lowercase() == first)
     {
-        true => refuse(format!("the word {first:?} is reserved")),
-        false => Ok(()),
+        return refuse(format!("the word {first:?} is reserved"));
     }
+    Ok(())
 }
 
 fn instant(member: &str, text: &str) -> Result<jiff::Timestamp, Error> {
@@ -155,12 +157,12 @@ pub fn title(text: Option<String>) -> Option<String> {
 
 /// The name of a key or an owner.
 pub fn name(name: &str) -> Result<(), Error> {
-    match is_label(name, NAME_CHARS_MAX) {
-        true => Ok(()),
-        false => refuse(format!(
-            "a name or an owner has 1 to {NAME_CHARS_MAX} characters, with no control character or space at an end"
-        )),
+    if is_label(name, NAME_CHARS_MAX) {
+        return Ok(());
     }
+    refuse(format!(
+        "a name or an owner has 1 to {NAME_CHARS_MAX} characters, with no control character or space at an end"
+    ))
 }
 
 /// The name of an owner that is to have a key or a domain.
@@ -182,10 +184,10 @@ pub fn is_host_name(name: &str) -> bool {
 
 /// For a domain that is not in the store yet.
 pub fn new_domain(name: &str) -> Result<(), Error> {
-    match name.is_empty() || is_host_name(name) {
-        true => Ok(()),
-        false => refuse(format!("{name:.100?} is not a host name, such as go.example.org")),
+    if name.is_empty() || is_host_name(name) {
+        return Ok(());
     }
+    refuse(format!("{name:.100?} is not a host name, such as go.example.org"))
 }
 
 fn is_label(text: &str, chars_max: usize) -> bool {

@@ -9,7 +9,7 @@ use crate::{
 use carom_link::{DomainSettings, Link, Status};
 use url::Url;
 
-/// Follows each of them that differs from `old`.
+/// Follows each fallback URL of the domain `name` that differs from `old`, and refuses a loop.
 pub fn check_fallbacks(
     public: &PublicUrl,
     db: &Db,
@@ -39,22 +39,28 @@ pub fn check_fallbacks(
             }
             let own = own.unwrap_or_default();
             let behind = if own.owner.is_some() { &own } else { &everywhere };
-            let next = after(db, &visit, [&own, behind])?;
+            let next = after(db, &visit, &own, behind)?;
             open.extend(next.into_iter().filter(|next| is_servable(public, &next.url)));
         }
     }
     Ok(())
 }
 
-/// The requests that can follow `visit`. The first of the `settings` that says anything counts.
-fn after(db: &Db, visit: &Visit, settings: [&DomainSettings; 2]) -> Result<Vec<Visit>, Error> {
+/// The requests that can follow `visit`. A fallback of the host's `own` settings wins over the one
+/// `behind` it.
+fn after(
+    db: &Db,
+    visit: &Visit,
+    own: &DomainSettings,
+    behind: &DomainSettings,
+) -> Result<Vec<Visit>, Error> {
     type Choice = fn(&DomainSettings) -> (&Option<String>, &Option<String>);
     let fallback = |choice: Choice| {
-        let mut choices = settings.into_iter().map(choice);
+        let mut choices = [own, behind].into_iter().map(choice);
         choices.find(|(url, page)| url.is_some() || page.is_some()).map(|(url, _)| url.as_deref())
     };
     let now_ms = crate::now_ms();
-    for key in keys_at(&visit.url, settings[0].owner.is_some()) {
+    for key in keys_at(&visit.url, own.owner.is_some()) {
         if let Some(found) = lookup(db, &key)?.filter(|found| found.link.has_started(now_ms)) {
             let expired_url = fallback(|domain| (&domain.expired_url, &domain.expired_page));
             return Ok(after_link(visit, &found.link, expired_url.flatten(), now_ms));

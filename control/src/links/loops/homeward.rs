@@ -16,7 +16,7 @@ pub struct Homeward(Vec<FirstHop>);
 struct FirstHop {
     member: Member,
     url: Url,
-    /// That of every key that the URL could mean.
+    /// The stem that all keys which the URL could mean have in common.
     stem: Vec<u8>,
 }
 

@@ -23,9 +23,9 @@ use carom_link::{
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-/// A longer way round is left to `carom check`, so that no row can be made costly. So is one among
-/// more branches than this.
+/// A loop of more redirects than this is left to `carom check`, so that no row can be made costly.
 const HOPS_MAX: usize = 8;
+/// For the same reason, one check follows at most this many requests over all branches.
 const VISITS_MAX: usize = 32;
 
 /// Whether a request for `url` would come to an engine, should its host be ours.

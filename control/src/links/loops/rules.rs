@@ -54,7 +54,9 @@ fn regex_hop(expression: &Expression, root: &Url, destination: &str) -> Option<H
     let path = from.path().as_bytes();
     let mut scratch = Scratch::default();
     let mut steps_left = usize::MAX;
-    expression.matches(path, &mut scratch, &mut steps_left).ok()?.then_some(())?;
+    if !expression.matches(path, &mut scratch, &mut steps_left).ok()? {
+        return None;
+    }
     let values = Values {
         is_https: root.scheme() == "https",
         host: host(root).as_bytes(),
@@ -65,7 +67,9 @@ fn regex_hop(expression: &Expression, root: &Url, destination: &str) -> Option<H
         },
     };
     let mut location = Vec::new();
-    substitution.expand(&values, &mut location).then_some(())?;
+    if !substitution.expand(&values, &mut location) {
+        return None;
+    }
     let to = from.join(str::from_utf8(&location).ok()?).ok()?;
     Some(Hop { from, to })
 }

@@ -122,8 +122,10 @@ impl Sync {
         result.version = set.current();
         result.is_atomic =
             plan.link_count() <= AT_ONCE_LINKS_MAX && plan.bytes() <= AT_ONCE_BYTES_MAX;
-        result.held_back = obstacle(&result, entries.is_empty(), options)
-            .filter(|_| !is_rollback || !result.refused.is_empty());
+        // A rollback may remove any number of links, so only refused rows hold it back.
+        if !is_rollback || !result.refused.is_empty() {
+            result.held_back = obstacle(&result, entries.is_empty(), options);
+        }
         if options.is_dry_run || result.held_back.is_some() {
             return Ok(result);
         }
@@ -140,7 +142,7 @@ impl Sync {
         result.version = set.current();
         let applied =
             apply(publisher, plan, &before, set.clone(), result.is_atomic, is_rollback).await;
-        // Whichever of the two is not the set now leaves parts behind.
+        // Whether or not that has succeeded, some versions may now be unlisted. Drop their parts.
         let now = Set::read(&publisher.store, &set.owner, &set.name).await?;
         now.drop_parts_of(publisher, before.versions.iter().chain(&set.versions)).await?;
         applied.map(|()| result)

@@ -40,8 +40,9 @@ impl Places {
         for (number, line) in (1..).zip(lines) {
             let Ok(Row { synced_from: mut place }) = serde_json::from_slice(&line?) else { break };
             if let Some(name) = &mut place.file {
-                *name = name[name.ceil_char_boundary(name.len().saturating_sub(NAME_BYTES_MAX))..]
-                    .into();
+                // The end of a long path is the part that tells files apart.
+                let start = name.ceil_char_boundary(name.len().saturating_sub(NAME_BYTES_MAX));
+                *name = name[start..].into();
             }
             places.insert(number, place);
         }

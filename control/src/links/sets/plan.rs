@@ -38,7 +38,9 @@ impl Plan {
     /// `gone` are the keys that earlier versions have and the rows do not.
     pub fn new(sync: Sync, chunk: Chunk, gone: Vec<Key>) -> Self {
         let mut rows = chunk.rows;
-        rows.iter_mut().for_each(|row| row.link.join_set(&sync.name));
+        for row in &mut rows {
+            row.link.join_set(&sync.name);
+        }
         Self {
             judge: Judge { gate: sync.gate, caller: sync.caller, on_conflict: OnConflict::Replace },
             name: sync.name,
@@ -104,13 +106,15 @@ impl Plan {
 
     fn compare(&mut self, db: &Db, row: Row) -> Result<(), Error> {
         let effect = Error::of_one(self.effect(db, row.clone()))?;
-        if let Some(link) = effect.iter().flatten().find_map(Effect::gain) {
+        if let Ok(Some(effect)) = &effect
+            && let Some(link) = effect.gain()
+        {
             self.net.add(link, 1);
         }
         match effect {
             Err(error) => self.result.refused.push(RefusedRow::new(row.line, &error)),
             Ok(None) => self.result.outside += 1,
-            Ok(Some(Effect::Unchanged | Effect::Reranked(..))) => self.result.unchanged += 1,
+            Ok(Some(Effect::Unchanged | Effect::Reranked { .. })) => self.result.unchanged += 1,
             Ok(Some(Effect::Add(link))) => {
                 self.note(Difference::new(row.line, None, &link));
                 self.to_save.push_back(row);
@@ -125,12 +129,12 @@ impl Plan {
 
     fn note(&mut self, difference: Difference) {
         let result = &mut self.result;
-        *match difference.action() {
-            Action::Add => &mut result.added,
-            Action::Change => &mut result.changed,
-            Action::Move => &mut result.moved,
-            Action::Remove => &mut result.removed,
-        } += 1;
+        match difference.action() {
+            Action::Add => result.added += 1,
+            Action::Change => result.changed += 1,
+            Action::Move => result.moved += 1,
+            Action::Remove => result.removed += 1,
+        }
         if result.changes.len() < LISTED_MAX && difference.action() != Action::Move {
             result.changes.push(difference);
         }
@@ -193,7 +197,8 @@ impl Plan {
         }))
     }
 
-    /// Says whether some is left. A row that the store has come to refuse since fails the sync.
+    /// Returns whether changes are left. With `is_whole`, it does not stop at a full transaction.
+    /// A row that was accepted in the comparison and is refused now fails the sync.
     pub fn apply_some(&mut self, tx: &mut Tx<'_>, is_whole: bool) -> Result<bool, Error> {
         let mut saver = Saver::new(&self.judge.caller, "sync");
         for done in 0usize.. {
@@ -203,7 +208,7 @@ impl Plan {
             // A link that is added first leaves no moment in which its path has none.
             if let Some(row) = self.to_save.pop_front() {
                 match self.effect(tx, row)? {
-                    None | Some(Effect::Unchanged | Effect::Reranked(..)) => {}
+                    None | Some(Effect::Unchanged | Effect::Reranked { .. }) => {}
                     Some(Effect::Add(link)) => _ = saver.save(tx, link, None)?,
                     Some(Effect::Change(link, old)) => _ = saver.save(tx, link, Some(&old))?,
                 }

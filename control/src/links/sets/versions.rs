@@ -160,7 +160,9 @@ impl Set {
 
     /// Notes that the store has just the current version's links, and drops the oldest versions.
     pub fn settle(&mut self) {
-        self.versions.last_mut().into_iter().for_each(|version| version.is_complete = true);
+        if let Some(current) = self.versions.last_mut() {
+            current.is_complete = true;
+        }
         self.versions.retain(|version| version.is_complete);
         self.versions.drain(..self.versions.len().saturating_sub(VERSIONS_MAX));
     }
@@ -173,7 +175,9 @@ impl Set {
     ) -> Result<(), Error> {
         for part in self.parts(version) {
             let entries: Option<Vec<Entry>> = store.read(move |db| db.setting(&part)).await?;
-            entries.ok_or_else(changed_meanwhile)?.into_iter().for_each(&mut visit);
+            for entry in entries.ok_or_else(changed_meanwhile)? {
+                visit(entry);
+            }
         }
         Ok(())
     }
@@ -184,8 +188,11 @@ impl Set {
         let mut gone = BTreeSet::new();
         let since = self.versions.iter().rposition(|version| version.is_complete).unwrap_or(0);
         for version in &self.versions[since..] {
-            let note =
-                |entry: Entry| gone.extend(Some(entry.key).filter(|key| !wanted.contains(&**key)));
+            let note = |entry: Entry| {
+                if !wanted.contains(&*entry.key) {
+                    gone.insert(entry.key);
+                }
+            };
             self.each_entry(store, version, note).await?;
         }
         Ok(gone.iter().rev().flat_map(|key| BASE64.decode(key)).map(Key::from_bytes).collect())
@@ -234,17 +241,7 @@ impl Set {
         entries: Vec<Entry>,
     ) -> Result<(), Error> {
         let links = entries.len();
-        let mut parts = vec![Vec::new()];
-        let mut bytes = 0;
-        for entry in entries {
-            if bytes >= PART_BYTES_ENOUGH {
-                parts.push(Vec::new());
-                bytes = 0;
-            }
-            bytes +=
-                entry.key.len() + entry.line.len() + entry.place.as_ref().map_or(0, Place::bytes);
-            parts.last_mut().into_iter().for_each(|part| part.push(entry.clone()));
-        }
+        let parts = split_into_parts(entries);
         let id = u64::from_le_bytes(crate::random());
         let version = Version {
             number: self.current() + 1,
@@ -303,6 +300,23 @@ impl Set {
         };
         publisher.in_slices(parts, forget).await.map(drop)
     }
+}
+
+/// There is always at least one part, even with no entries.
+fn split_into_parts(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
+    let mut parts = Vec::new();
+    let mut part = Vec::new();
+    let mut bytes = 0;
+    for entry in entries {
+        if bytes >= PART_BYTES_ENOUGH {
+            parts.push(std::mem::take(&mut part));
+            bytes = 0;
+        }
+        bytes += entry.key.len() + entry.line.len() + entry.place.as_ref().map_or(0, Place::bytes);
+        part.push(entry);
+    }
+    parts.push(part);
+    parts
 }
 
 fn changed_meanwhile() -> Error {
