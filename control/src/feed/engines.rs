@@ -9,8 +9,9 @@ use carom_table::feed::Poll;
 use std::time::Duration;
 use tokio::{sync::watch, time::timeout};
 
-/// How long a slice of bulk work waits for an engine that is only behind, however little writes do.
-const SLICE_PATIENCE: Duration = Duration::from_secs(1);
+/// A slice of bulk work waits at least this long for an engine that is behind, even if other writes
+/// are set to wait less.
+const SLICE_WAIT_MIN: Duration = Duration::from_secs(1);
 /// An engine that has gone stops being busy with time alone, which sends no signal.
 const BUSY_CHECK_EVERY: Duration = Duration::from_millis(20);
 
@@ -54,20 +55,20 @@ impl Engines {
         self.0.send_modify(|all| all.excuse(name));
     }
 
-    /// Returns once every connected engine has applied `sequence`, or after `patience`.
-    pub async fn wait_for(&self, sequence: u64, patience: Duration) {
+    /// Returns once every connected engine has applied `sequence`, or after `wait_max`.
+    pub async fn wait_for(&self, sequence: u64, wait_max: Duration) {
         let mut changes = self.0.subscribe();
         let caught_up =
             async { changes.wait_for(|all| all.all_have(sequence, steady_ms())).await.is_ok() };
-        if timeout(patience, caught_up).await.is_err() {
+        if timeout(wait_max, caught_up).await.is_err() {
             self.0.send_modify(|all| all.give_up_on(sequence));
         }
     }
 
     /// The same after a slice of bulk work, which also waits while an engine is busy. A takedown
     /// then has at most one slice of that work ahead of it, and finds room in every engine.
-    pub async fn wait_for_room(&self, sequence: u64, patience: Duration) {
-        self.wait_for(sequence, patience.max(SLICE_PATIENCE)).await;
+    pub async fn wait_for_room(&self, sequence: u64, wait_max: Duration) {
+        self.wait_for(sequence, wait_max.max(SLICE_WAIT_MIN)).await;
         while self.0.borrow().is_any_busy(steady_ms()) {
             tokio::time::sleep(BUSY_CHECK_EVERY).await;
         }

@@ -6,14 +6,18 @@ use std::{collections::BTreeMap, ops::Range};
 
 /// How long an engine counts as connected between two polls.
 const BETWEEN_POLLS_MS: u64 = 5000;
+/// An engine that has been silent for this long is dropped when a new one comes.
 const REMEMBERED_MS: u64 = 300_000;
 const ENGINES_MAX: usize = 10_000;
 /// An engine that has been busy for this long holds up bulk work no further.
 const BUSY_MS_MAX: u64 = 120_000;
-/// An engine that is busy polls many times in this long.
+/// A busy engine polls far more often than this, so a longer gap means that it is done or gone.
 const BUSY_POLLS_APART_MS_MAX: u64 = 1000;
+/// The shortest time over which an engine's rate of requests is measured.
+const RATE_PERIOD_MS_MIN: u64 = 1000;
 
 struct Follower {
+    /// The sequence of the last commit that it has acknowledged.
     applied: u64,
     open_polls: u32,
     seen_at_ms: u64,
@@ -45,7 +49,7 @@ impl Follower {
 
     fn count_requests(&mut self, requests: i64, now_ms: u64) {
         let elapsed_ms = now_ms.saturating_sub(self.counted_at_ms);
-        if elapsed_ms >= 1000 {
+        if elapsed_ms >= RATE_PERIOD_MS_MIN {
             let added = requests as f64 - self.requests as f64;
             self.requests_per_second = added * 1000.0 / elapsed_ms as f64;
             self.requests = requests;
@@ -156,7 +160,9 @@ impl Followers {
     /// Later writes do not wait for the engines that lack this commit, until they poll again.
     pub fn give_up_on(&mut self, sequence: u64) {
         for follower in self.by_name.values_mut() {
-            follower.is_awaited &= follower.applied >= sequence;
+            if follower.applied < sequence {
+                follower.is_awaited = false;
+            }
         }
     }
 

@@ -18,7 +18,8 @@ pub enum Found {
         entries: Vec<Entry>,
         more: bool,
     },
-    /// The position does not lead to `head`. `oldest` does, and is the first that does or far back.
+    /// The feed does not continue from the position. `oldest` is the earliest from which it does,
+    /// sought only until it is too far behind `head` to resume from.
     Lost {
         oldest: Position,
         head: Position,

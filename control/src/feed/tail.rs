@@ -5,7 +5,7 @@ use crate::store::Position;
 use carom_table::feed::{self, Answer, Poll};
 use std::collections::VecDeque;
 
-/// After this long with no commit, only the store says what is still kept.
+/// The tail is dropped after this long with no commit, since the store may have trimmed its feed.
 const KEPT_IDLE_MS: u64 = 500;
 const KEPT_BYTES_MAX: usize = 8 << 20;
 const KEPT_ENTRIES_MAX: usize = 10_000;
@@ -49,7 +49,10 @@ impl Tail {
     }
 
     pub fn extend(&mut self, page: &Page, now_ms: u64) {
-        let Found::Entries { entries, .. } = &page.found else { return *self = Self::default() };
+        let Found::Entries { entries, .. } = &page.found else {
+            *self = Self::default();
+            return;
+        };
         for entry in entries {
             assert!(
                 entry.position.epoch == entry.after.epoch

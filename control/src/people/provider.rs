@@ -22,10 +22,10 @@ use std::{
 };
 use tokio::sync::{Mutex, Semaphore};
 
-/// After so long, a key that the provider has withdrawn stops counting.
-const KEPT: Duration = Duration::from_secs(600);
+/// The provider's keys are read again after this long, so one that it has withdrawn stops counting.
+const METADATA_AGE_MAX: Duration = Duration::from_secs(600);
 /// Nobody can make control ask the provider for its keys more often.
-const REST: Duration = Duration::from_secs(5);
+const REFETCH_AFTER_MIN: Duration = Duration::from_secs(5);
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Anyone can present a code, and each one is a call to the provider.
 const EXCHANGES_AT_ONCE_MAX: usize = 16;
@@ -47,7 +47,7 @@ pub struct Attempt {
 }
 
 struct Discovered {
-    /// After a failure, it is the last that was read.
+    /// It is an error only if the provider has never answered. A later failure keeps the old value.
     metadata: Result<Arc<CoreProviderMetadata>, Error>,
     at: Instant,
 }
@@ -104,10 +104,11 @@ impl Provider {
 
     async fn metadata(&self, age_max: Duration) -> Result<Arc<CoreProviderMetadata>, Error> {
         let mut discovered = self.discovered.lock().await;
-        if let Some(Discovered { metadata, at }) = &*discovered
-            && at.elapsed() < if metadata.is_ok() { age_max } else { REST }
-        {
-            return metadata.clone();
+        if let Some(Discovered { metadata, at }) = &*discovered {
+            let kept_for = if metadata.is_ok() { age_max } else { REFETCH_AFTER_MIN };
+            if at.elapsed() < kept_for {
+                return metadata.clone();
+            }
         }
         // The time is noted first, or callers who hang up could have the provider asked without end.
         let old = discovered.take().map(|old| old.metadata);
@@ -117,7 +118,8 @@ impl Provider {
             metadata: old.unwrap_or_else(|| Err(pending())),
             at: Instant::now(),
         });
-        let (agent, issuer) = (self.agent.clone(), self.issuer.clone());
+        let agent = self.agent.clone();
+        let issuer = self.issuer.clone();
         let read = on_own_thread(move || {
             CoreProviderMetadata::discover(&issuer, &|request| call(&agent, request))
                 .map_err(|it| unavailable(&it))
@@ -130,7 +132,7 @@ impl Provider {
     }
 
     async fn client(&self, callback: &str) -> Result<Client, Error> {
-        let metadata = CoreProviderMetadata::clone(&*self.metadata(KEPT).await?);
+        let metadata = CoreProviderMetadata::clone(&*self.metadata(METADATA_AGE_MAX).await?);
         let id = ClientId::new(self.oidc.client_id.clone());
         let secret = self.oidc.client_secret.clone().map(ClientSecret::new);
         let callback = RedirectUrl::new(callback.into())
@@ -173,9 +175,10 @@ impl Provider {
         }
         let _exchange = self.exchanges.acquire().await;
         let client = self.client(callback).await?;
-        let (theirs, agent) = (client.clone(), self.agent.clone());
+        let their_client = client.clone();
+        let agent = self.agent.clone();
         let exchange = on_own_thread(move || {
-            let request = theirs
+            let request = their_client
                 .exchange_code(AuthorizationCode::new(code))
                 .map_err(|it| unavailable(&it))?;
             let request = request.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier));
@@ -196,7 +199,8 @@ impl Provider {
         let mut groups = claims.additional_claims().groups(&self.oidc);
         // Many providers leave out of the ID token what their UserInfo endpoint has.
         if (groups.is_none() || name.is_none()) && client.user_info_url().is_some() {
-            let (agent, subject) = (self.agent.clone(), claims.subject().clone());
+            let agent = self.agent.clone();
+            let subject = claims.subject().clone();
             let asked = on_own_thread(move || {
                 let request = client
                     .user_info(answer.access_token().clone(), Some(subject))
@@ -205,9 +209,8 @@ impl Provider {
             });
             let info: UserInfoClaims<OtherClaims, CoreGenderClaim> = asked.await??;
             let email = info.email().map(|email| email.as_str());
-            name = name.or(email
-                .or(info.preferred_username().map(|name| name.as_str()))
-                .map(tokens::shown));
+            let user = info.preferred_username().map(|name| name.as_str());
+            name = name.or(email.or(user).map(tokens::shown));
             groups = groups.or(info.additional_claims().groups(&self.oidc));
         }
         Ok(tokens::member(&claims, name, groups))
@@ -225,9 +228,12 @@ impl Provider {
 
     async fn verify(&self, jwt: String, purpose: Purpose) -> Result<Claims, Error> {
         let mut why = String::from("the provider has no key with its id");
-        for age_max in [KEPT, REST] {
+        // If the token's key is unknown, the second round reads the provider's keys again.
+        for age_max in [METADATA_AGE_MAX, REFETCH_AFTER_MIN] {
             let metadata = self.metadata(age_max).await?;
-            let (oidc, jwt, purpose) = (self.oidc.clone(), jwt.clone(), purpose.clone());
+            let oidc = self.oidc.clone();
+            let jwt = jwt.clone();
+            let purpose = purpose.clone();
             match blocking(move || Ok(tokens::verify(&oidc, &metadata, &jwt, &purpose))).await? {
                 Ok(claims) => return Ok(claims),
                 Err(Refusal::UnknownKey) => {}

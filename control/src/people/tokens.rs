@@ -25,7 +25,7 @@ const ALGORITHMS: [Algorithm; 9] = [
     Algorithm::EcdsaP384Sha384,
     Algorithm::EdDsa,
 ];
-/// By which the provider's clock may be ahead.
+/// How far the provider's clock may be ahead of control's.
 const CLOCK_ERROR_S: f64 = 60.0;
 const NAME_CHARS_MAX: usize = 200;
 const GROUPS_MAX: usize = 100;
