@@ -27,7 +27,8 @@ pub fn short_digest(text: &str) -> String {
     base62(u128::from_le_bytes(sha256(text).as_chunks().0[0]), 20)
 }
 
-/// Under this id are kept the answers of all who work for an owner with no key of that owner's.
+/// The id under which idempotent answers are kept for the callers who act for `owner` without one
+/// of its API keys: people, and admins who send `Carom-Owner`.
 pub fn deputies_id(owner: &str) -> String {
     format!("owner_{}", short_digest(owner))
 }
@@ -44,12 +45,11 @@ pub fn new_key(
     rate_limit: Option<u32>,
 ) -> ApiKey {
     let id = base62(u128::from_le_bytes(crate::random()), 8);
-    let (name, owner) = (name.into(), owner.into());
     ApiKey {
         id,
         sha256: sha256(secret),
-        name,
-        owner,
+        name: name.into(),
+        owner: owner.into(),
         role,
         rate_limit,
         created_at_ms: crate::now_ms(),
@@ -61,7 +61,7 @@ pub fn new_key(
 
 /// The keys in force, held in memory.
 pub struct Keyring {
-    /// Those that last as long as the process, and are never stored.
+    /// The keys that last as long as the process, and are never stored.
     own: Vec<ApiKey>,
     by_hash: RwLock<HashMap<[u8; 32], Arc<ApiKey>>>,
     /// Keeps an older reading from overwriting a newer one.
@@ -170,6 +170,7 @@ impl Caller {
         }
     }
 
+    /// Whether it may see and change what `owner` has.
     pub fn speaks_for(&self, owner: &str) -> bool {
         self.is_admin() || owner == self.owner()
     }
@@ -195,7 +196,7 @@ impl Caller {
         Ok(Filter { owner: self.scope(asked)?, within, ..Filter::default() })
     }
 
-    /// What its answers are kept under, for an Idempotency-Key.
+    /// The id under which the answers to its requests with an `Idempotency-Key` are kept.
     pub fn answers_id(&self) -> String {
         match &self.rights {
             Some(rights) if rights.key_sha256.is_none() => deputies_id(&rights.owner),

@@ -45,7 +45,7 @@ pub struct Config {
     pub oidc: Option<Oidc>,
     /// Where browsers reach the API.
     pub dashboard_url: Option<String>,
-    /// Those whose pages may call the API. `*` is every one.
+    /// The origins whose pages may call the API. `*` is every one.
     pub cors_origins: Vec<String>,
     /// UTC days to keep, today included.
     pub raw_click_days: u64,
@@ -59,9 +59,9 @@ pub struct Config {
     pub kafka: Option<String>,
     /// The topic that gets one event for each click.
     pub kafka_events: Option<String>,
-    /// This control's, whose engines' clicks it counts.
+    /// This control's region. It counts the clicks of that region's engines.
     pub region: Option<String>,
-    /// All of them, its own too.
+    /// All regions, this control's too.
     pub regions: Vec<Region>,
     pub archive: Option<Archive>,
     pub purge_webhook: Option<String>,

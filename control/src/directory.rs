@@ -22,6 +22,7 @@ pub struct Directory {
     _lock: File,
 }
 
+/// Makes a failure's message name the directory or the flag that cannot be used.
 fn about<T>(what: impl Display, result: Result<T, impl Display>) -> Result<T, Error> {
     result.map_err(|cause| Error::Unavailable(format!("cannot use {what}: {cause}")))
 }
@@ -29,7 +30,9 @@ fn about<T>(what: impl Display, result: Result<T, impl Display>) -> Result<T, Er
 impl Directory {
     pub fn claim(path: &Path) -> Result<Self, Error> {
         let claim = || -> std::io::Result<Self> {
-            path.parent().map(fs::create_dir_all).transpose()?;
+            if let Some(parent) = path.parent() {
+                fs::create_dir_all(parent)?;
+            }
             fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
             let lock = File::create(path.join("lock"))?;
             lock.try_lock().map_err(|_| std::io::Error::other("another control is using it"))?;
@@ -93,7 +96,7 @@ impl Directory {
         Store::open(Location::File(path))
     }
 
-    /// No URL stands for the SQLite file here.
+    /// Without a URL, the store is this directory's SQLite file.
     fn locate(&self, flag: &str, url: Option<&str>) -> Result<Location, Error> {
         match url {
             Some(url) => about(flag, Location::parse(url)),
@@ -107,8 +110,8 @@ pub fn abandon_move(data: &Path, from: Option<&str>) -> Result<(), Error> {
     store::abandon_move(&Directory::claim(data)?.locate("--from", from)?)
 }
 
-/// Moves a store whose controls are stopped, and gives the number of links. No URL stands for the
-/// SQLite file in `data`.
+/// Moves a store whose controls are stopped, and gives the number of links. A missing URL means
+/// the SQLite file in `data`.
 pub fn move_store(data: &Path, from: Option<&str>, to: Option<&str>) -> Result<u64, Error> {
     if from == to {
         return Err(Error::Refused("--from and --store name the same store".into()));
@@ -120,6 +123,7 @@ pub fn move_store(data: &Path, from: Option<&str>, to: Option<&str>) -> Result<u
         )));
     }
     let directory = Directory::claim(data)?;
-    let (from, to) = (directory.locate("--from", from)?, directory.locate("--store", to)?);
+    let from = directory.locate("--from", from)?;
+    let to = directory.locate("--store", to)?;
     store::move_store(&from, &to, &directory.scratch())
 }

@@ -1,3 +1,5 @@
+//! Control's one error type, and the HTTP answer that follows from it.
+
 use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
@@ -11,7 +13,7 @@ pub enum Error {
     Malformed(String),
     #[error("this needs a valid API key, sent as `Authorization: Bearer KEY`")]
     Unauthorized,
-    /// Something was presented, and it does not hold.
+    /// A key, a token or a sign-in was presented, and is not valid.
     #[error("{0}")]
     BadCredentials(String),
     #[error("{0}")]
@@ -32,7 +34,7 @@ pub enum Error {
     Refused(String),
     #[error("the limit of {limit} requests a minute is used up")]
     RateLimited { limit: u32, retry_after_s: u64 },
-    /// Ours or another system's. Nothing was changed, unless it says so.
+    /// A fault of control or of a system that it needs. Nothing was changed, unless the text says so.
     #[error("{0}")]
     Unavailable(String),
 }
@@ -62,9 +64,10 @@ impl From<carom_table::Error> for Error {
 
 impl From<carom_link::Refusal> for Error {
     fn from(refusal: carom_link::Refusal) -> Self {
-        Self::Refused(
-            refusal.help.into_iter().fold(refusal.cause, |cause, help| format!("{cause}; {help}")),
-        )
+        match refusal.help {
+            Some(help) => Self::Refused(format!("{}; {help}", refusal.cause)),
+            None => Self::Refused(refusal.cause),
+        }
     }
 }
 
@@ -113,7 +116,8 @@ impl Error {
         }
     }
 
-    /// Sets apart the failures that concern one link of many from those that end them all.
+    /// For work on many links. The outer error ends all of it, and the inner one concerns only one
+    /// link.
     pub(crate) fn of_one<T>(result: Result<T, Self>) -> Result<Result<T, Self>, Self> {
         match result {
             Err(error @ Self::Unavailable(_)) => Err(error),

@@ -12,7 +12,7 @@ use serde::Serialize;
 use siphasher::sip128::SipHasher13;
 use utoipa::ToSchema;
 
-/// Of destinations, titles and tags. A page that has this many ends early.
+/// A page ends early once its destinations, titles and tags have this many bytes.
 const PAGE_BYTES_ENOUGH: usize = 1 << 20;
 
 #[derive(Serialize, ToSchema)]
@@ -123,7 +123,7 @@ pub fn id_of(prefix: &str, numbers: &[u64]) -> String {
 }
 
 impl EventView {
-    /// Without what a change has left in the store.
+    /// Without the members that are read from the link's row, such as its destination.
     pub fn bare(public_url: &PublicUrl, owner: String, event: Event<'_>) -> Self {
         let kind = event.kind();
         let (id, mut data) = match event.what {
@@ -220,15 +220,16 @@ impl Subscription {
             if bytes >= PAGE_BYTES_ENOUGH {
                 return Ok(Page { cursor: page.numbers[1], has_more: true, ..page });
             }
-            bytes +=
-                page.events.push_mut(EventView::new(db, gate, owner, event)?).data.text_bytes();
+            let view = EventView::new(db, gate, owner, event)?;
+            bytes += view.data.text_bytes();
+            page.events.push(view);
             page.numbers[1] = number;
         }
         Ok(page)
     }
 }
 
-/// `end` stands behind all events so far, and nothing before them.
+/// The cursor `end` is after the last event, and an empty or missing one is before the first.
 pub fn parse_cursor(db: &Db, cursor: Option<&str>) -> Result<u64, Error> {
     let end = db.last_event_offset()?;
     match cursor.unwrap_or_default() {

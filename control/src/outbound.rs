@@ -36,26 +36,26 @@ pub fn body(answer: Result<Response<Body>, ureq::Error>) -> Result<Vec<u8>, Stri
     }
 }
 
-/// Waits that double from a first one up to a most.
+/// Waits that double after each failure, up to a limit.
 pub struct Backoff {
-    bounds: [Duration; 2],
+    first: Duration,
+    longest: Duration,
     next: Duration,
 }
 
 impl Backoff {
-    pub fn new(first: Duration, most: Duration) -> Self {
-        Self { bounds: [first, most], next: first }
+    pub fn new(first: Duration, longest: Duration) -> Self {
+        Self { first, longest, next: first }
     }
 
     /// How long to wait after this outcome of `job`. A failure is logged.
     pub fn after<T>(&mut self, job: &str, outcome: &Result<T, impl std::fmt::Display>) -> Duration {
-        let [first, most] = self.bounds;
         let Err(cause) = outcome else {
-            self.next = first;
+            self.next = self.first;
             return Duration::ZERO;
         };
         tracing::warn!("{job} has failed, and will be tried again in {:?}: {cause}", self.next);
-        let doubled = (self.next * 2).min(most);
+        let doubled = (self.next * 2).min(self.longest);
         std::mem::replace(&mut self.next, doubled)
     }
 }

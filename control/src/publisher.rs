@@ -31,7 +31,8 @@ impl Publisher {
         self.change_expecting(priority, Expected::default(), work).await
     }
 
-    /// Long work waits here after each of its slices, so no backlog forms in front of a takedown.
+    /// The same, with the rows that `work` is expected to read. After a slice of long work it also
+    /// waits until the engines have room, so that no backlog forms in front of a takedown.
     pub async fn change_expecting<T: Send + 'static>(
         &self,
         priority: Priority,

@@ -40,15 +40,15 @@ pub struct Resolution {
 
 pub struct Resolver {
     store: Arc<Store>,
-    /// Compiling many rules takes a core and much memory, so requests take turns at that.
+    /// Compiling many rules takes a core and much memory, so one request does it at a time.
     compiling: Arc<Mutex<()>>,
     /// Each owner may have only one request in that queue.
-    turns: Shares,
+    shares: Shares,
 }
 
 impl Resolver {
     pub fn new(store: Arc<Store>) -> Self {
-        Self { store, compiling: Arc::default(), turns: Shares::new(1) }
+        Self { store, compiling: Arc::default(), shares: Shares::new(1) }
     }
 
     /// `owner` is who asks.
@@ -62,13 +62,14 @@ impl Resolver {
         if exact.link.is_some() {
             return Ok(exact);
         }
-        let _turn = self.turns.take(owner).await?;
+        let _share = self.shares.take(owner).await?;
         let rules = rules_for(search, &request.host).await?;
         if rules.is_empty() {
             return Ok(exact);
         }
         let compiling = self.compiling.clone().lock_owned().await;
-        let (store, request) = (self.store.clone(), request.clone());
+        let store = self.store.clone();
+        let request = request.clone();
         blocking(move || {
             let _compiling = compiling;
             answer(&store, &request, rules)
@@ -78,12 +79,13 @@ impl Resolver {
 
     /// A link that answers here wins over every rule.
     pub async fn resolve_without_rules(&self, request: &Request) -> Result<Resolution, Error> {
-        let (store, request) = (self.store.clone(), request.clone());
+        let store = self.store.clone();
+        let request = request.clone();
         blocking(move || answer(&store, &request, Vec::new())).await
     }
 }
 
-/// As the feed has them.
+/// The rules that can match on `host`, encoded as the feed's records.
 async fn rules_for(search: &Search, host: &str) -> Result<Vec<u8>, Error> {
     let parents = host.match_indices('.').map(|(at, _)| format!("*{}", &host[at..]));
     let domains = parents.chain([String::new(), host.into(), format!("*.{host}")]).collect();
@@ -100,7 +102,7 @@ async fn rules_for(search: &Search, host: &str) -> Result<Vec<u8>, Error> {
     Ok(records)
 }
 
-/// Blocks.
+/// Blocks. Makes a table of `records` and of the request's exact links, and asks that.
 fn answer(store: &Store, request: &Request, mut records: Vec<u8>) -> Result<Resolution, Error> {
     store.read_here(|db| add_records(db, request, &mut records))?;
     let mut stream = feed::header();
@@ -111,8 +113,10 @@ fn answer(store: &Store, request: &Request, mut records: Vec<u8>) -> Result<Reso
     let target = Target { host: host.as_bytes(), path: path.as_bytes(), query: query.as_bytes() };
     let explanation = explain(&table, target, visit)
         .map_err(|stall| Error::Refused(carom_table::Error::from(stall).to_string()))?;
-    let key = explanation.matched.as_ref().map(|matched| &matched.key);
-    let link = key.map(|key| store.read_here(|db| db.link(key))).transpose()?.flatten();
+    let link = match &explanation.matched {
+        Some(matched) => store.read_here(|db| db.link(&matched.key))?,
+        None => None,
+    };
     Ok(Resolution { explanation, link })
 }
 

@@ -19,11 +19,14 @@ use tokio::{
 };
 
 const CONNECTIONS_MAX: u32 = 8192;
+const LISTEN_BACKLOG: u32 = 4096;
+const BLOCKING_THREADS_MAX: usize = 64;
 /// Also how long a connection may be idle.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(75);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
-const LINGER: Duration = Duration::from_secs(2);
+const LINGER_MAX: Duration = Duration::from_secs(2);
 const LINGER_BYTES_MAX: u64 = 16 << 20;
+const ACCEPT_RETRY_AFTER: Duration = Duration::from_millis(100);
 const DRAIN_MAX: Duration = Duration::from_secs(10);
 
 /// A running control.
@@ -42,7 +45,7 @@ impl Control {
     ) -> Result<Self, Error> {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .enable_all()
-            .max_blocking_threads(64)
+            .max_blocking_threads(BLOCKING_THREADS_MAX)
             .thread_name("api")
             .build()?;
         // First, so that a taken port does not cost the one showing of the admin key.
@@ -53,18 +56,17 @@ impl Control {
             })
         };
         let listener = bind(config.api, "--api")?;
-        let secure = config
-            .api_tls
-            .clone()
-            .map(|(address, files)| {
-                Ok::<_, Error>((bind(address, "--api-tls-listen")?, Identity::open(files)?))
-            })
-            .transpose()?;
+        let secure = match config.api_tls.clone() {
+            Some((address, files)) => {
+                Some((bind(address, "--api-tls-listen")?, Identity::open(files)?))
+            }
+            None => None,
+        };
         let address = listener.local_addr()?;
         let (app, made_key) = runtime.block_on(startup::open(config))?;
         on_listening(address, made_key.as_deref());
-        let (app, connections) =
-            (Arc::new(app), Arc::new(Semaphore::new(CONNECTIONS_MAX as usize)));
+        let app = Arc::new(app);
+        let connections = Arc::new(Semaphore::new(CONNECTIONS_MAX as usize));
         startup::start_jobs(&app);
         runtime.spawn(accept(listener, None, app.clone(), connections.clone()));
         if let Some((listener, identity)) = secure {
@@ -91,7 +93,7 @@ fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
     socket.set_reuseaddr(true)?;
     socket.set_nodelay(true)?;
     socket.bind(address)?;
-    socket.listen(4096)
+    socket.listen(LISTEN_BACKLOG)
 }
 
 async fn accept(
@@ -100,18 +102,20 @@ async fn accept(
     app: Arc<App>,
     connections: Arc<Semaphore>,
 ) {
-    let (router, mut draining) = (api::router(app.clone()), app.draining.subscribe());
+    let router = api::router(app.clone());
+    let mut draining = app.draining.subscribe();
     while let Ok(permit) = connections.clone().acquire_owned().await {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
             _ = draining.changed() => return,
         };
         let Ok((stream, peer)) = accepted else {
-            tokio::time::sleep(Duration::from_millis(100)).await;
+            tokio::time::sleep(ACCEPT_RETRY_AFTER).await;
             continue;
         };
-        let (router, app, acceptor) =
-            (router.clone(), app.clone(), identity.as_mut().map(Identity::acceptor));
+        let router = router.clone();
+        let app = app.clone();
+        let acceptor = identity.as_mut().map(Identity::acceptor);
         tokio::spawn(async move {
             let Some(acceptor) = acceptor else {
                 return serve(stream, peer, router, &app, permit).await;
@@ -136,10 +140,10 @@ async fn serve(
     app: &App,
     permit: OwnedSemaphorePermit,
 ) {
-    let refused_early = converse(stream, peer, router, app).await;
+    let ended_cleanly = converse(stream, peer, router, app).await;
     drop(permit);
-    if let Some(stream) = refused_early {
-        let _ = tokio::time::timeout(LINGER, linger(stream)).await;
+    if let Some(stream) = ended_cleanly {
+        let _ = tokio::time::timeout(LINGER_MAX, linger(stream)).await;
     }
 }
 
@@ -161,7 +165,8 @@ async fn converse<S: Stream>(stream: S, peer: SocketAddr, router: Router, app: &
         }
         _ = async { draining.wait_for(|draining| *draining).await.is_ok() } => {
             std::pin::Pin::new(&mut connection).graceful_shutdown();
-            connection.await.ok().and(None)
+            let _ = connection.await;
+            None
         }
     }
 }

@@ -110,13 +110,22 @@ pub fn check(config: &Config) -> Result<(), Error> {
     }
     sink_settings(config).check(&agent)?;
     Screen::new(config.abuse.clone(), agent.clone())?;
-    config.leases.as_ref().map(|url| Etcd::new(url, agent.clone())).transpose()?;
-    config.redis.as_ref().map(|url| Redis::new(url, &[0; 16])).transpose()?;
-    config.oidc.clone().map(|oidc| Provider::new(oidc, agent)).transpose()?;
-    config.api_tls.clone().map(|(_, files)| Identity::open(files)).transpose().map(drop)
+    if let Some(url) = &config.leases {
+        Etcd::new(url, agent.clone())?;
+    }
+    if let Some(url) = &config.redis {
+        Redis::new(url, &[0; 16])?;
+    }
+    if let Some(oidc) = &config.oidc {
+        Provider::new(oidc.clone(), agent)?;
+    }
+    if let Some((_, files)) = &config.api_tls {
+        Identity::open(files.clone())?;
+    }
+    Ok(())
 }
 
-/// Gives a store that has no key its first, and that key if it was made here.
+/// Saves the first admin key in a store that has none. Returns its secret, unless that was `given`.
 async fn make_first_key(store: &Store, given: Option<String>) -> Result<Option<String>, Error> {
     let made = store.write(move |tx| {
         if !tx.keys()?.is_empty() {

@@ -31,12 +31,14 @@ pub async fn on_own_thread<T: Send + 'static>(
 
 /// Tells blocking work whether anybody still waits for it.
 #[derive(Clone, Default)]
-pub struct Interest(Arc<AtomicBool>);
+pub struct Interest {
+    has_caller_gone: Arc<AtomicBool>,
+}
 
 impl Interest {
     /// Fails once the caller has gone.
     pub fn check(&self) -> Result<(), Error> {
-        if self.0.load(Relaxed) { Err(stopping()) } else { Ok(()) }
+        if self.has_caller_gone.load(Relaxed) { Err(stopping()) } else { Ok(()) }
     }
 }
 
@@ -48,7 +50,7 @@ pub async fn while_wanted<T: Send + 'static>(
 
     impl Drop for Waiting {
         fn drop(&mut self) {
-            self.0.0.store(true, Relaxed);
+            self.0.has_caller_gone.store(true, Relaxed);
         }
     }
 
@@ -66,13 +68,13 @@ pub async fn to_its_end<T: Send + 'static>(
 
 /// Lets each owner have only so many pieces of some work under way.
 pub struct Shares {
-    each: usize,
+    per_owner_max: usize,
     by_owner: Mutex<HashMap<String, Weak<Semaphore>>>,
 }
 
 impl Shares {
-    pub fn new(each: usize) -> Self {
-        Self { each, by_owner: Mutex::default() }
+    pub fn new(per_owner_max: usize) -> Self {
+        Self { per_owner_max, by_owner: Mutex::default() }
     }
 
     pub async fn take(&self, owner: &str) -> Result<OwnedSemaphorePermit, Error> {
@@ -83,7 +85,7 @@ impl Shares {
         let mut by_owner = self.by_owner.lock().expect("no holder panics");
         by_owner.retain(|_, semaphore| semaphore.strong_count() > 0);
         by_owner.get(owner).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let semaphore = Arc::new(Semaphore::new(self.each));
+            let semaphore = Arc::new(Semaphore::new(self.per_owner_max));
             by_owner.insert(owner.into(), Arc::downgrade(&semaphore));
             semaphore
         })

@@ -3,7 +3,7 @@
 use crate::outbound::{self, Backoff};
 use serde_json::{Value, json};
 use std::{
-    sync::mpsc::{SyncSender, sync_channel},
+    sync::mpsc::{Receiver, SyncSender, sync_channel},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -12,6 +12,7 @@ const QUEUE_MAX: usize = 8192;
 const SEND_EVERY: Duration = Duration::from_millis(200);
 const KIND_INTERNAL: u8 = 1;
 const KIND_SERVER: u8 = 2;
+const STATUS_UNSET: u8 = 0;
 const STATUS_ERROR: u8 = 2;
 
 #[derive(Clone)]
@@ -36,24 +37,9 @@ pub struct Traces(SyncSender<Value>);
 
 impl Traces {
     pub fn start(endpoint: &str, agent: ureq::Agent) -> Self {
-        let ((spans, queue), url) = (
-            sync_channel(QUEUE_MAX),
-            format!("{}/v1/traces", endpoint.trim_end_matches("/v1/traces")),
-        );
-        let resource = json!({"attributes": [text("service.name", "carom"), text("service.version", env!("CARGO_PKG_VERSION"))]});
-        std::thread::spawn(move || {
-            let mut backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(60));
-            while let Ok(first) = queue.recv() {
-                std::thread::sleep(SEND_EVERY);
-                let spans: Vec<_> =
-                    [first].into_iter().chain(queue.try_iter().take(QUEUE_MAX)).collect();
-                let export = json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"scope": {"name": "carom"}, "spans": spans}]}]});
-                let outcome = outbound::body(
-                    agent.post(&url).content_type("application/json").send(export.to_string()),
-                );
-                std::thread::sleep(backoff.after("sending traces", &outcome));
-            }
-        });
+        let (spans, queue) = sync_channel(QUEUE_MAX);
+        let url = format!("{}/v1/traces", endpoint.trim_end_matches("/v1/traces"));
+        std::thread::spawn(move || send_batches(&queue, &url, &agent));
         Self(spans)
     }
 
@@ -61,7 +47,8 @@ impl Traces {
         &self,
         own: &Context,
         parent_id: &str,
-        [method, route]: [&str; 2],
+        method: &str,
+        route: &str,
         status: u16,
         took: Duration,
     ) {
@@ -70,7 +57,7 @@ impl Traces {
             json!({"key": "http.response.status_code", "value": {"intValue": status.to_string()}});
         span["attributes"] =
             json!([text("http.request.method", method), text("http.route", route), code]);
-        span["status"] = json!({"code": if status >= 500 { STATUS_ERROR } else { 0 }});
+        span["status"] = json!({"code": if status >= 500 { STATUS_ERROR } else { STATUS_UNSET }});
         let _ = self.0.try_send(span);
     }
 
@@ -83,10 +70,35 @@ impl Traces {
     }
 }
 
+/// Blocks until the queue's sender is dropped. A batch that the collector does not take is lost.
+fn send_batches(queue: &Receiver<Value>, url: &str, agent: &ureq::Agent) {
+    let name = text("service.name", "carom");
+    let version = text("service.version", env!("CARGO_PKG_VERSION"));
+    let resource = json!({"attributes": [name, version]});
+    let mut backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(60));
+    while let Ok(first) = queue.recv() {
+        std::thread::sleep(SEND_EVERY);
+        let mut spans = vec![first];
+        spans.extend(queue.try_iter().take(QUEUE_MAX));
+        let scope = json!({"scope": {"name": "carom"}, "spans": spans});
+        let export = json!({"resourceSpans": [{"resource": resource, "scopeSpans": [scope]}]});
+        let answer = agent.post(url).content_type("application/json").send(export.to_string());
+        std::thread::sleep(backoff.after("sending traces", &outbound::body(answer)));
+    }
+}
+
 fn span(own: &Context, parent_id: &str, name: &str, kind: u8, took: Duration) -> Value {
     let end = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let [start, end] = [end.saturating_sub(took), end].map(|time| time.as_nanos().to_string());
-    json!({"traceId": own.trace_id, "spanId": own.span_id, "parentSpanId": parent_id, "name": name, "kind": kind, "startTimeUnixNano": start, "endTimeUnixNano": end})
+    json!({
+        "traceId": own.trace_id,
+        "spanId": own.span_id,
+        "parentSpanId": parent_id,
+        "name": name,
+        "kind": kind,
+        "startTimeUnixNano": start,
+        "endTimeUnixNano": end,
+    })
 }
 
 fn text(key: &str, value: &str) -> Value {

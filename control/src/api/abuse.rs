@@ -18,15 +18,17 @@ use url::Host;
 use utoipa::ToSchema;
 
 const REASON_CHARS_MAX: usize = 1000;
+/// The longest name that DNS allows.
+const HOST_BYTES_MAX: usize = 253;
 
 pub fn reason(given: Option<String>) -> Result<String, Error> {
-    Some(given.unwrap_or_default())
-        .filter(|reason| reason.chars().count() <= REASON_CHARS_MAX && !reason.contains('\0'))
-        .ok_or_else(|| {
-            Error::Refused(format!(
-                "a reason has at most {REASON_CHARS_MAX} characters, and no NUL"
-            ))
-        })
+    let reason = given.unwrap_or_default();
+    if reason.chars().count() > REASON_CHARS_MAX || reason.contains('\0') {
+        return Err(Error::Refused(format!(
+            "a reason has at most {REASON_CHARS_MAX} characters, and no NUL"
+        )));
+    }
+    Ok(reason)
 }
 
 pub async fn change_takedowns(
@@ -50,20 +52,18 @@ pub fn set(
     let host = Host::parse(domain.trim_start_matches("*.").trim_end_matches('.'))
         .ok()
         .map(|host| host.to_string())
-        // One that was once taken, and covers nothing, can still be lifted.
-        .filter(|host| host.len() <= 253 && (reason.is_none() || values::is_host_name(host)));
+        // A stored takedown can be lifted even if its domain is no valid host name.
+        .filter(|host| {
+            host.len() <= HOST_BYTES_MAX && (reason.is_none() || values::is_host_name(host))
+        });
     let host = host.ok_or_else(|| {
         Error::Refused(format!("{domain:.100?} is not a domain, such as bad.example"))
     })?;
     if !tx.set_takedown(&host, reason)? {
         return Err(Error::NotFound("takedown"));
     }
-    tx.audit(
-        &caller.actor,
-        if reason.is_some() { "take down" } else { "lift takedown" },
-        None,
-        &host,
-    )
+    let action = if reason.is_some() { "take down" } else { "lift takedown" };
+    tx.audit(&caller.actor, action, None, &host)
 }
 
 #[derive(Serialize, ToSchema)]

@@ -181,7 +181,8 @@ pub async fn tops(
     let mut unknown_paths = Vec::new();
     for (target, requests) in misses {
         let (host, path) = target.split_once('/').unwrap_or_default();
-        let (host, path) = (host.to_owned(), percent_decode_str(path).collect::<Vec<_>>());
+        let host = host.to_owned();
+        let path: Vec<u8> = percent_decode_str(path).collect();
         let reached = app.store.read(move |db| links::reached_by(db, &host, &path, "")).await?;
         unknown_paths.push(UnknownPath { target, requests, is_answered: reached.is_some() });
     }

@@ -1,6 +1,6 @@
 //! What the routes share. Nothing below the API knows of it.
 
-use super::{feed, health, idempotency, refused_engines::RefusedEngines, sets, tickets, uploads};
+use super::{answer_counts::AnswerCounts, idempotency, refused_engines::RefusedEngines, uploads};
 use crate::{
     abuse::Screen,
     access::Keyring,
@@ -16,12 +16,14 @@ use crate::{
     rate::Rates,
     resolver::Resolver,
     search::Search,
-    store::Store,
+    store::{Position, Store},
     webhooks::Courier,
 };
+use carom_table::tickets;
 use std::{
+    fs::File,
     path::PathBuf,
-    sync::{Arc, atomic::AtomicUsize},
+    sync::{Arc, Mutex, atomic::AtomicUsize},
 };
 use tokio::sync::watch;
 
@@ -56,12 +58,21 @@ pub struct App {
 pub struct Memory {
     pub(super) running: idempotency::Running,
     pub(super) uploads: uploads::Uploads,
-    pub(super) syncing: sets::Turn,
-    pub(super) snapshot: feed::LatestSnapshot,
-    pub(super) ticket_keys: tickets::TicketKeys,
-    pub(super) answers: health::Answers,
+    /// A sync holds all its rows in memory, so only one runs at a time.
+    pub(super) syncing: Arc<tokio::sync::Mutex<()>>,
+    /// Its lock also keeps two snapshots from being built at once.
+    pub(super) snapshot: tokio::sync::Mutex<Option<LatestSnapshot>>,
+    /// Kept out of the store, so that no backup, dump or replication log can hold one. A restart
+    /// makes new keys, and running engines keep the old ones until those expire.
+    pub(super) ticket_keys: Mutex<tickets::Keyring>,
+    pub(super) answers: AnswerCounts,
     pub(super) refused_engines: RefusedEngines,
     pub(super) creating: Histogram,
+}
+
+pub(super) struct LatestSnapshot {
+    pub position: Position,
+    pub file: Arc<File>,
 }
 
 impl App {

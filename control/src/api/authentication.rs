@@ -23,7 +23,7 @@ use std::{
 pub const API_KEY: &str = "x-api-key";
 /// Names the owner that an admin acts for, or one of a person's several.
 pub const OWNER: &str = "carom-owner";
-/// An engine calls these at the pace of changes and clicks.
+/// An engine calls these at the pace of changes and clicks, so no rate limit applies to it there.
 const ENGINES_ROUTES: [&str; 4] =
     ["/api/v1/feed", "/api/v1/clicks", "/api/v1/spend", "/api/v1/certificates"];
 
@@ -34,12 +34,19 @@ enum Identity {
 
 /// The key or the token in the headers. An `Authorization` of another scheme gives an empty one.
 pub fn secret(headers: &HeaderMap) -> Option<&[u8]> {
+    const BEARER: &[u8] = b"bearer ";
     let authorization = headers.get(header::AUTHORIZATION).map(|value| value.as_bytes());
-    let bearer = authorization
-        .and_then(|value| value.split_at_checked(7))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "));
-    let key = headers.get(API_KEY).map(|value| value.as_bytes());
-    bearer.map(|(_, secret)| secret).or(key).or(authorization.map(|_| &[][..]))
+    if let Some((scheme, secret)) =
+        authorization.and_then(|value| value.split_at_checked(BEARER.len()))
+        && scheme.eq_ignore_ascii_case(BEARER)
+    {
+        return Some(secret);
+    }
+    match headers.get(API_KEY) {
+        Some(key) => Some(key.as_bytes()),
+        None if authorization.is_some() => Some(b""),
+        None => None,
+    }
 }
 
 pub async fn caller(app: &App, parts: &Parts) -> Result<Caller, Error> {
@@ -51,7 +58,7 @@ pub async fn caller(app: &App, parts: &Parts) -> Result<Caller, Error> {
         Some(Holder::Person { person, groups }) => Identity::Person(Member { person, groups }),
         None => return anonymous(app, parts).await,
     };
-    // A page of the dashboard reads several things.
+    // A session's reads are not counted, since one page of the dashboard makes several.
     admit(app, parts, identity, !parts.method.is_safe()).await
 }
 
@@ -106,12 +113,8 @@ pub fn client_address(app: &App, peer: SocketAddr, headers: &HeaderMap) -> IpAdd
 async fn anonymous(app: &App, parts: &Parts) -> Result<Caller, Error> {
     let peer = parts.extensions.get::<SocketAddr>().filter(|_| app.config.anonymous);
     let peer = peer.ok_or(Error::Unauthorized)?;
-    app.rates
-        .count(
-            Counted::address(client_address(app, *peer, &parts.headers)),
-            app.config.anonymous_rate_limit,
-        )
-        .await?;
+    let client = Counted::address(client_address(app, *peer, &parts.headers));
+    app.rates.count(client, app.config.anonymous_rate_limit).await?;
     Ok(Caller { rights: None, actor: actor(parts, ANONYMOUS.into()) })
 }
 

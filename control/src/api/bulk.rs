@@ -33,7 +33,7 @@ use std::{collections::HashMap, fmt, sync::Arc};
 use utoipa::ToSchema;
 
 const LINKS_MAX: usize = 50_000;
-/// Each takes tens of milliseconds to hash.
+/// A password takes tens of milliseconds to hash.
 const PASSWORDS_MAX: usize = 100;
 /// Far more than a link that can be made has. Parsed, a text can take ten times its size.
 const LINK_BYTES_MAX: usize = 1 << 20;
@@ -122,9 +122,9 @@ impl BulkResults {
 /// A request whose every link has the right form, each still as its text.
 struct Request {
     links: Vec<Box<RawValue>>,
-    /// Of its canonical text, if it has an Idempotency-Key.
+    /// The digest of its canonical text. It means nothing without an `Idempotency-Key`.
     sha256: [u8; 32],
-    /// Those that have yet to be hashed, each behind its link's position.
+    /// The passwords that have yet to be hashed, each with its link's position.
     passwords: Vec<(usize, String)>,
     hashes: HashMap<usize, Result<PasswordHash, Error>>,
 }
@@ -272,9 +272,12 @@ impl Progress {
 
     async fn run(&mut self, app: &App, caller: &Caller) -> Result<(), Error> {
         loop {
-            let (request, gate, theirs) = (self.request.clone(), app.gate.clone(), caller.clone());
+            let request = self.request.clone();
+            let gate = app.gate.clone();
+            let their_caller = caller.clone();
             let start = self.all.results.len();
-            let wanted = blocking(move || request.check_stretch(start, &gate, &theirs)).await?;
+            let wanted =
+                blocking(move || request.check_stretch(start, &gate, &their_caller)).await?;
             let mut order = Order::prepare(wanted, caller, &app.minter, &app.publisher).await?;
             loop {
                 order = self.make_part(app, order).await?;

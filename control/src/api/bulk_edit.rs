@@ -122,13 +122,13 @@ pub async fn edit(State(app): Shared, caller: Caller, body: Body) -> Result<Json
         (Some(codes), _) => Some(codes.iter().map(key).collect::<Result<_, _>>()?),
         (None, names) => names.map(keys_of).transpose()?,
     };
-    match keys {
+    let changed = match keys {
         Some(keys) => {
-            to_its_end(edit_named(app, caller, selection, keys, change, is_dry_run)).await
+            to_its_end(edit_named(app, caller, selection, keys, change, is_dry_run)).await?
         }
-        None => edit_selected(app, caller, selection, change, is_dry_run).await,
-    }
-    .map(Json)
+        None => edit_selected(app, caller, selection, change, is_dry_run).await?,
+    };
+    Ok(Json(changed))
 }
 
 impl BulkEdit {
@@ -155,6 +155,7 @@ impl BulkEdit {
     }
 }
 
+/// Adds to a failure's message that the work may be partly done.
 fn partly(error: Error) -> Error {
     match error {
         Error::Unavailable(cause) => {
@@ -195,7 +196,8 @@ async fn edit_named(
     let mut editor = Editor::new(app.gate.clone(), caller.clone(), change, is_dry_run);
     let mut seen = std::collections::HashSet::new();
     for some in keys.chunks(CODES_PER_READ) {
-        let (caller, keys) = (caller.clone(), some.to_vec());
+        let caller = caller.clone();
+        let keys = some.to_vec();
         let found = app.store.read(move |db| {
             keys.iter()
                 .map(|key| Error::of_one(links::find(db, &caller, key)))
@@ -249,5 +251,6 @@ pub async fn delete(
     };
     let deleted =
         to_its_end(async move { app.publisher.in_slices((keys, caller, editor), step).await });
-    Ok(Json(deleted.await.map_err(partly)?.2.result))
+    let (_, _, editor) = deleted.await.map_err(partly)?;
+    Ok(Json(editor.result))
 }

@@ -56,10 +56,11 @@ impl Criteria {
         filter.tags =
             tags.iter().flat_map(|tags| tags.split(',')).map(|tag| tag.trim().into()).collect();
         let mut selection = Selection::from(filter);
-        let since_ms =
-            given(self.unused_since).map(|text| dates::parse_ms(&text, None)).transpose()?;
-        selection.unused_since_day =
-            since_ms.or((self.unused == Some(true)).then_some(0)).map(|at_ms| at_ms / DAY_MS);
+        selection.unused_since_day = match given(self.unused_since) {
+            Some(text) => Some(dates::parse_ms(&text, None)? / DAY_MS),
+            None if self.unused == Some(true) => Some(0),
+            None => None,
+        };
         selection.require_created_in(
             Period { from: self.created_from, to: self.created_to, tz: None }.range_ms()?,
         );

@@ -75,7 +75,8 @@ const FILES: &[(&str, &str)] = &files!(
 );
 
 pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    FILES.iter().fold(Router::new(), |router, &(name, content)| {
+    let mut router = Router::new();
+    for &(name, content) in FILES {
         let (path, kind) = match name.rsplit('.').next() {
             Some("html") => (
                 format!("/{}", name.trim_end_matches(".html").trim_end_matches("index")),
@@ -95,11 +96,13 @@ pub fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
         let answer = async move |request: HeaderMap| {
             let is_known = request.get(header::IF_NONE_MATCH).is_some_and(|known| *known == tag);
             let tag = [(header::ETAG, tag)];
-            match is_known {
-                true => (StatusCode::NOT_MODIFIED, headers, tag).into_response(),
-                false => (headers, tag, content).into_response(),
+            if is_known {
+                (StatusCode::NOT_MODIFIED, headers, tag).into_response()
+            } else {
+                (headers, tag, content).into_response()
             }
         };
-        router.route(&path, get(answer))
-    })
+        router = router.route(&path, get(answer));
+    }
+    router
 }

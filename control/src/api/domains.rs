@@ -82,9 +82,10 @@ impl Settings {
     fn over(self, old: &DomainDraft) -> DomainDraft {
         let owner = self.owner.map_or(old.owner.clone(), extract::given);
         // What one customer has put there must not answer for the next.
-        let old = match old.owner.is_some() && owner != old.owner {
-            true => DomainDraft { ignore_case: old.ignore_case, ..DomainDraft::default() },
-            false => old.clone(),
+        let old = if old.owner.is_some() && owner != old.owner {
+            DomainDraft { ignore_case: old.ignore_case, ..DomainDraft::default() }
+        } else {
+            old.clone()
         };
         let apple = self.apple_app_site_association.as_deref().map(json_file);
         DomainDraft {
@@ -147,8 +148,9 @@ pub async fn read(
     caller: Caller,
     Segment(name): Segment,
 ) -> Result<Json<Domain>, Error> {
-    let (name, theirs) = (stored_name(&name)?, caller.clone());
-    let domain = app.store.read(move |db| find(db, &theirs, &name)).await?;
+    let name = stored_name(&name)?;
+    let their_caller = caller.clone();
+    let domain = app.store.read(move |db| find(db, &their_caller, &name)).await?;
     Ok(Json(Domain::new(&app, &caller, domain)))
 }
 
@@ -180,9 +182,15 @@ struct Proposal {
     changes: Settings,
 }
 
+/// A domain's settings before and after a change.
+#[derive(Clone)]
+struct Transition {
+    old: DomainSettings,
+    new: DomainSettings,
+}
+
 impl Proposal {
-    /// Gives the old settings and the new.
-    fn judge(&self, db: &Db) -> Result<[DomainSettings; 2], Error> {
+    fn judge(&self, db: &Db) -> Result<Transition, Error> {
         let Self { gate, caller, name, changes } = self;
         let old = db.domain(name)?.unwrap_or_default();
         if !manages(caller, name, &old) {
@@ -197,7 +205,7 @@ impl Proposal {
             self.check_new_owner(new.owner.as_deref())?;
         }
         loops::check_fallbacks(&gate.public_url, db, name, &new, &old)?;
-        Ok([old, new])
+        Ok(Transition { old, new })
     }
 
     fn check_new_owner(&self, owner: Option<&str>) -> Result<(), Error> {
@@ -212,18 +220,14 @@ impl Proposal {
     }
 
     fn save(&self, tx: &mut Tx<'_>, checked_owner: Option<&String>) -> Result<ListedDomain, Error> {
-        let [old, new] = self.judge(tx)?;
+        let Transition { old, new } = self.judge(tx)?;
         if old.owner.as_ref() != checked_owner {
             return Err(Error::Conflict("the domain has got another owner meanwhile".into()));
         }
         tx.save_domain(&self.name, &new)?;
         let owner = new.owner.as_ref().map(|owner| format!(" (of {owner})")).unwrap_or_default();
-        tx.audit(
-            &self.caller.actor,
-            "set domain",
-            None,
-            &(shown_name(self.name.clone()) + &owner),
-        )?;
+        let detail = shown_name(self.name.clone()) + &owner;
+        tx.audit(&self.caller.actor, "set domain", None, &detail)?;
         find(tx, &self.caller, &self.name)
     }
 }
@@ -238,26 +242,12 @@ pub async fn change(
     let proposal =
         Proposal { gate: app.gate.clone(), caller: caller.clone(), name: name.clone(), changes };
     let early = proposal.clone();
-    let [old, new] = app.store.read(move |db| early.judge(db)).await?;
-    for (url, _) in
-        new.urls().into_iter().zip(old.urls()).filter(|(url, old)| url != old && !caller.is_admin())
-    {
-        let destination = Destination::stored(url.unwrap_or_default().into());
-        app.screen.consult(&Draft { destination, ..Draft::default() }).await?;
+    let transition = app.store.read(move |db| early.judge(db)).await?;
+    if !caller.is_admin() {
+        screen_fallbacks(&app, &transition).await?;
     }
-    let (store, domain, [before, after]) =
-        (app.store.clone(), name.clone(), [old.clone(), new.clone()]);
-    let checked = while_wanted(move |interest| {
-        if after.owner != before.owner {
-            ownership::check(&store, &domain, after.owner.as_deref(), interest)?;
-        }
-        if after.ignore_case && !before.ignore_case {
-            case::check(&store, &domain, interest)
-        } else {
-            Ok(())
-        }
-    });
-    checked.await?;
+    check_links(&app, name.clone(), transition.clone()).await?;
+    let Transition { old, new } = transition;
     let mut conversion =
         (new.ignore_case != old.ignore_case).then(|| Conversion::new(&name, new.ignore_case));
     to_its_end(async move {
@@ -278,6 +268,33 @@ pub async fn change(
         Ok(domain)
     })
     .await
+}
+
+/// Asks Safe Browsing about the fallback URLs that change.
+async fn screen_fallbacks(app: &App, transition: &Transition) -> Result<(), Error> {
+    for (url, old_url) in transition.new.urls().into_iter().zip(transition.old.urls()) {
+        if url != old_url {
+            let destination = Destination::stored(url.unwrap_or_default().into());
+            app.screen.consult(&Draft { destination, ..Draft::default() }).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Fails if the domain's links stand in the way of its new owner, or of ignoring letter case.
+async fn check_links(app: &App, domain: String, transition: Transition) -> Result<(), Error> {
+    let Transition { old, new } = transition;
+    let store = app.store.clone();
+    let checked = while_wanted(move |interest| {
+        if new.owner != old.owner {
+            ownership::check(&store, &domain, new.owner.as_deref(), interest)?;
+        }
+        if new.ignore_case && !old.ignore_case {
+            case::check(&store, &domain, interest)?;
+        }
+        Ok(())
+    });
+    checked.await
 }
 
 fn remove(
@@ -301,9 +318,10 @@ fn is_named_for_acme(app: &App, name: &str) -> bool {
 pub async fn free(app: &App, actor: Actor, name: String) -> Result<(), Error> {
     let keeps_certificate = is_named_for_acme(app, &name);
     let freed = app.publisher.change(Priority::Ordinary, move |tx| {
-        match tx.has_living_links_on(&name)? {
-            true => tx.save_domain(&name, &DomainSettings::default()),
-            false => remove(tx, &actor, &name, keeps_certificate),
+        if tx.has_living_links_on(&name)? {
+            tx.save_domain(&name, &DomainSettings::default())
+        } else {
+            remove(tx, &actor, &name, keeps_certificate)
         }
     });
     freed.await
@@ -346,10 +364,11 @@ pub async fn retry(
     caller: Caller,
     Segment(name): Segment,
 ) -> Result<(StatusCode, Json<Domain>), Error> {
-    let (name, theirs) = (stored_name(&name)?, caller.clone());
+    let name = stored_name(&name)?;
+    let their_caller = caller.clone();
     let is_covered = app.config.acme.as_ref().is_some_and(|acme| acme.covers(&name));
     let retried = app.store.write(move |tx| {
-        if !manages(&theirs, &name, &find(tx, &theirs, &name)?.settings) {
+        if !manages(&their_caller, &name, &find(tx, &their_caller, &name)?.settings) {
             return Err(Error::Forbidden(
                 "only an admin can do that for a domain that is shared".into(),
             ));
@@ -360,9 +379,11 @@ pub async fn retry(
             ));
         }
         tx.change_certificate(&name, |it| {
-            it.due_at_ms = it.due_at_ms.filter(|_| it.state.error.is_none()).or(Some(tx.now_ms))
+            if it.due_at_ms.is_none() || it.state.error.is_some() {
+                it.due_at_ms = Some(tx.now_ms);
+            }
         })?;
-        find(tx, &theirs, &name)
+        find(tx, &their_caller, &name)
     });
     Ok((StatusCode::ACCEPTED, Json(Domain::new(&app, &caller, retried.await?.0))))
 }

@@ -14,8 +14,9 @@ use axum::{Json, extract::State};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-/// While nothing that is wanted turns up, a request looks at so many events at a time, so often.
+/// While no wanted event turns up, a request reads on in steps of this many events.
 const SKIMMED_EVENTS: usize = 5000;
+/// After this many steps it answers with an empty page.
 const SKIMS_MAX: usize = 20;
 
 #[derive(Deserialize, IntoParams)]
@@ -70,7 +71,8 @@ pub async fn list(
     let mut answer =
         EventPage { events: Vec::new(), next_cursor: String::new(), has_more: true, missed: false };
     for looked_at in [limit].into_iter().chain([SKIMMED_EVENTS; SKIMS_MAX]) {
-        let (subscription, gate) = (subscription.clone(), app.gate.clone());
+        let subscription = subscription.clone();
+        let gate = app.gate.clone();
         let page =
             app.store.read(move |db| subscription.read(db, &gate, after, looked_at, limit)).await?;
         after = page.cursor;

@@ -23,7 +23,7 @@ pub const BULK_BYTES_MAX: usize = 32 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE_DEFAULT: u32 = 50;
 const PAGE_MAX: u32 = 1000;
-/// No member that the API knows has a longer one.
+/// A message names no member with a longer path, since the API knows none.
 const MEMBER_PATH_BYTES_MAX: usize = 100;
 
 /// The route's guard has put it there.
@@ -82,7 +82,8 @@ impl Which {
             .filter(|domain| !domain.is_empty())
             .map(source::domain_or_wildcard)
             .transpose()?;
-        let (domain, path) = (domain.unwrap_or_default(), code.strip_prefix('/').unwrap_or(code));
+        let domain = domain.unwrap_or_default();
+        let path = code.strip_prefix('/').unwrap_or(code);
         let key = match (self.regex, self.pattern) {
             (Some(true), Some(true)) => return Err(values::regex_and_pattern()),
             (Some(true), _) => Key::regex(&domain, code),
@@ -190,18 +191,19 @@ impl Pieces {
     }
 
     pub async fn next(&mut self) -> Result<Option<Bytes>, Error> {
-        let piece = tokio::time::timeout(BODY_TIMEOUT, self.0.next())
-            .await
-            .ok()
-            .and_then(|piece| piece.transpose().ok());
-        piece.ok_or_else(|| Error::Malformed("the body broke off".into()))
+        match tokio::time::timeout(BODY_TIMEOUT, self.0.next()).await {
+            Ok(Some(Ok(piece))) => Ok(Some(piece)),
+            Ok(None) => Ok(None),
+            Ok(Some(Err(_))) | Err(_) => Err(Error::Malformed("the body broke off".into())),
+        }
     }
 }
 
 /// Stops at the limit, or ahead of the first byte if the declared length is over it.
 pub async fn bytes(body: Body, bytes_max: usize) -> Result<Vec<u8>, Error> {
     let declared = body.size_hint().lower();
-    let (mut pieces, mut bytes) = (Pieces::of(body), Vec::new());
+    let mut pieces = Pieces::of(body);
+    let mut bytes = Vec::new();
     while declared.max(bytes.len() as u64) <= bytes_max as u64 {
         match pieces.next().await? {
             Some(piece) => bytes.extend_from_slice(&piece),

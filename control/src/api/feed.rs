@@ -1,6 +1,6 @@
 //! What engines call: the feed and the snapshot that it continues from.
 
-use super::{App, Shared, extract::Query, files};
+use super::{App, Shared, app::LatestSnapshot, extract::Query, files};
 use crate::{
     Error,
     feed::{EngineState, has_news, place},
@@ -14,7 +14,7 @@ use axum::{
 };
 use carom_table::feed::{self, Answer, Lineage};
 use serde::{Deserialize, Serialize};
-use std::{fs::File, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 const NAME_BYTES_MAX: usize = 200;
 const WAIT_MS_MAX: u32 = 30_000;
@@ -112,33 +112,30 @@ fn respond(answer: Answer) -> Response {
     }
 }
 
-/// Its lock also keeps two snapshots from being built at once.
-#[derive(Default)]
-pub struct LatestSnapshot(tokio::sync::Mutex<Option<(Position, Arc<File>)>>);
-
 /// Download a snapshot of all links
 #[utoipa::path(get, path = "/snapshot", operation_id = "download_snapshot", tag = "engines", security(("key" = ["engine"])),
     responses((status = 200, description = "The snapshot, which holds its feed position", content_type = "application/octet-stream")))]
 pub async fn snapshot(State(app): Shared) -> Result<Response, Error> {
     let asked_at = *app.store.head().borrow();
-    let mut latest = app.api.snapshot.0.lock().await;
-    if let Some((_, file)) = latest
-        .as_ref()
-        .filter(|(at, _)| at.epoch == asked_at.epoch && at.sequence >= asked_at.sequence)
+    let mut latest = app.api.snapshot.lock().await;
+    if let Some(LatestSnapshot { position, file }) = &*latest
+        && position.epoch == asked_at.epoch
+        && position.sequence >= asked_at.sequence
     {
         return files::send(file.clone());
     }
-    let (store, path) = (app.store.clone(), app.scratch().join("snapshot"));
+    let store = app.store.clone();
+    let path = app.scratch().join("snapshot");
     let (position, file) = crate::threads::blocking(move || store.snapshot(&path)).await?;
     let file = Arc::new(file);
-    *latest = Some((position, file.clone()));
+    *latest = Some(LatestSnapshot { position, file: file.clone() });
     let app = app.clone();
     tokio::spawn(async move {
         // After any change it is of use to nobody, and after an erasure it must not stay.
         let mut head = app.store.head();
         let has_changed = async { head.wait_for(|head| *head != position).await.is_ok() };
         let _ = tokio::time::timeout(SNAPSHOT_KEPT, has_changed).await;
-        app.api.snapshot.0.lock().await.take_if(|(kept, _)| *kept == position);
+        app.api.snapshot.lock().await.take_if(|kept| kept.position == position);
     });
     files::send(file)
 }

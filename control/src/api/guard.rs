@@ -52,14 +52,16 @@ impl Rules {
         Self { needs, parameters: parameters.collect() }
     }
 
-    /// Passing this one over would make the very change that the caller only wants to see.
+    /// Whether the query asks for a dry run that the route does not have. Ignoring that parameter
+    /// would make the very change that the caller only wants to see.
     fn lacks_dry_run(&self, query: &str) -> bool {
         let mut pairs = url::form_urlencoded::parse(query.as_bytes());
         pairs.any(|(name, value)| name == DRY_RUN && value != "false")
             && !self.parameters.iter().any(|known| known == DRY_RUN)
     }
 
-    /// A misspelt filter would otherwise pass for one that everything matches.
+    /// The unknown parameters, for a header of the answer. A misspelt filter would otherwise pass
+    /// for one that everything matches.
     fn ignored(&self, query: &str) -> Option<HeaderValue> {
         let names = url::form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name);
         let unknown = names.filter(|name| !self.parameters.iter().any(|known| known == name));

@@ -156,7 +156,8 @@ pub async fn create(
 ) -> Result<(StatusCode, Json<KeyView>), Error> {
     let NewKey { name, role, owner, rate_limit, domains, expires_at } = extract::json(body).await?;
     let owner = owner.unwrap_or_else(|| name.clone());
-    values::name(&name).and(values::owner(&owner))?;
+    values::name(&name)?;
+    values::owner(&owner)?;
     let secret = access::new_secret();
     let rate_limit = rate_limit.or((role == Role::Engine).then_some(0));
     let mut key = access::new_key(&secret, &name, &owner, role, rate_limit);

@@ -30,7 +30,7 @@ use carom_link::PasswordHash;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-/// Of routes and previews. A page that has this many ends early.
+/// A page ends early once its routes and previews have this many bytes.
 const PAGE_BYTES_ENOUGH: usize = 1 << 20;
 
 /// Create a link
@@ -46,7 +46,8 @@ pub async fn create(
     let body = extract::bytes(body, BODY_BYTES_MAX).await?;
     let mut asked = extract::parse::<NewLink>(&body)?.check_form()?;
     if let Some(captcha) = app.config.abuse.captcha.clone().filter(|_| caller.is_anonymous()) {
-        let (agent, token) = (app.agent.clone(), asked.captcha_token.take());
+        let agent = app.agent.clone();
+        let token = asked.captcha_token.take();
         blocking(move || captcha.verify(&agent, token.as_deref())).await?;
     }
     let held = app.api.running.hold(&caller, &headers)?;
@@ -65,7 +66,8 @@ pub async fn create(
     let wanted = check(&app, &caller, asked, password).await;
     let once = held.as_ref().map(|held| held.part(request_sha256, 0));
     let mut order = Order::prepare(vec![wanted], &caller, &app.minter, &app.publisher).await?;
-    let (gate, analytics) = (app.gate.clone(), app.analytics.clone());
+    let gate = app.gate.clone();
+    let analytics = app.analytics.clone();
     let made = app.publisher.change_expecting(Priority::Ordinary, order.expected(), move |tx| {
         idempotency::at_most_once(once, tx, |tx| {
             let (status, stored) = match order.make_some(&gate, tx)?.remove(0)? {
@@ -225,7 +227,9 @@ pub async fn edit(
     target: Target,
     body: Body,
 ) -> Result<Response, Error> {
-    view(&app, change(&app, caller, target, extract::json(body).await?).await?).await
+    let patch = extract::json(body).await?;
+    let stored = change(&app, caller, target, patch).await?;
+    view(&app, stored).await
 }
 
 pub async fn change(

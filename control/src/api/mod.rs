@@ -3,6 +3,7 @@
 
 mod abuse;
 mod analytics;
+mod answer_counts;
 mod app;
 mod audit;
 mod authentication;

@@ -239,6 +239,7 @@ pub async fn delete(
         .await
 }
 
+/// Marks the owner as deleted, revokes its keys and removes its webhooks.
 fn shut_out(tx: &Tx<'_>, name: &str) -> Result<(), Error> {
     tx.note_deleted_owner(name)?;
     for key in tx.keys()?.into_iter().filter(|key| key.owner == name && key.revoked_at_ms.is_none())
@@ -250,9 +251,10 @@ fn shut_out(tx: &Tx<'_>, name: &str) -> Result<(), Error> {
 
 /// The owner's own row goes last, so that each step can be repeated.
 async fn remove(app: &App, caller: Caller, name: String) -> Result<(), Error> {
-    let (theirs, owner) = (caller.clone(), name.clone());
+    let their_caller = caller.clone();
+    let owner = name.clone();
     app.publisher
-        .change(Priority::Urgent, move |tx| shut_out(tx, &find(tx, &theirs, &owner)?.name))
+        .change(Priority::Urgent, move |tx| shut_out(tx, &find(tx, &their_caller, &owner)?.name))
         .await?;
     app.keyring.reload(&app.store).await?;
     privacy::erase_all(app, caller.actor.clone(), Subject::Owner(name.clone())).await?;

@@ -13,9 +13,15 @@ const ROUTES: [&str; 2] = ["/api/v1/feed", "/api/v1/snapshot"];
 const REPEAT_AFTER: Duration = Duration::from_secs(60);
 const LINES_PER_PERIOD_MAX: usize = 100;
 
-/// When the period began, and who has been logged in it.
 #[derive(Default)]
-pub struct RefusedEngines(Mutex<(Option<Instant>, HashSet<IpAddr>)>);
+pub struct RefusedEngines(Mutex<Period>);
+
+/// A stretch of time in which each address is logged once.
+#[derive(Default)]
+struct Period {
+    began: Option<Instant>,
+    logged: HashSet<IpAddr>,
+}
 
 impl RefusedEngines {
     pub fn watches(route: &str) -> bool {
@@ -29,7 +35,7 @@ impl RefusedEngines {
             409 => "its links came from another store",
             _ => return,
         };
-        let (began, logged) = &mut *self.0.lock().expect("no holder panics");
+        let Period { began, logged } = &mut *self.0.lock().expect("no holder panics");
         if began.is_none_or(|began| began.elapsed() >= REPEAT_AFTER) {
             *began = Some(Instant::now());
             logged.clear();

@@ -20,10 +20,9 @@ pub async fn answer(
 ) -> Result<Json<Value>, Error> {
     let regions = &app.analytics.regions;
     let own = regions.own().ok_or(Error::NotFound("region: this control has no --region"))?;
+    let token = regions::token(&app.store).await?;
     // Comparing digests shows nothing of the token, however long it takes.
-    if authentication::secret(&headers).map(sha256)
-        != Some(sha256(regions::token(&app.store).await?))
-    {
+    if authentication::secret(&headers).map(sha256) != Some(sha256(token)) {
         return Err(Error::BadCredentials(
             "the controls of all regions need the same --store".into(),
         ));

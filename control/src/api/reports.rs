@@ -33,7 +33,7 @@ use utoipa::ToSchema;
 
 const REPORTS_PER_MINUTE: u32 = 10;
 const QUEUE_SHOWN_MAX: u32 = 200;
-/// Of routes, previews and reasons.
+/// The list ends early once its routes, previews and reasons have this many bytes.
 const QUEUE_BYTES_ENOUGH: usize = 2 << 20;
 const DESTINATIONS_NOTED_MAX: usize = 20;
 const URL_BYTES_NOTED_MAX: usize = 500;
@@ -266,8 +266,10 @@ fn host_to_take_down(
 
 fn decide(tx: &mut Tx<'_>, caller: &Caller, id: i64, review: Review) -> Result<(), Error> {
     let notes = tx.report_notes(id)?;
-    let stored = tx.close_report(id)?.then(|| tx.link_by_id(id)).transpose()?.flatten();
-    let stored = stored.ok_or(Error::NotFound("report"))?;
+    if !tx.close_report(id)? {
+        return Err(Error::NotFound("report"));
+    }
+    let stored = tx.link_by_id(id)?.ok_or(Error::NotFound("report"))?;
     match review.decision {
         Decision::Dismiss => tx.audit(&caller.actor, "dismiss report", Some(id..=id), ""),
         Decision::Block if stored.is_deleted() => Err(Error::NotFound("link")),

@@ -94,8 +94,9 @@ pub async fn show(
             provider.grants_of(&Member { person, groups }).into_iter().map(|(_, owner)| owner),
         );
     }
-    let (prepared, owner) = (app.clone(), caller.scope(None)?);
-    tokio::spawn(async move { prepared.search.prepare(owner).await });
+    let owner = caller.scope(None)?;
+    let their_app = app.clone();
+    tokio::spawn(async move { their_app.search.prepare(owner).await });
     Ok(Json(json!({
         "name": rights.name,
         "owner": rights.owner,

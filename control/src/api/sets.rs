@@ -22,10 +22,6 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use utoipa::{IntoParams, ToSchema};
 
-/// A sync holds all its rows in memory, so only one runs at a time.
-#[derive(Default)]
-pub struct Turn(Arc<tokio::sync::Mutex<()>>);
-
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct SyncOptions {
@@ -103,8 +99,9 @@ async fn run(
     places: Places,
 ) -> Result<Json<Synced>, Error> {
     let options = reading.options(app.scratch())?;
-    let turn = app.api.syncing.0.clone().lock_owned().await;
-    let (gate, caller) = (app.gate.clone(), sync.caller.clone());
+    let syncing = app.api.syncing.clone().lock_owned().await;
+    let gate = app.gate.clone();
+    let caller = sync.caller.clone();
     let rows = while_wanted(move |interest| {
         let mut all = Chunk::default();
         upload::read(&gate, &caller, &input, options, interest, |chunk| {
@@ -116,7 +113,7 @@ async fn run(
     let publisher = app.publisher.clone();
     // A sync goes on after its caller has gone, and the next has to wait for that too.
     let synced = to_its_end(async move {
-        let _turn = turn;
+        let _syncing = syncing;
         sync.run(&publisher, rows, places).await
     });
     synced.await.map(Json)

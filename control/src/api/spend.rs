@@ -57,7 +57,8 @@ pub async fn grant(
         return Err(Error::Refused(format!("one request takes at most {LINKS_MAX} links")));
     }
     feed::check_store(&app, &headers).await?;
-    let (mut left, mut granted) = (VecDeque::from(links), Vec::new());
+    let mut left = VecDeque::from(links);
+    let mut granted = Vec::new();
     // The engine that asks has visitors waiting, so this does not wait for the feed to reach others.
     while !left.is_empty() {
         let slice = app.store.write_as(Priority::Spend, Expected::default(), move |tx| {

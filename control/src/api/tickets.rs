@@ -3,19 +3,12 @@
 use super::Shared;
 use crate::Error;
 use axum::{extract::State, http::header::CACHE_CONTROL, response::IntoResponse};
-use carom_table::tickets::Keyring;
-use std::sync::Mutex;
-
-/// Kept out of the store, so that no backup, dump or replication log can hold one. A restart
-/// makes new keys, and running engines keep the old ones until those expire.
-#[derive(Default)]
-pub struct TicketKeys(Mutex<Keyring>);
 
 /// Get the keys that seal and open TLS session tickets
 #[utoipa::path(get, path = "/ticket-keys", operation_id = "read_ticket_keys", tag = "engines", security(("key" = ["engine"])),
     responses((status = 200, description = "For each key, its period in 8 bytes, its name in 8 and its secret in 32", content_type = "application/octet-stream")))]
 pub async fn read(State(app): Shared) -> Result<impl IntoResponse, Error> {
-    let mut keyring = app.api.ticket_keys.0.lock().expect("no holder panics");
+    let mut keyring = app.api.ticket_keys.lock().expect("no holder panics");
     keyring.rotate(crate::now_ms());
     Ok(([(CACHE_CONTROL, "no-store")], keyring.encode()))
 }

@@ -56,7 +56,8 @@ pub async fn import(
         Import::new(app.gate.clone(), caller.clone(), options.on_conflict.unwrap_or_default());
     // One chunk is read while another is stored.
     let (chunks, mut to_store) = tokio::sync::mpsc::channel(1);
-    let (gate, their_upload) = (app.gate.clone(), upload.clone());
+    let gate = app.gate.clone();
+    let their_upload = upload.clone();
     let read = while_wanted(move |interest| {
         let input = their_upload.as_input(&name)?;
         let send = |chunk| chunks.blocking_send(chunk).map_err(|_| stopping());
@@ -130,9 +131,10 @@ pub async fn export(
             let mut page = app.store.links(&selection.filter, cursor).await?;
             app.search.narrow(&selection, &mut page.links).await?;
             // A distant region fails often enough that some pages would lack their clicks unnoticed.
-            match app.analytics.regions.has_others() {
-                true => app.analytics.add_totals(&mut page.links).await?,
-                false => app.analytics.add_totals_if_possible(&mut page.links).await,
+            if app.analytics.regions.has_others() {
+                app.analytics.add_totals(&mut page.links).await?;
+            } else {
+                app.analytics.add_totals_if_possible(&mut page.links).await;
             }
             blocking(move || {
                 let mut bytes = Vec::new();

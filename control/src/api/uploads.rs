@@ -75,9 +75,9 @@ impl Uploads {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// It has a limit, and need never reach the disk.
+    /// A link file has a size limit, and is never synced to disk.
     Links,
-    /// It has to be synced in the end, and that at once would hold up the store's commits.
+    /// A backup is synced in steps, since one large sync at its end would hold up the store's commits.
     Backup,
 }
 

@@ -15,7 +15,7 @@ use carom_loader::dates::format_ms;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-/// Of one link in one millisecond.
+/// The most visits of one link in one millisecond that a cursor can pass over.
 const TIES_MAX: usize = 100_000;
 
 #[derive(Deserialize, IntoParams)]
@@ -71,11 +71,8 @@ pub async fn list(
     let has_more = visits.len() > end;
     visits.truncate(end);
     let next_cursor = visits.last().filter(|_| has_more).map(|last| {
-        format!(
-            "{}-{}",
-            last.at_ms,
-            visits.iter().filter(|visit| visit.at_ms == last.at_ms).count()
-        )
+        let ties = visits.iter().filter(|visit| visit.at_ms == last.at_ms).count();
+        format!("{}-{ties}", last.at_ms)
     });
     let dated = |visit: Visit| DatedVisit { at: format_ms(visit.at_ms), visit };
     Ok(Json(VisitPage { visits: visits.into_iter().skip(ties).map(dated).collect(), next_cursor }))

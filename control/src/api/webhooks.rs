@@ -241,8 +241,9 @@ pub async fn edit(
     body: Body,
 ) -> Result<Json<WebhookView>, Error> {
     let patch: WebhookPatch = extract::json(body).await?;
-    let (theirs, their_id) = (caller.clone(), id.clone());
-    let old = app.store.read(move |db| find(db, &theirs, &their_id)).await?;
+    let their_caller = caller.clone();
+    let their_id = id.clone();
+    let old = app.store.read(move |db| find(db, &their_caller, &their_id)).await?;
     let url = match &patch.url {
         Some(url) => Some(app.courier.check_url(url, old.settings.is_for_all_owners).await?),
         None => None,

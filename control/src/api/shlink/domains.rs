@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 const DEFAULT: &str = "DEFAULT";
 
 /// The store's name for a domain that a client gives. That of the default domain is empty.
-pub async fn ours(app: &App, given: Option<&str>) -> Result<Option<String>, Error> {
+pub async fn stored_name(app: &App, given: Option<&str>) -> Result<Option<String>, Error> {
     let name = match given {
         None => return Ok(None),
         Some(DEFAULT) => String::new(),
@@ -73,9 +73,10 @@ pub async fn set_redirects(State(app): Shared, caller: Caller, body: Body) -> An
             let cause = "carom has one URL for all unknown paths, so regular404Redirect and invalidShortUrlRedirect cannot differ";
             return Err(Error::Refused(cause.into()).into());
         }
+        // A URL wins over an empty one, and an empty one over one that is left out.
         (one, other) => one.max(other),
     };
-    let name = ours(&app, Some(&given.domain)).await?.unwrap_or_default();
+    let name = stored_name(&app, Some(&given.domain)).await?.unwrap_or_default();
     let changes = extract::from_value(json!({"root_url": root_url, "unknown_url": unknown_url}))?;
     Ok(Json(redirects(&domains::change(app, caller, name, changes).await?.settings)))
 }

@@ -25,6 +25,7 @@ use axum::{
 use carom_link::Key;
 use serde_json::{Map, Value, json};
 
+const PAGE_DEFAULT: usize = 10;
 const PAGE_MAX: usize = 1000;
 /// Shlink's names of the members that a create and an edit share, and ours.
 const MEMBERS: [(&str, &str); 7] = [
@@ -36,7 +37,7 @@ const MEMBERS: [(&str, &str); 7] = [
     ("title", "title"),
     ("forwardQuery", "forward_query"),
 ];
-const CODE_LENGTH_DEFAULT: u64 = 7;
+const CODE_LENGTH_DEFAULT: u32 = 7;
 const CODE_LENGTHS: std::ops::RangeInclusive<u64> = 4..=21;
 const CODE_TRIES_MAX: usize = 5;
 
@@ -94,8 +95,9 @@ pub async fn find(
     code: &str,
     query: &Parameters,
 ) -> Result<Stored, Problem> {
-    let domain = domains::ours(app, query.get("domain")).await?.unwrap_or_default();
-    let (key, caller) = (Key::new(&domain, code.as_bytes(), "")?, caller.clone());
+    let domain = domains::stored_name(app, query.get("domain")).await?.unwrap_or_default();
+    let key = Key::new(&domain, code.as_bytes(), "")?;
+    let caller = caller.clone();
     let found = app.store.read(move |db| links::find(db, &caller, &key)).await;
     found.map_err(|error| {
         Problem::from(error).with("shortCode", code).with("domain", query.get("domain"))
@@ -129,17 +131,18 @@ pub async fn list(State(app): Shared, caller: Caller, query: Parameters) -> Answ
     if query.get("apiKeyName").is_some() {
         return Err(Problem::unsupported("carom does not note in a link which key has made it"));
     }
-    let mut selection = selection(&caller, domains::ours(&app, query.get("domain")).await?)?;
+    let mut selection = selection(&caller, domains::stored_name(&app, query.get("domain")).await?)?;
     let term = query.get("searchTerm").unwrap_or_default();
     selection.filter.words = crate::store::Words::new(term, app.gate.public_url.host());
     selection.require_created_in(query.dates_ms()?);
     for (name, is_wanted) in [("tags", true), ("excludeTags", false)] {
-        let (tags, needs_all) =
-            (query.list(name), query.get(&format!("{name}Mode")) == Some("all"));
+        let tags = query.list(name);
+        let needs_all = query.get(&format!("{name}Mode")) == Some("all");
         if !tags.is_empty() {
             selection.require(move |stored| {
                 let has = |tag| stored.link.tags.contains(tag);
-                is_wanted == if needs_all { tags.iter().all(has) } else { tags.iter().any(has) }
+                let matches = if needs_all { tags.iter().all(has) } else { tags.iter().any(has) };
+                matches == is_wanted
             });
         }
     }
@@ -151,7 +154,7 @@ pub async fn list(State(app): Shared, caller: Caller, query: Parameters) -> Answ
             stored.link.expires_at_ms.is_none_or(|at_ms| at_ms > crate::now_ms())
         });
     }
-    let page = query.page(10, PAGE_MAX)?;
+    let page = query.page(PAGE_DEFAULT, PAGE_MAX)?;
     let window = Window { after: None, skipped: page.skipped(), limit: page.size };
     let order = sort(query.get("orderBy"))?;
     let (sorted, total) = app.search.sorted_and_counted(&selection, order, window).await?;
@@ -164,16 +167,17 @@ fn random_length(given: &Object) -> Result<Option<u32>, Error> {
     let length = given
         .get("shortCodeLength")
         .and_then(|it| it.as_u64().or_else(|| it.as_str()?.parse().ok()));
-    match length.filter(|_| given.get("findIfExists") != Some(&json!(true))) {
+    let finds_existing = given.get("findIfExists") == Some(&json!(true));
+    match length.filter(|_| !finds_existing) {
         _ if has("customSlug") => Ok(None),
         Some(length) if !CODE_LENGTHS.contains(&length) => Err(Error::Refused(format!(
             "shortCodeLength is from {} to {}",
             CODE_LENGTHS.start(),
             CODE_LENGTHS.end()
         ))),
-        length => Ok(length
-            .or(has("pathPrefix").then_some(CODE_LENGTH_DEFAULT))
-            .map(|length| length as u32)),
+        Some(length) => Ok(Some(length as u32)),
+        None if has("pathPrefix") => Ok(Some(CODE_LENGTH_DEFAULT)),
+        None => Ok(None),
     }
 }
 
@@ -190,7 +194,7 @@ async fn add(app: &App, caller: &Caller, given: &Object) -> Result<Stored, Probl
         members["forward_query"] = true.into();
     }
     members["reuse"] = given.get("findIfExists").cloned().into();
-    members["domain"] = extract::given(domains::ours(app, text("domain")).await?).into();
+    members["domain"] = extract::given(domains::stored_name(app, text("domain")).await?).into();
     let length = random_length(given)?;
     let mut tries = 0;
     loop {

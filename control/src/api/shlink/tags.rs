@@ -41,7 +41,8 @@ async fn page(app: &App, caller: &Caller, query: &Parameters, has_stats: bool) -
         }
         false => Value::from(name),
     };
-    let (page, total) = (query.page(PAGE_MAX, PAGE_MAX)?, tags.len());
+    let page = query.page(PAGE_MAX, PAGE_MAX)?;
+    let total = tags.len();
     let data = tags.into_iter().skip(page.skipped()).take(page.size).map(view);
     Ok(Json(json!({"tags": page.of(data.collect(), total)})))
 }

@@ -101,7 +101,7 @@ pub async fn of_tag(
     Segment(tag): Segment,
     query: Parameters,
 ) -> Answer {
-    let mut selection = selection(&caller, domains::ours(&app, query.get("domain")).await?)?;
+    let mut selection = selection(&caller, domains::stored_name(&app, query.get("domain")).await?)?;
     selection.filter.tags = vec![tag];
     of_selection(&app, &caller, &query, selection, Some("tag")).await
 }
@@ -112,7 +112,7 @@ pub async fn of_domain(
     Segment(name): Segment,
     query: Parameters,
 ) -> Answer {
-    let name = domains::ours(&app, Some(&name)).await?.unwrap_or_default();
+    let name = domains::stored_name(&app, Some(&name)).await?.unwrap_or_default();
     if !name.is_empty() {
         let (caller, name) = (caller.clone(), name.clone());
         app.store.read(move |db| crate::api::domains::find(db, &caller, &name)).await?;
@@ -121,7 +121,7 @@ pub async fn of_domain(
 }
 
 pub async fn all(State(app): Shared, caller: Caller, query: Parameters) -> Answer {
-    let selection = selection(&caller, domains::ours(&app, query.get("domain")).await?)?;
+    let selection = selection(&caller, domains::stored_name(&app, query.get("domain")).await?)?;
     of_selection(&app, &caller, &query, selection, None).await
 }
 

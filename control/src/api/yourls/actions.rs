@@ -74,7 +74,13 @@ async fn shorten(app: &App, caller: &Caller, form: &Form) -> Result<Reply, Error
         return Ok(Reply::failure(StatusCode::BAD_REQUEST, "nourl", "url is missing"));
     };
     let keyword = form.get("keyword");
-    let asked = json!({"long_url": url, "custom_alias": keyword, "title": form.get("title"), "domain": form.get("domain"), "reuse": true});
+    let asked = json!({
+        "long_url": url,
+        "custom_alias": keyword,
+        "title": form.get("title"),
+        "domain": form.get("domain"),
+        "reuse": true,
+    });
     let (mut stored, is_new) = match make(app, caller, extract::from_value(asked)?).await {
         Ok(Created::New(stored)) => (stored, true),
         Ok(Created::Reused(stored)) => (stored, false),
@@ -87,7 +93,14 @@ async fn shorten(app: &App, caller: &Caller, form: &Form) -> Result<Reply, Error
     app.analytics.add_total_if_at_hand(&mut stored);
     let link = view(app, &stored);
     let short_url = app.gate.public_url.short_url(&stored.link.key);
-    let members = json!({"status": "success", "code": "", "message": format!("{url} added to database"), "title": link["title"], "shorturl": short_url, "url": link});
+    let members = json!({
+        "status": "success",
+        "code": "",
+        "message": format!("{url} added to database"),
+        "title": link["title"],
+        "shorturl": short_url,
+        "url": link,
+    });
     let reply = Reply::success(members, short_url);
     if is_new {
         return Ok(reply);
@@ -103,23 +116,22 @@ async fn shorten(app: &App, caller: &Caller, form: &Form) -> Result<Reply, Error
 async fn find(app: &App, caller: &Caller, form: &Form) -> Result<Stored, Error> {
     let given =
         form.get("shorturl").ok_or_else(|| Error::Malformed("shorturl is missing".into()))?;
-    let keys = match crate::abuse::web_url(given) {
+    let (key, without_domain) = match crate::abuse::web_url(given) {
         Some(url) => {
             let path: Vec<u8> = percent_encoding::percent_decode_str(&url.path()[1..]).collect();
-            vec![Key::new(url.host_str().unwrap_or_default(), &path, "")?, Key::new("", &path, "")?]
+            let key = Key::new(url.host_str().unwrap_or_default(), &path, "")?;
+            let without_domain = Key::new("", &path, "")?;
+            // On the public host, the URL may also be that of a link with no domain.
+            (key, app.gate.public_url.has_host_of(&url).then_some(without_domain))
         }
         None => {
             let domain = form.get("domain").map(source::domain).transpose()?.unwrap_or_default();
-            vec![Key::new(&domain, given.as_bytes(), "")?]
+            (Key::new(&domain, given.as_bytes(), "")?, None)
         }
     };
-    let is_public =
-        crate::abuse::web_url(given).is_some_and(|url| app.gate.public_url.has_host_of(&url));
     let caller = caller.clone();
-    let found = app.store.read(move |db| match (links::find(db, &caller, &keys[0]), keys.get(1)) {
-        (Err(Error::NotFound(_)), Some(anywhere)) if is_public => {
-            links::find(db, &caller, anywhere)
-        }
+    let found = app.store.read(move |db| match (links::find(db, &caller, &key), without_domain) {
+        (Err(Error::NotFound(_)), Some(key)) => links::find(db, &caller, &key),
         (found, _) => found,
     });
     found.await

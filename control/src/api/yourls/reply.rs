@@ -30,7 +30,13 @@ impl Reply {
     pub fn failure(status: StatusCode, code: &str, cause: &str) -> Self {
         let message = format!("Error: {cause}");
         let number = status.as_u16();
-        let members = json!({"status": "fail", "code": format!("error:{code}"), "message": message, "errorCode": number, "statusCode": number});
+        let members = json!({
+            "status": "fail",
+            "code": format!("error:{code}"),
+            "message": message,
+            "errorCode": number,
+            "statusCode": number,
+        });
         Self { status, members, simple: message, retry_after_s: None }
     }
 
