@@ -4,7 +4,8 @@
 // edge.js API_ADDRESS VISITORS_ADDRESS ENGINE_ADDRESS
 //
 // The worker reads the namespace `one`, and `two` is only written. `GET /dump/NAME` gives a namespace's
-// contents, `GET /violations` the limits that were broken, and `POST /fail/N` spoils the next N writes.
+// contents, `GET /violations` the limits that were broken, `GET /fail/N` spoils the next N writes, and
+// `GET /lapse` the next cursor that a listing gives out.
 
 import { once } from "node:events";
 import http from "node:http";
@@ -14,6 +15,7 @@ import { Miniflare, Response } from "miniflare";
 
 const [api, visitors, engine] = process.argv.slice(2).map((address) => new URL(`http://${address}`));
 const TOKEN = "Bearer the-token";
+const LAPSED = "lapsed";
 const ROUTE = /^\/accounts\/account\/storage\/kv\/namespaces\/(one|two)\/(.*)$/;
 
 /** @param {import("miniflare").Request} request */
@@ -49,6 +51,7 @@ const callTimes = [];
 /** @type {Map<string, number>} */
 const writtenAt = new Map();
 let failures = 0;
+let nextCursorLapses = false;
 
 /**
  * @param {boolean} holds
@@ -103,8 +106,13 @@ async function serveApi(name, route, query, body) {
     case "GET keys": {
       const limit = Number(query.get("limit") ?? 1000);
       keepTo(limit >= 10 && limit <= 1000, "10 to 1,000 keys a listing");
+      if (query.get("cursor") === LAPSED) throw new Error("the cursor has lapsed");
       // A short page, so that a test's listing takes several.
       const page = await namespaces[name].list({ limit: 300, cursor: query.get("cursor") ?? undefined });
+      if (page.cursor && nextCursorLapses) {
+        page.cursor = LAPSED;
+        nextCursorLapses = false;
+      }
       return { result: page.keys, result_info: { count: page.keys.length, cursor: page.cursor ?? "" } };
     }
     default:
@@ -137,6 +145,7 @@ async function answerCall(request) {
   if (first === "dump") return [200, await dump(second)];
   if (first === "violations") return [200, violations];
   if (first === "fail") return [200, (failures = Number(second))];
+  if (first === "lapse") return [200, (nextCursorLapses = true)];
   const [, name, route] = ROUTE.exec(pathname) ?? [];
   if (request.headers.authorization !== TOKEN || name === undefined) {
     return [403, { success: false, errors: [{ code: 10000, message: "Authentication error" }] }];

@@ -268,3 +268,27 @@ fn a_link_leaves_the_edge_when_a_crowd_of_queries_arrives_on_its_path() {
         await_contents(&site, "one", &expected);
     }
 }
+
+#[test]
+fn an_audit_outlasts_a_lapsed_cursor_and_removes_the_host_of_an_old_public_url() {
+    let site = Site::new();
+    let _cloudflare = cloudflare(&site);
+    let flag = flag(&site, "the-token", "one");
+    let control = site.control(&flag);
+    // The host's entry is listed after the links, and so on the second page.
+    let codes = (0..400).map(|number| format!("c{number}"));
+    let rows = codes.clone().map(|code| format!("{code}\thttps://example.org/\n"));
+    site.api().expect(200, "POST import?format=tsv", String::from_iter(rows));
+    let mut expected: BTreeMap<_, _> =
+        codes.map(|code| (format!("link:/{code}"), json!("https://example.org/"))).collect();
+    expected.insert("shared:go.example".into(), json!(true));
+    await_contents(&site, "one", &expected);
+    drop(control);
+
+    stand_in(&site, "/lapse");
+    let command = format!("control --public-url https://new.example {flag}");
+    let _control = site.start(&mut site.keyed(&command), API);
+    expected.remove("shared:go.example");
+    expected.insert("shared:new.example".into(), json!(true));
+    await_contents(&site, "one", &expected);
+}

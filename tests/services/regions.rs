@@ -130,7 +130,7 @@ fn while_a_region_is_down_its_clicks_wait_and_no_sum_or_erasure_passes_for_whole
     drop(us);
     world.click(1, "b", 2);
     eventually("the spool", || engines[1].log().contains("clicks wait in the spool"));
-    for route in ["GET links/a/analytics", "DELETE data?code=a"] {
+    for route in ["GET links/a/analytics", "GET export", "DELETE data?code=a"] {
         let detail = api.expect(503, route, "")["detail"].to_string();
         assert!(detail.contains("the region us has not answered"), "{detail}");
     }

@@ -7,7 +7,7 @@ mod home;
 mod keys;
 mod outbox;
 pub mod padding;
-mod parameters;
+pub mod parameters;
 mod resets;
 mod sessions;
 mod settings;
