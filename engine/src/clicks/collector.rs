@@ -91,7 +91,8 @@ pub fn append_to_log(path: &Path, batch: &Batch) -> io::Result<()> {
                 line[name] = String::from_utf8_lossy(label).into();
             }
         }
-        writeln!(log, "{line}")?;
+        // The buffer then ends on whole lines, which an engine that takes over cannot tear apart.
+        log.write_all(format!("{line}\n").as_bytes())?;
     }
     log.flush()
 }
