@@ -528,3 +528,23 @@ fn a_redirect_that_cannot_be_reached_is_reported() {
         &["! line 2…no -D", "! line 5…ErrorDocument"],
     );
 }
+
+#[test]
+fn iis_removes_and_clears_only_within_one_collection() {
+    check(
+        r#"<configuration><system.webServer><rewrite><rules>
+        <rule name="early"><match url="^x"/><action type="Redirect" url="/never"/></rule><clear/>
+        <rule name="M"><match url="^a"/><action type="Redirect" url="/b"/></rule></rules>
+        <rewriteMaps><rewriteMap name="M"/><remove name="M"/><clear/></rewriteMaps>
+        </rewrite></system.webServer></configuration>"#,
+        &["/a => 301 /b", "/x => 404"],
+    );
+}
+
+#[test]
+fn a_malformed_location_of_nginx_is_refused_inside_another_too() {
+    check(
+        "server {\nlocation /a { return 301 /b;\nlocation == /a/c { return 301 /d; } }\n}\n",
+        &["! line 3…location takes", "/a => 301 /b"],
+    );
+}

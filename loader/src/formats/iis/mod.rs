@@ -114,12 +114,21 @@ impl<'a> Found<'a> {
                         unfit("httpErrors makes a redirect of another answer"),
                     );
                 }
-                "remove" => self
-                    .rules
-                    .retain(|rule| !location.is_empty() || rule.get("name") != element.get("name")),
-                "clear" => {}
+                "remove" | "clear" if !location.is_empty() => {}
+                "remove" | "clear" => self.remove(parent, element),
                 name => sink.note_unread_directive(name),
             }
         }
+    }
+
+    /// `<remove>` takes back one earlier entry of its collection, and `<clear>` all of them.
+    fn remove(&mut self, collection: &Element, removal: &Element) {
+        let entries = match &*collection.name {
+            "rules" => &mut self.rules,
+            "rewriteMaps" => &mut self.maps,
+            _ => return,
+        };
+        entries
+            .retain(|entry| removal.name == "remove" && entry.get("name") != removal.get("name"));
     }
 }

@@ -56,6 +56,21 @@ impl<'a> Location<'a> {
         Ok(Self { kind, text, directive, inner_regexes: Vec::new() })
     }
 
+    /// Those that are malformed are refused.
+    fn among(
+        directives: impl IntoIterator<Item = &'a Directive>,
+        sink: &mut Sink<'_>,
+    ) -> Vec<Self> {
+        let mut locations = Vec::new();
+        for directive in directives.into_iter().filter(|it| it.name() == "location") {
+            match Self::new(directive) {
+                Ok(location) => locations.push(location),
+                Err(refusal) => sink.refuse(&directive.place, refusal),
+            }
+        }
+        locations
+    }
+
     fn expression(&self) -> String {
         match self.kind {
             Kind::Regex { .. } => self.text.into(),
@@ -91,18 +106,14 @@ impl<'a> Locations<'a> {
             prefixes: BTreeMap::new(),
             regexes: Vec::new(),
         };
-        for directive in server.iter().filter(|it| it.name() == "location") {
-            match Location::new(directive) {
-                Ok(location) => all.insert(location, sink),
-                Err(refusal) => sink.refuse(&directive.place, refusal),
-            }
+        for location in Location::among(server.iter().copied(), sink) {
+            all.insert(location, sink);
         }
         all
     }
 
     fn insert(&mut self, mut location: Location<'a>, sink: &mut Sink<'_>) {
-        let inner = location.directive.children.iter().filter(|it| it.name() == "location");
-        let inner: Vec<_> = inner.flat_map(Location::new).collect();
+        let inner = Location::among(&location.directive.children, sink);
         let has_regexes = inner.iter().any(|it| matches!(it.kind, Kind::Regex { .. }));
         for mut child in inner {
             match (location.kind, child.kind) {
