@@ -95,6 +95,7 @@ fn many_links_are_edited_at_once_and_a_dry_run_changes_nothing() {
     api.expect(400, "PATCH bulk?dry_run=true", json!({"where": {}, "add_tags": ["t"]}));
     api.expect(400, "DELETE links/a?dry_run=true", "");
     site.cli("links edit-many --add-tag t").fails(1, "say which links");
+    site.cli("links edit-many --all --preview-title T").fails(1, "--preview-image together");
     site.cli("links edit-many --domain other.example --add-tag t").ok();
     assert_eq!(api.get("links"), before);
 

@@ -111,16 +111,18 @@ fn password(extras: &Extras) -> Result<Option<Value>> {
 
 /// The API replaces a preview whole, so the parts that no flag names are sent again.
 fn preview(extras: &Extras, old: impl FnOnce() -> Result<Value>) -> Result<Option<Value>> {
-    let changes: Vec<_> = given([
+    let flags = [
         ("title", json!(extras.preview_title)),
         ("description", json!(extras.preview_description)),
         ("image", json!(extras.preview_image)),
-    ])
-    .collect();
+    ];
+    let is_whole = flags.iter().all(|(_, text)| !text.is_null());
+    let changes: Vec<_> = given(flags).collect();
     if changes.is_empty() {
         return Ok(None);
     }
-    let mut parts = old()?.as_object().cloned().unwrap_or_default();
+    let kept = if is_whole { Value::Null } else { old()? };
+    let mut parts = kept.as_object().cloned().unwrap_or_default();
     parts.extend(changes);
     parts.retain(|_, text| text.as_str().is_some_and(|text| !text.is_empty()));
     Ok(Some(if parts.is_empty() { Value::Null } else { parts.into() }))

@@ -73,7 +73,12 @@ pub fn run(client: &Client, command: Links, json: bool) -> Result<()> {
         }
         Links::EditMany { codes, all, selection, url, add_tag, remove_tag, disabled, settings } => {
             many::check_choice(&codes, all, &selection)?;
-            let mut set = members::of(settings, || Ok(Value::Null))?;
+            let mut set = members::of(settings, || {
+                anyhow::bail!(
+                    "edit-many replaces each link's whole preview\n  help: give --preview-title, \
+                     --preview-description and --preview-image together, with '' for none"
+                )
+            })?;
             set.extend(given([("long_url", json!(url)), ("is_disabled", json!(disabled))]));
             anyhow::ensure!(
                 !(set.is_empty() && add_tag.is_empty() && remove_tag.is_empty()),
