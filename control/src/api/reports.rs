@@ -112,7 +112,7 @@ pub async fn file(
     body: Body,
 ) -> Result<(StatusCode, Json<Receipt>), Error> {
     let client = client_address(&app, peer, &headers);
-    app.rates.count(Counted::address(client), REPORTS_PER_MINUTE).await?;
+    app.rates.count(Counted::reporter(client), REPORTS_PER_MINUTE).await?;
     let NewReport { url, reason } = extract::json(body).await?;
     let reason = abuse::reason(reason)?;
     let request = request_for(&app.gate.public_url, &url)?;

@@ -19,18 +19,27 @@ const CALLERS_MAX: usize = 200_000;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Counted {
     Key(String),
+    /// Requests with no key.
     Address(IpAddr),
+    /// Reports of abuse, which an address's other requests must not use up.
+    Reporter(IpAddr),
 }
 
 impl Counted {
-    /// One IPv6 subscriber has a whole /64.
     pub fn address(address: IpAddr) -> Self {
-        Self::Address(match address.to_canonical() {
-            IpAddr::V6(address) => {
-                std::net::Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()
-            }
-            four => four,
-        })
+        Self::Address(subscriber(address))
+    }
+
+    pub fn reporter(address: IpAddr) -> Self {
+        Self::Reporter(subscriber(address))
+    }
+}
+
+/// One IPv6 subscriber has a whole /64.
+fn subscriber(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => std::net::Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        four => four,
     }
 }
 
@@ -85,7 +94,7 @@ impl Rates {
             windows.by_caller.retain(|_, window| window.end > now);
         }
         if windows.by_caller.len() >= CALLERS_MAX
-            && matches!(caller, Counted::Address(_))
+            && !matches!(caller, Counted::Key(_))
             && !windows.by_caller.contains_key(&caller)
         {
             return Err(rate_limited(limit, WINDOW));
@@ -117,4 +126,14 @@ fn a_limit_lifts_when_retry_after_says() {
     assert!(matches!(count("2001:db8::2", 20), Err(Error::RateLimited { retry_after_s: 40, .. })));
     count("2001:db8:1::1", 20).unwrap();
     count("2001:db8::1", 60).unwrap();
+}
+
+#[test]
+fn reports_are_counted_apart_from_other_requests() {
+    let rates = Rates::default();
+    let address = IpAddr::from([192, 0, 2, 1]);
+    let count = |caller| rates.count_here(caller, 1, Instant::now());
+    count(Counted::address(address)).unwrap();
+    count(Counted::reporter(address)).unwrap();
+    count(Counted::reporter(address)).unwrap_err();
 }
