@@ -169,6 +169,7 @@ fn a_listing_filters_and_names_the_parameters_that_it_does_not_know() {
     let ignored =
         |route: &str| api.send(route, "").header("carom-ignored-parameters").map(String::from);
     assert_eq!(ignored("GET links?ownr=ann&limit=5&a%0Db").as_deref(), Some("ownr, a%0Db"));
+    assert_eq!(ignored(&format!("GET links?{}", "x".repeat(500))), Some("x".repeat(100)));
     assert_eq!(ignored("GET links/b?domain=one.example"), None);
     site.user("bob", "reader").expect(403, "GET links?owner=ann", "");
 }

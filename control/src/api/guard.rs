@@ -20,6 +20,7 @@ use utoipa_axum::router::UtoipaMethodRouter;
 const IGNORED_PARAMETERS: &str = "carom-ignored-parameters";
 const DRY_RUN: &str = "dry_run";
 const IGNORED_NAMED_MAX: usize = 20;
+const IGNORED_NAME_BYTES_MAX: usize = 100;
 
 #[derive(Clone, Copy)]
 pub enum Needs {
@@ -65,8 +66,10 @@ impl Rules {
     fn ignored(&self, query: &str) -> Option<HeaderValue> {
         let names = url::form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name);
         let unknown = names.filter(|name| !self.parameters.iter().any(|known| known == name));
-        let encode =
-            |name: &str| url::form_urlencoded::byte_serialize(name.as_bytes()).take(100).collect();
+        let encode = |name: &str| {
+            let start = &name[..name.floor_char_boundary(IGNORED_NAME_BYTES_MAX)];
+            url::form_urlencoded::byte_serialize(start.as_bytes()).collect()
+        };
         let named: Vec<String> =
             unknown.take(IGNORED_NAMED_MAX).map(|name| encode(&name)).collect();
         HeaderValue::from_str(&named.join(", ")).ok().filter(|_| !named.is_empty())

@@ -46,7 +46,7 @@ impl Etcd {
         let http_scheme = scheme.replace("etcd", "http");
         let member = |given: &str| {
             let host = given.rsplit("://").next().unwrap_or(given);
-            let has_port = given.contains(':') && !given.ends_with(']');
+            let has_port = host.contains(':') && !host.ends_with(']');
             let default_port = if has_port { "" } else { ":2379" };
             format!("{http_scheme}://{host}{default_port}")
         };
