@@ -32,6 +32,7 @@ pub async fn open(config: Config) -> Result<(App, Option<String>), Error> {
     let agent = outbound::agent(config.outbound_tls.clone());
     let store = Arc::new(directory.open_store(config.store.as_deref(), config.new_store).await?);
     let analytics = Arc::new(Sink::open(sink_settings(&config), store.clone(), &agent)?);
+    analytics.regions.join(&store).await?;
     analytics.keep_clicked_ids_from_reuse().await?;
     let screen = Arc::new(Screen::new(config.abuse.clone(), agent.clone())?);
     screen.reload_takedowns(&store).await?;

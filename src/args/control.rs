@@ -255,10 +255,12 @@ impl Systems {
     pub fn check_regions(&self, own: Option<&str>) -> Result<()> {
         let names: BTreeSet<_> = self.regions.iter().map(|region| region.name.as_str()).collect();
         ensure!(names.len() == self.regions.len(), "--regions names a region twice");
-        ensure!(
-            own.map_or(names.is_empty(), |own| names.contains(own)),
-            "--region and --regions go together, and the second has to list the first"
-        );
+        let urls: BTreeSet<_> = self.regions.iter().map(|region| &region.url).collect();
+        ensure!(urls.len() == self.regions.len(), "--regions gives two regions the same URL");
+        match own {
+            Some(own) => ensure!(names.contains(own), "--regions does not list the --region {own}"),
+            None => ensure!(names.is_empty(), "--regions needs --region, to say which one this is"),
+        }
         ensure!(
             names.len() < 2 || self.store.is_some(),
             "--regions needs a --store that the controls of all regions share"

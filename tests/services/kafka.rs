@@ -167,3 +167,21 @@ fn each_click_becomes_an_event_and_flink_counts_them_as_control_does() {
     // Every event comes twice, as after a crash.
     assert_eq!(counts_of_flink(&site, &format!("{events}\n{events}\n")), ours);
 }
+
+#[test]
+fn no_click_reaches_clickhouse_before_its_event_has_reached_kafka() {
+    let site = Site::new();
+    let (_clickhouse, flags) = clickhouse(&site);
+    let topic = format!("kafka://{}/carom-events", site.address(OPEN));
+    let _control = site.control(&format!("{flags} --kafka-events {topic}"));
+    let api = site.api();
+    api.alias(201, "c1");
+    let batch = batch(1, now_ms());
+    assert_eq!(api.try_send("POST clicks", &batch).unwrap().status, 503);
+    assert_eq!(requests(&site, "x/gone"), 0);
+
+    let _broker = broker(&site);
+    produce(&site, "carom-events", "none");
+    ship(&site, &batch);
+    eventually("the batch", || requests(&site, "x/gone") == 2);
+}

@@ -149,6 +149,8 @@ fn regions_that_are_set_up_differently_refuse_each_other() {
     let [eu, us] = &world.sites;
     eu.cli("control --region eu").fails(1, "--regions");
     let _eu = world.control(0);
+    let (store, _) = world.flags.split_once(" --regions").unwrap();
+    us.cli(&format!("control {store}")).fails(1, "kept in the regions eu, us");
     let _us = us.control(&format!("{},asia=http://{} --region us", world.flags, us.address(9)));
     eu.api().alias(201, "a");
     let detail = eu.api().expect(503, "GET links/a/analytics", "")["detail"].to_string();

@@ -12,6 +12,8 @@ use std::{
 };
 
 pub const ROUTE: &str = "/api/v1/region";
+/// The setting in which the store keeps the names of its regions.
+const NAMES: &str = "regions";
 /// Lists of links ask for their totals, and must not each wait for a region that is down.
 const REMEMBER_FAILURE_FOR: Duration = Duration::from_secs(3);
 const SUM_TIMEOUT: Duration = Duration::from_secs(30);
@@ -89,6 +91,24 @@ impl Regions {
         let peer =
             |region: &Region| Peer { region: region.clone(), last_failure: Mutex::default() };
         Self { others: others.map(peer).collect(), own, agent: agent.clone() }
+    }
+
+    /// Notes the regions in the store, or fails if it has some and this control has none. Its sums
+    /// and its erasures would leave the others out.
+    pub async fn join(&self, store: &Store) -> Result<(), Error> {
+        let noted: Vec<String> = store.read(|db| db.setting(NAMES)).await?.unwrap_or_default();
+        let names = self.names();
+        if names.is_empty() && noted.len() > 1 && store.is_shared() {
+            return Err(Error::Refused(format!(
+                "this store's clicks are kept in the regions {}, and this control has no --regions\n  \
+                 help: give it --region and --regions; to give up the other regions, list only its own",
+                noted.join(", ")
+            )));
+        }
+        if !names.is_empty() && names != noted {
+            store.write(move |tx| tx.save_setting(NAMES, &names)).await?;
+        }
+        Ok(())
     }
 
     pub fn own(&self) -> Option<&str> {

@@ -19,6 +19,7 @@ use crate::{
 use axum::{Json, body::Body, extract::State, http::header, response::IntoResponse};
 use carom_link::Link;
 use carom_loader::export::Format;
+use futures_util::StreamExt;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use std::sync::Arc;
@@ -150,5 +151,9 @@ pub async fn export(
             .await
         }
     });
+    // A failure can name its cause only while the answer has not begun.
+    let mut pages = Box::pin(pages);
+    let first = pages.next().await.transpose()?;
+    let pages = futures_util::stream::iter(first.map(Ok)).chain(pages);
     Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], Body::from_stream(pages)))
 }

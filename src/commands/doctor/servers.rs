@@ -159,7 +159,7 @@ fn engines(client: &Client) -> Value {
         |engine: &&Value| engine["connected"] == true && engine["lag"].as_u64() <= Some(LAG_MAX);
     let in_step = all.iter().filter(is_in_step).count();
     let advice = match all {
-        [] => "no engine follows this control, so its links reach no visitor",
+        [] => "no engine follows this control; links reach visitors only through an engine",
         _ => "`carom engines` says which are silent or behind",
     };
     let found = format!("{in_step} of {} in step", all.len());
