@@ -56,6 +56,10 @@ fn config(control: control::Control, process: &Process) -> Result<Config> {
     let archive = process.archive()?;
     let every = Duration::from_secs(systems.archive_every_s.into());
     systems.check_regions(process.region.as_deref())?;
+    anyhow::ensure!(
+        systems.edge.is_empty() || control.public_url.is_some(),
+        "--edge needs --public-url, on whose host the edge answers links that name no domain"
+    );
     Ok(Config {
         store: systems.store,
         new_store: control.new_store,

@@ -214,7 +214,8 @@ fn an_edge_is_filled_counts_its_clicks_and_follows_a_restore() {
     assert!(control.log().contains("Authentication error") && !control.log().contains("mistyped"));
     drop(control);
 
-    let _control = site.control(&flag(&site, "the-token", "one"));
+    site.cli(&format!("control {}", flag(&site, "the-token", "one"))).fails(1, "--public-url");
+    let control = site.control(&flag(&site, "the-token", "one"));
     site.cli("backup saved").ok();
     api.alias(201, "later");
     let mut expected = BTreeMap::from([
@@ -235,6 +236,12 @@ fn an_edge_is_filled_counts_its_clicks_and_follows_a_restore() {
     site.cli("restore saved").ok();
     expected.remove("link:/later");
     await_contents(&site, "one", &expected);
+
+    // With nothing to write, only every other round makes a call that can fail.
+    drop(control);
+    let control = site.control(&flag(&site, "mistyped", "one"));
+    eventually("a longer wait", || control.log().contains("tried again in 4s"));
+    assert!(!control.log().contains("works again"));
 }
 
 #[test]

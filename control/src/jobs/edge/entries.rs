@@ -6,7 +6,7 @@
 use super::namespace::{NAME_BYTES_MAX, Pair};
 use crate::{Error, access::short_digest, store::Db};
 use carom_link::{Key, Link, key::Fields, signed::SignedPath};
-use carom_table::{Occasion, Record, Takedowns};
+use carom_table::{FallbackKind, Record, Takedowns};
 use serde_json::json;
 
 const LINK: &str = "link:";
@@ -121,7 +121,7 @@ impl Surroundings {
         let is_plain = Record::with_link(link, |record| record.status.redirects())
             && !self.takedowns.covers(link.destination.as_bytes())
             // A domain's file and a signed URL both win over a link.
-            && Occasion::file_at(path.as_bytes()).is_none()
+            && FallbackKind::file_at(path.as_bytes()).is_none()
             && SignedPath::parse(path.as_bytes()).is_none();
         let value = json!({
             "location": *link.destination,

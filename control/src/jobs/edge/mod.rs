@@ -69,12 +69,20 @@ impl Feeder {
         let mut has_failed = false;
         loop {
             tokio::time::sleep(wait).await;
+            let was_in_doubt = self.is_in_doubt;
             let outcome = self.round().await;
             self.is_in_doubt |= outcome.is_err();
+            // The round that ends a doubt may make no call. The audit that follows shows whether
+            // the edge can be reached.
+            if was_in_doubt && !self.is_in_doubt {
+                wait = BETWEEN_ROUNDS;
+                continue;
+            }
             if outcome.is_err() && !has_failed {
                 failing.fetch_add(1, Relaxed);
             } else if outcome.is_ok() && has_failed {
                 failing.fetch_sub(1, Relaxed);
+                tracing::info!("{job} works again");
             }
             has_failed = outcome.is_err();
             wait = backoff.after(&job, &outcome).max(BETWEEN_ROUNDS);
