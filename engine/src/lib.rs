@@ -80,6 +80,6 @@ pub use transport::{
     acceptor::Credentials,
     certificates::{Certificate, Certificates},
     hello,
-    quic::padding,
+    quic::{padding, parameters},
     tickets::Ticketer,
 };

@@ -1,9 +1,9 @@
-//! The look at a TLS ClientHello, and at the padding around one over QUIC.
+//! The look at a TLS ClientHello, and over QUIC at the padding around it and its transport parameters.
 #![no_main]
 
 use carom_engine::{
     hello::{Peeked, peek, peek_message},
-    padding,
+    padding, parameters,
 };
 
 libfuzzer_sys::fuzz_target!(|records: &[u8]| {
@@ -14,6 +14,8 @@ libfuzzer_sys::fuzz_target!(|records: &[u8]| {
     if let Peeked::Whole(offer) = peek_message(records) {
         assert!(offer.ticket().is_none_or(|ticket| ticket.len() < records.len()));
     }
+    // Any answer will do, so long as there is one.
+    let _ = parameters::read(records);
     let mut condensed = records.to_vec();
     padding::condense(&mut condensed);
     for at in (0..records.len()).filter(|&at| condensed[at] != records[at]) {

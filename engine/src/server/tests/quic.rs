@@ -9,7 +9,7 @@ use crate::{
     transport::quic::{Datagram, Path, Route},
 };
 use quinn_proto::{
-    ClientConfig, Connection, DatagramEvent, Endpoint, crypto::rustls::QuicClientConfig,
+    ClientConfig, Connection, DatagramEvent, Dir, Endpoint, crypto::rustls::QuicClientConfig,
 };
 use rustls::{
     crypto::{CryptoProvider, aws_lc_rs},
@@ -40,6 +40,17 @@ impl Rig {
 
     fn arrives(&mut self, bytes: &[u8]) {
         self.server.receive_datagram(Datagram { path: path(), bytes, is_passed_on: false });
+    }
+
+    /// Gives the number of datagrams that the client has had to send.
+    fn all_arrives(&mut self, client: &mut Connection) -> usize {
+        let mut datagrams = 0;
+        let mut datagram = Vec::new();
+        while client.poll_transmit(Instant::now(), 1, &mut datagram).is_some() {
+            self.arrives(&std::mem::take(&mut datagram));
+            datagrams += 1;
+        }
+        datagrams
     }
 
     fn hellos_arrive(&mut self, count: usize) {
@@ -157,6 +168,26 @@ fn a_reply_proves_only_the_address_that_it_comes_from() {
         rig.iterate(0);
         assert_eq!(rig.server.connections[0].quic().unwrap().is_identified, is_proof);
     }
+}
+
+#[test]
+fn the_frames_of_a_stream_that_is_not_read_leave_one_event() {
+    let mut rig = Rig::new();
+    let (mut endpoint, mut client) = rig.client();
+    hello_of(&mut client).iter().for_each(|datagram| rig.arrives(datagram));
+    rig.iterate(0);
+    rig.deliver(&mut endpoint, &mut client);
+    rig.all_arrives(&mut client);
+    assert!(rig.server.connections[0].quic().unwrap().is_established);
+
+    rig.server.connections[0].parked = true;
+    let stream = client.streams().open(Dir::Bi).unwrap();
+    for _ in 0..20 {
+        client.send_stream(stream).write(&[0]).unwrap();
+        assert_eq!(rig.all_arrives(&mut client), 1);
+    }
+    let transport = &mut rig.server.connections[0].quic().unwrap().transport;
+    assert_eq!(std::iter::from_fn(|| transport.next_stream_event()).count(), 1);
 }
 
 #[test]
