@@ -26,7 +26,7 @@ use std::path::PathBuf;
 #[derive(Parser)]
 #[command(name = "perf/run", about = "Measures carom beside other servers, on loopback")]
 pub struct Args {
-    /// What to measure [default: all but proportion-clickhouse, fairness and soak]
+    /// What to measure [default: all but dashboard, proportion-clickhouse, fairness and soak]
     #[arg(value_parser = scenarios::ALL.map(|(name, _)| name))]
     scenarios: Vec<String>,
     /// Small tables and short rounds: checks every answer, and measures nothing worth keeping
