@@ -39,20 +39,20 @@ fn lookup(criterion: &mut Criterion, table: &Table<Mapping>) {
     for (name, first, together) in
         [("hits, one by one", 0, 1), ("hits, batched", 0, 16), ("misses, batched", LINKS, 16)]
     {
-        let mut tickets = Vec::new();
+        let mut lookup_ids = Vec::new();
         let visit = Visit::default();
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
                 for _ in 0..BATCH / together {
                     for _ in 0..together {
                         let code = Synthetic::code(first + random.u64(..LINKS));
-                        tickets
+                        lookup_ids
                             .push(lookups.ask(table, Target { path: &code, ..Target::default() }));
                     }
                     lookups.prefetch(table);
-                    for ticket in tickets.drain(..) {
+                    for lookup_id in lookup_ids.drain(..) {
                         assert_eq!(
-                            lookups.take(table, ticket, &visit).unwrap().is_some(),
+                            lookups.take(table, lookup_id, &visit).unwrap().is_some(),
                             first == 0
                         );
                     }

@@ -5,7 +5,7 @@ use carom_engine::{
     server::{Server, Wants},
 };
 use carom_table::{
-    Lookups, Occasion, Record, Snapshot, Status, Table, Target, Visit,
+    FallbackKind, Lookups, Record, Snapshot, Status, Table, Target, Visit,
     feed::{self, Changes, Commit},
 };
 use std::sync::{Arc, LazyLock};
@@ -49,11 +49,12 @@ fn extended<B: AsRef<[u8]>>(snapshot: Snapshot<B>, records: &[u8]) -> Table<B> {
 pub fn look_up<B: AsRef<[u8]>>(table: &Table<B>, path: &[u8]) {
     let mut lookups = Lookups::default();
     for path in [path, b"plain", b"FOLDED", b"q", b""] {
-        let ticket = lookups.ask(table, Target { host: b"two.example", path, query: b"a=1&b=2" });
+        let lookup_id =
+            lookups.ask(table, Target { host: b"two.example", path, query: b"a=1&b=2" });
         lookups.prefetch(table);
-        match lookups.take(table, ticket, &Visit::default()) {
-            Ok(Some(found)) => lookups.write_location(ticket, &found, &mut Vec::new()),
-            _ => _ = lookups.fallback(table, ticket, Occasion::Unknown),
+        match lookups.take(table, lookup_id, &Visit::default()) {
+            Ok(Some(found)) => lookups.write_location(lookup_id, &found, &mut Vec::new()),
+            _ => _ = lookups.fallback(table, lookup_id, FallbackKind::Unknown),
         }
     }
 }

@@ -21,11 +21,11 @@ fn location(record: &Record<'_>, path: &[u8], header: &str) -> Option<Vec<u8>> {
         ..Visit::default()
     };
     let mut lookups = Lookups::default();
-    let ticket = lookups.ask(&table, Target { host: b"x", path, query: header.as_bytes() });
-    let found = lookups.take(&table, ticket, &visit).ok()??;
+    let lookup_id = lookups.ask(&table, Target { host: b"x", path, query: header.as_bytes() });
+    let found = lookups.take(&table, lookup_id, &visit).ok()??;
     found.choice.iter().for_each(|choice| drop(choice.extension.preview()));
     let mut location = Vec::new();
-    lookups.write_location(ticket, &found, &mut location);
+    lookups.write_location(lookup_id, &found, &mut location);
     assert!(location.iter().all(u8::is_ascii_graphic));
     found.record.status.redirects().then_some(location)
 }

@@ -69,11 +69,11 @@ fn look_up<'t>(
     visitor: &impl Visitor,
 ) -> Result<Option<Answer<'t>>, Stall> {
     lookups.clear();
-    let ticket = lookups.ask(table, target);
-    let Some(found) = lookups.take(table, ticket, visitor)? else { return Ok(None) };
+    let lookup_id = lookups.ask(table, target);
+    let Some(found) = lookups.take(table, lookup_id, visitor)? else { return Ok(None) };
     let mut location = Vec::new();
     if found.record.status.redirects() {
-        lookups.write_location(ticket, &found, &mut location);
+        lookups.write_location(lookup_id, &found, &mut location);
     }
     Ok(Some(Answer {
         key: Key::from_bytes(found.record.key),

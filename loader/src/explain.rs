@@ -3,7 +3,7 @@
 use crate::{Answer, answer};
 use carom_link::{Key, Status, key::Fields, script::Source};
 use carom_table::{
-    Fallback, Lookups, Mapping, Occasion, Record, Stall, Table, Target, Visit,
+    Fallback, FallbackKind, Lookups, Mapping, Record, Stall, Table, Target, Visit,
     extension::Extension,
     feed::{self, Changes, Commit},
 };
@@ -89,8 +89,8 @@ pub fn explain(
     let mut lookups = Lookups::default();
     let outcome = answer(table, &mut lookups, target, visit)?;
     lookups.trace_scripts();
-    let ticket = lookups.ask(table, target);
-    let taken = lookups.take(table, ticket, visit)?;
+    let lookup_id = lookups.ask(table, target);
+    let taken = lookups.take(table, lookup_id, visit)?;
     let choice = taken.and_then(|found| found.choice);
     let mut explanation = Explanation {
         status: 404,
@@ -104,14 +104,14 @@ pub fn explain(
             .collect(),
         depends_on_visitor: outcome.depends_on_visitor,
     };
-    if lookups.file(table, ticket).is_some() {
+    if lookups.file(table, lookup_id).is_some() {
         return Ok(Explanation {
             status: 200,
             note: Some("the domain serves a file here"),
             ..explanation
         });
     }
-    let mut occasion = Some(Occasion::Unknown);
+    let mut fallback_kind = Some(FallbackKind::Unknown);
     if let Some(found) = &outcome.answer {
         let label = |text: &[u8]| {
             Some(String::from_utf8_lossy(text).into_owned()).filter(|it| !it.is_empty())
@@ -121,7 +121,7 @@ pub fn explain(
             variant: choice.and_then(|choice| label(choice.variant)),
             ..Match::new(table, found.key.clone())
         });
-        occasion = explanation.take_answer(found, visit.unix_ms);
+        fallback_kind = explanation.take_answer(found, visit.unix_ms);
     }
     if let Some(found) = taken.filter(|found| found.is_signed) {
         explanation.note = explanation.note.or(Some(match found.refusal {
@@ -131,7 +131,8 @@ pub fn explain(
             }
         }));
     }
-    match occasion.and_then(|occasion| lookups.fallback(table, ticket, occasion)) {
+    match fallback_kind.and_then(|fallback_kind| lookups.fallback(table, lookup_id, fallback_kind))
+    {
         Some((_, Fallback::Redirect(url)))
             if !target.is_at(url) && !table.takedowns.covers(url) =>
         {
@@ -139,7 +140,7 @@ pub fn explain(
             explanation.location = Some(String::from_utf8_lossy(url).into());
             explanation.note = Some("the domain's fallback answers");
         }
-        Some((Occasion::Root, Fallback::Page(_))) => {
+        Some((FallbackKind::Root, Fallback::Page(_))) => {
             explanation.status = 200;
             explanation.note = Some("the domain's page for its root answers");
         }
@@ -149,8 +150,8 @@ pub fn explain(
 }
 
 impl Explanation {
-    /// Gives the occasion on which the link's domain may answer in its place.
-    fn take_answer(&mut self, found: &Answer<'_>, unix_ms: u64) -> Option<Occasion> {
+    /// Gives the kind of fallback with which the link's domain may answer in its place.
+    fn take_answer(&mut self, found: &Answer<'_>, unix_ms: u64) -> Option<FallbackKind> {
         let (status, location) = found.given_at(unix_ms);
         self.status = status;
         let guards = found.extension.filter(|_| !location.is_empty());
@@ -167,6 +168,6 @@ impl Explanation {
             return None;
         }
         self.note = Some("the link has expired, or has been deleted or disabled");
-        Some(Occasion::Expired)
+        Some(FallbackKind::Expired)
     }
 }

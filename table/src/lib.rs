@@ -39,8 +39,8 @@ pub use evaluate::{Choice, Compiled, Compiler, Found, Uncompiled, Visit, Visitor
 pub use location::form_decoded;
 pub use memory::{Mapping, prefetch_all};
 pub use record::Record;
-pub use resolve::{Lookups, Ticket};
-pub use rules::{Fallback, Matcher, Occasion, Rules, Signer, Takedowns};
+pub use resolve::{LookupId, Lookups};
+pub use rules::{Fallback, FallbackKind, Matcher, Rules, Signer, Takedowns};
 pub use snapshot::Snapshot;
 pub use stall::Stall;
 pub use table::Table;

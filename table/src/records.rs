@@ -1,6 +1,6 @@
 //! The records that carry a link, or a domain's settings, to engines.
 
-use crate::{Key, Occasion, Record, Signer, extension, key::Kind, rules::OWNED};
+use crate::{FallbackKind, Key, Record, Signer, extension, key::Kind, rules::OWNED};
 use carom_link::{DomainSettings, Link, Status, pattern};
 
 impl Record<'_> {
@@ -57,15 +57,17 @@ impl Record<'_> {
             status: if settings.owner.is_some() { Status::Gone } else { Status::Removed },
             ..Record::default()
         });
-        for occasion in Occasion::ALL {
-            let choice = match occasion {
-                Occasion::Root => (&settings.root_url, &settings.root_page),
-                Occasion::Unknown => (&settings.unknown_url, &settings.unknown_page),
-                Occasion::Expired => (&settings.expired_url, &settings.expired_page),
-                Occasion::Blocked => (&None, &settings.blocked_page),
-                Occasion::RobotsTxt => (&None, &settings.robots_txt),
-                Occasion::AppleAppSiteAssociation => (&None, &settings.apple_app_site_association),
-                Occasion::AssetLinks => (&None, &settings.assetlinks),
+        for fallback_kind in FallbackKind::ALL {
+            let choice = match fallback_kind {
+                FallbackKind::Root => (&settings.root_url, &settings.root_page),
+                FallbackKind::Unknown => (&settings.unknown_url, &settings.unknown_page),
+                FallbackKind::Expired => (&settings.expired_url, &settings.expired_page),
+                FallbackKind::Blocked => (&None, &settings.blocked_page),
+                FallbackKind::RobotsTxt => (&None, &settings.robots_txt),
+                FallbackKind::AppleAppSiteAssociation => {
+                    (&None, &settings.apple_app_site_association)
+                }
+                FallbackKind::AssetLinks => (&None, &settings.assetlinks),
             };
             let (status, destination) = match choice {
                 (Some(url), _) => (Status::Found, url.clone()),
@@ -73,7 +75,7 @@ impl Record<'_> {
                 _ => (Status::Removed, String::new()),
             };
             use_it(&Record {
-                key: occasion.key(domain).as_bytes(),
+                key: fallback_kind.key(domain).as_bytes(),
                 destination: destination.as_bytes(),
                 status,
                 ..Record::default()

@@ -4,8 +4,8 @@
 //! hashes a key, `prefetch` fetches all buckets and records, and `take` finds both in the cache.
 
 use crate::{
-    Compiled, Fallback, Found, Matcher, Occasion, Record, Stall, Status, Table, Takedowns, Target,
-    Uncompiled, Visitor,
+    Compiled, Fallback, FallbackKind, Found, Matcher, Record, Stall, Status, Table, Takedowns,
+    Target, Uncompiled, Visitor,
     evaluate::{Evaluation, Evaluator},
     location,
     shapes::Kinds,
@@ -16,7 +16,7 @@ use std::ops::Range;
 
 /// Stands for one asked lookup until [`Lookups::clear`].
 #[derive(Clone, Copy, Default)]
-pub struct Ticket(u32);
+pub struct LookupId(u32);
 
 /// Where a target lies in `Lookups::text`. Each of its parts ends where the next starts.
 #[derive(Clone, Copy)]
@@ -89,7 +89,7 @@ impl Lookups {
     }
 
     #[inline(always)]
-    pub fn ask<B: AsRef<[u8]>>(&mut self, table: &Table<B>, target: Target<'_>) -> Ticket {
+    pub fn ask<B: AsRef<[u8]>>(&mut self, table: &Table<B>, target: Target<'_>) -> LookupId {
         let kinds = table.kinds(target.host);
         let only_plain_codes = kinds == Kinds::ONLY_PLAIN_CODES && is_plain(target.path);
         let bounds = Bounds {
@@ -112,7 +112,7 @@ impl Lookups {
             table.cache.prefetch(hash);
         }
         self.pending.push(Pending { bounds, key, hash, next_spelling });
-        Ticket(self.pending.len() as u32 - 1)
+        LookupId(self.pending.len() as u32 - 1)
     }
 
     /// Gives where `part` starts in `self.text`.
@@ -141,10 +141,10 @@ impl Lookups {
     pub fn take<'t, B: AsRef<[u8]>>(
         &mut self,
         table: &'t Table<B>,
-        ticket: Ticket,
+        lookup_id: LookupId,
         visitor: &impl Visitor,
     ) -> Result<Option<Found<'t>>, Stall> {
-        let Pending { bounds, ref key, hash, next_spelling } = self.pending[ticket.0 as usize];
+        let Pending { bounds, ref key, hash, next_spelling } = self.pending[lookup_id.0 as usize];
         // Ahead of all else, so that nobody's link or rule can catch another's signed URLs.
         if table.rules.has_signers()
             && let Some(path) = SignedPath::parse(bounds.target(&self.text).path)
@@ -169,7 +169,7 @@ impl Lookups {
             {
                 Ok(None)
             }
-            _ => self.search(table, ticket, first, visitor),
+            _ => self.search(table, lookup_id, first, visitor),
         }
     }
 
@@ -178,11 +178,11 @@ impl Lookups {
     fn search<'t, B: AsRef<[u8]>>(
         &mut self,
         table: &'t Table<B>,
-        ticket: Ticket,
+        lookup_id: LookupId,
         first: Option<Record<'t>>,
         visitor: &dyn Visitor,
     ) -> Result<Option<Found<'t>>, Stall> {
-        let Pending { bounds, next_spelling, .. } = self.pending[ticket.0 as usize];
+        let Pending { bounds, next_spelling, .. } = self.pending[lookup_id.0 as usize];
         let target = bounds.target(&self.text);
         let evaluation = &mut Evaluation::new(&mut self.evaluator, visitor, target);
         let mut found = match first {
@@ -224,7 +224,7 @@ impl Lookups {
     #[inline(always)]
     pub fn location<'a>(
         &self,
-        ticket: Ticket,
+        lookup_id: LookupId,
         found: &Found<'a>,
         scratch: &'a mut Vec<u8>,
     ) -> &'a [u8] {
@@ -232,15 +232,15 @@ impl Lookups {
             return found.record.destination;
         }
         scratch.clear();
-        self.write_location(ticket, found, scratch);
+        self.write_location(lookup_id, found, scratch);
         scratch
     }
 
     /// Appends the `Location` for what `take` has just given.
     #[inline]
-    pub fn write_location(&self, ticket: Ticket, found: &Found<'_>, out: &mut Vec<u8>) {
+    pub fn write_location(&self, lookup_id: LookupId, found: &Found<'_>, out: &mut Vec<u8>) {
         let destination = self.destination(found);
-        let query = if found.record.forward_query { self.target(ticket).query } else { b"" };
+        let query = if found.record.forward_query { self.target(lookup_id).query } else { b"" };
         if query.is_empty() {
             return out.extend_from_slice(destination);
         }
@@ -248,25 +248,28 @@ impl Lookups {
         location::put_forwarded(out, destination, query, replaces);
     }
 
-    /// What the request's domain does on `occasion`. An unknown root has a fallback of its own.
+    /// What the request's domain has for this kind of fallback. An unknown root has a fallback of its own.
     #[inline]
     pub fn fallback<'t, B>(
         &mut self,
         table: &'t Table<B>,
-        ticket: Ticket,
-        occasion: Occasion,
-    ) -> Option<(Occasion, &'t Fallback)> {
-        let target = self.pending[ticket.0 as usize].bounds.target(&self.text);
-        let mut on = |occasion| {
-            Some((occasion, table.rules.fallback(target.host, occasion, &mut self.matcher)?))
+        lookup_id: LookupId,
+        fallback_kind: FallbackKind,
+    ) -> Option<(FallbackKind, &'t Fallback)> {
+        let target = self.pending[lookup_id.0 as usize].bounds.target(&self.text);
+        let mut on = |fallback_kind| {
+            Some((
+                fallback_kind,
+                table.rules.fallback(target.host, fallback_kind, &mut self.matcher)?,
+            ))
         };
-        if occasion == Occasion::Unknown
+        if fallback_kind == FallbackKind::Unknown
             && target.path.is_empty()
-            && let Some(root) = on(Occasion::Root)
+            && let Some(root) = on(FallbackKind::Root)
         {
             return Some(root);
         }
-        on(occasion)
+        on(fallback_kind)
     }
 
     /// The well-known file that is asked for, if the request's domain has it.
@@ -274,17 +277,17 @@ impl Lookups {
     pub fn file<'t, B>(
         &mut self,
         table: &'t Table<B>,
-        ticket: Ticket,
-    ) -> Option<(Occasion, &'t Fallback)> {
+        lookup_id: LookupId,
+    ) -> Option<(FallbackKind, &'t Fallback)> {
         if !table.rules.has_files() {
             return None;
         }
-        self.fallback(table, ticket, Occasion::file_at(self.target(ticket).path)?)
+        self.fallback(table, lookup_id, FallbackKind::file_at(self.target(lookup_id).path)?)
     }
 
     #[inline]
-    pub fn target(&self, ticket: Ticket) -> Target<'_> {
-        self.pending[ticket.0 as usize].bounds.target(&self.text)
+    pub fn target(&self, lookup_id: LookupId) -> Target<'_> {
+        self.pending[lookup_id.0 as usize].bounds.target(&self.text)
     }
 
     /// Tells the table's cache, if it has one, which keys were used.

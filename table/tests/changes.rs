@@ -60,9 +60,9 @@ fn table_and_overlay_agree_with_a_map() {
             }
             let mut lookups = Lookups::default();
             for path in keys.iter().map(String::as_bytes) {
-                let ticket = lookups.ask(&table, Target { path, ..Target::default() });
+                let lookup_id = lookups.ask(&table, Target { path, ..Target::default() });
                 assert!(
-                    lookups.take(&table, ticket, &Visit::default()).unwrap().map(|it| it.record)
+                    lookups.take(&table, lookup_id, &Visit::default()).unwrap().map(|it| it.record)
                         == model.get(path).copied(),
                     "seed {seed}, step {step}"
                 );

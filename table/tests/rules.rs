@@ -34,12 +34,12 @@ fn location(table: &Table<Vec<u8>>, request: &str) -> Option<String> {
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
     let mut lookups = Lookups::default();
     let mut location = Vec::new();
-    let ticket = lookups.ask(
+    let lookup_id = lookups.ask(
         table,
         Target { host: host.as_bytes(), path: path.as_bytes(), query: query.as_bytes() },
     );
-    let found = lookups.take(table, ticket, &Visit::default()).unwrap()?;
-    lookups.write_location(ticket, &found, &mut location);
+    let found = lookups.take(table, lookup_id, &Visit::default()).unwrap()?;
+    lookups.write_location(lookup_id, &found, &mut location);
     Some(String::from_utf8(location).unwrap())
 }
 

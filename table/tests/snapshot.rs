@@ -217,12 +217,12 @@ fn spellings_win_in_order() {
         ("", "abc....", None),
     ] {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        let ticket = lookups.ask(
+        let lookup_id = lookups.ask(
             &table,
             Target { host: host.as_bytes(), path: path.as_bytes(), query: query.as_bytes() },
         );
         assert_eq!(
-            lookups.take(&table, ticket, &Visit::default()).unwrap().map(|it| it.record),
+            lookups.take(&table, lookup_id, &Visit::default()).unwrap().map(|it| it.record),
             wanted.map(record),
             "{host}/{target}"
         );

@@ -6,7 +6,7 @@ use super::{
     html,
     protection::{self, Step},
     verdict::{self, Verdict},
-    visitor::Sender,
+    visitor::Requester,
 };
 use crate::{
     canonical::Canonical,
@@ -17,7 +17,8 @@ use crate::{
 };
 use carom_link::destination::put_escaped;
 use carom_table::{
-    Choice, Fallback, Found, Lookups, Occasion, Table, Target, Ticket, Visitor, clicks::ClickedKey,
+    Choice, Fallback, FallbackKind, Found, LookupId, Lookups, Table, Target, Visitor,
+    clicks::ClickedKey,
 };
 
 /// One request, and the parts of its reactor that answering it takes.
@@ -30,23 +31,23 @@ pub struct Answering<'a, 'q, B> {
     pub lookups: &'a mut Lookups,
     pub scratch: &'a mut Vec<u8>,
     pub query: &'q Query,
-    pub ticket: Ticket,
+    pub lookup_id: LookupId,
     pub peer: &'q Peer,
     pub unix_ms: u64,
 }
 
 impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
     #[inline(always)]
-    pub fn answer(mut self, sender: &Sender<'_>, finding: Option<&Finding>) -> Outcome<'a> {
+    pub fn answer(mut self, requester: &Requester<'_>, finding: Option<&Finding>) -> Outcome<'a> {
         let method = self.query.method;
-        if let Some((file, Fallback::Page(body))) = self.lookups.file(self.table, self.ticket)
+        if let Some((file, Fallback::Page(body))) = self.lookups.file(self.table, self.lookup_id)
             && method.only_reads()
             && !self.front.forward_auth
         {
-            let media_type = if file == Occasion::RobotsTxt { TEXT_IN_UTF8 } else { JSON };
+            let media_type = if file == FallbackKind::RobotsTxt { TEXT_IN_UTF8 } else { JSON };
             return Outcome::Ready(Response::page(Status::Ok, media_type, body));
         }
-        let taken = self.lookups.take(self.table, self.ticket, sender);
+        let taken = self.lookups.take(self.table, self.lookup_id, requester);
         if let Some(site) = self.query.canonical(self.front)
             && let Ok(found) = &taken
             && self.table_known
@@ -56,7 +57,7 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
         match Verdict::of(&taken, method, self.unix_ms) {
             // A form that is posted to a page of the site.
             Verdict::WrongMethod { .. } if self.front.forward_auth && taken == Ok(None) => {
-                self.absent(sender)
+                self.absent(requester)
             }
             Verdict::Redirect(found)
                 if finding.is_none() && !self.guard.admits_link(found.record.key) =>
@@ -70,9 +71,9 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
                 Outcome::Ready(self.redirect(found))
             }
             Verdict::Redirect(found @ Found { choice: Some(choice), .. }) => {
-                self.chosen(found, choice, sender, finding)
+                self.chosen(found, choice, requester, finding)
             }
-            Verdict::Absent => self.absent(sender),
+            Verdict::Absent => self.absent(requester),
             refused => self.refused(&refused),
         }
     }
@@ -86,7 +87,7 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
 
     #[inline(always)]
     fn redirect(self, found: &Found<'a>) -> Response<'a> {
-        let location = self.lookups.location(self.ticket, found, self.scratch);
+        let location = self.lookups.location(self.lookup_id, found, self.scratch);
         verdict::redirect(&found.record, location, self.unix_ms)
     }
 
@@ -108,7 +109,7 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
         });
         if let Some(found) = found {
             self.scratch.clear();
-            self.lookups.write_location(self.ticket, found, self.scratch);
+            self.lookups.write_location(self.lookup_id, found, self.scratch);
             if self.scratch.starts_with(b"/") {
                 self.scratch.splice(..0, site.origin.bytes());
             }
@@ -126,7 +127,7 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
     }
 
     fn same_path_at(self, site: &Canonical) -> Response<'a> {
-        let Target { path, query, .. } = self.lookups.target(self.ticket);
+        let Target { path, query, .. } = self.lookups.target(self.lookup_id);
         self.scratch.clear();
         self.scratch.extend(site.origin.bytes().chain(*b"/"));
         put_escaped(self.scratch, path, b"");
@@ -151,7 +152,7 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
         mut self,
         found: &Found<'a>,
         choice: &Choice<'a>,
-        sender: &Sender<'_>,
+        requester: &Requester<'_>,
         finding: Option<&Finding>,
     ) -> Outcome<'a> {
         let Choice { extension, route, variant, is_over } = choice;
@@ -160,11 +161,11 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
         let has_posted_form = method == Method::Post && extension.is_guarded();
         let wants_card = extension.has_preview()
             && method.only_reads()
-            && sender.header(b"user-agent").is_some_and(carom_agent::is_preview_bot);
+            && requester.header(b"user-agent").is_some_and(carom_agent::is_preview_bot);
         if !is_over {
             let mut step = Step::Redirect;
             if extension.is_guarded() && !wants_card {
-                step = protection::next_step(extension, method, sender, finding);
+                step = protection::next_step(extension, method, requester, finding);
             }
             match step {
                 Step::Show(page) => return Outcome::Ready(page),
@@ -201,21 +202,21 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
             _ => verdict::redirect(&found.record, b"", self.unix_ms).status,
         };
         let mut redirect = Redirect { status, location: Vec::new(), clicked_key: Vec::new() };
-        self.lookups.write_location(self.ticket, found, &mut redirect.location);
+        self.lookups.write_location(self.lookup_id, found, &mut redirect.location);
         key.encode(&mut redirect.clicked_key);
         errand(Errand::SpendClick(Spending { key: key.key.into(), agent, redirect }))
     }
 
     #[inline(always)]
-    fn absent(mut self, sender: &Sender<'_>) -> Outcome<'a> {
+    fn absent(mut self, requester: &Requester<'_>) -> Outcome<'a> {
         if !self.table_known {
             return Outcome::Ready(Response::refusal(Status::Unavailable));
         }
         if self.front.forward_auth {
             return Outcome::Ready(Response::pass());
         }
-        if self.lookups.target(self.ticket).path.ends_with(b"+") {
-            match self.where_it_goes(sender) {
+        if self.lookups.target(self.lookup_id).path.ends_with(b"+") {
+            match self.where_it_goes(requester) {
                 Explained::OnPage => {
                     return Outcome::Ready(Response::page(Status::Ok, HTML, self.scratch));
                 }
@@ -227,9 +228,9 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
         if let Some(clicks) = &mut self.clicks
             && self.query.noted.is_some()
         {
-            clicks.miss(self.lookups.target(self.ticket));
+            clicks.miss(self.lookups.target(self.lookup_id));
         }
-        Outcome::Ready(self.fall_back(Occasion::Unknown, Status::NotFound))
+        Outcome::Ready(self.fall_back(FallbackKind::Unknown, Status::NotFound))
     }
 
     #[cold]
@@ -242,26 +243,30 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
             Verdict::WrongMethod { has_form } => {
                 Response { allows_post: has_form, ..Response::refusal(Status::MethodNotAllowed) }
             }
-            Verdict::Dead => self.fall_back(Occasion::Expired, Status::Gone),
-            Verdict::Blocked => self.fall_back(Occasion::Blocked, Status::Blocked),
+            Verdict::Dead => self.fall_back(FallbackKind::Expired, Status::Gone),
+            Verdict::Blocked => self.fall_back(FallbackKind::Blocked, Status::Blocked),
             Verdict::Gone => html::refusal(Status::Gone, self.query.accepts_html),
             Verdict::Redirect(_) | Verdict::Absent => unreachable!("these have their own answers"),
         })
     }
 
-    /// The domain's own answer for `occasion`, or else `status`.
+    /// The domain's own answer for `fallback_kind`, or else `status`.
     #[inline]
-    fn fall_back(&mut self, occasion: Occasion, status: Status) -> Response<'a> {
+    fn fall_back(&mut self, fallback_kind: FallbackKind, status: Status) -> Response<'a> {
         let refusal = |status| html::refusal(status, self.query.accepts_html);
-        match self.lookups.fallback(self.table, self.ticket, occasion) {
+        match self.lookups.fallback(self.table, self.lookup_id, fallback_kind) {
             None => refusal(status),
-            Some((Occasion::Root, Fallback::Page(html))) => Response::page(Status::Ok, HTML, html),
+            Some((FallbackKind::Root, Fallback::Page(html))) => {
+                Response::page(Status::Ok, HTML, html)
+            }
             Some((_, Fallback::Page(html))) => Response::page(status, HTML, html),
             Some((_, Fallback::Redirect(url))) if self.table.takedowns.covers(url) => {
                 refusal(Status::Blocked)
             }
             // The link that the fallback leads to is gone itself, and a redirect would loop.
-            Some((_, Fallback::Redirect(url))) if self.lookups.target(self.ticket).is_at(url) => {
+            Some((_, Fallback::Redirect(url)))
+                if self.lookups.target(self.lookup_id).is_at(url) =>
+            {
                 refusal(status)
             }
             Some((_, Fallback::Redirect(url))) if self.query.method == Method::Post => {
@@ -273,15 +278,15 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
 
     /// For `/code+`: where `/code` would send this visitor.
     #[cold]
-    fn where_it_goes(&mut self, sender: &Sender<'_>) -> Explained<'a> {
-        let Target { host, path, query } = self.lookups.target(self.ticket);
+    fn where_it_goes(&mut self, requester: &Requester<'_>) -> Explained<'a> {
+        let Target { host, path, query } = self.lookups.target(self.lookup_id);
         // They lie in `lookups`, which is about to be asked again.
         let host = host.to_vec();
         let path = path[..path.len() - "+".len()].to_vec();
         let query = query.to_vec();
         let target = Target { host: &host, path: &path, query: &query };
-        let ticket = self.lookups.ask(self.table, target);
-        let taken = self.lookups.take(self.table, ticket, sender);
+        let lookup_id = self.lookups.ask(self.table, target);
+        let taken = self.lookups.take(self.table, lookup_id, requester);
         let found = match Verdict::of(&taken, Method::Get, self.unix_ms) {
             Verdict::Redirect(found) => found,
             Verdict::Absent | Verdict::Scripted(_) => return Explained::NoSuchLink,
@@ -290,7 +295,7 @@ impl<'a, B: AsRef<[u8]>> Answering<'a, '_, B> {
         };
         let is_secret = found.choice.is_some_and(|it| it.extension.is_guarded() && !it.is_over);
         let mut location = Vec::new();
-        self.lookups.write_location(ticket, found, &mut location);
+        self.lookups.write_location(lookup_id, found, &mut location);
         let mark: &[u8] = if query.is_empty() { b"" } else { b"?" };
         self.scratch.clear();
         html::put_where_it_goes(

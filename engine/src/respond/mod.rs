@@ -32,17 +32,17 @@ use crate::{
     transport::certificates::Certificates,
 };
 use answer::Answering;
-use carom_table::{Lookups, Stall, Table, Target, Ticket, clicks::ClickedKey};
+use carom_table::{LookupId, Lookups, Stall, Table, Target, clicks::ClickedKey};
 use guard::Guard;
 use insecure::Insecure;
 use std::sync::Arc;
-use visitor::{Kept, KeptRequests, Sender, Surroundings};
+use visitor::{Kept, KeptRequests, Requester, Surroundings};
 
 /// A request whose lookup has begun. It is valid until the end of its batch.
 #[derive(Clone, Copy)]
 pub struct Query {
     /// The error is the status of a request that needs no lookup.
-    lookup: Result<Ticket, Status>,
+    lookup: Result<LookupId, Status>,
     /// The visitor's method, and that of the request which has come here. They differ only where a
     /// proxy asks about a request.
     method: Method,
@@ -79,16 +79,16 @@ impl Query {
     }
 
     #[inline(always)]
-    fn sender<'a>(
+    fn requester<'a>(
         &self,
         surroundings: &'a Surroundings,
         peer: &'a Peer,
         unix_ms: u64,
-    ) -> Sender<'a> {
+    ) -> Requester<'a> {
         let kept = self.kept.unwrap_or_default();
-        let mut sender = Sender::new(surroundings, kept, self.method, peer, unix_ms);
-        sender.assumes_https = self.canonical(&surroundings.front).map(|site| site.is_https);
-        sender
+        let mut requester = Requester::new(surroundings, kept, self.method, peer, unix_ms);
+        requester.assumes_https = self.canonical(&surroundings.front).map(|site| site.is_https);
+        requester
     }
 
     /// The site whose address the request has spelled otherwise, if any.
@@ -232,7 +232,7 @@ impl<B: AsRef<[u8]>> Responder<B> {
     pub fn respond(&mut self, query: &Query, peer: &Peer, unix_ms: u64) -> Outcome<'_> {
         let hsts_s = self.hsts_s(peer);
         let mut outcome = match query.lookup {
-            Ok(ticket) => self.look_up(query, ticket, peer, unix_ms),
+            Ok(lookup_id) => self.look_up(query, lookup_id, peer, unix_ms),
             Err(Status::NoContent) => Outcome::Ready(Response::pass()),
             Err(status) => Outcome::Ready(Response::refusal(status)),
         };
@@ -255,10 +255,16 @@ impl<B: AsRef<[u8]>> Responder<B> {
     }
 
     #[inline(always)]
-    fn look_up(&mut self, query: &Query, ticket: Ticket, peer: &Peer, unix_ms: u64) -> Outcome<'_> {
+    fn look_up(
+        &mut self,
+        query: &Query,
+        lookup_id: LookupId,
+        peer: &Peer,
+        unix_ms: u64,
+    ) -> Outcome<'_> {
         let Self { table, surroundings, guard, clicks, lookups, scratch, .. } = self;
         let front = &surroundings.front;
-        let mut sender = query.sender(surroundings, peer, unix_ms);
+        let mut requester = query.requester(surroundings, peer, unix_ms);
         let finding = query.finding.map(|at| &self.findings[at as usize]);
         if let Some(finding) = finding {
             if let Finding::Granted(redirect) = finding
@@ -271,11 +277,11 @@ impl<B: AsRef<[u8]>> Responder<B> {
             if let Some(response) = protection::conclusion(finding, query.accepts_html) {
                 return Outcome::Ready(response);
             }
-            sender.has_been_refused_a_click = matches!(finding, Finding::NoClickLeft);
+            requester.has_been_refused_a_click = matches!(finding, Finding::NoClickLeft);
         }
         if let Some(certificates) = &self.certificates
             && peer.channel == Channel::Plain
-            && let Some(page) = Insecure::find(lookups.target(ticket), certificates, front)
+            && let Some(page) = Insecure::find(lookups.target(lookup_id), certificates, front)
             // The way to the site's own address is one hop shorter.
             && !(query.site.is_some() && matches!(page, Insecure::Upgrade { .. }))
         {
@@ -294,33 +300,35 @@ impl<B: AsRef<[u8]>> Responder<B> {
             lookups,
             scratch,
             query,
-            ticket,
+            lookup_id,
             peer,
             unix_ms,
         }
-        .answer(&sender, finding)
+        .answer(&requester, finding)
     }
 
     /// Notes the status with which a query has been answered.
     #[inline(always)]
     pub fn log(&mut self, query: &Query, peer: &Peer, status: Status, unix_ms: u64) {
         if let Some(log) = &mut self.access_log {
-            let target = query.lookup.map(|ticket| self.lookups.target(ticket)).unwrap_or_default();
+            let target =
+                query.lookup.map(|lookup_id| self.lookups.target(lookup_id)).unwrap_or_default();
             log.note(unix_ms, status, query.method, peer.channel, target);
         }
     }
 
     /// The hash that has to be read from disk for this query, if any.
     pub fn waits_for(&mut self, query: &Query, peer: &Peer, unix_ms: u64) -> Option<u64> {
-        let sender = query.sender(&self.surroundings, peer, unix_ms);
-        match self.lookups.take(&self.table, query.lookup.ok()?, &sender) {
+        let requester = query.requester(&self.surroundings, peer, unix_ms);
+        match self.lookups.take(&self.table, query.lookup.ok()?, &requester) {
             Err(Stall::OnDisk(hash)) => Some(hash),
             _ => None,
         }
     }
 
     pub fn save(&self, query: Query) -> SavedQuery {
-        let target = query.lookup.map(|ticket| self.lookups.target(ticket)).unwrap_or_default();
+        let target =
+            query.lookup.map(|lookup_id| self.lookups.target(lookup_id)).unwrap_or_default();
         let mut copy = KeptRequests::default();
         let kept = query.kept.map(|kept| copy.copy_from(&self.surroundings.requests, kept));
         SavedQuery {

@@ -1,7 +1,7 @@
 //! What stands between a visitor and the destination of a link with a password, a confirmation or a
 //! limit on clicks.
 
-use super::{html, visitor::Sender};
+use super::{html, visitor::Requester};
 use crate::{
     errand::{Finding, Guess},
     message::{Method, Response, Status},
@@ -22,7 +22,7 @@ pub enum Step {
 pub fn next_step(
     link: &Extension<'_>,
     method: Method,
-    sender: &Sender<'_>,
+    requester: &Requester<'_>,
     finding: Option<&Finding>,
 ) -> Step {
     if let Some(hash) = link.password_hash {
@@ -31,11 +31,11 @@ pub fn next_step(
             return Step::Show(html::page(Status::Ok, html::PASSWORD));
         }
         if !is_passed {
-            return match password_in(sender.form()) {
+            return match password_in(requester.form()) {
                 Some(password) => Step::CheckPassword(Guess {
                     hash: hash.into(),
                     password,
-                    address: sender.address(),
+                    address: requester.address(),
                 }),
                 None => Step::Show(html::page(Status::Forbidden, html::WRONG_PASSWORD)),
             };
@@ -44,10 +44,10 @@ pub fn next_step(
     // Nothing posts by itself, so a POST is always a person's.
     let agent = match method {
         Method::Post => None,
-        _ if link.confirm || method == Method::Head || sender.is_prefetching() => {
+        _ if link.confirm || method == Method::Head || requester.is_prefetching() => {
             return Step::Show(html::page(Status::Ok, html::CONFIRM));
         }
-        _ => sender.header(b"user-agent").map(Vec::from),
+        _ => requester.header(b"user-agent").map(Vec::from),
     };
     if link.max_clicks.is_some() { Step::SpendClick { agent } } else { Step::Redirect }
 }

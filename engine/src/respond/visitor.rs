@@ -113,8 +113,8 @@ pub struct Surroundings {
     pub countries: DecodedCountries,
 }
 
-/// The sender of one request.
-pub struct Sender<'a> {
+/// Whoever has sent one request.
+pub struct Requester<'a> {
     surroundings: &'a Surroundings,
     kept: Kept,
     peer: &'a Peer,
@@ -126,7 +126,7 @@ pub struct Sender<'a> {
     address: OnceCell<Option<IpAddr>>,
 }
 
-impl<'a> Sender<'a> {
+impl<'a> Requester<'a> {
     #[inline(always)]
     pub fn new(
         surroundings: &'a Surroundings,
@@ -189,7 +189,7 @@ impl<'a> Sender<'a> {
     }
 }
 
-impl Visitor for Sender<'_> {
+impl Visitor for Requester<'_> {
     fn unix_ms(&self) -> u64 {
         self.unix_ms
     }

@@ -7,7 +7,7 @@ pub(crate) const OWNED: &str = "owned";
 
 /// The requests that a domain can send somewhere, or show a page to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Occasion {
+pub enum FallbackKind {
     Root,
     Unknown,
     /// Also deleted and disabled.
@@ -18,7 +18,7 @@ pub enum Occasion {
     AssetLinks,
 }
 
-impl Occasion {
+impl FallbackKind {
     pub const ALL: [Self; 7] = [
         Self::Root,
         Self::Unknown,

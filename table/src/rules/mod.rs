@@ -15,7 +15,7 @@ mod template;
 mod trie;
 
 pub(crate) use fallbacks::OWNED;
-pub use fallbacks::{Fallback, Occasion};
+pub use fallbacks::{Fallback, FallbackKind};
 pub use find::Matcher;
 pub use signers::Signer;
 pub use takedowns::Takedowns;
@@ -47,7 +47,7 @@ struct Domain {
     regexes: Option<Box<RegexIndex>>,
     /// By name, and by the one scheme that each may be for.
     rulesets: BTreeMap<(Box<str>, Option<Scheme>), Ruleset>,
-    fallbacks: Vec<(Occasion, Fallback)>,
+    fallbacks: Vec<(FallbackKind, Fallback)>,
     /// By their links' codes.
     signers: HashMap<Box<[u8]>, Signer>,
     is_owned: bool,
@@ -154,9 +154,11 @@ impl Rules {
 
     fn insert_fallback(&mut self, record: &Record<'_>) {
         let name = Fields::of(record.key).path;
-        if let Some(occasion) = Occasion::ALL.into_iter().find(|it| it.name().as_bytes() == name) {
-            self.has_files |= occasion.is_file();
-            self.domain_mut(record.key).fallbacks.push((occasion, Fallback::of(record)));
+        if let Some(fallback_kind) =
+            FallbackKind::ALL.into_iter().find(|it| it.name().as_bytes() == name)
+        {
+            self.has_files |= fallback_kind.is_file();
+            self.domain_mut(record.key).fallbacks.push((fallback_kind, Fallback::of(record)));
         } else if name == OWNED.as_bytes() {
             self.has_owned_domains = true;
             self.domain_mut(record.key).is_owned = true;
@@ -258,12 +260,12 @@ impl Rules {
     pub(crate) fn fallback(
         &self,
         host: &[u8],
-        occasion: Occasion,
+        fallback_kind: FallbackKind,
         matcher: &mut Matcher,
     ) -> Option<&Fallback> {
         let mut found = None;
         self.domains(host, &mut matcher.host, |domain| {
-            found = found.or(domain.fallbacks.iter().find(|(its, _)| *its == occasion));
+            found = found.or(domain.fallbacks.iter().find(|(its, _)| *its == fallback_kind));
         });
         found.map(|(_, fallback)| fallback)
     }

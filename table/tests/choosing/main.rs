@@ -64,14 +64,14 @@ fn try_ask(table: &Table<Vec<u8>>, request: &str, visit: &Visit) -> Result<Answe
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
     let target = Target { host: host.as_bytes(), path: path.as_bytes(), query: query.as_bytes() };
     let mut lookups = Lookups::default();
-    let ticket = lookups.ask(table, target);
-    let Some(found) = lookups.take(table, ticket, visit)? else {
+    let lookup_id = lookups.ask(table, target);
+    let Some(found) = lookups.take(table, lookup_id, visit)? else {
         return Ok(Answer { status: 404, ..Answer::default() });
     };
     let status: Status = found.record.status_at(visit.unix_ms);
     let mut location = Vec::new();
     if status.redirects() {
-        lookups.write_location(ticket, &found, &mut location);
+        lookups.write_location(lookup_id, &found, &mut location);
     }
     let text = |bytes: &[u8]| String::from_utf8(bytes.into()).unwrap();
     Ok(Answer {

@@ -153,11 +153,11 @@ fn a_reactor_has_all_of_a_links_expressions_compiled_at_once() {
         |text| json!({"when": {"query": {"q": {"regex": text}}}, "long_url": format!("/{text}")});
     let table = table([draft("link", "/default", json!([route("x"), route("y")]))]);
     let mut lookups = Lookups::never_compiling();
-    let ticket = lookups.ask(&table, Target { host: b"", path: b"link", query: b"q=y" });
-    assert_eq!(lookups.take(&table, ticket, &Visit::default()), Err(Stall::Uncompiled));
+    let lookup_id = lookups.ask(&table, Target { host: b"", path: b"link", query: b"q=y" });
+    assert_eq!(lookups.take(&table, lookup_id, &Visit::default()), Err(Stall::Uncompiled));
     let compiled = Compiler::default().compile(lookups.uncompiled());
     lookups.learn(compiled);
-    let found = lookups.take(&table, ticket, &Visit::default()).unwrap().unwrap();
+    let found = lookups.take(&table, lookup_id, &Visit::default()).unwrap().unwrap();
     assert_eq!(found.record.destination, b"/y");
 }
 
