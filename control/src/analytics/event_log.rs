@@ -5,7 +5,7 @@
 
 use super::{
     Events, LinkId, embedded::Links, events::Event as Classified, labels::Labels,
-    sink::LINKS_PER_READ, stream::ClickStream,
+    read_limit::LINKS_PER_READ, stream::ClickStream,
 };
 use crate::{
     Error,

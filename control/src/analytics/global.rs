@@ -191,7 +191,9 @@ impl Sink {
         }
         let candidates: BTreeMap<LinkId, u64> = others.into_iter().flatten().chain(own).collect();
         let mut ranked = Vec::new();
-        for links in Vec::from_iter(candidates.into_keys()).chunks(super::sink::LINKS_PER_READ) {
+        for links in
+            Vec::from_iter(candidates.into_keys()).chunks(super::read_limit::LINKS_PER_READ)
+        {
             ranked.extend(links.iter().copied().zip(self.totals(links.into(), first_day).await?));
         }
         ranked.sort_by_key(|(_, clicks)| Reverse(*clicks));

@@ -19,6 +19,7 @@ mod link_set;
 pub mod overview;
 mod period;
 mod ranking;
+mod read_limit;
 pub mod regions;
 pub mod report;
 mod salts;

@@ -1,6 +1,6 @@
 //! The most clicked links, of everyone or of one owner.
 
-use super::{LinkId, Sink, sink::LINKS_PER_READ};
+use super::{LinkId, Sink, read_limit::LINKS_PER_READ};
 use crate::{
     Error,
     store::{Cursor, Filter, Stored},

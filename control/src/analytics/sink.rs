@@ -33,8 +33,6 @@ use tokio::{
 
 /// Of all the bodies that are being read, or wait to be counted.
 const QUEUED_BYTES_MAX: usize = 64 << 20;
-/// Keeps the store's read transactions short.
-pub(super) const LINKS_PER_READ: usize = 500;
 const CLICKHOUSE_WRITERS: u32 = 2;
 const READERS: u32 = 4;
 /// For so long, other controls leave a rewrite of ClickHouse's tables to the one that has begun it.

@@ -6,10 +6,12 @@
 
 mod index;
 mod overview;
+mod rank;
 mod sort;
 mod sums;
 
-pub use sort::{Rank, Sort, SortBy, Window};
+pub use rank::{Rank, SortBy};
+pub use sort::{Sort, Window};
 pub use sums::Sum;
 
 use crate::{

@@ -1,9 +1,8 @@
 //! Copying one state of a store, while it is in use, into a SQLite file.
 
 use super::{
-    Db, Location, Position, SALTS, Store, copy,
+    BUCKET_IDS, Db, Location, Position, SALTS, Store, copy,
     driver::{Access, Driver, Purpose},
-    feed::BUCKET_IDS,
     sqlite::{self, Sqlite},
     tables::{self, Values},
     value::{Row, Value},

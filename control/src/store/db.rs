@@ -6,9 +6,9 @@
 use super::{
     driver::{Access, Driver},
     known::Known,
-    owners::Tallies,
     statements::Statements,
     tables::{Table, Values},
+    tally::Tallies,
     value::{Row, Value},
 };
 use crate::Error;

@@ -1,7 +1,7 @@
 //! Removing the traces that a link leaves outside its own row, at a cost that does not grow with
 //! other owners' links.
 
-use super::{Db, Expected, Position, Priority, Store, Stored, Tx, feed::BUCKET_IDS, value::params};
+use super::{BUCKET_IDS, Db, Expected, Position, Priority, Store, Stored, Tx, value::params};
 use crate::Error;
 use carom_link::{Key, Status};
 use carom_table::{Record, Signer};

@@ -2,21 +2,16 @@
 //!
 //! An entry with no records follows an erasure. It tells engines to write their files anew.
 
-use super::{
-    Db, Tx, tables,
-    value::{Row, params},
-};
+use super::{Db, Position, Tx, new_records::NewRecords, tables, value::params};
 use crate::Error;
 use carom_table::{Record, feed::Commit};
-use std::{collections::BTreeSet, fmt};
+use std::collections::BTreeSet;
 
 /// A larger commit takes several entries, which bounds what a server and an engine take in one piece.
 const ENTRY_BYTES_ENOUGH: usize = 512 << 10;
 const ENTRIES_PER_READ_MAX: usize = 5000;
 const TRIMMED_ENTRIES_MAX: usize = 500;
 const TRIMMED_BYTES_ENOUGH: usize = 2 << 20;
-/// `feed_links` notes for each entry the buckets of its links, each of this many ids.
-pub const BUCKET_IDS: i64 = 64;
 /// The setting that is there from the first extension or owned domain on.
 const HAS_HAD_EXTENSIONS: &str = "has had extensions";
 
@@ -35,76 +30,6 @@ impl Entry {
             records: &self.records,
         }
         .encode(out);
-    }
-}
-
-/// A place in the feed. Engines see only its text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Position {
-    /// A restore changes it.
-    pub epoch: u32,
-    pub sequence: u64,
-    /// Tells two histories apart where the store's file was copied back with no restore.
-    pub at_ms: u64,
-}
-
-impl fmt::Display for Position {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{}-{}", self.epoch, self.sequence, self.at_ms)
-    }
-}
-
-impl Position {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (epoch, rest) = text.split_once('-')?;
-        let (sequence, at_ms) = rest.split_once('-')?;
-        let sequence = sequence.parse::<i64>().ok()?.try_into().ok()?;
-        Some(Self { epoch: epoch.parse().ok()?, sequence, at_ms: at_ms.parse().ok()? })
-    }
-
-    /// As engines see it.
-    pub fn in_lineage(self, lineage: &str) -> String {
-        format!("{lineage}:{self}")
-    }
-
-    pub(super) fn read(row: &mut Row<'_>) -> Result<Self, Error> {
-        Ok(Self { epoch: row.take()?, sequence: row.take()?, at_ms: row.take()? })
-    }
-}
-
-/// What a transaction adds to the feed.
-#[derive(Default)]
-pub(super) struct NewRecords {
-    bytes: Vec<u8>,
-    /// For each link's record, where it starts and the link's bucket.
-    links: Vec<(usize, i64)>,
-    pub ends_erasure: bool,
-    has_extension: bool,
-}
-
-impl NewRecords {
-    pub fn push(&mut self, record: &Record<'_>) {
-        record.encode(&mut self.bytes);
-    }
-
-    pub fn push_link(&mut self, id: i64, record: &Record<'_>) {
-        self.has_extension |= record.is_extended();
-        self.links.push((self.bytes.len(), id / BUCKET_IDS));
-        self.push(record);
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.bytes.len()
-    }
-
-    pub fn link_count(&self) -> usize {
-        self.links.len()
-    }
-
-    /// Drops what came after it had this many bytes.
-    pub fn truncate(&mut self, bytes: usize) {
-        self.bytes.truncate(bytes);
-        self.links.truncate(self.links.partition_point(|(start, _)| *start < bytes));
     }
 }
 

@@ -3,38 +3,11 @@
 use super::{
     Cursor, Db, Filter, Location, backup,
     driver::{Access, Purpose},
+    moved::{MOVED, Moved},
     restore, setup, sqlite,
 };
 use crate::Error;
-use serde::{Deserialize, Serialize};
 use std::path::Path;
-
-/// The setting that keeps a store from being used once its links have begun to move.
-pub(super) const MOVED: &str = "moved";
-
-#[derive(Serialize, Deserialize)]
-struct Moved {
-    database: String,
-    /// The name that the target had before, by which a move that broke off knows it again.
-    target: String,
-}
-
-impl Moved {
-    /// An earlier carom knew only MySQL, and wrote `true`.
-    fn parse(setting: serde_json::Value) -> Self {
-        serde_json::from_value(setting)
-            .unwrap_or(Self { database: "MySQL".into(), target: String::new() })
-    }
-
-    fn read(db: &Db) -> Result<Option<Self>, Error> {
-        Ok(db.setting(MOVED)?.map(Self::parse))
-    }
-}
-
-pub(super) fn has_moved(setting: &[u8]) -> Error {
-    let Moved { database, .. } = Moved::parse(serde_json::from_slice(setting).unwrap_or_default());
-    Error::Unavailable(format!("its links have moved to {database}; set --store to match"))
-}
 
 /// Whether starting on an empty server would pass over the links in the SQLite store at `path`.
 pub fn is_left_behind(path: &Path) -> bool {

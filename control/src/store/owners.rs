@@ -3,68 +3,13 @@
 //! An owner comes to be with its first key, link or domain.
 
 use super::{
-    Db, Tx, tables,
+    Db, Owner, Quotas, Tally, Tx, tables,
     value::{Row, json, params},
 };
 use crate::Error;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use carom_link::Link;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use std::collections::HashMap;
-
-/// `None` is the server's default.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Quotas {
-    pub max_links: Option<u32>,
-    pub max_rules: Option<u32>,
-    pub max_webhooks: Option<u32>,
-}
-
-/// Links that are not deleted, and the rules among them. A link with signing keys counts as a rule,
-/// since engines hold it in memory too.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tally {
-    pub links: i64,
-    pub rules: i64,
-}
-
-impl Tally {
-    pub fn add(&mut self, link: &Link, count: i64) {
-        self.links += count;
-        let is_rule = link.key.is_rule() || !link.extras.signing_keys.is_empty();
-        if is_rule {
-            self.rules += count;
-        }
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        Self { links: self.links + other.links, rules: self.rules + other.rules }
-    }
-}
-
-pub(super) type Tallies = HashMap<String, Tally>;
-
-#[derive(Clone)]
-pub struct Owner {
-    pub name: String,
-    pub tally: Tally,
-    pub created_at_ms: u64,
-    pub quotas: Quotas,
-    pub(super) events_dropped_to: Option<u64>,
-}
-
-impl Owner {
-    fn read(row: &mut Row<'_>) -> Result<Self, Error> {
-        Ok(Self {
-            name: row.take()?,
-            tally: Tally { links: row.take()?, rules: row.take()? },
-            created_at_ms: row.take()?,
-            quotas: row.take_json::<Option<_>>()?.unwrap_or_default(),
-            events_dropped_to: row.take()?,
-        })
-    }
-}
 
 /// It has a hash, since the name itself is to be erased.
 fn deletion_setting(name: &str) -> String {

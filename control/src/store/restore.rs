@@ -5,7 +5,7 @@ use super::{
     ApiKey, Db, Location, Mark, Position, Session, Store, Stored, Webhook, copy,
     driver::{Access, Purpose, ServerDriver},
     location::Server,
-    moving::MOVED,
+    moved::MOVED,
     sqlite,
     tables::{self, Values},
     value::{Row, ToValue, Value},

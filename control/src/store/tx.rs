@@ -3,10 +3,10 @@
 use super::{
     Db, Expected, Position,
     driver::Access,
-    events::LinkEvent,
-    feed::NewRecords,
-    moving::{self, MOVED},
-    owners::Tallies,
+    event_format::LinkEvent,
+    moved::{self, MOVED},
+    new_records::NewRecords,
+    tally::Tallies,
     value::params,
 };
 use crate::Error;
@@ -71,7 +71,7 @@ impl<'a> Tx<'a> {
                 link_events: Vec::new(),
             };
             match row.take::<Option<Vec<u8>>>()? {
-                Some(setting) => Err(moving::has_moved(&setting)),
+                Some(setting) => Err(moved::has_moved(&setting)),
                 None => Ok(tx),
             }
         })

@@ -1,9 +1,7 @@
 //! Webhooks, and the log of their deliveries.
 
 use super::{
-    Db, Tx,
-    events::EventType,
-    tables,
+    Db, EventType, Tx, tables,
     value::{Row, json, params},
 };
 use crate::Error;

@@ -6,7 +6,7 @@
 use super::Message;
 use crate::{
     Error,
-    analytics::{LinkId, sink::LINKS_PER_READ},
+    analytics::{LinkId, read_limit::LINKS_PER_READ},
     store::Store,
 };
 use std::collections::BTreeSet;

@@ -1,6 +1,6 @@
 //! Which files are known to be damaged, and what to tell the operator.
 
-use super::{DATABASE, EVENTS, Fault, catalog::FileName, lock};
+use super::{DATABASE, EVENTS, Fault, file_name::FileName, lock};
 use crate::Error;
 use std::{
     collections::BTreeSet,

@@ -1,6 +1,6 @@
 //! What can go wrong in the embedded sink. `damage` turns it into a message that names the file.
 
-use super::catalog::FileName;
+use super::file_name::FileName;
 use crate::Error;
 use rusqlite::ErrorCode;
 

@@ -6,7 +6,8 @@
 
 use super::{
     Fault,
-    catalog::{FileName, Listed, index_links},
+    catalog::{Listed, index_links},
+    file_name::FileName,
     parquet_file,
 };
 use crate::analytics::Events;

@@ -12,6 +12,7 @@ mod day;
 mod erasure;
 mod export;
 mod fault;
+mod file_name;
 mod files;
 mod ingest;
 mod overview;

@@ -1,6 +1,6 @@
 //! Opening `clicks.sqlite`, and bringing it to the current version.
 
-use super::{DATABASE, Fault, Files, catalog::FileName, staging};
+use super::{DATABASE, Fault, Files, file_name::FileName, staging};
 use crate::Error;
 use carom_table::clicks::DAY_MS;
 use rusqlite::Connection;

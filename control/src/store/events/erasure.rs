@@ -1,9 +1,8 @@
 //! Taking erased links' clicks out of the events, at a cost that grows only with their owner's.
 
-use super::{EventRow, What, format};
 use crate::{
     Error,
-    store::{Db, Store, Tx, value::params},
+    store::{Db, EventRow, Store, Tx, What, event_format, value::params},
 };
 use std::{collections::HashSet, sync::Arc};
 
@@ -36,7 +35,7 @@ impl Db {
         let rows = self.event_rows(Some(owner), after, ROWS_PER_READ)?;
         let mut changed = Vec::new();
         for row in &rows {
-            let events = format::decode(row.offset, &row.body)?;
+            let events = event_format::decode(row.offset, &row.body)?;
             let kept = events.iter().filter(|(_, event)| {
                 let is_click = matches!(event.what, What::Clicked(_));
                 links.is_some_and(|links| !(is_click && links.contains(&event.link_id)))

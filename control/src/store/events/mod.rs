@@ -4,16 +4,14 @@
 //! A cursor is the number of an event, and 0 stands before all.
 
 mod erasure;
-mod format;
 mod trimming;
 
-pub use format::{Change, Click, Event, EventRow, EventType, What};
 pub use trimming::EventRetention;
 
-pub(super) use format::LinkEvent;
-
 use super::{
-    Db, Tx, tables,
+    Db, Event, EventRow, Tx,
+    event_format::{self, LinkEvent},
+    tables,
     value::{Row, params},
 };
 use crate::Error;
@@ -131,7 +129,7 @@ impl Db {
         let has_missed = after < self.events_dropped_to(owner)?;
         let mut page = EventPage { events: Vec::new(), cursor: after, has_more: true, has_missed };
         for StoredRow { offset, owner, body } in self.event_rows(owner, after, rows)? {
-            for (later, event) in format::decode(offset, &body)? {
+            for (later, event) in event_format::decode(offset, &body)? {
                 let number = offset - u64::from(later);
                 if number > after && wanted(&event) {
                     if page.events.len() == limit {

@@ -1,4 +1,4 @@
-//! Sharing jobs and other systems' limits among controls.
+//! Job leases and token buckets, by which controls share jobs and other systems' limits.
 
 use super::{Store, Tx, value::params};
 use crate::Error;
