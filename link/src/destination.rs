@@ -9,6 +9,11 @@ use std::{
     ops::{Deref, Range},
 };
 
+pub use crate::{
+    escape::put_escaped,
+    origin::{split_port, split_scheme},
+};
+
 pub const BYTES_MAX_DEFAULT: usize = 8192;
 /// These run code or read files in the visitor's browser.
 pub(crate) const NEVER_ALLOWED: [&str; 5] = ["javascript", "data", "vbscript", "blob", "file"];
@@ -212,25 +217,6 @@ pub fn is_web(scheme: &str) -> bool {
     scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http")
 }
 
-/// The scheme, and what follows its colon.
-pub fn split_scheme(text: &str) -> Option<(&str, &str)> {
-    let end =
-        text.bytes().position(|byte| !byte.is_ascii_alphanumeric() && !b"+-.".contains(&byte))?;
-    let rest = text[end..].strip_prefix(':')?;
-    text.as_bytes()[0].is_ascii_alphabetic().then(|| (&text[..end], rest))
-}
-
-/// Percent-encodes what cannot stand in a header, and the bytes in `also`.
-pub fn put_escaped(out: &mut Vec<u8>, sent: &[u8], also: &[u8]) {
-    for &byte in sent {
-        if byte.is_ascii_graphic() && !also.contains(&byte) {
-            out.push(byte);
-        } else {
-            out.extend_from_slice(percent_encoding::percent_encode_byte(byte).as_bytes());
-        }
-    }
-}
-
 fn is_printable(text: &str) -> bool {
     text.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic())
 }
@@ -275,10 +261,6 @@ fn ascii_host(text: &str, after_scheme: &str) -> Result<Option<Punycode>, Refusa
     let start = text.len() - rest.len() + start;
     let place = start..start + host.len();
     Ok((!host.is_ascii()).then(|| Punycode { place, host: parsed.to_string() }))
-}
-
-pub fn split_port(authority: &str) -> (&str, &str) {
-    authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((authority, ""))
 }
 
 /// True of nearly every host, and ten times as fast as the full rules.

@@ -3,8 +3,11 @@
 //! The fields are set apart by control bytes, which no field may hold. A plain code is therefore
 //! its own key, and no request can spell another domain's.
 
-use crate::Refusal;
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
+use crate::{
+    Refusal,
+    escape::{IN_PATH, IN_QUERY},
+};
+use percent_encoding::{percent_decode, percent_encode};
 use std::{fmt, ops::Range};
 
 /// Starts the domain.
@@ -63,12 +66,6 @@ pub fn is_marked(key: &[u8]) -> bool {
 pub const PASTED_ENDINGS: &[u8] = b".,;:!)]}>'\"";
 
 pub const KEY_BYTES_MAX: usize = 4096;
-
-const IN_ANY_FIELD: &AsciiSet =
-    &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'\\').add(b'`');
-pub(crate) const IN_PATH: &AsciiSet =
-    &IN_ANY_FIELD.add(b'?').add(b'{').add(b'}').add(b'^').add(b'|');
-const IN_QUERY: &AsciiSet = &IN_ANY_FIELD.add(b'&').add(b'=');
 
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(Vec<u8>);

@@ -3,7 +3,7 @@
 //! A segment `:name` stands for any one segment, and one `*` for anything, slashes included. The
 //! rest is percent-encoded text, so `%2A` is a literal star.
 
-use crate::Refusal;
+use crate::{Refusal, escape::IN_PATH};
 use percent_encoding::percent_decode_str;
 
 pub const CAPTURES_MAX: usize = 10;
@@ -58,7 +58,7 @@ pub fn name_length(bytes: &[u8]) -> usize {
 
 /// A decoded path as a pattern that matches just that path.
 pub fn literal(path: &[u8]) -> String {
-    const WILD: &percent_encoding::AsciiSet = &crate::key::IN_PATH.add(b'*').add(b':');
+    const WILD: &percent_encoding::AsciiSet = &IN_PATH.add(b'*').add(b':');
     percent_encoding::percent_encode(path, WILD).to_string()
 }
 

@@ -5,7 +5,8 @@
 
 use crate::{
     Expression, Refusal,
-    destination::{put_escaped, split_port, split_scheme},
+    escape::put_escaped,
+    origin::{split_port, split_scheme},
     pattern::name_length,
     quoted,
 };

@@ -3,6 +3,7 @@
 mod bucket;
 mod build;
 mod cold;
+mod index;
 mod layout;
 mod merge;
 mod places;
