@@ -7,6 +7,9 @@ use super::{
 };
 use crate::Error;
 
+/// A query for many values may stop here, and then says nothing of those that it has not given.
+pub const ROWS_OF_A_CUT_QUERY: usize = 5000;
+
 /// What a connection is for, which decides how long it may wait.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

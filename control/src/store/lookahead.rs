@@ -2,14 +2,13 @@
 
 use super::{
     Db, Expected,
+    driver::ROWS_OF_A_CUT_QUERY,
     value::{ToValue, Value},
 };
 use crate::Error;
 use std::collections::HashSet;
 
 const VALUES_PER_QUERY_MAX: usize = 1024;
-/// A query for many values may stop here, and then says nothing of those that it has not given.
-const ROWS_OF_A_CUT_QUERY: usize = 5000;
 
 impl Db {
     /// Changes no later answer, but spares most of their queries.

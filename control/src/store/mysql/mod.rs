@@ -7,7 +7,8 @@ pub use url::Server;
 
 use super::{
     driver::{
-        Access, Driver, Purpose, STAGED, ServerDriver, Visit, missing_migrations, staging_prefix,
+        Access, Driver, Purpose, ROWS_OF_A_CUT_QUERY, STAGED, ServerDriver, Visit,
+        missing_migrations, staging_prefix,
     },
     reconnect::{Reconnecting, unconfirmed},
     statements::Statements,
@@ -196,7 +197,7 @@ impl Driver for Mysql {
         let padded: Vec<_> = values.iter().cycle().take(count).cloned().collect();
         let (start, list) = sql.split_once(" IN (").expect("it ends in a list of one item");
         let items = vec![&list[..list.len() - 1]; count].join(", ");
-        self.query(&format!("{start} IN ({items}) LIMIT 5000"), &padded, visit)
+        self.query(&format!("{start} IN ({items}) LIMIT {ROWS_OF_A_CUT_QUERY}"), &padded, visit)
     }
 
     fn insert(&mut self, table: &Table, rows: &[Values]) -> Result<(), Error> {
