@@ -179,8 +179,10 @@ pub struct Subscription {
 
 pub struct Page {
     pub events: Vec<EventView>,
-    /// The numbers of the first and the last of them.
-    pub numbers: [u64; 2],
+    /// The number of the first event, or 0 if there is none.
+    pub first_number: u64,
+    /// The number of the last event, or 0 if there is none.
+    pub last_number: u64,
     pub cursor: u64,
     pub has_more: bool,
     /// Some events that followed the cursor that was given are no longer kept.
@@ -210,7 +212,8 @@ impl Subscription {
         let first = found.events.first().map_or(0, |first| first.number);
         let mut page = Page {
             events: Vec::with_capacity(found.events.len()),
-            numbers: [first; 2],
+            first_number: first,
+            last_number: first,
             cursor: found.cursor,
             has_more: found.has_more,
             has_missed: found.has_missed,
@@ -218,12 +221,12 @@ impl Subscription {
         let mut bytes = 0;
         for NumberedEvent { number, owner, event } in found.events {
             if bytes >= PAGE_BYTES_ENOUGH {
-                return Ok(Page { cursor: page.numbers[1], has_more: true, ..page });
+                return Ok(Page { cursor: page.last_number, has_more: true, ..page });
             }
             let view = EventView::new(db, gate, owner, event)?;
             bytes += view.data.text_bytes();
             page.events.push(view);
-            page.numbers[1] = number;
+            page.last_number = number;
         }
         Ok(page)
     }

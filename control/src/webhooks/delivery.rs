@@ -113,7 +113,7 @@ impl Deliverer {
         let began = Instant::now();
         let at = format_ms(crate::now_ms());
         let count = page.events.len() as u32;
-        let [first, last] = page.numbers;
+        let (first, last) = (page.first_number, page.last_number);
         let own = [webhook.settings.created_at_ms, webhook.progress.replays];
         let message_id = events::id_of("msg", &[own, [first, last]].concat());
         let courier = self.courier.clone();
