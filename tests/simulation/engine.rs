@@ -1,17 +1,18 @@
-//! An engine's machine: its disk, the process that may be running on it, and what it has promised.
+//! Running an engine: starting it, carrying out its replica's actions, and checking its promises.
 
 use crate::{
-    disk::{Activity, SimulatedDisk},
-    network::{Message, Task},
-    store::{DOMAIN, KEYS, Links, SPARE_KEYS},
+    disk::Activity,
+    machine::{Process, SavedVersion},
+    message::{Message, Task},
+    store::Links,
     world::World,
 };
 use carom_engine::{
     Error,
-    replica::{Action, Event, Job, Origin, Replica, Settings},
+    replica::{Action, Event, Job, Origin, Replica},
     storage::{Disk, Saved, Storage},
 };
-use carom_table::{Lookups, Snapshot, Stall, Table, Target, Visit, feed::Lineage};
+use carom_table::{Snapshot, feed::Lineage};
 use std::{collections::VecDeque, io::Cursor};
 
 /// The time that a change may take to become durable: that between two syncs, and that of one.
@@ -20,77 +21,6 @@ const SYNC_MS_MAX: u64 = 100;
 const JOB_MS_MAX: u64 = 400;
 /// The time that a job's result may take to reach the replica.
 const DELIVERY_MS_MAX: u64 = 20;
-
-pub struct Process {
-    /// Tells the messages for this process from those for the ones before it.
-    pub id: u64,
-    pub replica: Replica<Vec<u8>>,
-    pub storage: Storage<SimulatedDisk>,
-    /// What the cores have.
-    served: Table<Vec<u8>>,
-    /// Until the cores have a table, they answer 503.
-    pub is_serving: bool,
-    /// Its polls go to the first engine, and not to control.
-    pub uses_relay: bool,
-}
-
-pub struct Engine {
-    pub settings: Settings,
-    pub disk: SimulatedDisk,
-    pub process: Option<Process>,
-    pub loses_power_at_end: bool,
-    /// A bit of its snapshot has been flipped since its last download.
-    pub is_corrupted: bool,
-    /// The last position that it has had.
-    position: String,
-    /// The order of the oldest version that a restart may bring back.
-    durable: Option<usize>,
-    saved: VecDeque<SavedVersion>,
-}
-
-/// A version that an engine has reported as saved.
-struct SavedVersion {
-    order: usize,
-    /// From this time on, it has to survive a loss of power.
-    durable_at_ms: u64,
-}
-
-impl Engine {
-    pub fn new(settings: Settings, disk: SimulatedDisk) -> Self {
-        Self {
-            settings,
-            disk,
-            process: None,
-            loses_power_at_end: false,
-            is_corrupted: false,
-            position: String::new(),
-            durable: None,
-            saved: VecDeque::new(),
-        }
-    }
-
-    pub fn running(&mut self) -> &mut Process {
-        self.process.as_mut().expect("the engine is running")
-    }
-}
-
-impl Process {
-    pub fn look_up(&self, key: &str) -> Result<Option<(carom_table::Status, String)>, Stall> {
-        let mut lookups = Lookups::default();
-        let ticket =
-            lookups.ask(&self.served, Target { path: key.as_bytes(), ..Target::default() });
-        let record = lookups.take(&self.served, ticket, &Visit::default())?.map(|it| it.record);
-        Ok(record.map(|it| (it.status, String::from_utf8_lossy(it.destination).into())))
-    }
-
-    pub fn served_links(&self) -> Links {
-        let found = |key| Some((key, self.look_up(key).expect("the table is sound")?));
-        Links {
-            by_key: KEYS.into_iter().chain(SPARE_KEYS).filter_map(found).collect(),
-            is_taken_down: self.served.takedowns.covers(format!("https://{DOMAIN}/").as_bytes()),
-        }
-    }
-}
 
 impl World {
     pub fn start_engine(&mut self, at: usize) {

@@ -9,6 +9,8 @@ mod control;
 mod disk;
 mod engine;
 mod faults;
+mod machine;
+mod message;
 mod network;
 mod recovery;
 mod store;

@@ -1,9 +1,12 @@
 //! Messages between engines, the relay and control: lost, repeated and late.
 
-use crate::world::World;
+use crate::{
+    message::{Call, Message, Task},
+    world::World,
+};
 use carom_engine::{
     Error,
-    replica::{Event, Job, Origin, Relayed},
+    replica::{Event, Origin, Relayed},
     storage::Disk,
 };
 use carom_table::feed::{self, Answer, Poll};
@@ -13,35 +16,6 @@ const TIMEOUT_MS: u64 = 500;
 const HOLD_MS: u64 = 30;
 /// The engine that others may follow.
 const RELAY: usize = 0;
-
-pub enum Message {
-    Start(usize),
-    /// For one process, and dropped if that has ended.
-    Task {
-        engine: usize,
-        process: u64,
-        task: Task,
-    },
-    Poll(Call),
-}
-
-pub enum Task {
-    Deliver(Event<Vec<u8>>),
-    SyncJournal,
-    Job { snapshot_number: u64, job: Job<Vec<u8>> },
-}
-
-#[derive(Clone)]
-pub struct Call {
-    engine: usize,
-    process: u64,
-    id: u64,
-    poll: Poll,
-    to_relay: bool,
-    /// Set once it has arrived.
-    held_until_ms: Option<u64>,
-    is_counted: bool,
-}
 
 fn call_failure(why: &str) -> Error {
     Error::Control(why.into())

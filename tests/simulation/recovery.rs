@@ -1,7 +1,7 @@
 //! The second part of a simulation: the faults end one after another, and the engines must recover.
 
 use crate::{
-    engine::{Engine, Process},
+    machine::{Engine, Process},
     store::SPARE_KEYS,
     world::World,
 };

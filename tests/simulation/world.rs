@@ -3,8 +3,8 @@
 use crate::{
     control::Control,
     disk::{SimulatedDisk, SyncCall},
-    engine::Engine,
-    network::Message,
+    machine::Engine,
+    message::Message,
     store::{History, KEYS, Store},
 };
 use carom_engine::{replica::Settings, storage::Storage};
