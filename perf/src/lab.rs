@@ -1,9 +1,8 @@
 //! What every scenario shares: the CPUs, the URLs, a scratch directory and the sizes.
 
-use crate::Args;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use carom_load::Synthetic;
-use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+use rustix::thread::{CpuSet, sched_setaffinity};
 use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -37,50 +36,11 @@ pub struct Lab {
     pub geoip: Option<String>,
     pub soak_rate: u32,
     pub soak_minutes: u32,
-    peers: PathBuf,
-    scratch: tempfile::TempDir,
+    pub peers: PathBuf,
+    pub scratch: tempfile::TempDir,
 }
 
 impl Lab {
-    pub fn new(args: &Args) -> Result<Self> {
-        let allowed = sched_getaffinity(None)?;
-        let cpus: Vec<_> = (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).collect();
-        let [server_cpu, client_cpu, ..] = cpus[..] else {
-            bail!("this needs two CPUs: one to serve and one to ask")
-        };
-        std::fs::create_dir_all("target")?;
-        let mut files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
-        files.current = files.maximum;
-        rustix::process::setrlimit(rustix::process::Resource::Nofile, files)?;
-        let lab = Self {
-            carom: args.carom.canonicalize().with_context(|| args.carom.display().to_string())?,
-            server_cpu,
-            client_cpu,
-            links: if args.quick { 20_000 } else { args.links },
-            rounds: if args.quick { 2 } else { args.rounds },
-            round: Duration::from_millis(if args.quick { 50 } else { args.round_ms }),
-            quick: args.quick,
-            urls: read_urls(&args.urls)?,
-            clients: args.clients.clone(),
-            visit_rate: args.visit_rate,
-            cases: args.cases.clone(),
-            cap_memory: args.cap_memory,
-            stretch: Duration::from_millis(if args.quick { 100 } else { args.stretch_s * 1000 }),
-            store: args.store.clone(),
-            others: if args.quick { 500 } else { args.others },
-            geoip: args.geoip.clone(),
-            soak_rate: args.soak_rate,
-            soak_minutes: if args.quick { 10 } else { args.soak_minutes },
-            peers: std::path::absolute(&args.peers)?,
-            // Not the system's temporary directory, which may be in memory.
-            scratch: tempfile::Builder::new()
-                .prefix("perf-")
-                .tempdir_in(Path::new("target").canonicalize()?)?,
-        };
-        pin(&[client_cpu])?;
-        Ok(lab)
-    }
-
     pub fn path(&self, name: &str) -> PathBuf {
         self.scratch.path().join(name)
     }
@@ -163,7 +123,7 @@ pub fn pin(cpus: &[usize]) -> Result<()> {
 }
 
 /// Keeps the URLs that need no quoting in any peer's map, and that have a path to add a code to.
-fn read_urls(files: &[PathBuf]) -> Result<Arc<[String]>> {
+pub fn read_urls(files: &[PathBuf]) -> Result<Arc<[String]>> {
     if files.is_empty() {
         return Ok((0..50_000)
             .map(|at| format!("https://www.site{at}.example/{}", &"section/".repeat(6)[..at % 41]))
