@@ -12,13 +12,19 @@ pub enum Source {
     Control(Control),
 }
 
+/// A certificate chain and its private key, both in PEM.
+#[derive(Clone)]
+pub struct CertificateFiles {
+    pub chain: PathBuf,
+    pub key: PathBuf,
+}
+
 pub struct Config {
     pub listen: Vec<SocketAddr>,
     pub tls_listen: Vec<SocketAddr>,
     /// QUIC is served on the addresses for TLS too.
     pub http3: bool,
-    /// Each a chain and its key, in PEM.
-    pub certificates: Vec<[PathBuf; 2]>,
+    pub certificates: Vec<CertificateFiles>,
     /// The sockets that systemd has passed.
     pub activated: Vec<Listener>,
     pub admin: SocketAddr,

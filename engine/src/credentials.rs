@@ -3,6 +3,7 @@
 
 use crate::{
     clock::Now,
+    config::CertificateFiles,
     cores::Cores,
     error::{Doing, Error},
     obtained::{Obtained, Saved},
@@ -33,8 +34,7 @@ struct State {
 }
 
 pub struct Reloader {
-    /// Each a chain and its key.
-    files: Vec<[PathBuf; 2]>,
+    files: Vec<CertificateFiles>,
     saved: Mutex<Saved>,
     state: Mutex<State>,
 }
@@ -42,7 +42,7 @@ pub struct Reloader {
 impl Reloader {
     /// `keyring` has the ticket keys of the engine that this one replaces.
     pub fn open(
-        files: Vec<[PathBuf; 2]>,
+        files: Vec<CertificateFiles>,
         data: &Path,
         mut keyring: Keyring,
     ) -> Result<Self, Error> {
@@ -176,20 +176,20 @@ impl Reloader {
     }
 }
 
-fn read_files(files: &[[PathBuf; 2]]) -> Result<Vec<[Vec<u8>; 2]>, Error> {
+fn read_files(files: &[CertificateFiles]) -> Result<Vec<[Vec<u8>; 2]>, Error> {
     let read = |path: &PathBuf| {
         fs::read(path).doing(format_args!("read {} (--tls-cert, --tls-key)", path.display()))
     };
-    files.iter().map(|[chain, key]| Ok([read(chain)?, read(key)?])).collect()
+    files.iter().map(|CertificateFiles { chain, key }| Ok([read(chain)?, read(key)?])).collect()
 }
 
 fn parse_files(
-    files: &[[PathBuf; 2]],
+    files: &[CertificateFiles],
     contents: &[[Vec<u8>; 2]],
 ) -> Result<Vec<Certificate>, Error> {
-    let parse = |([chain, key], [chain_path, key_path]): (&[Vec<u8>; 2], &[PathBuf; 2])| {
+    let parse = |([chain, key], paths): (&[Vec<u8>; 2], &CertificateFiles)| {
         Certificate::parse(chain, key).map_err(|why| {
-            let (chain_path, key_path) = (chain_path.display(), key_path.display());
+            let (chain_path, key_path) = (paths.chain.display(), paths.key.display());
             Error::Setup(format!("cannot use {chain_path} with {key_path}: {why}"))
         })
     };

@@ -66,7 +66,7 @@ mod engine;
 pub use canonical::Canonical;
 pub use clicks::Clicks;
 pub use clock::Now;
-pub use config::{Config, Source};
+pub use config::{CertificateFiles, Config, Source};
 pub use driver::Io;
 pub use engine::Engine;
 pub use error::Error;

@@ -7,7 +7,7 @@ use crate::{
     credentials, outbound,
 };
 use anyhow::{Context, Result};
-use carom_engine::{Config, Control, Engine, Listener, Seed, Source};
+use carom_engine::{CertificateFiles, Config, Control, Engine, Listener, Seed, Source};
 use clap::error::ErrorKind;
 use std::{sync::Arc, time::Duration};
 
@@ -56,7 +56,7 @@ pub fn run(
             .tls_cert
             .iter()
             .zip(&tls.tls_key)
-            .map(|(chain, key)| [chain.clone(), key.clone()])
+            .map(|(chain, key)| CertificateFiles { chain: chain.clone(), key: key.clone() })
             .collect(),
         tls_listen: tls.tls_listen.clone(),
         http3: tls.http3,

@@ -2,7 +2,7 @@
 //! builds it with instrumentation, which spares it building all of carom twice.
 
 use anyhow::{Result, ensure};
-use carom_engine::{Clicks, Config, Engine, Front, Io, Limits, Pin, Source};
+use carom_engine::{CertificateFiles, Clicks, Config, Engine, Front, Io, Limits, Pin, Source};
 use carom_load::{Generator, Links, Mode, Plan, Report, Synthetic, TlsClient, VisitPlan, Visits};
 use carom_table::{Record, snapshot::Builder};
 use std::{
@@ -53,7 +53,10 @@ fn config(directory: &Path, name: &str, io: Option<Io>) -> Result<Config> {
         listen: vec![free_address()?],
         tls_listen: vec![free_address()?],
         http3: true,
-        certificates: vec![[directory.join("chain.pem"), directory.join("key.pem")]],
+        certificates: vec![CertificateFiles {
+            chain: directory.join("chain.pem"),
+            key: directory.join("key.pem"),
+        }],
         activated: Vec::new(),
         admin: "127.0.0.1:0".parse()?,
         data: directory.join(name),
