@@ -251,6 +251,17 @@ pub struct Systems {
     pub edge: Vec<String>,
 }
 
+impl Control {
+    /// A default would put the links that name no domain on a host that nobody visits.
+    pub fn check_edge(&self) -> Result<()> {
+        ensure!(
+            self.systems.edge.is_empty() || self.public_url.is_some(),
+            "--edge needs --public-url, on whose host the edge answers links that name no domain"
+        );
+        Ok(())
+    }
+}
+
 impl Systems {
     pub fn check_regions(&self, own: Option<&str>) -> Result<()> {
         let names: BTreeSet<_> = self.regions.iter().map(|region| region.name.as_str()).collect();

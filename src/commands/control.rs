@@ -49,6 +49,7 @@ pub fn check(
 }
 
 fn config(control: control::Control, process: &Process) -> Result<Config> {
+    control.check_edge()?;
     let first_key = credentials::api_key();
     // Whoever sets a key wants callers to present it.
     let local_key = first_key.is_none().then(credentials::new_token).transpose()?;
@@ -56,10 +57,6 @@ fn config(control: control::Control, process: &Process) -> Result<Config> {
     let archive = process.archive()?;
     let every = Duration::from_secs(systems.archive_every_s.into());
     systems.check_regions(process.region.as_deref())?;
-    anyhow::ensure!(
-        systems.edge.is_empty() || control.public_url.is_some(),
-        "--edge needs --public-url, on whose host the edge answers links that name no domain"
-    );
     Ok(Config {
         store: systems.store,
         new_store: control.new_store,

@@ -214,7 +214,9 @@ fn an_edge_is_filled_counts_its_clicks_and_follows_a_restore() {
     assert!(control.log().contains("Authentication error") && !control.log().contains("mistyped"));
     drop(control);
 
-    site.cli(&format!("control {}", flag(&site, "the-token", "one"))).fails(1, "--public-url");
+    for server in ["control", "up"] {
+        site.cli(&format!("{server} {}", flag(&site, "the-token", "one"))).fails(1, "--public-url");
+    }
     let control = site.control(&flag(&site, "the-token", "one"));
     site.cli("backup saved").ok();
     api.alias(201, "later");

@@ -148,8 +148,12 @@ fn regions_that_are_set_up_differently_refuse_each_other() {
     let world = World::new();
     let [eu, us] = &world.sites;
     eu.cli("control --region eu").fails(1, "--regions");
-    let _eu = world.control(0);
     let (store, _) = world.flags.split_once(" --regions").unwrap();
+    let before_regions = eu.control(store);
+    eu.cli("backup saved").ok();
+    drop(before_regions);
+    let _eu = world.control(0);
+    eu.cli("restore saved").ok();
     us.cli(&format!("control {store}")).fails(1, "kept in the regions eu, us");
     let _us = us.control(&format!("{},asia=http://{} --region us", world.flags, us.address(9)));
     eu.api().alias(201, "a");

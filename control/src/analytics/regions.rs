@@ -1,7 +1,13 @@
 //! The controls of other regions, which count their own engines' clicks. Only sums pass between them.
 
 use super::{LinkId, overview::Question, report::Asked};
-use crate::{Error, access::short_digest, outbound, store::Store, threads::on_own_thread};
+use crate::{
+    Error,
+    access::short_digest,
+    outbound,
+    store::{REGIONS, Store},
+    threads::on_own_thread,
+};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{
@@ -12,8 +18,6 @@ use std::{
 };
 
 pub const ROUTE: &str = "/api/v1/region";
-/// The setting in which the store keeps the names of its regions.
-const NAMES: &str = "regions";
 /// Lists of links ask for their totals, and must not each wait for a region that is down.
 const REMEMBER_FAILURE_FOR: Duration = Duration::from_secs(3);
 const SUM_TIMEOUT: Duration = Duration::from_secs(30);
@@ -96,7 +100,7 @@ impl Regions {
     /// Notes the regions in the store, or fails if it has some and this control has none. Its sums
     /// and its erasures would leave the others out.
     pub async fn join(&self, store: &Store) -> Result<(), Error> {
-        let noted: Vec<String> = store.read(|db| db.setting(NAMES)).await?.unwrap_or_default();
+        let noted: Vec<String> = store.read(|db| db.setting(REGIONS)).await?.unwrap_or_default();
         let names = self.names();
         if names.is_empty() && noted.len() > 1 && store.is_shared() {
             return Err(Error::Refused(format!(
@@ -106,7 +110,7 @@ impl Regions {
             )));
         }
         if !names.is_empty() && names != noted {
-            store.write(move |tx| tx.save_setting(NAMES, &names)).await?;
+            store.write(move |tx| tx.save_setting(REGIONS, &names)).await?;
         }
         Ok(())
     }

@@ -44,8 +44,13 @@ impl Etcd {
             .filter(|(_, prefix)| !prefix.is_empty())
             .unwrap_or((rest.trim_end_matches('/'), "carom"));
         let http_scheme = scheme.replace("etcd", "http");
-        let member = |given: &str| {
-            let host = given.rsplit("://").next().unwrap_or(given);
+        // Reading it otherwise would move the key of those who have started with it.
+        if rest.contains("://") {
+            tracing::warn!(
+                "--leases repeats its scheme, so its members are {hosts} and its prefix is {prefix}"
+            );
+        }
+        let member = |host: &str| {
             let has_port = host.contains(':') && !host.ends_with(']');
             let default_port = if has_port { "" } else { ":2379" };
             format!("{http_scheme}://{host}{default_port}")

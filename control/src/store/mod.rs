@@ -85,7 +85,7 @@ pub use position::Position;
 pub use queue::Priority;
 pub use rivals::Reach;
 pub use sessions::{Holder, Person, Session};
-pub use settings::SALTS;
+pub use settings::{REGIONS, SALTS};
 pub use setup::{is_damaged, is_store, set_aside};
 pub use tally::Tally;
 pub use tx::Tx;

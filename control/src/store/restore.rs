@@ -2,7 +2,7 @@
 //! which stops writing only for the exchange.
 
 use super::{
-    ApiKey, Db, Location, Mark, Position, Session, Store, Stored, Webhook, copy,
+    ApiKey, Db, Location, Mark, Position, REGIONS, Session, Store, Stored, Webhook, copy,
     driver::{Access, Purpose, ServerDriver},
     location::Server,
     moved::MOVED,
@@ -38,6 +38,7 @@ struct Inheritance {
     sessions: Vec<Session>,
     webhooks: Vec<Webhook>,
     last_event_offset: u64,
+    regions: Option<Vec<String>>,
 }
 
 impl Inheritance {
@@ -52,6 +53,7 @@ impl Inheritance {
                 sessions: live.sessions()?,
                 webhooks: live.webhooks(None)?,
                 last_event_offset: live.last_event_offset()?,
+                regions: live.setting(REGIONS)?,
             })
         })
     }
@@ -68,6 +70,11 @@ impl Inheritance {
             // A revoked key must stay revoked, and the key that restores must keep working.
             self.keys.iter().try_for_each(|key| backup.save_key(key))?;
             backup.replace_sessions(&self.sessions)?;
+            // Clicks are not restored, so they lie in the regions that are there now.
+            match &self.regions {
+                Some(names) => backup.save_setting(REGIONS, names)?,
+                None => backup.forget_setting(REGIONS)?,
+            }
             if is_same_store {
                 backup.replace_webhooks(&self.webhooks)?;
             }

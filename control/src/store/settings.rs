@@ -6,6 +6,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 /// The days' salts for hashing visitors, which no backup may hold.
 pub const SALTS: &str = "salts";
+/// The names of the regions whose controls share the store.
+pub const REGIONS: &str = "regions";
 
 const LAST_BACKUP: &str = "last backup";
 

@@ -99,6 +99,7 @@ fn parse(file: Option<&ConfigFile>) -> Result<ArgMatches> {
 }
 
 fn public_url(up: &UpCommand, listen: &[Port]) -> Result<String> {
+    up.control.check_edge()?;
     let by_acme = up.control.acme.acme.first().map(|domain| format!("https://{domain}"));
     let local = listen.first().map(|port| port.local_url());
     let url = up.control.public_url.clone().or(by_acme).or(local);
