@@ -91,6 +91,7 @@ impl Datagrams {
     }
 
     /// Takes one batch from each source, so that a flood holds up no one else for long.
+    #[inline(never)]
     pub fn receive<B: AsRef<[u8]>>(&mut self, server: &mut Server<B>) {
         for source in 0..self.sources.len() {
             if self.sources[source].may_have_more {
@@ -138,6 +139,7 @@ impl Datagrams {
     }
 
     /// A datagram for which the kernel has no room is lost like any other, and QUIC sends it again.
+    #[inline(never)]
     pub fn send<B: AsRef<[u8]>>(&mut self, server: &mut Server<B>) {
         let mut passed_on = 0;
         server.take_datagrams(|Outgoing { route, path, bytes }| match route {

@@ -12,6 +12,7 @@ use crate::{
 
 impl<B: AsRef<[u8]>> Server<B> {
     /// Takes what requests it can. The others wait in QUIC, within its windows.
+    #[inline(never)]
     pub(super) fn read_streams(&mut self, id: usize) {
         self.mark_changed(id);
         let connection = &mut self.connections[id];

@@ -185,6 +185,7 @@ impl<B: AsRef<[u8]>> Server<B> {
     }
 
     /// False if that has cost no key exchange. Pieces of hellos and junk must not use up the turns.
+    #[inline(never)]
     pub(super) fn shake_hands_over_quic(&mut self, id: usize) -> bool {
         let endpoint = &mut self.quic.as_mut().expect(ENABLED).endpoint;
         let transport = &mut self.connections[id].quic().expect(ENABLED).transport;
@@ -218,6 +219,7 @@ impl<B: AsRef<[u8]>> Server<B> {
     }
 
     /// What a driver does for a socket: sends the output, and ends the connection if it is over.
+    #[inline(never)]
     pub(super) fn tend_quic(&mut self, id: usize) {
         self.write_streams(id);
         let quic = self.quic.as_mut().expect(ENABLED);
