@@ -1,8 +1,8 @@
 //! An engine's settings.
 
 use crate::{
-    clicks::Clicks, driver::Io, front::Front, limits::Limits, listen::Listener, placement::Pin,
-    remote::Control,
+    clicks::Clicks, credentials::CertificateFiles, driver::Io, front::Front, limits::Limits,
+    listen::Listener, placement::Pin, remote::Control,
 };
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
@@ -10,13 +10,6 @@ use std::{net::SocketAddr, path::PathBuf, time::Duration};
 pub enum Source {
     Snapshot(PathBuf),
     Control(Control),
-}
-
-/// A certificate chain and its private key, both in PEM.
-#[derive(Clone)]
-pub struct CertificateFiles {
-    pub chain: PathBuf,
-    pub key: PathBuf,
 }
 
 pub struct Config {

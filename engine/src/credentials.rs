@@ -3,7 +3,6 @@
 
 use crate::{
     clock::Now,
-    config::CertificateFiles,
     cores::Cores,
     error::{Doing, Error},
     obtained::{Obtained, Saved},
@@ -24,6 +23,13 @@ const ASK_FOR_CERTIFICATES_EVERY: Duration = Duration::from_secs(1);
 const ASK_FOR_TICKET_KEYS_EVERY: Duration = Duration::from_secs(5);
 /// While no control has answered yet, or the last attempt has reached none.
 const RETRY_TICKET_KEYS_EVERY: Duration = Duration::from_secs(1);
+
+/// A certificate chain and its private key, both in PEM.
+#[derive(Clone)]
+pub struct CertificateFiles {
+    pub chain: PathBuf,
+    pub key: PathBuf,
+}
 
 struct State {
     from_files: Vec<Certificate>,
