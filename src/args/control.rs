@@ -269,7 +269,10 @@ impl Systems {
         let urls: BTreeSet<_> = self.regions.iter().map(|region| &region.url).collect();
         ensure!(urls.len() == self.regions.len(), "--regions gives two regions the same URL");
         match own {
-            Some(own) => ensure!(names.contains(own), "--regions does not list the --region {own}"),
+            Some(own) => ensure!(
+                names.contains(own),
+                "--regions does not list {own}, which is this --region"
+            ),
             None => ensure!(names.is_empty(), "--regions needs --region, to say which one this is"),
         }
         ensure!(

@@ -153,7 +153,7 @@ fn regions_that_are_set_up_differently_refuse_each_other() {
     eu.cli("backup saved").ok();
     drop(before_regions);
     let _eu = world.control(0);
-    eu.cli("restore saved").ok();
+    eu.cli("restore saved").fails(1, "the store is restored, but");
     us.cli(&format!("control {store}")).fails(1, "kept in the regions eu, us");
     let _us = us.control(&format!("{},asia=http://{} --region us", world.flags, us.address(9)));
     eu.api().alias(201, "a");

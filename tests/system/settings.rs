@@ -90,11 +90,9 @@ fn a_check_of_the_file_names_it_and_the_key_and_starts_nothing() {
         ("blocklist = \"absent.txt\"", "absent.txt"),
         ("store = \"oracle://u:hush@db\"", "`store`: it is no URL"),
         ("kafka = \"kafka://a:1\"", "`kafka` needs `clickhouse`"),
-        ("edge = \"cloudflare://hush\"", "`edge`: expected"),
-        (
-            "region = \"eu\"\nregions = \"us=https://us.example\"",
-            "`region` and `regions` go together",
-        ),
+        ("edge = \"cloudflare://hush@a/b\"", "`edge` needs `public_url`"),
+        ("edge = \"cloudflare://hush\"\npublic_url = \"https://go.example\"", "`edge`: expected"),
+        ("region = \"eu\"\nregions = \"us=https://us.example\"", "`regions` does not list eu"),
     ] {
         site.write("carom.toml", text);
         let ran = site.run("check-config carom.toml");
