@@ -157,8 +157,11 @@ fn regions_that_are_set_up_differently_refuse_each_other() {
     us.cli(&format!("control {store}")).fails(1, "kept in the regions eu, us");
     let _us = us.control(&format!("{},asia=http://{} --region us", world.flags, us.address(9)));
     eu.api().alias(201, "a");
-    let detail = eu.api().expect(503, "GET links/a/analytics", "")["detail"].to_string();
-    assert!(detail.contains("the same --regions"), "{detail}");
+    // For a moment it still remembers that the restore could not reach the other.
+    eventually("the refusal", || {
+        let problem = eu.api().expect(503, "GET links/a/analytics", "");
+        problem["detail"].to_string().contains("the same --regions")
+    });
 
     let relay = eu.follower("--region eu");
     let engine = us.start(
