@@ -125,7 +125,9 @@ fn a_crowd_that_guesses_at_one_link_keeps_nobody_from_another() {
     };
     let mut crowd: Vec<_> =
         (1..=90).map(|client| post(client, "/locked", &format!("password={client}"))).collect();
-    assert_eq!(crowd[89].answer().unwrap().status, 503);
+    // The cores take them in no fixed order.
+    let (early, late) = crowd.split_at_mut(45);
+    assert!(late.iter_mut().rev().any(|guesser| guesser.answer().unwrap().status == 503));
     assert_eq!(post(91, "/other", RIGHT).answer().unwrap().status, 303);
-    assert_eq!(crowd[0].answer().unwrap().status, 403);
+    assert!(early.iter_mut().any(|guesser| guesser.answer().unwrap().status == 403));
 }

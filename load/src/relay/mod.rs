@@ -21,8 +21,8 @@ pub struct Network {
     pub loss: f64,
     /// As a NAT does, it gives a client another port once its handshake is over.
     pub rebinds: bool,
-    /// Each takes a descriptor. Beyond this many the oldest is forgotten, which fails its visit if
-    /// that is still in its handshake.
+    /// Each takes a descriptor. Beyond this many the longest idle is forgotten, which fails its visit
+    /// if that is still in its handshake.
     pub flows_max: usize,
 }
 

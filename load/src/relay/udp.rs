@@ -22,6 +22,7 @@ struct Flow {
     client: SocketAddr,
     socket: UdpSocket,
     is_rebound: bool,
+    used_at: Instant,
 }
 
 enum Destination {
@@ -53,18 +54,30 @@ impl Flows {
     ) -> io::Result<Token> {
         let token = Token(self.opened);
         self.opened += 1;
-        self.by_token.remove(&Token(token.0.wrapping_sub(flows_max)));
+        if self.by_token.len() >= flows_max {
+            self.forget_longest_idle();
+        }
         let mut socket = socket_to(server)?;
         poll.registry().register(&mut socket, token, Interest::READABLE)?;
         let before = self.by_client.insert(client, token);
         let is_rebound = before.is_some_and(|before| self.by_token.contains_key(&before));
-        self.by_token.insert(token, Flow { client, socket, is_rebound });
+        self.by_token.insert(token, Flow { client, socket, is_rebound, used_at: Instant::now() });
         Ok(token)
     }
 
-    fn of(&self, client: SocketAddr) -> Option<(Token, &Flow)> {
+    /// Not the oldest, since a new visit takes over the flow of an earlier one with the same port.
+    fn forget_longest_idle(&mut self) {
+        if let Some((&token, _)) = self.by_token.iter().min_by_key(|(_, flow)| flow.used_at) {
+            self.by_token.remove(&token);
+        }
+    }
+
+    /// Counts as a use of it.
+    fn of(&mut self, client: SocketAddr) -> Option<(Token, &Flow)> {
         let token = *self.by_client.get(&client)?;
-        Some((token, self.by_token.get(&token)?))
+        let flow = self.by_token.get_mut(&token)?;
+        flow.used_at = Instant::now();
+        Some((token, flow))
     }
 }
 
@@ -122,4 +135,17 @@ pub fn serve(
         }
     }
     Ok(())
+}
+
+#[test]
+fn the_flow_that_is_forgotten_is_the_longest_idle() {
+    let poll = Poll::new().unwrap();
+    let server = UdpSocket::bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let clients = [1, 2, 3].map(|port| SocketAddr::from(([192, 0, 2, 1], port)));
+    let mut flows = Flows::default();
+    for client in clients {
+        flows.open(&poll, server.local_addr().unwrap(), client, 2).unwrap();
+        flows.of(clients[0]).unwrap();
+    }
+    assert_eq!(clients.map(|client| flows.of(client).is_some()), [true, false, true]);
 }
