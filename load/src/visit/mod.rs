@@ -15,6 +15,7 @@ mod packets;
 pub(crate) mod quic;
 mod replay;
 mod response;
+mod server_id;
 mod trace;
 
 pub use life::Ending;

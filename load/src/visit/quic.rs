@@ -3,6 +3,7 @@
 use super::{
     Trace, VisitPlan, http3,
     life::{Ending, Phase, Visit},
+    server_id::ServerId,
 };
 use crate::{Links, Plan, Report, TlsClient, keys::Picker, links::check};
 use mio::{Interest, Registry, Token, net::UdpSocket};
@@ -103,6 +104,7 @@ impl Browsers {
             endpoint,
             handle,
             connection,
+            server_id: ServerId::default(),
             timer: None,
             links: self.links.clone(),
             link,
@@ -126,6 +128,7 @@ pub struct Browser {
     endpoint: Endpoint,
     handle: ConnectionHandle,
     connection: Connection,
+    server_id: ServerId,
     timer: Option<Instant>,
     links: Arc<dyn Links>,
     link: u64,
@@ -160,7 +163,8 @@ impl Browser {
         scratch.resize(DATAGRAM_BYTES_MAX, 0);
         loop {
             let datagram = match self.socket.recv(scratch) {
-                Ok(bytes) => scratch[..bytes].into(),
+                Ok(bytes) if self.server_id.admits(&scratch[..bytes]) => scratch[..bytes].into(),
+                Ok(_) => continue,
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
                 Err(error) => return Err(error),
             };
