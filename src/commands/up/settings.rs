@@ -49,6 +49,7 @@ impl Settings {
         let file = ConfigFile::read()?;
         let given = parse(file.as_ref())?;
         let up = UpCommand::from_arg_matches(&given)?;
+        up.control.check_edge()?;
         let api = Port::settle(up.control.api, &mut Vec::from_iter(old_api))?;
         let listen = up.engine.listen.iter().map(|&asked| Port::settle(asked, &mut old_listen));
         let listen = listen.collect::<Result<Vec<_>>>()?;
@@ -99,7 +100,6 @@ fn parse(file: Option<&ConfigFile>) -> Result<ArgMatches> {
 }
 
 fn public_url(up: &UpCommand, listen: &[Port]) -> Result<String> {
-    up.control.check_edge()?;
     let by_acme = up.control.acme.acme.first().map(|domain| format!("https://{domain}"));
     let local = listen.first().map(|port| port.local_url());
     let url = up.control.public_url.clone().or(by_acme).or(local);
