@@ -6,12 +6,12 @@ use crate::{
     driver::{Driver, Io},
     error::{Doing, Error},
     limits::{CHANGES_PER_ITERATION_MAX, DESCRIPTORS_PER_EVICTION, DESCRIPTORS_RESERVED, Limits},
-    listen::{self, Groups},
+    listen::{self, Listener, UdpListener},
     metrics::{CoreCounters, Exposition},
-    reactor::{Bell, Job, Order, Reactor, Receipt, Successor},
+    reactor::{Bell, Job, Order, Reactor, Receipt},
     server::Server,
     threads,
-    transport::acceptor::Credentials,
+    transport::{acceptor::Credentials, quic::FirstIds},
 };
 use carom_table::{Cache, Mapping, Rules, Snapshot, Table, Takedowns, feed::Changes};
 use crossbeam_channel::{Receiver, Sender, bounded};
@@ -21,6 +21,7 @@ use rustix::{
 };
 use std::{
     io,
+    net::SocketAddr,
     ops::Range,
     sync::{
         Arc, Mutex,
@@ -197,29 +198,53 @@ impl Cores {
         self.order_all(|| Order::Credentials(credentials.clone()));
     }
 
-    /// With QUIC, each reactor has one of the `inboxes`.
-    pub fn start_accepting(&self, groups: &Groups, inboxes: Vec<Inbox>, steer: bool) {
-        let mut inboxes = inboxes.into_iter();
+    pub fn start_accepting(&self, groups: &[Vec<Listener>], steer: bool) {
         let mut orders = self.cpus.iter().enumerate().map(|(reactor, &cpu)| {
-            let cpu = cpu.filter(|_| steer);
-            let listeners = listen::share(&groups.tcp, reactor, self.count());
+            let listeners = listen::share(groups, reactor, self.count());
             for listener in &listeners {
-                listener.prefer(cpu);
+                listener.prefer(cpu.filter(|_| steer));
                 listener.defer_if_secure();
             }
-            let sockets = listen::share(&groups.udp, reactor, self.count());
-            for socket in &sockets {
-                socket.prefer(cpu);
-            }
-            let datagrams = inboxes.next().map(|inbox| Box::new(Datagrams::new(sockets, inbox)));
-            Order::Accept { listeners, datagrams }
+            Order::Accept(listeners)
         });
         self.order_all(|| orders.next().expect("one for each core"));
     }
 
+    /// Each reactor has one of the `inboxes`.
+    pub fn start_reading_datagrams(
+        &self,
+        groups: &[Vec<UdpListener>],
+        inboxes: Vec<Inbox>,
+        inherited: &Arc<FirstIds>,
+        steer: bool,
+    ) {
+        let mut orders = inboxes.into_iter().enumerate().map(|(reactor, inbox)| {
+            let sockets = listen::share(groups, reactor, self.count());
+            for socket in &sockets {
+                socket.prefer(self.cpus[reactor].filter(|_| steer));
+            }
+            Order::ReadDatagrams(Box::new(Datagrams::new(sockets, inbox, inherited.clone())))
+        });
+        self.order_all(|| orders.next().expect("one for each core"));
+    }
+
+    /// Returns once no core reads `addresses`, with the handshakes that they have begun.
+    pub fn leave_datagrams(&self, addresses: &[SocketAddr]) -> FirstIds {
+        let (sender, of_each_core) = bounded(self.count());
+        self.order_all(|| Order::LeaveDatagrams {
+            addresses: addresses.into(),
+            first_ids: sender.clone(),
+        });
+        let mut first_ids = FirstIds::default();
+        for of_one_core in of_each_core.try_iter() {
+            first_ids.merge(of_one_core);
+        }
+        first_ids
+    }
+
     /// Returns once every connection has ended, or the time for that has.
-    pub fn drain(&self, successor: Option<&Successor>) {
-        self.order_all(|| Order::Drain(successor.cloned()));
+    pub fn drain(&self, is_replaced: bool) {
+        self.order_all(|| Order::Drain { is_replaced });
         // Not under the lock: changes go on reaching the connections that are left.
         let threads: Vec<_> = self
             .cores

@@ -12,7 +12,7 @@ use crate::{
     directory::Directory,
     error::{Doing, Error},
     follower::Follower,
-    handover::{self, Inheritance, Predecessor},
+    handover::{self, Inheritance, Predecessor, Successor},
     listen::{self, Listener, UdpListener, UdpWanted},
     placement::{Pin, Placement},
     remote::Remote,
@@ -21,7 +21,7 @@ use crate::{
     standalone::{self, Standalone},
     storage::Storage,
     threads,
-    transport::quic::ResetKey,
+    transport::quic::{FirstIds, ResetKey},
     workers,
 };
 use carom_table::{Mapping, Table};
@@ -30,7 +30,7 @@ use std::{
     os::unix::net::UnixListener,
     path::Path,
     sync::{
-        Arc, Mutex, OnceLock,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -51,7 +51,8 @@ pub struct Engine {
     storage: Arc<Storage<Directory>>,
     /// The admin port's comes first. Emptied for a drain, so that the reactors' are the last.
     listeners: Mutex<Vec<Listener>>,
-    udp: Mutex<Vec<UdpListener>>,
+    /// A group for each address.
+    udp: Mutex<Vec<Vec<UdpListener>>>,
     reloader: Option<Arc<Reloader>>,
     access_log: Option<Arc<AccessLog>>,
 }
@@ -78,19 +79,26 @@ impl Engine {
             engine.catch_up(inheritance.is_following)?;
         }
         let udp = UdpWanted { inherited: inheritance.udp, is_upgrade: predecessor.is_some() };
-        let admin = engine.listen(inheritance.listeners, udp, inboxes)?;
+        let admin = engine.listen(inheritance.listeners, udp)?;
         on_admin(admin.address);
         let service = engine.service.clone();
         threads::spawn("admin", move || admin::serve(&admin.socket, &service));
-        match handover::listen(&engine.config.data) {
+        let callers = handover::listen(&engine.config.data);
+        let first_ids = predecessor.map(|predecessor| predecessor.dismiss(&engine.udp_addresses()));
+        let first_ids = Arc::new(first_ids.unwrap_or_default());
+        engine.serve_quic(inboxes, &first_ids);
+        match callers {
             Ok(callers) => {
                 let engine = engine.clone();
-                threads::spawn("handover", move || engine.await_successor(callers, on_replaced));
+                threads::spawn("handover", move || {
+                    let successor = engine.await_successor(callers);
+                    engine.leave_quic_to(successor, &first_ids);
+                    engine.service.is_replaced.store(true, Relaxed);
+                    tracing::info!("a new engine has taken over");
+                    on_replaced();
+                });
             }
             Err(cause) => tracing::warn!("no other engine will be able to take over: {cause}"),
-        }
-        if let Some(predecessor) = predecessor {
-            predecessor.dismiss(&engine.udp_addresses());
         }
         Ok(engine)
     }
@@ -124,20 +132,15 @@ impl Engine {
 
     /// Has the reactors accept visitors, and gives the admin port's socket. It comes last, since a
     /// new socket takes its share of the connections from the moment that it listens.
-    fn listen(
-        &self,
-        inherited: Vec<Listener>,
-        udp: UdpWanted,
-        inboxes: Vec<Inbox>,
-    ) -> Result<Listener, Error> {
+    fn listen(&self, inherited: Vec<Listener>, udp: UdpWanted) -> Result<Listener, Error> {
         let Config { listen, tls_listen, http3, steer, .. } = &self.config;
         let cores = &self.service.cores;
         let groups =
             listen::open(listen, tls_listen, inherited, http3.then_some(udp), cores.count())?;
         let mut listeners = self.listeners.lock().expect("no holder panics");
         listeners.extend(groups.tcp.concat());
-        *self.udp.lock().expect("no holder panics") = groups.udp.concat();
-        cores.start_accepting(&groups, inboxes, *steer);
+        *self.udp.lock().expect("no holder panics") = groups.udp;
+        cores.start_accepting(&groups.tcp, *steer);
         let admin = listeners[0].clone();
         let mut urls: Vec<_> = listeners[1..].iter().map(Listener::url).collect();
         urls.dedup();
@@ -156,10 +159,29 @@ impl Engine {
     }
 
     fn udp_addresses(&self) -> Vec<SocketAddr> {
-        let sockets = self.udp.lock().expect("no holder panics");
-        let mut addresses: Vec<_> = sockets.iter().map(|socket| socket.address).collect();
-        addresses.dedup();
-        addresses
+        let groups = self.udp.lock().expect("no holder panics");
+        groups.iter().map(|group| group[0].address).collect()
+    }
+
+    /// Until then datagrams wait in the sockets.
+    fn serve_quic(&self, inboxes: Vec<Inbox>, inherited: &Arc<FirstIds>) {
+        if self.config.http3 {
+            let mut groups = self.udp.lock().expect("no holder panics");
+            let cores = &self.service.cores;
+            for group in groups.iter_mut() {
+                listen::even_out_udp(group, cores.count());
+            }
+            cores.start_reading_datagrams(&groups, inboxes, inherited, self.config.steer);
+        }
+    }
+
+    /// Engines before this one may still be draining, so their handshakes are named too.
+    fn leave_quic_to(&self, successor: Successor, inherited: &FirstIds) {
+        let running = Inbox::homes_in(&self.config.data).unwrap_or_default();
+        let mut first_ids = inherited.clone();
+        first_ids.retain_homes(|home| running.contains(&home));
+        first_ids.merge(self.service.cores.leave_datagrams(&successor.udp));
+        successor.start_reading(&first_ids);
     }
 
     /// With HTTP/3, also gives each reactor's inbox.
@@ -234,7 +256,7 @@ impl Engine {
             supply,
             shipper,
             secrets: config.secrets.iter().filter(|secret| !secret.is_empty()).cloned().collect(),
-            successor: OnceLock::new(),
+            is_replaced: AtomicBool::new(false),
             draining: AtomicBool::new(false),
         });
         let repairing = service.clone();
@@ -252,7 +274,7 @@ impl Engine {
         Ok((engine, inboxes))
     }
 
-    fn await_successor(&self, mut callers: UnixListener, on_replaced: impl FnOnce()) {
+    fn await_successor(&self, mut callers: UnixListener) -> Successor {
         loop {
             let Ok((stream, _)) = callers.accept() else {
                 std::thread::sleep(ACCEPT_RETRY_EVERY);
@@ -264,7 +286,7 @@ impl Engine {
                 );
                 continue;
             }
-            let udp = self.udp.lock().expect("no holder panics").clone();
+            let udp = self.udp.lock().expect("no holder panics").concat();
             let inheritance = Inheritance {
                 listeners: self.listeners.lock().expect("no holder panics").clone(),
                 udp: udp.into_iter().map(|listener| listener.socket).collect(),
@@ -273,10 +295,8 @@ impl Engine {
             };
             self.placement.release();
             let lent = self.storage.disk().lend();
-            if let Ok(successor) = lent.and_then(|()| handover::pass(&stream, inheritance)) {
-                tracing::info!("a new engine has taken over");
-                self.service.successor.get_or_init(|| successor);
-                return on_replaced();
+            if let Ok(successor) = lent.and_then(|()| handover::pass(stream, inheritance)) {
+                return successor;
             }
             tracing::error!("the new engine has ended before it was ready; this one goes on");
             match self.storage.disk().take_back().and_then(|()| handover::listen(&self.config.data))
@@ -293,14 +313,14 @@ impl Engine {
 
     /// Fails readiness, stops accepting, and returns when the open connections are done.
     pub fn drain(&self) {
-        let successor = self.service.successor.get();
-        if successor.is_none() {
+        let is_replaced = self.service.is_replaced.load(Relaxed);
+        if !is_replaced {
             self.service.draining.store(true, Relaxed);
             std::thread::sleep(self.config.drain_delay);
         }
         self.listeners.lock().expect("no holder panics").clear();
         self.udp.lock().expect("no holder panics").clear();
-        self.service.cores.drain(successor);
+        self.service.cores.drain(is_replaced);
         if let Some(shipper) = &self.service.shipper {
             shipper.stop();
         }

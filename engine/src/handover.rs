@@ -8,12 +8,13 @@
 //!
 //! An engine that knows no QUIC would fail on a UDP socket. So those go over a second Unix socket,
 //! which comes with the pipe, and which such an engine closes unread. After its answer, the new
-//! engine names the UDP addresses that it reads from now on, a line for each.
+//! engine names the UDP addresses that it wants to read, a line for each. The old one stops reading
+//! them, and sends the [`FirstIds`] of its handshakes. Only then does the new one begin.
 
 use crate::{
     error::{Doing, Error},
     listen::Listener,
-    reactor::Successor,
+    transport::quic::FirstIds,
 };
 use carom_table::tickets::Keyring;
 use rustix::net::{
@@ -24,13 +25,14 @@ use std::{
     fs::{self, File},
     io::{self, IoSlice, IoSliceMut, Read, Write},
     mem::MaybeUninit,
-    net::{SocketAddr, UdpSocket},
+    net::{Shutdown, SocketAddr, UdpSocket},
     os::{
         fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd},
         unix::net::{UnixListener, UnixStream},
     },
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 const VERSION: u8 = 1;
@@ -38,6 +40,8 @@ const SECURE: u8 = 0x01;
 const ACTIVATED: u8 = 0x02;
 const END: u8 = 0xff;
 const READY: u8 = b'!';
+/// How long either engine waits for the other over the first IDs, before it goes on without.
+const FIRST_IDS_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A socket's path has at most 107 bytes, so it is reached through the open directory.
 fn in_directory<T>(data: &Path, use_it: impl FnOnce(PathBuf) -> io::Result<T>) -> io::Result<T> {
@@ -67,9 +71,33 @@ impl Predecessor {
         Ok(Some((Self(stream), inheritance)))
     }
 
-    pub fn dismiss(mut self, udp: &[SocketAddr]) {
+    /// Returns once it no longer reads the addresses in `udp`, with the handshakes that it keeps.
+    pub fn dismiss(mut self, udp: &[SocketAddr]) -> FirstIds {
         let lines: String = udp.iter().map(|address| format!("{address}\n")).collect();
         let _ = self.0.write_all(&[&[READY], lines.as_bytes()].concat());
+        let mut bytes = Vec::new();
+        if !udp.is_empty() {
+            let _ = self.0.shutdown(Shutdown::Write);
+            let _ = self.0.set_read_timeout(Some(FIRST_IDS_TIMEOUT));
+            // An engine that has ended, or that knows no QUIC, has no handshakes.
+            let _ = self.0.read_to_end(&mut bytes);
+        }
+        FirstIds::decode(&bytes)
+    }
+}
+
+/// The engine that has taken over.
+pub struct Successor {
+    stream: UnixStream,
+    /// The addresses on which it is going to serve QUIC.
+    pub udp: Vec<SocketAddr>,
+}
+
+impl Successor {
+    /// Call it once those addresses are no longer read here.
+    pub fn start_reading(mut self, first_ids: &FirstIds) {
+        let _ = self.stream.set_write_timeout(Some(FIRST_IDS_TIMEOUT));
+        let _ = self.stream.write_all(&first_ids.encode());
     }
 }
 
@@ -142,19 +170,19 @@ pub fn is_trusted(stream: &UnixStream) -> bool {
 }
 
 /// Returns once the successor is ready, and fails if it ends first.
-pub fn pass(mut stream: &UnixStream, inheritance: Inheritance) -> io::Result<Successor> {
+pub fn pass(mut stream: UnixStream, inheritance: Inheritance) -> io::Result<Successor> {
     stream.write_all(&[VERSION, inheritance.is_following.into()])?;
     for listener in inheritance.listeners {
         let secure = if listener.secure { SECURE } else { 0 };
         let activated = if listener.activated { ACTIVATED } else { 0 };
-        send_byte(stream, secure | activated, &[listener.socket.as_fd()])?;
+        send_byte(&stream, secure | activated, &[listener.socket.as_fd()])?;
     }
     // A full keyring is smaller than the page that every pipe holds, so this write cannot block.
     let (keys, mut writer) = io::pipe()?;
     writer.write_all(&inheritance.keyring.encode())?;
     drop(writer);
     let (ours, theirs) = UnixStream::pair()?;
-    send_byte(stream, END, &[keys.as_fd(), theirs.as_fd()])?;
+    send_byte(&stream, END, &[keys.as_fd(), theirs.as_fd()])?;
     drop(theirs);
     for socket in inheritance.udp {
         if send_byte(&ours, 0, &[socket.as_fd()]).is_err() {
@@ -163,8 +191,8 @@ pub fn pass(mut stream: &UnixStream, inheritance: Inheritance) -> io::Result<Suc
     }
     drop(ours);
     stream.read_exact(&mut [READY])?;
-    let lines = io::read_to_string(stream).unwrap_or_default();
-    Ok(Successor { udp: lines.lines().flat_map(str::parse).collect() })
+    let lines = io::read_to_string(&stream).unwrap_or_default();
+    Ok(Successor { stream, udp: lines.lines().flat_map(str::parse).collect() })
 }
 
 fn send_byte(stream: &UnixStream, byte: u8, fds: &[BorrowedFd<'_>]) -> io::Result<()> {

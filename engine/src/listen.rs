@@ -7,7 +7,7 @@ mod options;
 mod tests;
 mod udp;
 
-pub use udp::{UdpListener, UdpWanted};
+pub use udp::{UdpListener, UdpWanted, even_out_udp};
 
 use crate::error::{Doing, Error};
 use endpoint::Endpoint;

@@ -10,7 +10,7 @@ use crate::{
     },
     listen::Listener,
     server::{Server, TurnedAway},
-    transport::acceptor::Credentials,
+    transport::{acceptor::Credentials, quic::FirstIds},
 };
 use carom_table::{Cache, Mapping, Rules, Table, Takedowns, feed::Changes};
 use crossbeam_channel::{Receiver, Sender};
@@ -48,18 +48,16 @@ pub enum Order {
         takedowns: Arc<Takedowns>,
     },
     Credentials(Credentials),
-    Accept {
-        listeners: Vec<Listener>,
-        datagrams: Option<Box<Datagrams>>,
+    Accept(Vec<Listener>),
+    ReadDatagrams(Box<Datagrams>),
+    /// A successor reads these addresses from now on, and has to know of our handshakes.
+    LeaveDatagrams {
+        addresses: Vec<SocketAddr>,
+        first_ids: Sender<FirstIds>,
     },
-    Drain(Option<Successor>),
-}
-
-/// The engine that has the listeners too.
-#[derive(Clone)]
-pub struct Successor {
-    /// Those of our addresses on which it serves QUIC.
-    pub udp: Vec<SocketAddr>,
+    Drain {
+        is_replaced: bool,
+    },
 }
 
 /// Reading the precise clock for every iteration would show in the cost of a request.
@@ -287,17 +285,24 @@ impl Reactor {
                 self.server.set_credentials(&credentials);
                 None
             }
-            Order::Accept { listeners, datagrams } => {
+            Order::Accept(listeners) => {
                 self.listeners = listeners;
-                self.datagrams = datagrams;
                 self.started = true;
                 None
             }
-            Order::Drain(successor) => {
-                self.replaced = successor.is_some();
-                if let (Some(datagrams), Some(successor)) = (&mut self.datagrams, successor) {
-                    datagrams.leave_to_successor(&successor.udp);
+            Order::ReadDatagrams(datagrams) => {
+                self.datagrams = Some(datagrams);
+                None
+            }
+            Order::LeaveDatagrams { addresses, first_ids } => {
+                if let Some(datagrams) = &mut self.datagrams {
+                    datagrams.leave_to_successor(&addresses);
+                    let _ = first_ids.send(self.server.claim_first_ids());
                 }
+                None
+            }
+            Order::Drain { is_replaced } => {
+                self.replaced = is_replaced;
                 self.drain_deadline_ms = Some(self.server.now().steady_ms + DRAIN_MS_MAX);
                 self.server.drain(if self.replaced { HANDOVER_IDLE_MS } else { DRAIN_IDLE_MS });
                 None

@@ -1,11 +1,10 @@
 //! The parts of a running engine that its admin port reports on and acts on.
 
 use crate::{
-    clicks::Shipper, cores::Cores, follower::Follower, metrics::Exposition, reactor::Successor,
-    standalone::Standalone,
+    clicks::Shipper, cores::Cores, follower::Follower, metrics::Exposition, standalone::Standalone,
 };
 use std::sync::{
-    Arc, OnceLock,
+    Arc,
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
@@ -22,7 +21,7 @@ pub struct Service {
     /// Any of these allows an admin action.
     pub secrets: Vec<String>,
     /// Set once another engine has the sockets.
-    pub successor: OnceLock<Successor>,
+    pub is_replaced: AtomicBool,
     pub draining: AtomicBool,
 }
 

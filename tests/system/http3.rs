@@ -1,13 +1,14 @@
 //! HTTP/3 on a real network's terms: loss, NATs, floods, several cores, upgrades and drains.
 //! `tests/conformance` and `tests/services/http3.rs` have other people's clients.
 
-use crate::harness::{ADMIN, Authority, DRIVERS, Done, SECURE, Server, Site, eventually};
+use crate::harness::{ADMIN, Authority, DRIVERS, Done, SECURE, Server, Site, VISITORS, eventually};
 use carom_load::{
     Ending, Initials, Network, Relay, Report, Synthetic, TlsClient, VisitPlan, Visits,
 };
 use std::{
     fs::File,
-    net::{SocketAddr, UdpSocket},
+    io::Write,
+    net::{SocketAddr, TcpStream, UdpSocket},
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -297,6 +298,31 @@ fn twenty_upgrades_under_load_fail_no_visit() {
     });
     assert!(passed_on > 0.0, "no visit was under way in any upgrade");
     assert!(engines[..20].iter_mut().all(|old| old.child.wait().unwrap().success()));
+}
+
+#[test]
+fn a_hello_that_is_sent_again_after_upgrades_reaches_the_engine_that_has_answered_it() {
+    let (site, first) = start("--cores 1");
+    let initials = Initials::record(site.address(SECURE), HOST, 10).unwrap();
+    initials.wave();
+    eventually("the hellos", || site.metric(ADMIN, "carom_quic_connections") == 10.0);
+    // Half a request keeps the first engine draining for longer than its handshakes would.
+    let mut slow = TcpStream::connect(site.address(VISITORS)).unwrap();
+    slow.write_all(b"GET /").unwrap();
+    eventually("the request", || site.metric(ADMIN, "carom_connections{") == 11.0);
+
+    let mut engines = vec![first];
+    for cores in [2, 1] {
+        let flags = engine_flags(&site, &format!("--take-over --cores {cores}"));
+        let successor = site.spawn(&mut site.command(&format!("engine {flags}")));
+        eventually("the takeover", || engines.last().unwrap().log().contains("has taken over"));
+        engines.push(successor);
+        eventually("the hellos to be passed on", || {
+            initials.wave();
+            site.metric(ADMIN, "carom_quic_datagrams_passed_total") >= 10.0
+        });
+        assert_eq!(site.metric(ADMIN, "carom_connections_accepted_total"), 0.0);
+    }
 }
 
 /// The token in the reset that a packet for an unknown connection draws.

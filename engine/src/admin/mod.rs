@@ -15,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
     net::{TcpListener, TcpStream},
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
 };
 use subtle::ConstantTimeEq;
@@ -32,7 +32,7 @@ pub fn serve(listener: &TcpListener, service: &Arc<Service>) {
     let clients = Arc::new(());
     loop {
         let _ = poll(&mut [PollFd::new(listener, PollFlags::IN)], None);
-        if service.successor.get().is_some() {
+        if service.is_replaced.load(Relaxed) {
             return;
         }
         let stream = match listener.accept() {

@@ -70,6 +70,11 @@ impl Inbox {
         inboxes
     }
 
+    /// The reactors of all engines that run in `data`.
+    pub fn homes_in(data: &std::path::Path) -> io::Result<HashSet<Home>> {
+        Ok(list(&File::open(data.join(DIRECTORY))?)?.collect())
+    }
+
     pub fn as_fd(&self) -> BorrowedFd<'_> {
         self.socket.as_fd()
     }

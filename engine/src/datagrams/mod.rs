@@ -9,13 +9,14 @@ pub use inbox::Inbox;
 use crate::{
     listen::UdpListener,
     server::Server,
-    transport::quic::{Datagram, Outgoing, Path, Route},
+    transport::quic::{Datagram, FirstIds, Outgoing, Path, Route},
 };
 use quinn_udp::{BATCH_SIZE, RecvMeta, Transmit};
 use std::{
     io::{self, ErrorKind, IoSliceMut},
     net::SocketAddr,
     os::fd::{AsFd, BorrowedFd},
+    sync::Arc,
 };
 
 /// More than any client sends in a datagram, with the head of an inbox's message.
@@ -43,15 +44,17 @@ pub struct Watch<'a> {
 pub struct Datagrams {
     sockets: Vec<UdpListener>,
     inbox: Inbox,
+    /// The handshakes that the engines before this one have begun.
+    inherited: Arc<FirstIds>,
     sources: Vec<Source>,
     buffer: Vec<u8>,
 }
 
 impl Datagrams {
-    pub fn new(sockets: Vec<UdpListener>, inbox: Inbox) -> Self {
+    pub fn new(sockets: Vec<UdpListener>, inbox: Inbox, inherited: Arc<FirstIds>) -> Self {
         let source = Source { is_read: true, is_watched: false, may_have_more: false };
         let sources = vec![source; sockets.len() + 1];
-        Self { sockets, inbox, sources, buffer: vec![0; BATCH_SIZE * SLOT_BYTES] }
+        Self { sockets, inbox, inherited, sources, buffer: vec![0; BATCH_SIZE * SLOT_BYTES] }
     }
 
     pub fn next_watch(&mut self) -> Option<Watch<'_>> {
@@ -119,12 +122,14 @@ impl Datagrams {
             let local = SocketAddr::new(header.dst_ip.unwrap_or(address.ip()), address.port());
             let path = Path { local, remote: header.addr };
             let bytes = &slot[..header.len];
-            match server.other_home_of(bytes) {
-                Some(home) if self.inbox.may_exist(home, server.now().steady_ms) => {
+            let homes = [self.inherited.home_of(bytes), server.other_home_of(bytes)];
+            let now_ms = server.now().steady_ms;
+            match homes.into_iter().flatten().find(|&home| self.inbox.may_exist(home, now_ms)) {
+                Some(home) => {
                     server.counters().datagrams_passed_on.add(1);
                     self.inbox.pass_on(home, path, bytes);
                 }
-                _ => server.receive_datagram(Datagram { path, bytes, is_passed_on: false }),
+                None => server.receive_datagram(Datagram { path, bytes, is_passed_on: false }),
             }
         }
         // Before a handshake of our own makes them wait.

@@ -12,6 +12,8 @@ use std::{
 
 /// Each way. The kernel lowers it to `net.core.rmem_max` and `wmem_max`.
 const BUFFER_BYTES: usize = 4 << 20;
+/// More hellos than that buffer holds. Under a flood, a queue would never be found empty.
+const DISCARDED_MAX: usize = 8192;
 
 #[derive(Clone)]
 pub struct UdpListener {
@@ -31,6 +33,26 @@ impl UdpListener {
         SockRef::from(&socket).set_send_buffer_size(BUFFER_BYTES)?;
         let offloads = state.max_gso_segments() > 1;
         Ok(Self { address: socket.local_addr()?, socket, state, offloads })
+    }
+
+    /// Another socket on the same address.
+    fn sibling(&self) -> io::Result<Self> {
+        let only_v6 = SockRef::from(&self.socket).only_v6().unwrap_or(false);
+        let endpoint = Endpoint { address: self.address, secure: true, only_v6 };
+        Self::bind(endpoint)
+    }
+
+    fn bind(endpoint: Endpoint) -> io::Result<Self> {
+        Self::new(Arc::new(endpoint.bind(Type::DGRAM)?.into()))
+    }
+
+    fn discard_queue(&self) {
+        for _ in 0..DISCARDED_MAX {
+            let outcome = self.socket.recv(&mut [0]);
+            if outcome.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
+                return;
+            }
+        }
     }
 
     pub fn prefer(&self, cpu: Option<usize>) {
@@ -70,13 +92,57 @@ impl UdpWanted {
             let only_v6 = SockRef::from(&*socket).only_v6().unwrap_or(false);
             socket.local_addr().ok() == Some(endpoint.address) && only_v6 == endpoint.only_v6
         };
-        let mut sockets: Vec<_> = self.inherited.extract_if(.., serves).collect();
+        let inherited: Vec<_> = self.inherited.extract_if(.., serves).collect();
+        if !inherited.is_empty() {
+            return inherited.into_iter().map(UdpListener::new).collect();
+        }
         if !self.is_upgrade {
             endpoint.claim_for(Type::DGRAM)?;
         }
-        while sockets.is_empty() || !sockets.len().is_multiple_of(reactors) {
-            sockets.push(Arc::new(endpoint.bind(Type::DGRAM)?.into()));
+        (0..reactors).map(|_| UdpListener::bind(endpoint)).collect()
+    }
+}
+
+/// Adds sockets to an inherited group until each reactor has as many. Nobody may be reading it.
+///
+/// The kernel then deals the flows out anew, so a hello that waits in one socket could be sent again
+/// to another, and be answered twice. What waits is therefore dropped, and QUIC repeats it.
+pub fn even_out_udp(group: &mut Vec<UdpListener>, reactors: usize) {
+    let inherited = group.len();
+    while !group.len().is_multiple_of(reactors) {
+        match group[0].sibling() {
+            Ok(socket) => group.push(socket),
+            Err(cause) => {
+                tracing::warn!(
+                    "the {reactors} cores will be loaded unevenly: cannot add a socket on {} by UDP: {cause}",
+                    group[0].address
+                );
+                break;
+            }
         }
-        sockets.into_iter().map(UdpListener::new).collect()
+    }
+    if group.len() > inherited {
+        for socket in &*group {
+            socket.discard_queue();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_waits_is_dropped_only_if_sockets_are_added() {
+        let any_port = SocketAddr::from(([127, 0, 0, 1], 0));
+        let endpoint = Endpoint { address: any_port, secure: true, only_v6: false };
+        let mut group = vec![UdpListener::bind(endpoint).unwrap()];
+        let client = UdpSocket::bind(any_port).unwrap();
+        for (reactors, sockets, is_kept) in [(1, 1, true), (4, 4, false), (2, 4, true)] {
+            client.send_to(b"hello", group[0].address).unwrap();
+            even_out_udp(&mut group, reactors);
+            assert_eq!(group.len(), sockets);
+            assert_eq!(group.iter().any(|it| it.socket.recv(&mut [0]).is_ok()), is_kept);
+        }
     }
 }

@@ -15,7 +15,8 @@ use crate::{
     protocol::http3::{self, ErrorCode},
     respond::Peer,
     transport::quic::{
-        self, Arrival, Attempt, CloseCause, Datagram, Endpoint, Home, Outgoing, Packet, ResetKey,
+        self, Arrival, Attempt, CloseCause, Datagram, Endpoint, FirstIds, Home, Outgoing, Packet,
+        ResetKey,
     },
 };
 use std::time::Instant;
@@ -80,6 +81,17 @@ impl<B: AsRef<[u8]>> Server<B> {
     /// The other reactor that a datagram seems to be for.
     pub fn other_home_of(&self, datagram: &[u8]) -> Option<Home> {
         self.quic.as_ref()?.endpoint.other_home_of(datagram)
+    }
+
+    /// For a successor, the handshakes that have begun here. They stay where this says they are.
+    pub fn claim_first_ids(&mut self) -> FirstIds {
+        let endpoint = &mut self.quic.as_mut().expect(ENABLED).endpoint;
+        let mut first_ids = endpoint.moved().clone();
+        let wires = self.connections.iter_mut().filter_map(|connection| connection.quic());
+        for wire in wires.filter(|wire| !wire.is_established && !wire.transport.is_over()) {
+            wire.transport.claim_first_id(endpoint, &mut first_ids);
+        }
+        first_ids
     }
 
     pub fn take_datagrams(&mut self, take: impl FnMut(Outgoing<'_>)) {

@@ -15,7 +15,6 @@ mod packets;
 pub(crate) mod quic;
 mod replay;
 mod response;
-mod server_id;
 mod trace;
 
 pub use life::Ending;

@@ -3,7 +3,6 @@
 use super::{
     Trace, VisitPlan, http3,
     life::{Ending, Phase, Visit},
-    server_id::ServerId,
 };
 use crate::{Links, Plan, Report, TlsClient, keys::Picker, links::check};
 use mio::{Interest, Registry, Token, net::UdpSocket};
@@ -104,7 +103,6 @@ impl Browsers {
             endpoint,
             handle,
             connection,
-            server_id: ServerId::default(),
             timer: None,
             links: self.links.clone(),
             link,
@@ -128,7 +126,6 @@ pub struct Browser {
     endpoint: Endpoint,
     handle: ConnectionHandle,
     connection: Connection,
-    server_id: ServerId,
     timer: Option<Instant>,
     links: Arc<dyn Links>,
     link: u64,
@@ -163,8 +160,7 @@ impl Browser {
         scratch.resize(DATAGRAM_BYTES_MAX, 0);
         loop {
             let datagram = match self.socket.recv(scratch) {
-                Ok(bytes) if self.server_id.admits(&scratch[..bytes]) => scratch[..bytes].into(),
-                Ok(_) => continue,
+                Ok(bytes) => scratch[..bytes].into(),
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
                 Err(error) => return Err(error),
             };

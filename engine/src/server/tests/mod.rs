@@ -43,6 +43,8 @@ impl KeyShareSelector for FirstGroup {
     }
 }
 
+const HOME: Home = Home { engine: 1, reactor: 0 };
+
 struct Rig {
     server: Server<Vec<u8>>,
     roots: RootCertStore,
@@ -52,12 +54,16 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
+        Self::at(HOME)
+    }
+
+    fn at(home: Home) -> Self {
         let directory = tempfile::tempdir().unwrap();
         let path = directory.path().join("snapshot");
         Builder::new(&path).unwrap().finish("", |_| {}, drop).unwrap().publish().unwrap();
         let snapshot = Snapshot::open(std::fs::read(path).unwrap()).unwrap();
         let mut server = Server::new(Table::new(Arc::new(snapshot)), Limits::default());
-        server.enable_quic(Home { engine: 1, reactor: 0 }, &[0; 32], Instant::now());
+        server.enable_quic(home, &[0; 32], Instant::now());
         let made = rcgen::generate_simple_self_signed(["go.example".into()]).unwrap();
         let (chain, key) = (made.cert.pem(), made.signing_key.serialize_pem());
         let certificate = Certificate::parse(chain.as_bytes(), key.as_bytes()).unwrap();

@@ -1,12 +1,12 @@
 //! QUIC's place in the queue of handshakes, with quinn as the client.
 
-use super::Rig;
+use super::{HOME, Rig};
 use crate::{
     limits::{
         DRAIN_HANDSHAKE_MS, DRAIN_IDLE_MS, HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_QUEUED_BEFORE_RETRY,
         RETRY_WAIT_MS,
     },
-    transport::quic::{Datagram, Path, Route},
+    transport::quic::{Datagram, FirstIds, Home, Path, Route},
 };
 use quinn_proto::{
     ClientConfig, Connection, DatagramEvent, Dir, Endpoint, crypto::rustls::QuicClientConfig,
@@ -19,6 +19,10 @@ use std::{net::SocketAddr, sync::Arc, time::Instant};
 
 impl Rig {
     fn client(&self) -> (Endpoint, Connection) {
+        connect(self.client_config())
+    }
+
+    fn client_config(&self) -> ClientConfig {
         let kx_groups = vec![aws_lc_rs::kx_group::X25519MLKEM768];
         let provider = CryptoProvider { kx_groups, ..aws_lc_rs::default_provider() };
         let mut tls = rustls::ClientConfig::builder_with_provider(provider.into())
@@ -27,11 +31,19 @@ impl Rig {
             .with_root_certificates(self.roots.clone())
             .with_no_client_auth();
         tls.alpn_protocols.push(b"h3".into());
-        let config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
-        let mut endpoint = Endpoint::new(Arc::default(), None, false, None);
-        let (_, client) =
-            endpoint.connect(Instant::now(), config, path().local, "go.example").unwrap();
-        (endpoint, client)
+        ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()))
+    }
+
+    /// That of a client which has got a ticket here.
+    fn returning_hello(&mut self) -> [Vec<u8>; 2] {
+        let config = self.client_config();
+        let (mut endpoint, mut client) = connect(config.clone());
+        for _ in 0..2 {
+            self.all_arrives(&mut client);
+            self.iterate(0);
+            self.deliver(&mut endpoint, &mut client);
+        }
+        hello_of(&mut connect(config).1)
     }
 
     fn hello(&self) -> [Vec<u8>; 2] {
@@ -77,6 +89,15 @@ impl Rig {
         });
     }
 
+    /// A client that has had the server's first flight, and has not yet replied.
+    fn answered_client(&mut self) -> Connection {
+        let (mut endpoint, mut client) = self.client();
+        hello_of(&mut client).iter().for_each(|datagram| self.arrives(datagram));
+        self.iterate(0);
+        self.deliver(&mut endpoint, &mut client);
+        client
+    }
+
     /// Gives the number of first flights, which are longer than any other reply.
     fn iterate_quic(&mut self, steady_ms: u64) -> usize {
         self.iterate(steady_ms);
@@ -84,6 +105,12 @@ impl Rig {
         self.server.take_datagrams(|outgoing| flights += usize::from(outgoing.bytes.len() > 1200));
         flights
     }
+}
+
+fn connect(config: ClientConfig) -> (Endpoint, Connection) {
+    let mut endpoint = Endpoint::new(Arc::default(), None, false, None);
+    let (_, client) = endpoint.connect(Instant::now(), config, path().local, "go.example").unwrap();
+    (endpoint, client)
 }
 
 /// It takes two datagrams.
@@ -156,10 +183,7 @@ fn a_long_queue_draws_a_retry_whose_answer_is_taken_even_in_a_drain() {
 #[test]
 fn a_reply_proves_only_the_address_that_it_comes_from() {
     let mut rig = Rig::new();
-    let (mut endpoint, mut client) = rig.client();
-    hello_of(&mut client).iter().for_each(|datagram| rig.arrives(datagram));
-    rig.iterate(0);
-    rig.deliver(&mut endpoint, &mut client);
+    let mut client = rig.answered_client();
     let mut reply = Vec::new();
     assert!(client.poll_transmit(Instant::now(), 1, &mut reply).is_some());
     let elsewhere = Path { remote: SocketAddr::from(([192, 0, 2, 3], 443)), ..path() };
@@ -173,10 +197,7 @@ fn a_reply_proves_only_the_address_that_it_comes_from() {
 #[test]
 fn the_frames_of_a_stream_that_is_not_read_leave_one_event() {
     let mut rig = Rig::new();
-    let (mut endpoint, mut client) = rig.client();
-    hello_of(&mut client).iter().for_each(|datagram| rig.arrives(datagram));
-    rig.iterate(0);
-    rig.deliver(&mut endpoint, &mut client);
+    let mut client = rig.answered_client();
     rig.all_arrives(&mut client);
     assert!(rig.server.connections[0].quic().unwrap().is_established);
 
@@ -188,6 +209,33 @@ fn the_frames_of_a_stream_that_is_not_read_leave_one_event() {
     }
     let transport = &mut rig.server.connections[0].quic().unwrap().transport;
     assert_eq!(std::iter::from_fn(|| transport.next_stream_event()).count(), 1);
+}
+
+#[test]
+fn a_successor_is_told_of_a_handshake_until_it_has_ended() {
+    let mut rig = Rig::new();
+    let [half, _] = rig.hello();
+    let mut client = rig.answered_client();
+    rig.all_arrives(&mut client);
+    assert_eq!(rig.server.claim_first_ids(), FirstIds::default());
+
+    rig.arrives(&half);
+    assert_eq!(rig.server.claim_first_ids().home_of(&half), Some(HOME));
+}
+
+#[test]
+fn a_successor_is_told_of_the_reactor_that_answers_a_returning_visitor() {
+    let neighbour = Home { reactor: 1, ..HOME };
+    for (has_had_its_turn, claimant, flights_here) in [(true, HOME, 0), (false, neighbour, 1)] {
+        let hello = Rig::new().returning_hello();
+        let mut rig = Rig::at(neighbour);
+        hello.iter().for_each(|datagram| rig.arrives(datagram));
+        if has_had_its_turn {
+            rig.server.answer();
+        }
+        assert_eq!(rig.server.claim_first_ids().home_of(&hello[0]), Some(claimant));
+        assert_eq!(rig.iterate_quic(0), flights_here);
+    }
 }
 
 #[test]

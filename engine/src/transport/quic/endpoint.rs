@@ -1,6 +1,8 @@
 //! One reactor's end of QUIC: which connection a datagram is for, and what all connections share.
 
-use super::{Home, Outgoing, Path, home, outbox::Outbox, resets::ResetKey, settings::Settings};
+use super::{
+    FirstIds, Home, Outgoing, Path, home, outbox::Outbox, resets::ResetKey, settings::Settings,
+};
 use crate::{
     limits::{HELLO_BYTES_MAX, Limits, UNVALIDATED_MAX},
     transport::certificates::Certificates,
@@ -62,7 +64,7 @@ pub struct Endpoint {
     /// The datagrams of connections that may yet move to another reactor, by the client's first ID.
     pub(super) copies: HashMap<Box<[u8]>, Vec<Box<[u8]>>>,
     /// Where the last of them have gone. Their clients use that ID until they hear a reply.
-    moved: HashMap<Box<[u8]>, Home>,
+    moved: FirstIds,
     moved_in_order: VecDeque<Box<[u8]>>,
 }
 
@@ -78,7 +80,7 @@ impl Endpoint {
             numbers: Vec::new(),
             timers: BTreeSet::new(),
             copies: HashMap::new(),
-            moved: HashMap::new(),
+            moved: FirstIds::default(),
             moved_in_order: VecDeque::new(),
         }
     }
@@ -89,9 +91,13 @@ impl Endpoint {
 
     /// The other reactor that a datagram is for, if there is such a reactor.
     pub fn other_home_of(&self, datagram: &[u8]) -> Option<Home> {
-        let id = home::destination_id(datagram)?;
-        let moved_to = home::has_long_header(datagram).then(|| self.moved.get(id)).flatten();
-        moved_to.copied().or_else(|| Home::of_id(id)).filter(|home| *home != self.home)
+        let by_own_id = || Home::of_id(home::destination_id(datagram)?);
+        self.moved.home_of(datagram).or_else(by_own_id).filter(|home| *home != self.home)
+    }
+
+    /// The handshakes that have begun here and gone to another reactor.
+    pub fn moved(&self) -> &FirstIds {
+        &self.moved
     }
 
     pub fn receive(&mut self, Datagram { path, bytes, .. }: Datagram<'_>) -> Arrival {
@@ -141,7 +147,7 @@ impl Endpoint {
         for copy in self.copies.remove(first_id).into_iter().flatten() {
             self.outbox.pass_on(home, path, &copy);
         }
-        self.moved.insert(first_id.into(), home);
+        self.moved.insert(first_id, home);
         self.moved_in_order.push_back(first_id.into());
         if self.moved_in_order.len() > UNVALIDATED_MAX
             && let Some(oldest) = self.moved_in_order.pop_front()

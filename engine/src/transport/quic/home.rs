@@ -27,7 +27,7 @@ pub struct Home {
 }
 
 impl Home {
-    const BYTES: usize = 6;
+    pub(super) const BYTES: usize = 6;
 
     pub(super) fn write_to_start_of(self, bytes: &mut [u8]) {
         bytes[..4].copy_from_slice(&self.engine.to_be_bytes());

@@ -2,6 +2,7 @@
 
 mod connection;
 mod endpoint;
+mod first_ids;
 mod handshake;
 mod home;
 mod keys;
@@ -15,6 +16,7 @@ mod updates;
 
 pub use connection::{CloseCause, Connection, StreamEvent};
 pub use endpoint::{Arrival, Attempt, Datagram, Endpoint, Packet};
+pub use first_ids::FirstIds;
 pub use home::Home;
 pub use outbox::{Outgoing, Path, Route};
 pub use resets::ResetKey;

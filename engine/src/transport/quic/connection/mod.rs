@@ -5,7 +5,7 @@ mod streams;
 pub use streams::StreamEvent;
 
 use super::{
-    Attempt, Datagram, Endpoint, Packet, Path,
+    Attempt, Datagram, Endpoint, FirstIds, Packet, Path,
     handshake::Handshake,
     home::{self, destination_id},
     sessions::Holder,
@@ -200,6 +200,16 @@ impl Connection {
 
     fn end_quiet(&mut self, endpoint: &mut Endpoint) {
         self.quiet_until = None;
+        self.stay(endpoint);
+    }
+
+    /// Notes that this reactor has the handshake, which then moves to no other.
+    pub fn claim_first_id(&mut self, endpoint: &mut Endpoint, first_ids: &mut FirstIds) {
+        self.stay(endpoint);
+        first_ids.insert(&self.first_id, endpoint.home);
+    }
+
+    fn stay(&mut self, endpoint: &mut Endpoint) {
         if std::mem::take(&mut self.handshake.findings().may_move) {
             endpoint.copies.remove(&self.first_id);
         }
