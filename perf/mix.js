@@ -7,7 +7,9 @@ const ENGINE = __ENV.CAROM_ENGINE || "http://127.0.0.1:8080";
 const API = __ENV.CAROM_API || "http://127.0.0.1:8081";
 const RATE = Number(__ENV.RATE || 1000);
 const LINKS = 1000;
-const AS_JSON = { headers: { Authorization: `Bearer ${__ENV.CAROM_API_KEY}`, "Content-Type": "application/json" } };
+const AS_JSON = {
+  headers: { Authorization: `Bearer ${__ENV.CAROM_API_KEY}`, "Content-Type": "application/json" },
+};
 
 /**
  * @param {string} exec The function to run.
@@ -16,7 +18,14 @@ const AS_JSON = { headers: { Authorization: `Bearer ${__ENV.CAROM_API_KEY}`, "Co
  */
 function scenario(exec, percent) {
   const duration = __ENV.DURATION || "30s";
-  return { executor: "constant-arrival-rate", exec, rate: RATE * percent, timeUnit: "100s", duration, preAllocatedVUs: 20 };
+  return {
+    executor: "constant-arrival-rate",
+    exec,
+    rate: RATE * percent,
+    timeUnit: "100s",
+    duration,
+    preAllocatedVUs: 20,
+  };
 }
 
 /** @type {import("k6/options").Options} */
@@ -34,12 +43,18 @@ function destination(name) {
 /** @param {string} code @param {string} location @returns {void} */
 function visit(code, location) {
   const answer = http.get(`${ENGINE}/${code}`, { tags: { name: "redirect" } });
-  check(answer, { "redirects to its destination": () => answer.status === 302 && answer.headers.Location === location });
+  check(answer, {
+    "redirects to its destination": () =>
+      answer.status === 302 && answer.headers.Location === location,
+  });
 }
 
 /** @returns {string[]} The codes that `read` asks for. */
 export function setup() {
-  const links = Array.from({ length: LINKS }, (_, at) => ({ long_url: destination(at), tags: ["bench"] }));
+  const links = Array.from({ length: LINKS }, (_, at) => ({
+    long_url: destination(at),
+    tags: ["bench"],
+  }));
   const answer = http.post(`${API}/api/v1/bulk`, JSON.stringify({ links }), AS_JSON);
   if (answer.status !== 200) {
     throw new Error(`control answers ${answer.status}: ${answer.body}`);
@@ -57,7 +72,11 @@ export function read(codes) {
 /** @returns {void} */
 export function write() {
   const url = destination(`${__VU}-${__ITER}`);
-  const answer = http.post(`${API}/api/v1/links`, JSON.stringify({ long_url: url, tags: ["bench"] }), AS_JSON);
+  const answer = http.post(
+    `${API}/api/v1/links`,
+    JSON.stringify({ long_url: url, tags: ["bench"] }),
+    AS_JSON,
+  );
   if (check(answer, { "is created": () => answer.status === 201 })) {
     visit(String(answer.json("short_code")), url);
   }

@@ -13,7 +13,9 @@ import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { Miniflare, Response } from "miniflare";
 
-const [api, visitors, engine] = process.argv.slice(2).map((address) => new URL(`http://${address}`));
+const [api, visitors, engine] = process.argv
+  .slice(2)
+  .map((address) => new URL(`http://${address}`));
 const TOKEN = "Bearer the-token";
 const LAPSED = "lapsed";
 const ROUTE = /^\/accounts\/account\/storage\/kv\/namespaces\/(one|two)\/(.*)$/;
@@ -26,8 +28,14 @@ async function askEngine(request) {
   /** @type {http.IncomingMessage} */
   const answer = (await once(call.end(), "response"))[0];
   const body = await buffer(answer);
-  const fields = { .../** @type {Record<string, string>} */ (answer.headers), "x-answered-by": "engine" };
-  return new Response(body.length > 0 ? body : null, { status: answer.statusCode, headers: fields });
+  const fields = {
+    .../** @type {Record<string, string>} */ (answer.headers),
+    "x-answered-by": "engine",
+  };
+  return new Response(body.length > 0 ? body : null, {
+    status: answer.statusCode,
+    headers: fields,
+  });
 }
 
 const scriptPath = fileURLToPath(new URL("../../deploy/edge/worker.js", import.meta.url));
@@ -42,7 +50,10 @@ const runtime = new Miniflare({
   cf: false,
 });
 /** @type {Record<string, any>} */
-const namespaces = { one: await runtime.getKVNamespace("LINKS"), two: await runtime.getKVNamespace("OTHER") };
+const namespaces = {
+  one: await runtime.getKVNamespace("LINKS"),
+  two: await runtime.getKVNamespace("OTHER"),
+};
 
 /** @type {string[]} */
 const violations = [];
@@ -80,11 +91,18 @@ async function write(name, pairs) {
       pairs
         .slice(start, Math.min(start + 50, taken))
         .map(({ key, value, metadata }) =>
-          value === undefined ? namespaces[name].delete(key) : namespaces[name].put(key, value, { metadata }),
+          value === undefined
+            ? namespaces[name].delete(key)
+            : namespaces[name].put(key, value, { metadata }),
         ),
     );
   }
-  return { result: { successful_key_count: taken, unsuccessful_keys: pairs.slice(taken).map(({ key }) => key) } };
+  return {
+    result: {
+      successful_key_count: taken,
+      unsuccessful_keys: pairs.slice(taken).map(({ key }) => key),
+    },
+  };
 }
 
 /**
@@ -102,18 +120,27 @@ async function serveApi(name, route, query, body) {
     case "PUT bulk":
       return write(name, JSON.parse(String(body)));
     case "POST bulk/delete":
-      return write(name, JSON.parse(String(body)).map((/** @type {string} */ key) => ({ key })));
+      return write(
+        name,
+        JSON.parse(String(body)).map((/** @type {string} */ key) => ({ key })),
+      );
     case "GET keys": {
       const limit = Number(query.get("limit") ?? 1000);
       keepTo(limit >= 10 && limit <= 1000, "10 to 1,000 keys a listing");
       if (query.get("cursor") === LAPSED) throw new Error("the cursor has lapsed");
       // A short page, so that a test's listing takes several.
-      const page = await namespaces[name].list({ limit: 300, cursor: query.get("cursor") ?? undefined });
+      const page = await namespaces[name].list({
+        limit: 300,
+        cursor: query.get("cursor") ?? undefined,
+      });
       if (page.cursor && nextCursorLapses) {
         page.cursor = LAPSED;
         nextCursorLapses = false;
       }
-      return { result: page.keys, result_info: { count: page.keys.length, cursor: page.cursor ?? "" } };
+      return {
+        result: page.keys,
+        result_info: { count: page.keys.length, cursor: page.cursor ?? "" },
+      };
     }
     default:
       throw new Error(`there is no route ${route}`);
@@ -128,7 +155,9 @@ async function dump(name) {
   do {
     /** @type {{keys: {name: string}[], cursor?: string}} */
     const page = await namespaces[name].list({ limit: 100, cursor });
-    await Promise.all(page.keys.map(async (key) => (all[key.name] = await namespaces[name].get(key.name, "json"))));
+    await Promise.all(
+      page.keys.map(async (key) => (all[key.name] = await namespaces[name].get(key.name, "json"))),
+    );
     cursor = page.cursor;
   } while (cursor);
   return all;
@@ -150,16 +179,29 @@ async function answerCall(request) {
   if (request.headers.authorization !== TOKEN || name === undefined) {
     return [403, { success: false, errors: [{ code: 10000, message: "Authentication error" }] }];
   }
-  return [200, { success: true, errors: [], ...(await serveApi(name, `${request.method} ${route}`, searchParams, body)) }];
+  return [
+    200,
+    {
+      success: true,
+      errors: [],
+      ...(await serveApi(name, `${request.method} ${route}`, searchParams, body)),
+    },
+  ];
 }
 
 http
   .createServer(async (request, response) => {
     const url = `https://${request.headers.host}${request.url}`;
     const headers = { "user-agent": request.headers["user-agent"] ?? "" };
-    const answer = await runtime.dispatchFetch(url, { method: request.method, headers, redirect: "manual" });
+    const answer = await runtime.dispatchFetch(url, {
+      method: request.method,
+      headers,
+      redirect: "manual",
+    });
     await answer.arrayBuffer();
-    const shown = [...answer.headers].filter(([name]) => ["location", "cache-control", "x-answered-by"].includes(name));
+    const shown = [...answer.headers].filter(([name]) =>
+      ["location", "cache-control", "x-answered-by"].includes(name),
+    );
     response.writeHead(answer.status, { ...Object.fromEntries(shown), "Content-Length": 0 }).end();
   })
   .listen(Number(visitors.port), visitors.hostname);

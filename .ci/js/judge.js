@@ -19,15 +19,27 @@ function vercel(/** @type {string} */ target) {
     if (!route.status) break;
     const group = (/** @type {string} */ _, /** @type {number} */ number) => match[number] ?? "";
     const location = route.headers.Location.replace(/\$(\d)/g, group);
-    return [route.status, query ? `${location}${location.includes("?") ? "&" : "?"}${query}` : location];
+    return [
+      route.status,
+      query ? `${location}${location.includes("?") ? "&" : "?"}${query}` : location,
+    ];
   }
   return NO_ANSWER;
 }
 
 function firebase(/** @type {string} */ target) {
-  const handle = (/** @type {{status: number, redirect: string}} */ answer) => [answer.status, answer.redirect];
+  const handle = (/** @type {{status: number, redirect: string}} */ answer) => [
+    answer.status,
+    answer.redirect,
+  ];
   const middleware = require("superstatic/lib/middleware/redirects")();
-  return middleware({ url: target, superstatic: rules.hosting }, { superstatic: { handle } }, () => NO_ANSWER);
+  return middleware(
+    { url: target, superstatic: rules.hosting },
+    { superstatic: { handle } },
+    () => NO_ANSWER,
+  );
 }
 
-console.log(JSON.stringify(read("targets.json").map(process.argv[2] === "vercel" ? vercel : firebase)));
+console.log(
+  JSON.stringify(read("targets.json").map(process.argv[2] === "vercel" ? vercel : firebase)),
+);

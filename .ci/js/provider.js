@@ -5,7 +5,9 @@ import { createServer } from "node:http";
 import Provider from "oidc-provider";
 
 const [callback, ...issuers] = process.argv.slice(2);
-const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
+const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({
+  format: "jwk",
+});
 
 /** @type {(id: string) => import("oidc-provider").ClientMetadata} */
 const client = (id) => ({
@@ -24,9 +26,14 @@ const configuration = {
   claims: { email: ["email"], profile: ["groups"] },
   findAccount: (_, name) => ({
     accountId: name,
-    claims: () => ({ sub: name, email: `${name}@example.org`, groups: name.split("+").map((team) => `team-${team}`) }),
+    claims: () => ({
+      sub: name,
+      email: `${name}@example.org`,
+      groups: name.split("+").map((team) => `team-${team}`),
+    }),
   }),
-  extraTokenClaims: (_, token) => (token.kind === "ClientCredentials" ? { groups: ["team-ann"] } : undefined),
+  extraTokenClaims: (_, token) =>
+    token.kind === "ClientCredentials" ? { groups: ["team-ann"] } : undefined,
   features: {
     devInteractions: { enabled: false },
     clientCredentials: { enabled: true },
@@ -49,13 +56,18 @@ const configuration = {
 async function interact(provider, request, response) {
   const accountId = new URL(request.url ?? "", provider.issuer).searchParams.get("login");
   if (!accountId) {
-    response.setHeader("Content-Type", "text/html").end('<form><label>Name <input name="login"></label></form>');
+    response
+      .setHeader("Content-Type", "text/html")
+      .end('<form><label>Name <input name="login"></label></form>');
     return;
   }
   const { params } = await provider.interactionDetails(request, response);
   const grant = new provider.Grant({ accountId, clientId: String(params.client_id) });
   grant.addOIDCScope(String(params.scope));
-  await provider.interactionFinished(request, response, { login: { accountId }, consent: { grantId: await grant.save() } });
+  await provider.interactionFinished(request, response, {
+    login: { accountId },
+    consent: { grantId: await grant.save() },
+  });
 }
 
 for (const issuer of issuers) {

@@ -4,7 +4,16 @@ import { current, href } from "./core/address.js";
 import { anchor, box, card, faint, fill, h, heading, withKey } from "./core/dom.js";
 import { labelled, select } from "./core/fields.js";
 import { describe } from "./core/messages.js";
-import { canEdit, hasAllDomains, isAdmin, resume, signInPage, signOut, switchTo, user } from "./core/session.js";
+import {
+  canEdit,
+  hasAllDomains,
+  isAdmin,
+  resume,
+  signInPage,
+  signOut,
+  switchTo,
+  user,
+} from "./core/session.js";
 import { abusePage } from "./pages/abuse.js";
 import { auditPage } from "./pages/audit.js";
 import { domainPage, domainsPage } from "./pages/domains.js";
@@ -67,7 +76,11 @@ const PAGES = {
 const header = document.getElementsByTagName("header")[0];
 const main = document.getElementsByTagName("main")[0];
 const nav = h("nav", { id: "menu", ariaLabel: "Pages" });
-const menuButton = h("button", { type: "button", className: "menu", ariaExpanded: "false", "aria-controls": "menu" }, "Menu");
+const menuButton = h(
+  "button",
+  { type: "button", className: "menu", ariaExpanded: "false", "aria-controls": "menu" },
+  "Menu",
+);
 
 /** @type {{identity: string, page: Page}?} */
 let shown = null;
@@ -75,15 +88,31 @@ let latest = 0;
 
 /** @returns {void} */
 function drawMenu() {
-  const listed = Object.entries(PAGES).filter(([, entry]) => entry.label && (entry.isAllowed?.() ?? true));
+  const listed = Object.entries(PAGES).filter(
+    ([, entry]) => entry.label && (entry.isAllowed?.() ?? true),
+  );
   const items = listed.flatMap(([name, { label, group }], at) => [
     group !== listed[at - 1]?.[1].group && faint(group),
     anchor(href(name), label),
   ]);
-  const owners = select(user.owners.map((owner) => [owner, owner]), user.owner);
+  const owners = select(
+    user.owners.map((owner) => [owner, owner]),
+    user.owner,
+  );
   owners.onchange = () => switchTo(owners.value);
-  const who = faint(`Signed in as ${user.name}${isAdmin() ? "" : `, ${user.role} of ${user.owner}`}`);
-  fill(nav, ...items, box("stack account", !isAdmin() && user.owners.length > 1 && labelled("Owner", owners), who, button("Sign out", signOut)));
+  const who = faint(
+    `Signed in as ${user.name}${isAdmin() ? "" : `, ${user.role} of ${user.owner}`}`,
+  );
+  fill(
+    nav,
+    ...items,
+    box(
+      "stack account",
+      !isAdmin() && user.owners.length > 1 && labelled("Owner", owners),
+      who,
+      button("Sign out", signOut),
+    ),
+  );
   menuButton.onclick = () => (menuButton.ariaExpanded = String(menuButton.ariaExpanded !== "true"));
   nav.onclick = ({ target }) => {
     if (!(target instanceof HTMLAnchorElement)) return;
@@ -91,7 +120,13 @@ function drawMenu() {
     // The address does not change, and the person expects to see what is new.
     if (target.hash === location.hash) shown?.page.load?.();
   };
-  header.prepend(h("button", { type: "button", className: "skip", onclick: () => main.focus() }, "Skip to the page"));
+  header.prepend(
+    h(
+      "button",
+      { type: "button", className: "skip", onclick: () => main.focus() },
+      "Skip to the page",
+    ),
+  );
   header.append(menuButton, nav);
   document.body.classList.add("signed-in");
 }
@@ -103,7 +138,12 @@ function drawMenu() {
  * @returns {Page}
  */
 function deadEnd(title, text, ...actions) {
-  return { content: [heading(title, ""), card("", h("p", {}, text), box("row", ...actions, anchor(href(""), "Go to the links")))] };
+  return {
+    content: [
+      heading(title, ""),
+      card("", h("p", {}, text), box("row", ...actions, anchor(href(""), "Go to the links"))),
+    ],
+  };
 }
 
 /**
@@ -112,7 +152,9 @@ function deadEnd(title, text, ...actions) {
  */
 async function draw(entry) {
   if (!entry) return deadEnd("There is no such page", "Its address may be mistyped.");
-  if (entry.isAllowed?.() === false) return deadEnd("This page is not for your role", "An admin can give you another.");
+  if (entry.isAllowed?.() === false) {
+    return deadEnd("This page is not for your role", "An admin can give you another.");
+  }
   try {
     return await entry.draw();
   } catch (error) {
@@ -128,7 +170,11 @@ async function draw(entry) {
 function addressed() {
   const { page: name, query } = current();
   const entry = Object.hasOwn(PAGES, name) ? PAGES[name] : undefined;
-  return { name, entry, identity: JSON.stringify([name, entry?.subject?.map((parameter) => query.get(parameter))]) };
+  return {
+    name,
+    entry,
+    identity: JSON.stringify([name, entry?.subject?.map((parameter) => query.get(parameter))]),
+  };
 }
 
 /** @returns {Promise<void>} */
@@ -146,7 +192,9 @@ async function show() {
     fill(main, ...page.content);
     scrollTo(0, 0);
     document.title = `${main.querySelector("h1")?.textContent} · carom`;
-    for (const item of nav.querySelectorAll("a")) item.ariaCurrent = item.hash === href(entry?.under ?? name) ? "page" : null;
+    for (const item of nav.querySelectorAll("a")) {
+      item.ariaCurrent = item.hash === href(entry?.under ?? name) ? "page" : null;
+    }
   }
   await shown.page.load?.();
   if (mine !== latest) return;
@@ -162,9 +210,12 @@ async function show() {
  * @returns {void}
  */
 function notePlace() {
-  const focus = document.activeElement instanceof HTMLElement ? document.activeElement.dataset.key : undefined;
+  const focus =
+    document.activeElement instanceof HTMLElement ? document.activeElement.dataset.key : undefined;
   // A scroll can end after the address has changed, and before `hashchange` says so.
-  if (!main.ariaBusy && shown?.identity === addressed().identity) history.replaceState({ scrollY, focus }, "");
+  if (!main.ariaBusy && shown?.identity === addressed().identity) {
+    history.replaceState({ scrollY, focus }, "");
+  }
 }
 
 /** @returns {Promise<void>} */
@@ -179,12 +230,20 @@ async function start() {
     fill(main, await signInPage(start));
     main.querySelector("input")?.focus();
   } catch (error) {
-    fill(main, heading("carom is out of reach", ""), card("", h("p", {}, describe(error).text), box("row", button("Try again", start))));
+    fill(
+      main,
+      heading("carom is out of reach", ""),
+      card("", h("p", {}, describe(error).text), box("row", button("Try again", start))),
+    );
   }
   main.ariaBusy = null;
 }
 
 history.scrollRestoration = "manual";
 addEventListener("scrollend", notePlace);
-addEventListener("click", (event) => event.target instanceof Element && event.target.closest("a") && notePlace(), true);
+addEventListener(
+  "click",
+  (event) => event.target instanceof Element && event.target.closest("a") && notePlace(),
+  true,
+);
 await start();

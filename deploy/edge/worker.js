@@ -24,7 +24,9 @@ const PERMANENT_CACHE_SECONDS = 3600;
  */
 async function find(links, { hostname, pathname }) {
   const [own, isShared, anywhere] = await Promise.all(
-    [`link:${hostname}${pathname}`, `shared:${hostname}`, `link:${pathname}`].map((name) => links.get(name, "json")),
+    [`link:${hostname}${pathname}`, `shared:${hostname}`, `link:${pathname}`].map((name) =>
+      links.get(name, "json"),
+    ),
   );
   return /** @type {Link | null} */ (own ?? (isShared ? anywhere : null));
 }

@@ -48,20 +48,30 @@ function startOf(day) {
 /** @returns {{now: Period, before: Period}} While a range is not over, the one before is cut at the same point. */
 export function periods() {
   const { range = "30d", from, to } = pick(["range", "from", "to"]);
-  const period = (/** @type {Date} */ start, /** @type {Date} */ end, /** @type {string} */ granularity) =>
-    ({ from: start.toISOString(), to: end.toISOString(), granularity, tz: TIME_ZONE });
+  const period = (
+    /** @type {Date} */ start,
+    /** @type {Date} */ end,
+    /** @type {string} */ granularity,
+  ) => ({ from: start.toISOString(), to: end.toISOString(), granularity, tz: TIME_ZONE });
   const now = new Date(Math.ceil((Date.now() + 1) / MINUTE_MS) * MINUTE_MS);
   if (range === "1h" || range === "24h") {
     const [granularity, lengthMs] = range === "1h" ? ["minute", HOUR_MS] : ["hour", DAY_MS];
     const earlier = (/** @type {number} */ times) => new Date(now.getTime() - times * lengthMs);
-    return { now: period(earlier(1), now, granularity), before: period(earlier(2), earlier(1), granularity) };
+    return {
+      now: period(earlier(1), now, granularity),
+      before: period(earlier(2), earlier(1), granularity),
+    };
   }
   const today = startOf(localParts(new Date())[0]) ?? now;
   const oneEnd = (range === CUSTOM && startOf(to)) || today;
-  const otherEnd = (range === CUSTOM && startOf(from)) || daysLater(oneEnd, 1 - (parseInt(range) || 30));
+  const otherEnd =
+    (range === CUSTOM && startOf(from)) || daysLater(oneEnd, 1 - (parseInt(range) || 30));
   const [first, last] = otherEnd < oneEnd ? [otherEnd, oneEnd] : [oneEnd, otherEnd];
   const days = Math.round((last.getTime() - first.getTime()) / DAY_MS) + 1;
   const granularity = days <= HOURLY_DAYS_MAX ? "hour" : "day";
   const end = first < now && now < daysLater(last, 1) ? now : daysLater(last, 1);
-  return { now: period(first, end, granularity), before: period(daysLater(first, -days), daysLater(end, -days), granularity) };
+  return {
+    now: period(first, end, granularity),
+    before: period(daysLater(first, -days), daysLater(end, -days), granularity),
+  };
 }

@@ -6,7 +6,11 @@ const TOAST_MS = 6000;
 
 // By the second click of two, another item's button may stand where the first one was.
 addEventListener("click", (event) => event.detail > 1 && isOnButton(event) && swallow(event), true);
-addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && swallow(event), true);
+addEventListener(
+  "keydown",
+  (event) => event.repeat && event.key === "Enter" && swallow(event),
+  true,
+);
 
 /**
  * @param {Event} event
@@ -43,7 +47,11 @@ export function toast(text, undo) {
  * @returns {HTMLElement}
  */
 function show(tone, text, action) {
-  const close = h("button", { type: "button", ariaLabel: "Close the message", onclick: () => shown.remove() }, "×");
+  const close = h(
+    "button",
+    { type: "button", ariaLabel: "Close the message", onclick: () => shown.remove() },
+    "×",
+  );
   const shown = box(tone, h("span", {}, text), action, close);
   if (tone === "bad") addEventListener("hashchange", () => shown.remove(), { once: true });
   const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
@@ -82,7 +90,14 @@ export function button(label, act, { className = "", about = "", key = `${label}
  * @returns {Promise<boolean>}
  */
 async function copy(text) {
-  if (await navigator.clipboard?.writeText(text).then(() => true, () => false)) return true;
+  if (
+    await navigator.clipboard?.writeText(text).then(
+      () => true,
+      () => false,
+    )
+  ) {
+    return true;
+  }
   const put = (/** @type {ClipboardEvent} */ event) => {
     event.clipboardData?.setData("text/plain", text);
     event.preventDefault();
@@ -99,7 +114,11 @@ async function copy(text) {
  * @returns {HTMLElement}
  */
 export function copyButton(text, about = "") {
-  return button("Copy", async () => ((await copy(text)) ? toast("Copied.") : prompt("Copy this:", text)), { about });
+  return button(
+    "Copy",
+    async () => ((await copy(text)) ? toast("Copied.") : prompt("Copy this:", text)),
+    { about },
+  );
 }
 
 /**
@@ -109,7 +128,11 @@ export function copyButton(text, about = "") {
  * @returns {void}
  */
 export function download(content, words, ending) {
-  const name = words.join("-").replace(/[^\p{L}\p{N}._]+/gu, "-").replace(/^[-.]+|-+$/g, "").slice(0, 100);
+  const name = words
+    .join("-")
+    .replace(/[^\p{L}\p{N}._]+/gu, "-")
+    .replace(/^[-.]+|-+$/g, "")
+    .slice(0, 100);
   const url = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   h("a", { href: url, download: `${name}.${ending}` }).click();
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
@@ -121,7 +144,9 @@ export function download(content, words, ending) {
  */
 export function csv(rows) {
   const cell = (/** @type {string | number} */ value) =>
-    typeof value === "number" ? value : `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
+    typeof value === "number"
+      ? value
+      : `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
   // The mark tells Excel that it is UTF-8.
   return new Blob(["\uFEFF", ...rows.map((row) => `${row.map(cell).join(",")}\r\n`)]);
 }

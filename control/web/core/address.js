@@ -7,8 +7,12 @@
  * @returns {URLSearchParams}
  */
 export function parameters(values) {
-  const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((each) => ({ name, each })));
-  return new URLSearchParams(pairs.filter(({ each }) => each).map(({ name, each }) => [name, String(each)]));
+  const pairs = Object.entries(values).flatMap(([name, value]) =>
+    [value].flat().map((each) => ({ name, each })),
+  );
+  return new URLSearchParams(
+    pairs.filter(({ each }) => each).map(({ name, each }) => [name, String(each)]),
+  );
 }
 
 /**
@@ -41,7 +45,10 @@ export function pick(names) {
  */
 export function changed(changes) {
   const { page, query } = current();
-  return href(page, { ...Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)])), ...changes });
+  return href(page, {
+    ...Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)])),
+    ...changes,
+  });
 }
 
 /**

@@ -50,9 +50,18 @@ function asBytes(text) {
 export async function send(method, path, options = {}) {
   const owner = options.owner || connection.owner;
   // No other site's form or script can set the first header.
-  const headers = { "X-Carom-Dashboard": "1", ...(owner && { "Carom-Owner": asBytes(owner) }), ...options.headers };
-  const body = options.body instanceof Blob ? options.body : options.body && JSON.stringify(options.body);
-  const answer = await fetch(`/api/v1/${path}?${parameters(options.query ?? {})}`, { method, headers, body }).catch(() => null);
+  const headers = {
+    "X-Carom-Dashboard": "1",
+    ...(owner && { "Carom-Owner": asBytes(owner) }),
+    ...options.headers,
+  };
+  const body =
+    options.body instanceof Blob ? options.body : options.body && JSON.stringify(options.body);
+  const answer = await fetch(`/api/v1/${path}?${parameters(options.query ?? {})}`, {
+    method,
+    headers,
+    body,
+  }).catch(() => null);
   if (!answer) throw new Problem(0, "");
   if (answer.ok) return answer;
   if (answer.status === 401 && connection.signInAgain && path !== "session") {

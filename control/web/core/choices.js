@@ -30,14 +30,15 @@ export async function domains() {
  * @returns {[string, string][]} An owner's own domains come first.
  */
 export function domainChoices(all) {
-  const isOwn = (/** @type {import("./api.js").Item} */ domain) => Number(!isAdmin() && domain.owner === user.owner);
+  const isOwn = (/** @type {import("./api.js").Item} */ domain) =>
+    Number(!isAdmin() && domain.owner === user.owner);
   return [...all].sort((a, b) => isOwn(b) - isOwn(a)).map(({ name }) => [name, domainLabel(name)]);
 }
 
 /** @returns {Promise<string[]>} Only an admin gets any. */
 export async function ownerNames() {
   const names = [];
-  for (let cursor = ""; isAdmin() && cursor !== null; ) {
+  for (let cursor = ""; isAdmin() && cursor !== null;) {
     const page = await get("owners", { cursor, limit: 1000 });
     names.push(...page.owners.map((/** @type {{name: string}} */ owner) => owner.name));
     cursor = page.next_cursor;
@@ -50,7 +51,10 @@ export async function ownerNames() {
  * @returns {Promise<[string, string][]>}
  */
 export async function ownerChoices(none) {
-  return [["", none], ...(await ownerNames()).map((name) => /** @type {[string, string]} */ ([name, name]))];
+  return [
+    ["", none],
+    ...(await ownerNames()).map((name) => /** @type {[string, string]} */ ([name, name])),
+  ];
 }
 
 /**

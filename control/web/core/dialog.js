@@ -35,7 +35,11 @@ export function ask(title, settings, ...children) {
       isSent = true;
       dialog.close();
     };
-    const cancel = h("button", { type: "button", onclick: () => element.ariaBusy || dialog.close() }, "Cancel");
+    const cancel = h(
+      "button",
+      { type: "button", onclick: () => element.ariaBusy || dialog.close() },
+      "Cancel",
+    );
     const element = form({ ...settings, send, buttons: [cancel] }, ...children);
     // So that Enter, pressed once too often, destroys nothing.
     cancel.autofocus = Boolean(settings.isDangerous) && !element.querySelector("[data-field]");
@@ -54,5 +58,9 @@ export function ask(title, settings, ...children) {
  * @returns {Promise<boolean>} Whether it was done.
  */
 export function confirmed(question, consequence, action, act) {
-  return ask(question, { action, isDangerous: true, send: async () => void (await act()) }, h("p", {}, consequence));
+  return ask(
+    question,
+    { action, isDangerous: true, send: async () => void (await act()) },
+    h("p", {}, consequence),
+  );
 }

@@ -89,7 +89,11 @@ export function card(title, ...children) {
  * @returns {HTMLElement}
  */
 export function heading(title, purpose, ...actions) {
-  return box("heading", box("titles", h("h1", {}, title), purpose && faint(purpose)), box("row", ...actions));
+  return box(
+    "heading",
+    box("titles", h("h1", {}, title), purpose && faint(purpose)),
+    box("row", ...actions),
+  );
 }
 
 /**
@@ -156,8 +160,10 @@ export function section(title, isOpen, ...children) {
  */
 export function table(names, rows, empty) {
   if (rows.length === 0) return faint(empty);
-  const title = (/** @type {string} */ name) => h("th", { scope: "col" }, name || h("span", { className: "unseen" }, "Actions"));
-  const cell = (/** @type {Child} */ content, /** @type {number} */ at) => h("td", { "data-label": names[at] }, box("", content));
+  const title = (/** @type {string} */ name) =>
+    h("th", { scope: "col" }, name || h("span", { className: "unseen" }, "Actions"));
+  const cell = (/** @type {Child} */ content, /** @type {number} */ at) =>
+    h("td", { "data-label": names[at] }, box("", content));
   const body = h("tbody", {}, ...rows.map((cells) => h("tr", {}, ...cells.map(cell))));
   return h("table", {}, h("thead", {}, h("tr", {}, ...names.map(title))), body);
 }
@@ -167,6 +173,12 @@ export function table(names, rows, empty) {
  * @returns {HTMLElement}
  */
 export function figures(values) {
-  const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== false);
-  return h("dl", { className: "figures" }, ...given.map(([name, value]) => box("", h("dt", {}, name), h("dd", {}, value))));
+  const given = Object.entries(values).filter(
+    ([, value]) => value !== undefined && value !== false,
+  );
+  return h(
+    "dl",
+    { className: "figures" },
+    ...given.map(([name, value]) => box("", h("dt", {}, name), h("dd", {}, value))),
+  );
 }

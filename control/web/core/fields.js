@@ -61,13 +61,17 @@ export function labelled(label, control) {
  * @returns {HTMLElement}
  */
 function complete(element, control, field, { hint, required }) {
-  const notes = [h("p", { className: "hint", id: newId() }, hint), h("p", { className: "error", id: newId() })];
+  const notes = [
+    h("p", { className: "hint", id: newId() }, hint),
+    h("p", { className: "error", id: newId() }),
+  ];
   element.append(...notes);
   control.setAttribute("aria-describedby", notes.map((note) => note.id).join(" "));
   if (required) control.ariaRequired = "true";
   return register(element, {
     ...field,
-    check: (isChanged) => field.check?.(isChanged) || (required && field.get() === null && "This is needed."),
+    check: (isChanged) =>
+      field.check?.(isChanged) || (required && field.get() === null && "This is needed."),
     showError(text) {
       notes[1].textContent = text;
       control.ariaInvalid = text ? "true" : null;
@@ -101,7 +105,10 @@ export function suggest(control, values) {
   const list = h("datalist", { id: newId() });
   control.setAttribute("list", list.id);
   // It can be filled in without them.
-  Promise.resolve(values).then((all) => list.append(...all.slice(0, 1000).map((value) => h("option", { value }))), () => {});
+  Promise.resolve(values).then(
+    (all) => list.append(...all.slice(0, 1000).map((value) => h("option", { value }))),
+    () => {},
+  );
   return list;
 }
 
@@ -113,13 +120,18 @@ export function text(name, label, options = {}) {
 /** @type {(name: string, label: string, options?: Options) => HTMLElement} */
 export function longText(name, label, options = {}) {
   const control = h("textarea", { rows: 4, spellcheck: false });
-  return typed(control, name, label, options, { get: () => (control.value.trim() ? control.value : null) });
+  return typed(control, name, label, options, {
+    get: () => (control.value.trim() ? control.value : null),
+  });
 }
 
 /** @type {(name: string, label: string, options?: Options) => HTMLElement} */
 export function secret(name, label, options = {}) {
   const control = h("input", { type: "password" });
-  const element = typed(control, name, label, options, { get: () => control.value || null, isPrivate: true });
+  const element = typed(control, name, label, options, {
+    get: () => control.value || null,
+    isPrivate: true,
+  });
   control.autocomplete = name === "key" ? "current-password" : "new-password";
   return element;
 }
@@ -129,13 +141,17 @@ export function secret(name, label, options = {}) {
  * @returns {string} With https:// ahead of what starts with a host.
  */
 export function withScheme(typedText) {
-  return /^(localhost|[\p{L}\p{N}-]+(\.[\p{L}\p{N}-]+)+)(:\d+)?([/?#]|$)/u.test(typedText) ? `https://${typedText}` : typedText;
+  return /^(localhost|[\p{L}\p{N}-]+(\.[\p{L}\p{N}-]+)+)(:\d+)?([/?#]|$)/u.test(typedText)
+    ? `https://${typedText}`
+    : typedText;
 }
 
 /** @type {(name: string, label: string, options?: Options) => HTMLElement} */
 export function url(name, label, options = {}) {
   const control = h("input", { inputMode: "url", spellcheck: false, autocapitalize: "off" });
-  return typed(control, name, label, options, { get: () => withScheme(control.value.trim()) || null });
+  return typed(control, name, label, options, {
+    get: () => withScheme(control.value.trim()) || null,
+  });
 }
 
 /** @type {(name: string, label: string, options?: Options) => HTMLElement} */
@@ -143,7 +159,10 @@ export function count(name, label, options = {}) {
   const control = h("input", { inputMode: "numeric" });
   const isNumber = () => /^\d+$/.test(control.value.trim());
   const get = () => (isNumber() ? Number(control.value) : control.value.trim() || null);
-  const check = () => get() !== null && !(isNumber() && Number(get()) < 2 ** 32) && "This takes a whole number in digits alone, up to four billion.";
+  const check = () =>
+    get() !== null &&
+    !(isNumber() && Number(get()) < 2 ** 32) &&
+    "This takes a whole number in digits alone, up to four billion.";
   return typed(control, name, label, options, { get, check });
 }
 
@@ -152,13 +171,17 @@ export function count(name, label, options = {}) {
  * @returns {string[]}
  */
 export function commaSeparated(typedText) {
-  return typedText.split(",").map((item) => item.trim()).filter(Boolean);
+  return typedText
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
 }
 
 /** @type {(name: string, label: string, options?: Options) => HTMLElement} */
 export function list(name, label, options = {}) {
   const control = h("input", {});
-  const get = () => (commaSeparated(control.value).length > 0 ? commaSeparated(control.value) : null);
+  const get = () =>
+    commaSeparated(control.value).length > 0 ? commaSeparated(control.value) : null;
   const set = (/** @type {string[]?} */ items) => void (control.value = (items ?? []).join(", "));
   return typed(control, name, label, options, { get, set });
 }
@@ -169,7 +192,11 @@ export function list(name, label, options = {}) {
  * @returns {HTMLSelectElement}
  */
 export function select(choices, chosen) {
-  const control = h("select", {}, ...choices.map(([value, label]) => h("option", { value }, label)));
+  const control = h(
+    "select",
+    {},
+    ...choices.map(([value, label]) => h("option", { value }, label)),
+  );
   choose(control, chosen);
   return control;
 }
@@ -182,7 +209,9 @@ export function select(choices, chosen) {
  */
 export function choose(control, value) {
   const wanted = String(value ?? control.options[0]?.value ?? "");
-  if (![...control.options].some((option) => option.value === wanted)) control.append(h("option", { value: wanted }, wanted));
+  if (![...control.options].some((option) => option.value === wanted)) {
+    control.append(h("option", { value: wanted }, wanted));
+  }
   control.value = wanted;
 }
 
@@ -190,7 +219,12 @@ export function choose(control, value) {
 export function choice(name, label, choices, options = {}) {
   const control = Object.assign(select(choices), { name });
   const set = (/** @type {string?} */ value) => choose(control, value);
-  return complete(labelled(label, control), control, { name, label, get: () => control.value || null, set }, options);
+  return complete(
+    labelled(label, control),
+    control,
+    { name, label, get: () => control.value || null, set },
+    options,
+  );
 }
 
 /** @type {(name: string, label: string, options?: Options) => HTMLElement} */
@@ -204,7 +238,13 @@ export function checkbox(name, label, options = {}) {
 /** @type {(name: string, label: string, options?: Options) => HTMLElement} */
 export function file(name, label, options = {}) {
   const control = h("input", { type: "file", name });
-  const field = { name, label, get: () => control.files?.[0] ?? null, set: () => void (control.value = ""), isPrivate: true };
+  const field = {
+    name,
+    label,
+    get: () => control.files?.[0] ?? null,
+    set: () => void (control.value = ""),
+    isPrivate: true,
+  };
   return complete(labelled(label, control), control, field, options);
 }
 
@@ -231,10 +271,27 @@ export function moment(name, label, options = {}) {
     [day.value, clock.value] = shown();
   };
   const check = (/** @type {boolean} */ isChanged) => {
-    if (day.validity.badInput || (!get() && (day.value || clock.value))) return "Give the whole date.";
+    if (day.validity.badInput || (!get() && (day.value || clock.value))) {
+      return "Give the whole date.";
+    }
     if (clock.validity.badInput) return "Give the whole time, or none.";
-    return options.isEnd && isChanged && new Date(get() ?? Infinity) <= new Date() && "That time has passed. Choose a later one.";
+    return (
+      options.isEnd &&
+      isChanged &&
+      new Date(get() ?? Infinity) <= new Date() &&
+      "That time has passed. Choose a later one."
+    );
   };
-  const element = h("fieldset", { className: "field" }, h("legend", {}, label), box("pair", day, clock));
-  return complete(element, day, { name, label, get, set, check }, { ...options, hint: `${options.hint ?? ""} In ${TIME_ZONE} time.`.trim() });
+  const element = h(
+    "fieldset",
+    { className: "field" },
+    h("legend", {}, label),
+    box("pair", day, clock),
+  );
+  return complete(
+    element,
+    day,
+    { name, label, get, set, check },
+    { ...options, hint: `${options.hint ?? ""} In ${TIME_ZONE} time.`.trim() },
+  );
 }

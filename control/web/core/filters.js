@@ -80,7 +80,11 @@ export class Filters {
         this.#onTyped();
       }, TYPING_PAUSE_MS);
     };
-    if (suggestions) control.addEventListener("focus", () => element.append(suggest(control, suggestions())), { once: true });
+    if (suggestions) {
+      control.addEventListener("focus", () => element.append(suggest(control, suggestions())), {
+        once: true,
+      });
+    }
     return element;
   }
 
@@ -89,7 +93,10 @@ export class Filters {
     const domain = this.choice("domain", "Domain", [["", "Any"]]);
     const addChoices = (/** @type {import("./api.js").Item[]} */ all) => {
       const control = domain.querySelector("select");
-      control?.replaceChildren(control.options[0], ...all.map(({ name }) => h("option", { value: name }, domainLabel(name))));
+      control?.replaceChildren(
+        control.options[0],
+        ...all.map(({ name }) => h("option", { value: name }, domainLabel(name))),
+      );
       if (control) choose(control, current().query.get("domain"));
     };
     domains().then(addChoices, () => {});

@@ -41,7 +41,10 @@ export const drafts = {
   /** Whose they are. */
   user: "",
   /** @returns {void} */
-  clear: () => Object.keys(sessionStorage).filter((name) => name.startsWith(DRAFT)).forEach((name) => sessionStorage.removeItem(name)),
+  clear: () =>
+    Object.keys(sessionStorage)
+      .filter((name) => name.startsWith(DRAFT))
+      .forEach((name) => sessionStorage.removeItem(name)),
 };
 
 /**
@@ -49,7 +52,9 @@ export const drafts = {
  * @returns {string}
  */
 function fingerprint(value) {
-  return JSON.stringify(value instanceof File ? [value.name, value.size, value.lastModified] : value);
+  return JSON.stringify(
+    value instanceof File ? [value.name, value.size, value.lastModified] : value,
+  );
 }
 
 /**
@@ -58,7 +63,17 @@ function fingerprint(value) {
  */
 function clashNotice(fields) {
   const labels = fields.map(({ label }) => label).join(", ");
-  return fields.length > 0 && notice("warning", h("p", {}, `Somebody else has changed this too: ${labels}. If you go on, yours replaces theirs.`));
+  return (
+    fields.length > 0 &&
+    notice(
+      "warning",
+      h(
+        "p",
+        {},
+        `Somebody else has changed this too: ${labels}. If you go on, yours replaces theirs.`,
+      ),
+    )
+  );
 }
 
 export class Form {
@@ -76,9 +91,15 @@ export class Form {
    */
   constructor(settings, ...children) {
     this.#settings = settings;
-    const submit = h("button", { className: settings.isDangerous ? "primary danger" : "primary" }, settings.action);
+    const submit = h(
+      "button",
+      { className: settings.isDangerous ? "primary danger" : "primary" },
+      settings.action,
+    );
     const buttons = box("row buttons", submit, ...(settings.buttons ?? []));
-    const body = settings.isOneLine ? [box("line", ...children, buttons), this.#error] : [...children, this.#error, buttons];
+    const body = settings.isOneLine
+      ? [box("line", ...children, buttons), this.#error]
+      : [...children, this.#error, buttons];
     this.element = h("form", { className: "stack", noValidate: true }, ...body, this.#outcome);
     this.element.onsubmit = (event) => {
       event.preventDefault();
@@ -96,7 +117,11 @@ export class Form {
 
   /** @returns {Item} */
   get changed() {
-    return Object.fromEntries(Object.entries(this.values).filter(([name, value]) => fingerprint(value) !== this.#baseline.get(name)));
+    return Object.fromEntries(
+      Object.entries(this.values).filter(
+        ([name, value]) => fingerprint(value) !== this.#baseline.get(name),
+      ),
+    );
   }
 
   /**
@@ -121,7 +146,9 @@ export class Form {
     this.startFrom(values);
     this.reset(values);
     this.#put(changed);
-    const differing = fieldsIn(this.element).filter(({ name }) => before.get(name) !== this.#baseline.get(name));
+    const differing = fieldsIn(this.element).filter(
+      ({ name }) => before.get(name) !== this.#baseline.get(name),
+    );
     fill(this.#outcome, clashNotice(differing.filter(({ name }) => name in this.changed)));
     return differing.map(({ label }) => label);
   }
@@ -131,7 +158,9 @@ export class Form {
    * @returns {void}
    */
   #put(values) {
-    for (const field of fieldsIn(this.element).filter(({ name }) => name in values)) field.set(values[field.name]);
+    for (const field of fieldsIn(this.element).filter(({ name }) => name in values)) {
+      field.set(values[field.name]);
+    }
   }
 
   /** @returns {string | undefined} */
@@ -143,7 +172,9 @@ export class Form {
   #keepDraft() {
     if (!this.#draftName) return;
     const changed = this.changed;
-    const kept = fieldsIn(this.element).filter((field) => !field.isPrivate && field.name in changed);
+    const kept = fieldsIn(this.element).filter(
+      (field) => !field.isPrivate && field.name in changed,
+    );
     if (kept.length === 0) return sessionStorage.removeItem(this.#draftName);
     /** @type {Draft} */
     const draft = {
@@ -157,16 +188,23 @@ export class Form {
   /** @returns {void} */
   #restoreDraft() {
     /** @type {Draft?} */
-    const draft = JSON.parse((this.#draftName && sessionStorage.getItem(this.#draftName)) || "null");
+    const draft = JSON.parse(
+      (this.#draftName && sessionStorage.getItem(this.#draftName)) || "null",
+    );
     if (!draft) return;
     this.#put(draft.values);
     this.#attempt = draft.attempt ?? this.#attempt;
     const names = Object.keys(this.changed);
     if (names.length === 0) return;
-    const clashing = fieldsIn(this.element).filter(({ name }) => names.includes(name) && draft.baseline[name] !== this.#baseline.get(name));
+    const clashing = fieldsIn(this.element).filter(
+      ({ name }) => names.includes(name) && draft.baseline[name] !== this.#baseline.get(name),
+    );
     // What is about to be sent must not be out of sight.
     for (const name of names) {
-      this.element.querySelector(`[data-field="${CSS.escape(name)}"]`)?.closest("details")?.toggleAttribute("open", true);
+      this.element
+        .querySelector(`[data-field="${CSS.escape(name)}"]`)
+        ?.closest("details")
+        ?.toggleAttribute("open", true);
     }
     const discard = h("button", { type: "button" }, "Discard it");
     discard.onclick = () => {
@@ -174,7 +212,11 @@ export class Form {
       this.#keepDraft();
       fill(this.#outcome);
     };
-    fill(this.#outcome, box("row faint", "This still has what you typed earlier.", discard), clashNotice(clashing));
+    fill(
+      this.#outcome,
+      box("row faint", "This still has what you typed earlier.", discard),
+      clashNotice(clashing),
+    );
   }
 
   /**
@@ -183,7 +225,9 @@ export class Form {
    * @returns {HTMLElement}
    */
   #showError(place, text) {
-    const field = fieldsIn(this.element).find(({ name }) => place === name || place.startsWith(`${name}[`) || place.startsWith(`${name}.`));
+    const field = fieldsIn(this.element).find(
+      ({ name }) => place === name || place.startsWith(`${name}[`) || place.startsWith(`${name}.`),
+    );
     if (field) return field.showError(text, place.slice(field.name.length));
     this.#error.textContent = text;
     return this.#error;
@@ -219,7 +263,9 @@ export class Form {
   async #send(submission) {
     const outcome = await this.#settings.send(submission);
     this.#attempt.values = "";
-    const typedSince = Object.entries(this.values).filter(([name, value]) => fingerprint(value) !== fingerprint(submission.values[name]));
+    const typedSince = Object.entries(this.values).filter(
+      ([name, value]) => fingerprint(value) !== fingerprint(submission.values[name]),
+    );
     if (!this.#settings.keepsValues) {
       this.reset(this.#settings.values ?? {});
       this.#put(Object.fromEntries(typedSince));
@@ -241,9 +287,15 @@ export class Form {
   /** @returns {string} */
   #nameAttempt() {
     const values = fingerprint(this.values);
-    const isPrivate = fieldsIn(this.element).some((field) => field.isPrivate && field.get() !== null);
+    const isPrivate = fieldsIn(this.element).some(
+      (field) => field.isPrivate && field.get() !== null,
+    );
     if (values !== this.#attempt.values) {
-      this.#attempt = { values, isPrivate, name: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+      this.#attempt = {
+        values,
+        isPrivate,
+        name: crypto.getRandomValues(new Uint32Array(4)).join("-"),
+      };
     }
     this.#keepDraft();
     return this.#attempt.name;

@@ -35,7 +35,10 @@ export function counted(count, noun) {
  * @returns {string}
  */
 export function percent(share) {
-  return share.toLocaleString(undefined, { style: "percent", maximumFractionDigits: Math.abs(share) < 0.1 ? 1 : 0 });
+  return share.toLocaleString(undefined, {
+    style: "percent",
+    maximumFractionDigits: Math.abs(share) < 0.1 ? 1 : 0,
+  });
 }
 
 /**

@@ -16,13 +16,25 @@ export class Mistake extends Error {
 
 /** @type {[RegExp, string, string?][]} What the API says, the field that it is about, and other words for it. */
 const KNOWN = [
-  [/^the code (".*") is taken/, "custom_alias", "$1 is taken. Choose another, or leave this empty to get a random one."],
-  [/^the code (".*") would shadow/, "custom_alias", "$1 is too like a link that is not yours. Choose another."],
+  [
+    /^the code (".*") is taken/,
+    "custom_alias",
+    "$1 is taken. Choose another, or leave this empty to get a random one.",
+  ],
+  [
+    /^the code (".*") would shadow/,
+    "custom_alias",
+    "$1 is too like a link that is not yours. Choose another.",
+  ],
   [/^the word (".*") is reserved/, "custom_alias", "$1 is reserved. Choose another."],
   [/^an alias|^the (pattern|expression|regular expression)|^a (rule|pattern)/, "custom_alias"],
   [/^expires_at is in the past/, "expires_at", "That time has passed. Choose a later one."],
   [/^replace_query: it needs/, "replace_query", "This needs the query to be passed on."],
-  [/is neither http nor https/, "long_url", "Only web addresses are allowed. Start it with https://."],
+  [
+    /is neither http nor https/,
+    "long_url",
+    "Only web addresses are allowed. Start it with https://.",
+  ],
   [/^the destination|would loop|^the link would/, "long_url"],
   [/^a title/, "title"],
   [/^a link has at most \d+ tags/, "tags"],
@@ -30,17 +42,32 @@ const KNOWN = [
   [/^a reason/, "reason"],
   [/^a name or an owner|^a set's name|^there is an owner/, "name"],
   [/is not a (host name|domain)|is no domain/, "domain"],
-  [/^url is no http or https URL/, "url", "This takes a web address that starts with https:// or http://."],
+  [
+    /^url is no http or https URL/,
+    "url",
+    "This takes a web address that starts with https:// or http://.",
+  ],
   [/^url |^the URL/, "url"],
   [/^it is not before the link's expiry/, "starts_at", "The start has to be before the expiry."],
-  [/^the link has been changed meanwhile/, "", "Somebody has just changed this link. Load the page again."],
+  [
+    /^the link has been changed meanwhile/,
+    "",
+    "Somebody has just changed this link. Load the page again.",
+  ],
   [/^this needs a key with the/, "", "Your role does not allow this."],
-  [/^there is no such route/, "", "This page asks for something that the server does not have. Load it again."],
+  [
+    /^there is no such route/,
+    "",
+    "This page asks for something that the server does not have. Load it again.",
+  ],
 ];
 
 /** @type {[RegExp, string | ((found: string) => string)][]} For the words within any message. */
 const JARGON = [
-  [/;? (pass |use )?--on-conflict replace[^;]*/, ". To change it, choose to replace existing links"],
+  [
+    /;? (pass |use )?--on-conflict replace[^;]*/,
+    ". To change it, choose to replace existing links",
+  ],
   [/; pass --allow-removal[^;]*/, ". If that is meant, allow large removals"],
   [/,? or pass --skip-bad[^;]*/, ", or choose to pass over refused rows"],
   [/, unless control's --webhook-allow[^;]*/, ". An admin can allow it"],
@@ -54,7 +81,10 @@ const JARGON = [
   [/\bio: | \(os error \d+\)/g, ""],
   [/; [^;]*--[a-z][^;]*/g, ""],
   [/ ?\([^()]*--[a-z][^()]*\)/g, ""],
-  [/\b(long_url|custom_alias|max_clicks|expired_url|expires_at|starts_at|max_links|max_rules|max_webhooks|batch_size)\b/g, (name) => NAMES[name]],
+  [
+    /\b(long_url|custom_alias|max_clicks|expired_url|expires_at|starts_at|max_links|max_rules|max_webhooks|batch_size)\b/g,
+    (name) => NAMES[name],
+  ],
   [/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g, (iso) => instant(iso)],
 ];
 
@@ -82,8 +112,13 @@ const UNSET = { expires_at: "never", tags: "no tags", state: "active" };
 export function plainly(detail) {
   /** @type {string[]} */
   const quotes = [];
-  let text = detail.replace(/"(?:[^"\\]|\\.)*"|\b\w+:\/\/[^\s;,]+/g, (quote) => `\uFFFC${quotes.push(quote) - 1}\uFFFC`);
-  for (const [jargon, words] of JARGON) text = text.replace(jargon, (found) => (typeof words === "string" ? words : words(found)));
+  let text = detail.replace(
+    /"(?:[^"\\]|\\.)*"|\b\w+:\/\/[^\s;,]+/g,
+    (quote) => `\uFFFC${quotes.push(quote) - 1}\uFFFC`,
+  );
+  for (const [jargon, words] of JARGON) {
+    text = text.replace(jargon, (found) => (typeof words === "string" ? words : words(found)));
+  }
   return sentence(text).replace(/\uFFFC(\d+)\uFFFC/g, (_, at) => quotes[Number(at)]);
 }
 
@@ -104,7 +139,9 @@ export function plainValue(member, value) {
  * @returns {string | undefined} For a failure that has nothing to do with what was typed.
  */
 function ofTheConnection({ status, message, retryAfterS }) {
-  if (status === 429) return `That was too many requests. Try again in ${retryAfterS || 60} seconds.`;
+  if (status === 429) {
+    return `That was too many requests. Try again in ${retryAfterS || 60} seconds.`;
+  }
   if (status === 413) return `That is too large. The limit is ${sizeIn(message)}.`;
   if (status === 401) return "That key is not valid. It may be mistyped, revoked or expired.";
   if (message === "") return "The server did not answer. Check your connection, and try again.";
@@ -137,7 +174,12 @@ export function describe(error) {
   const [, named = "", rest = whole] = /^([a-z_]+(?:\[\d+\]|\.[\w-]+)*): (.*)$/s.exec(whole) ?? [];
   for (const [pattern, field, words] of KNOWN) {
     const found = pattern.exec(whole) ?? pattern.exec(rest);
-    if (found) return { place: named || field, text: words ? words.replace("$1", () => found[1]) : plainly(rest) };
+    if (found) {
+      return {
+        place: named || field,
+        text: words ? words.replace("$1", () => found[1]) : plainly(rest),
+      };
+    }
   }
   const member = /^[a-z]+_[a-z_]+\b|^(country|client|domains|events)\b/.exec(rest)?.[0];
   return { place: named || member || "", text: plainly(rest) };

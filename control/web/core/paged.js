@@ -27,7 +27,11 @@ export function pagedTable({ path, query, member, columns, row, empty }) {
     const items = [];
     let cursor = "";
     do {
-      const page = await get(path, { ...query?.(), cursor, limit: Math.max(wanted - items.length, 1) });
+      const page = await get(path, {
+        ...query?.(),
+        cursor,
+        limit: Math.max(wanted - items.length, 1),
+      });
       items.push(...page[member]);
       cursor = page.next_cursor;
     } while (cursor && items.length < wanted);

@@ -19,7 +19,9 @@ export function panel(draw) {
   const load = async () => {
     const mine = ++latest;
     element.ariaBusy = "true";
-    const children = await draw().catch((error) => [notice("bad", h("p", { role: "alert" }, describe(error).text), button("Try again", load))]);
+    const children = await draw().catch((error) => [
+      notice("bad", h("p", { role: "alert" }, describe(error).text), button("Try again", load)),
+    ]);
     if (mine !== latest) return;
     fill(element, ...children);
     element.ariaBusy = null;

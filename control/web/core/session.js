@@ -61,9 +61,18 @@ async function ways(onSignedIn) {
   };
   /** @type {import("./form.js").Settings["send"]} */
   const send = async ({ values }) => {
-    if (!/^[ -~]+$/.test(values.key)) throw new Mistake("key", "A key has only plain letters, digits and signs.");
-    await call("POST", "session", { headers: { Authorization: `Bearer ${values.key.trim()}` } }).catch((error) => {
-      throw new Mistake("key", error.status === 403 ? "That key is for engines, and cannot sign in." : describe(error).text);
+    if (!/^[ -~]+$/.test(values.key)) {
+      throw new Mistake("key", "A key has only plain letters, digits and signs.");
+    }
+    await call("POST", "session", {
+      headers: { Authorization: `Bearer ${values.key.trim()}` },
+    }).catch((error) => {
+      throw new Mistake(
+        "key",
+        error.status === 403
+          ? "That key is for engines, and cannot sign in."
+          : describe(error).text,
+      );
     });
     await onSignedIn();
   };
@@ -78,7 +87,11 @@ async function ways(onSignedIn) {
  * @returns {Promise<HTMLElement>}
  */
 export async function signInPage(onSignedIn) {
-  const help = faint("carom showed an admin key at its first start. For another, run ", code("carom keys create me --role admin"), ".");
+  const help = faint(
+    "carom showed an admin key at its first start. For another, run ",
+    code("carom keys create me --role admin"),
+    ".",
+  );
   return box("narrow", card("", h("h1", {}, "Sign in"), ...(await ways(onSignedIn)), help));
 }
 
@@ -95,7 +108,10 @@ function signInAgain() {
       dialog.close();
       resolve();
     };
-    const dialog = openDialog("Sign in again", h("p", {}, "Your session has ended. What you were doing goes on once you are signed in."));
+    const dialog = openDialog(
+      "Sign in again",
+      h("p", {}, "Your session has ended. What you were doing goes on once you are signed in."),
+    );
     dialog.addEventListener("close", () => signingIn && location.reload());
     ways(finish).then((children) => {
       dialog.append(box("stack", ...children));

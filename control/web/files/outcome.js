@@ -20,9 +20,16 @@ const ACTIONS = { add: "is added", change: "changes", move: "moves", remove: "is
  * @returns {Promise<Blob>}
  */
 export async function contentOf(file) {
-  if (file.size > FILE_BYTES_MAX) throw new Mistake("file", "It has over 32 MB. Compress it, split it, or use the command line, which takes any size.");
+  if (file.size > FILE_BYTES_MAX) {
+    throw new Mistake(
+      "file",
+      "It has over 32 MB. Compress it, split it, or use the command line, which takes any size.",
+    );
+  }
   const bytes = await file.arrayBuffer().catch(() => null);
-  if (!bytes) throw new Mistake("file", "The file has changed since you chose it. Choose it again.");
+  if (!bytes) {
+    throw new Mistake("file", "The file has changed since you chose it. Choose it again.");
+  }
   if (bytes.byteLength === 0) throw new Mistake("file", "The file is empty.");
   return new Blob([bytes]);
 }
@@ -44,8 +51,11 @@ export function rereading(field) {
  * @returns {HTMLElement}
  */
 export function counts(links, isDone) {
-  const label = (/** @type {string} */ what) => (isDone ? what[0].toUpperCase() + what.slice(1) : `Will be ${what}`);
-  return figures(Object.fromEntries(Object.entries(links).map(([what, count]) => [label(what), number(count)])));
+  const label = (/** @type {string} */ what) =>
+    isDone ? what[0].toUpperCase() + what.slice(1) : `Will be ${what}`;
+  return figures(
+    Object.fromEntries(Object.entries(links).map(([what, count]) => [label(what), number(count)])),
+  );
 }
 
 /**
@@ -55,11 +65,21 @@ export function counts(links, isDone) {
 export function changesTable(changes) {
   if (changes.length === 0) return [];
   const differences = (/** @type {Item[]} */ fields) =>
-    fields.map(({ name, from, to }) => faint(`${name.replaceAll("_", " ")}: ${plainValue(name, from)} → ${plainValue(name, to)}`));
+    fields.map(({ name, from, to }) =>
+      faint(`${name.replaceAll("_", " ")}: ${plainValue(name, from)} → ${plainValue(name, to)}`),
+    );
   // What is lost or overwritten matters most.
-  const weight = (/** @type {Item} */ { action }) => ["remove", "change", "add", "move"].indexOf(action);
-  const shown = [...changes].sort((a, b) => weight(a) - weight(b) || a.line - b.line).slice(0, CHANGES_SHOWN_MAX);
-  const rows = shown.map(({ line, source, action, summary, fields }) => [line, code(source), ACTIONS[action], box("", summary, ...differences(fields))]);
+  const weight = (/** @type {Item} */ { action }) =>
+    ["remove", "change", "add", "move"].indexOf(action);
+  const shown = [...changes]
+    .sort((a, b) => weight(a) - weight(b) || a.line - b.line)
+    .slice(0, CHANGES_SHOWN_MAX);
+  const rows = shown.map(({ line, source, action, summary, fields }) => [
+    line,
+    code(source),
+    ACTIONS[action],
+    box("", summary, ...differences(fields)),
+  ]);
   const title = changes.length > shown.length ? `The first ${shown.length} rows` : "The rows";
   return [h("h3", {}, title), table(["Line", "Link", "What happens", "Destination"], rows, "")];
 }
@@ -72,9 +92,16 @@ export function refusalsTable(refused) {
   if (refused.length === 0) return [];
   const sorted = [...refused].sort((a, b) => a.line - b.line);
   const row = (/** @type {Item} */ { line, reason }) => [line, plainly(reason)];
-  const save = () => download(csv([["line", "reason"], ...sorted.map(row)]), ["refused rows"], "csv");
+  const save = () =>
+    download(csv([["line", "reason"], ...sorted.map(row)]), ["refused rows"], "csv");
   return [
-    h("h3", {}, refused.length > REFUSALS_SHOWN_MAX ? `The first ${REFUSALS_SHOWN_MAX} of ${number(refused.length)} refused rows` : "Refused rows"),
+    h(
+      "h3",
+      {},
+      refused.length > REFUSALS_SHOWN_MAX
+        ? `The first ${REFUSALS_SHOWN_MAX} of ${number(refused.length)} refused rows`
+        : "Refused rows",
+    ),
     table(["Line", "Why"], sorted.slice(0, REFUSALS_SHOWN_MAX).map(row), ""),
     box("row", button("Download all refusals", save)),
   ];
@@ -93,6 +120,9 @@ export function outdatedByChanges(form, preview) {
     preview.replaceChildren();
   };
   form.addEventListener("input", outdate);
-  form.addEventListener("change", (event) => event.target instanceof HTMLSelectElement && outdate());
+  form.addEventListener(
+    "change",
+    (event) => event.target instanceof HTMLSelectElement && outdate(),
+  );
   return () => changes;
 }

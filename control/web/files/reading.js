@@ -30,29 +30,53 @@ export const FORMATS = {
   firebase: "firebase.json",
   wordpress: "WordPress's Redirection",
 };
-const COLUMNS = { source: "Old path or code", destination: "Destination", title: "Title", tags: "Tags" };
+const COLUMNS = {
+  source: "Old path or code",
+  destination: "Destination",
+  title: "Title",
+  tags: "Tags",
+};
 
 /**
  * @param {[string, string][]} choices The first is chosen.
  * @returns {HTMLElement | false} It is left out where there is no domain to choose.
  */
 export function domainField(choices) {
-  return choices.some(([name]) => name !== ANY_HOST) && choice("domain", "Domain of rows that name none", choices);
+  return (
+    choices.some(([name]) => name !== ANY_HOST) &&
+    choice("domain", "Domain of rows that name none", choices)
+  );
 }
 
 /** @returns {HTMLElement} */
 export function readingFields() {
-  return section("How it is read", false,
-    box("line",
+  return section(
+    "How it is read",
+    false,
+    box(
+      "line",
       choice("format", "Format", [["", "Detect it"], ...Object.entries(FORMATS)]),
-      choice("match", "Matching", [["", "Exact paths"], ["pattern", "Patterns with * and :name"], ["prefix", "Paths that start so"]]),
-      choice("date_order", "Date order", [["", "Refuse unclear dates"], ["dmy", "Day first"], ["mdy", "Month first"]]),
-      choice("redirect_status", "Status of rows that give none", [["", "301 for paths, 302 for codes"], ...STATUSES])),
+      choice("match", "Matching", [
+        ["", "Exact paths"],
+        ["pattern", "Patterns with * and :name"],
+        ["prefix", "Paths that start so"],
+      ]),
+      choice("date_order", "Date order", [
+        ["", "Refuse unclear dates"],
+        ["dmy", "Day first"],
+        ["mdy", "Month first"],
+      ]),
+      choice("redirect_status", "Status of rows that give none", [
+        ["", "301 for paths, 302 for codes"],
+        ...STATUSES,
+      ]),
+    ),
     faint("Where columns are not recognized, give their names or numbers."),
     box("line", ...Object.entries(COLUMNS).map(([field, label]) => text(`column ${field}`, label))),
     checkbox("any_host", "Drop the host from every source"),
     checkbox("ignore_case", "Match in any letter case"),
-    checkbox("forward_query", "Pass a visitor's query on"));
+    checkbox("forward_query", "Pass a visitor's query on"),
+  );
 }
 
 /**
@@ -61,6 +85,12 @@ export function readingFields() {
  */
 export function parametersOf({ domain, ...values }) {
   const plain = Object.entries(values).filter(([name]) => !name.startsWith("column "));
-  const columns = Object.keys(COLUMNS).flatMap((field) => (values[`column ${field}`] ? `${field}=${values[`column ${field}`]}` : []));
-  return { ...Object.fromEntries(plain), domain: domain === ANY_HOST ? null : domain, columns: columns.join(",") };
+  const columns = Object.keys(COLUMNS).flatMap((field) =>
+    values[`column ${field}`] ? `${field}=${values[`column ${field}`]}` : [],
+  );
+  return {
+    ...Object.fromEntries(plain),
+    domain: domain === ANY_HOST ? null : domain,
+    columns: columns.join(","),
+  };
 }

@@ -31,9 +31,17 @@ function refusals({ refused, failed }) {
  * @returns {import("../core/dom.js").Child[]}
  */
 function forecast(result) {
-  const rows = result.changes.slice(0, SHOWN_MAX).flatMap((/** @type {Item} */ link) =>
-    link.fields.map((/** @type {Item} */ field) => [code(link.short_code), plainValue(field.name, field.from), plainValue(field.name, field.to)]));
-  const rest = result.unchanged > 0 ? ` ${counted(result.unchanged, "other")} will stay as before.` : "";
+  const rows = result.changes
+    .slice(0, SHOWN_MAX)
+    .flatMap((/** @type {Item} */ link) =>
+      link.fields.map((/** @type {Item} */ field) => [
+        code(link.short_code),
+        plainValue(field.name, field.from),
+        plainValue(field.name, field.to),
+      ]),
+    );
+  const rest =
+    result.unchanged > 0 ? ` ${counted(result.unchanged, "other")} will stay as before.` : "";
   return [
     h("p", {}, `${counted(result.changed, "link")} will change.${rest}`),
     rows.length > 0 && table(["Link", "Now", "Afterwards"], rows, ""),
@@ -50,7 +58,17 @@ function forecast(result) {
 export function announce(result, verb) {
   const summary = `${counted(result.changed, "link")} ${verb}.`;
   if (result.failed === 0) return toast(summary);
-  const dialog = openDialog(summary, box("stack", refusals(result), box("row", button("Close", () => dialog.close()))));
+  const dialog = openDialog(
+    summary,
+    box(
+      "stack",
+      refusals(result),
+      box(
+        "row",
+        button("Close", () => dialog.close()),
+      ),
+    ),
+  );
 }
 
 /**
@@ -73,7 +91,15 @@ async function edit({ which, onChanged }, title, change, ...fields) {
   if (fields.length === 0) await rehearse({ values: {} });
   else if (!(await ask(title, { action: "Preview", send: rehearse }, ...fields))) return;
   const apply = async () => void (result = await call("PATCH", "bulk", { body }));
-  if (!(await ask(title, { action: `Change ${counted(result.changed, "link")}`, send: apply }, ...forecast(result)))) return;
+  if (
+    !(await ask(
+      title,
+      { action: `Change ${counted(result.changed, "link")}`, send: apply },
+      ...forecast(result),
+    ))
+  ) {
+    return;
+  }
   announce(result, "changed");
   await onChanged();
 }
@@ -88,7 +114,11 @@ async function remove(links, onChanged) {
   let result = {};
   const act = async () => (result = await call("POST", "bulk/delete", { body: { links } }));
   const consequence = "Their visitors will be told that they are gone. This cannot be undone.";
-  if (!(await confirmed(`Delete ${counted(links.length, "link")}?`, consequence, "Delete them", act))) return;
+  if (
+    !(await confirmed(`Delete ${counted(links.length, "link")}?`, consequence, "Delete them", act))
+  ) {
+    return;
+  }
   announce(result, "deleted");
   await onChanged();
 }
@@ -100,16 +130,31 @@ async function remove(links, onChanged) {
 export function bulkButtons(target) {
   const { which, onChanged } = target;
   const tags = () => list("tags", "Tags", { required: true, hint: "With commas between them." });
-  const expiry = () => moment("expires_at", "Expires", { isEnd: true, hint: "Leave it empty for never." });
-  const replacement = () => [text("find", "Find in destinations", { required: true, hint: "Letter case counts." }), text("with", "Replace it with")];
+  const expiry = () =>
+    moment("expires_at", "Expires", { isEnd: true, hint: "Leave it empty for never." });
+  const replacement = () => [
+    text("find", "Find in destinations", { required: true, hint: "Letter case counts." }),
+    text("with", "Replace it with"),
+  ];
   return [
-    button("Add tags", () => edit(target, "Add tags", (values) => ({ add_tags: values.tags }), tags())),
-    button("Remove tags", () => edit(target, "Remove tags", (values) => ({ remove_tags: values.tags }), tags())),
+    button("Add tags", () =>
+      edit(target, "Add tags", (values) => ({ add_tags: values.tags }), tags()),
+    ),
+    button("Remove tags", () =>
+      edit(target, "Remove tags", (values) => ({ remove_tags: values.tags }), tags()),
+    ),
     button("Set expiry", () => edit(target, "Set the expiry", (set) => ({ set }), expiry())),
     button("Find and replace", () =>
-      edit(target, "Find and replace", (values) => ({ replace: { find: values.find, with: values.with ?? "" } }), ...replacement())),
+      edit(
+        target,
+        "Find and replace",
+        (values) => ({ replace: { find: values.find, with: values.with ?? "" } }),
+        ...replacement(),
+      ),
+    ),
     button("Disable", () => edit(target, "Disable", () => ({ set: { is_disabled: true } }))),
     button("Enable", () => edit(target, "Enable", () => ({ set: { is_disabled: false } }))),
-    "links" in which && button("Delete", () => remove(which.links, onChanged), { className: "danger" }),
+    "links" in which &&
+      button("Delete", () => remove(which.links, onChanged), { className: "danger" }),
   ];
 }

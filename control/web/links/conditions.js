@@ -38,7 +38,12 @@ const DEVICES = {
   desktop: "Any desktop",
 };
 /** @type {[string, string][]} */
-const TESTS = [["is", "is"], ["matches", "matches the expression"], ["present", "is present"], ["absent", "is absent"]];
+const TESTS = [
+  ["is", "is"],
+  ["matches", "matches the expression"],
+  ["present", "is present"],
+  ["absent", "is absent"],
+];
 
 /** @type {(kind?: string) => Condition} */
 export const blankCondition = (kind = "device") => ({ kind, value: "", name: "", test: "is" });
@@ -49,7 +54,9 @@ export const blankCondition = (kind = "device") => ({ kind, value: "", name: "",
  */
 function readTest(test) {
   if (typeof test === "boolean") return { test: test ? "present" : "absent", value: "" };
-  return typeof test === "string" ? { test: "is", value: test } : { test: "matches", value: test.regex };
+  return typeof test === "string"
+    ? { test: "is", value: test }
+    : { test: "matches", value: test.regex };
 }
 
 /**
@@ -58,8 +65,12 @@ function readTest(test) {
  */
 export function readConditions(when) {
   return Object.entries(when).flatMap(([kind, given]) => {
-    if (!NAMED.includes(kind)) return [{ ...blankCondition(kind), value: [given].flat().join(", ") }];
-    return Object.entries(given).flatMap(([name, tests]) => [tests].flat().map((test) => ({ kind, name, ...readTest(test) })));
+    if (!NAMED.includes(kind)) {
+      return [{ ...blankCondition(kind), value: [given].flat().join(", ") }];
+    }
+    return Object.entries(given).flatMap(([name, tests]) =>
+      [tests].flat().map((test) => ({ kind, name, ...readTest(test) })),
+    );
   });
 }
 
@@ -74,7 +85,9 @@ export function writeConditions(conditions) {
   for (const { kind, value, name, test } of conditions) {
     if (NAMED.includes(kind)) {
       when[kind] ??= Object.create(null);
-      (when[kind][name.trim()] ??= []).push({ is: value, matches: { regex: value }, present: true, absent: false }[test]);
+      (when[kind][name.trim()] ??= []).push(
+        { is: value, matches: { regex: value }, present: true, absent: false }[test],
+      );
     } else {
       when[kind] = TIMES.includes(kind) ? value : [...(when[kind] ?? []), ...commaSeparated(value)];
     }
@@ -87,10 +100,19 @@ export function writeConditions(conditions) {
  * @returns {import("./routes.js").Fault | undefined} What is missing from them.
  */
 export function checkConditions(conditions) {
-  const empty = conditions.find(({ kind, value, name }) => (NAMED.includes(kind) ? name : value).trim() === "");
-  if (empty) return { path: `.when.${empty.kind}`, text: `Fill in the condition "${KINDS[empty.kind][0]}", or remove it.` };
+  const empty = conditions.find(
+    ({ kind, value, name }) => (NAMED.includes(kind) ? name : value).trim() === "",
+  );
+  if (empty) {
+    return {
+      path: `.when.${empty.kind}`,
+      text: `Fill in the condition "${KINDS[empty.kind][0]}", or remove it.`,
+    };
+  }
   const repeated = TIMES.find((time) => conditions.filter(({ kind }) => kind === time).length > 1);
-  return repeated ? { path: "", text: `It can have only one condition "${KINDS[repeated][0]}".` } : undefined;
+  return repeated
+    ? { path: "", text: `It can have only one condition "${KINDS[repeated][0]}".` }
+    : undefined;
 }
 
 /**
@@ -130,10 +152,27 @@ export function boundChoice(label, choices, chosen, key, onChosen) {
  * @returns {HTMLElement}
  */
 function deviceBoxes(condition) {
-  const boxes = Object.keys(DEVICES).map((value) => h("input", { type: "checkbox", value, checked: commaSeparated(condition.value).includes(value) }));
+  const boxes = Object.keys(DEVICES).map((value) =>
+    h("input", {
+      type: "checkbox",
+      value,
+      checked: commaSeparated(condition.value).includes(value),
+    }),
+  );
   const element = h("fieldset", { className: "field wide" }, h("legend", {}, "Is one of"));
-  element.append(box("row", ...Object.values(DEVICES).map((label, at) => h("label", { className: "check" }, boxes[at], label))));
-  element.oninput = () => (condition.value = boxes.filter((it) => it.checked).map((it) => it.value).join(", "));
+  element.append(
+    box(
+      "row",
+      ...Object.values(DEVICES).map((label, at) =>
+        h("label", { className: "check" }, boxes[at], label),
+      ),
+    ),
+  );
+  element.oninput = () =>
+    (condition.value = boxes
+      .filter((it) => it.checked)
+      .map((it) => it.value)
+      .join(", "));
   return element;
 }
 
@@ -142,9 +181,16 @@ function deviceBoxes(condition) {
  * @returns {HTMLElement}
  */
 function timeInput(condition) {
-  const control = h("input", { type: "datetime-local", max: "9999-12-31T23:59", value: condition.value && localParts(new Date(condition.value)).join("T") });
-  control.oninput = () => (condition.value = control.value && new Date(control.value).toISOString());
-  return Object.assign(labelled(`Day and time in ${TIME_ZONE}`, control), { className: "field wide" });
+  const control = h("input", {
+    type: "datetime-local",
+    max: "9999-12-31T23:59",
+    value: condition.value && localParts(new Date(condition.value)).join("T"),
+  });
+  control.oninput = () =>
+    (condition.value = control.value && new Date(control.value).toISOString());
+  return Object.assign(labelled(`Day and time in ${TIME_ZONE}`, control), {
+    className: "field wide",
+  });
 }
 
 /**
@@ -158,13 +204,23 @@ export function conditionInputs(condition, key, redraw) {
     Object.assign(condition, members);
     redraw();
   };
-  const kinds = Object.entries(KINDS).map(([kind, [label]]) => /** @type {[string, string]} */ ([kind, label]));
-  const kind = boundChoice("Condition", kinds, condition.kind, `${key} kind`, (chosen) => change(blankCondition(chosen)));
+  const kinds = Object.entries(KINDS).map(
+    ([kind, [label]]) => /** @type {[string, string]} */ ([kind, label]),
+  );
+  const kind = boundChoice("Condition", kinds, condition.kind, `${key} kind`, (chosen) =>
+    change(blankCondition(chosen)),
+  );
   if (condition.kind === "device") return [kind, deviceBoxes(condition)];
   if (TIMES.includes(condition.kind)) return [kind, timeInput(condition)];
   if (!NAMED.includes(condition.kind)) {
     const [, example] = KINDS[condition.kind];
-    return [kind, bound("Is one of", condition, "value", { placeholder: example, name: `.when.${condition.kind}` })];
+    return [
+      kind,
+      bound("Is one of", condition, "value", {
+        placeholder: example,
+        name: `.when.${condition.kind}`,
+      }),
+    ];
   }
   return [
     kind,

@@ -7,7 +7,16 @@ import { counted, number } from "../core/format.js";
 import { panel } from "../core/panel.js";
 import { canEdit, isAdmin, user } from "../core/session.js";
 import { bulkButtons } from "./bulk.js";
-import { destinationText, identity, isRule, linkAnchor, source, statusBadge, tagAnchors, traits } from "./model.js";
+import {
+  destinationText,
+  identity,
+  isRule,
+  linkAnchor,
+  source,
+  statusBadge,
+  tagAnchors,
+  traits,
+} from "./model.js";
 
 /** @typedef {import("./model.js").Link} Link */
 /** @typedef {import("../core/api.js").Item} Item */
@@ -58,7 +67,11 @@ export class LinkList {
     let cursor = this.#isExtending ? this.#cursor : "";
     this.#isExtending = false;
     do {
-      const page = await get("links", { ...query, cursor, limit: Math.max(wanted - links.length, 1) });
+      const page = await get("links", {
+        ...query,
+        cursor,
+        limit: Math.max(wanted - links.length, 1),
+      });
       links = [...links, ...page.links];
       cursor = page.next_cursor ?? "";
     } while (cursor && links.length < wanted);
@@ -68,8 +81,14 @@ export class LinkList {
     if (links.length === 0) return [this.#settings.empty()];
     const rows = h("ol", { className: "links" }, ...links.map((link, at) => this.#row(link, at)));
     this.#showSelection(rows);
-    const count = faint(`${cursor ? "The first " : ""}${counted(links.length, this.#settings.isNumbered ? "rule" : "link")}`);
-    return [canEdit() && this.#bar, rows, box("row apart", count, cursor && button("Show more", () => this.#extend()))];
+    const count = faint(
+      `${cursor ? "The first " : ""}${counted(links.length, this.#settings.isNumbered ? "rule" : "link")}`,
+    );
+    return [
+      canEdit() && this.#bar,
+      rows,
+      box("row apart", count, cursor && button("Show more", () => this.#extend())),
+    ];
   }
 
   /** @returns {Promise<void>} */
@@ -88,23 +107,46 @@ export class LinkList {
    * @returns {HTMLElement}
    */
   #row(link, at) {
-    const tick = h("input", { type: "checkbox", value: keyOf(link), ariaLabel: `Select ${source(link)}`, "data-key": `select ${keyOf(link)}` });
+    const tick = h("input", {
+      type: "checkbox",
+      value: keyOf(link),
+      ariaLabel: `Select ${source(link)}`,
+      "data-key": `select ${keyOf(link)}`,
+    });
     tick.onchange = () => {
       const ticked = [...this.element.querySelectorAll(".links input:checked")];
       this.#select(ticked.flatMap((it) => (it instanceof HTMLInputElement ? it.value : [])));
     };
-    const labels = [...traits(link), ...tagAnchors(link), isAdmin() && link.owner !== user.owner && h("span", { className: "faint" }, `of ${link.owner}`)];
-    return h("li", {},
+    const labels = [
+      ...traits(link),
+      ...tagAnchors(link),
+      isAdmin() &&
+        link.owner !== user.owner &&
+        h("span", { className: "faint" }, `of ${link.owner}`),
+    ];
+    return h(
+      "li",
+      {},
       canEdit() && h("label", { className: "tick" }, tick),
       this.#settings.isNumbered && h("span", { className: "faint" }, number(at + 1)),
-      box("what",
+      box(
+        "what",
         linkAnchor(link),
-        h("p", { className: "faint clip" }, link.title && h("strong", {}, `${link.title} · `), destinationText(link)),
-        box("row labels", ...labels)),
-      box("state",
+        h(
+          "p",
+          { className: "faint clip" },
+          link.title && h("strong", {}, `${link.title} · `),
+          destinationText(link),
+        ),
+        box("row labels", ...labels),
+      ),
+      box(
+        "state",
         statusBadge(link),
         h("span", { className: "clicks" }, counted(link.total_clicks, "click")),
-        !isRule(link) && copyButton(link.short_url, source(link))));
+        !isRule(link) && copyButton(link.short_url, source(link)),
+      ),
+    );
   }
 
   /**
@@ -128,25 +170,45 @@ export class LinkList {
     for (const tick of rows.querySelectorAll("li input")) {
       if (tick instanceof HTMLInputElement) tick.checked = isAll || keys.has(tick.value);
     }
-    const isEveryRow = chosen.length === Math.min(this.#links.length, isAll ? Infinity : SELECTED_MAX);
-    const all = h("input", { type: "checkbox", checked: isEveryRow, indeterminate: chosen.length > 0 && !isEveryRow, "data-key": "select all" });
+    const isEveryRow =
+      chosen.length === Math.min(this.#links.length, isAll ? Infinity : SELECTED_MAX);
+    const all = h("input", {
+      type: "checkbox",
+      checked: isEveryRow,
+      indeterminate: chosen.length > 0 && !isEveryRow,
+      "data-key": "select all",
+    });
     all.onchange = () => this.#select(all.checked ? this.#links.map(keyOf) : []);
-    const label = isAll ? "All links that match are selected" : chosen.length > 0 ? `${number(chosen.length)} selected` : "Select all";
+    const label = isAll
+      ? "All links that match are selected"
+      : chosen.length > 0
+        ? `${number(chosen.length)} selected`
+        : "Select all";
     const which = isAll ? { where: this.#where() } : { links: chosen.map(identity) };
     const onChanged = () => {
       amend({ selected: null });
       return this.load();
     };
     this.#bar.classList.toggle("in-use", chosen.length > 0);
-    fill(this.#bar,
+    fill(
+      this.#bar,
       h("label", { className: "check" }, all, label),
-      isEveryRow && !isAll && this.#cursor && button("Select all that match", () => this.#select([ALL])),
-      ...(chosen.length > 0 ? bulkButtons({ which, onChanged }) : []));
+      isEveryRow &&
+        !isAll &&
+        this.#cursor &&
+        button("Select all that match", () => this.#select([ALL])),
+      ...(chosen.length > 0 ? bulkButtons({ which, onChanged }) : []),
+    );
   }
 
   /** @returns {Item} The criteria as JSON has them. */
   #where() {
     const typed = Object.entries(this.#settings.criteria()).filter(([, value]) => value);
-    return Object.fromEntries(typed.map(([name, value]) => [name, ["rule", "unused"].includes(name) ? value === "true" : value]));
+    return Object.fromEntries(
+      typed.map(([name, value]) => [
+        name,
+        ["rule", "unused"].includes(name) ? value === "true" : value,
+      ]),
+    );
   }
 }

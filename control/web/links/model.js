@@ -14,7 +14,11 @@ const TONES = { active: "good", scheduled: "warning", blocked: "bad" };
  * @returns {Record<string, any>} What names it in the API and in a page's address.
  */
 export function identity({ short_code, domain, query, pattern, regex }) {
-  return Object.fromEntries(Object.entries({ code: short_code, domain, query, pattern, regex }).filter(([, value]) => value));
+  return Object.fromEntries(
+    Object.entries({ code: short_code, domain, query, pattern, regex }).filter(
+      ([, value]) => value,
+    ),
+  );
 }
 
 /**
@@ -34,7 +38,12 @@ export const isRule = (link) => link.pattern || link.regex;
  * @returns {[string, string]} Its host, and the rest of what visitors ask for.
  */
 function parts(link) {
-  if (isRule(link)) return [link.domain ?? "", link.regex ? link.short_code : `/${link.short_code.replace(/^\//, "")}`];
+  if (isRule(link)) {
+    return [
+      link.domain ?? "",
+      link.regex ? link.short_code : `/${link.short_code.replace(/^\//, "")}`,
+    ];
+  }
   const [, host, rest] = /^\w+:\/\/([^/]*)(.*)$/s.exec(link.short_url) ?? [];
   return [host, readable(rest)];
 }
@@ -44,7 +53,9 @@ function parts(link) {
  * @returns {string}
  */
 export function source(link) {
-  return parts(link).join(link.regex ? " " : "").trim();
+  return parts(link)
+    .join(link.regex ? " " : "")
+    .trim();
 }
 
 /**
@@ -54,7 +65,11 @@ export function source(link) {
  */
 export function linkAnchor(link) {
   const [host, rest] = parts(link);
-  const element = anchor(href("link", identity(link)), h("span", { className: "host" }, host), "source");
+  const element = anchor(
+    href("link", identity(link)),
+    h("span", { className: "host" }, host),
+    "source",
+  );
   element.append(h("span", { className: link.regex ? "code expression" : "code" }, rest));
   return element;
 }
@@ -64,8 +79,18 @@ export function linkAnchor(link) {
  * @returns {string[]} Everywhere that it can send a visitor.
  */
 export function destinations(link) {
-  const routed = link.routes.flatMap((/** @type {Link} */ route) => [route, ...(route.split ?? [])]);
-  return [...new Set([link, ...routed].map((choice) => choice.long_url).concat(link.expired_url).filter(Boolean))];
+  const routed = link.routes.flatMap((/** @type {Link} */ route) => [
+    route,
+    ...(route.split ?? []),
+  ]);
+  return [
+    ...new Set(
+      [link, ...routed]
+        .map((choice) => choice.long_url)
+        .concat(link.expired_url)
+        .filter(Boolean),
+    ),
+  ];
 }
 
 /**
@@ -75,7 +100,9 @@ export function destinations(link) {
 export function destinationText(link) {
   if (link.script) return "Follows a rule from a server's configuration";
   if (link.long_url) return readable(link.long_url);
-  return link.routes.length > 0 ? "Leads only where its routes do" : `Answers ${link.redirect_status}, and leads nowhere`;
+  return link.routes.length > 0
+    ? "Leads only where its routes do"
+    : `Answers ${link.redirect_status}, and leads nowhere`;
 }
 
 /**
@@ -97,7 +124,8 @@ export function traits(link) {
     link.pattern && "pattern rule",
     link.regex && "regex rule",
     link.routes.length > 0 && counted(link.routes.length, "route"),
-    link.max_clicks !== null && `${number(link.spent_clicks)} of ${counted(link.max_clicks, "click")} used`,
+    link.max_clicks !== null &&
+      `${number(link.spent_clicks)} of ${counted(link.max_clicks, "click")} used`,
     link.has_password && "password",
     link.confirm && "asks first",
     link.set && `synced: ${link.set}`,
@@ -120,13 +148,24 @@ export function tagAnchors(link) {
 function caution(link) {
   if (!isRule(link)) {
     const looksLikePattern = /\*|(^|\/):\w/.test(link.short_code);
-    return looksLikePattern && "It answers only this very path, in which * and : mean nothing. To redirect many paths, make a pattern rule.";
+    return (
+      looksLikePattern &&
+      "It answers only this very path, in which * and : mean nothing. To redirect many paths, make a pattern rule."
+    );
   }
   if (!link.pattern) return false;
-  const known = [...(link.short_code.match(/:\w+/g) ?? []), ...(link.short_code.includes("*") ? [":splat"] : [])];
-  const unknown = destinations(link).flatMap((url) => url.match(/(?<=[/=])(:[A-Za-z]\w*|\*)/g) ?? []).find((name) => !known.includes(name));
+  const known = [
+    ...(link.short_code.match(/:\w+/g) ?? []),
+    ...(link.short_code.includes("*") ? [":splat"] : []),
+  ];
+  const unknown = destinations(link)
+    .flatMap((url) => url.match(/(?<=[/=])(:[A-Za-z]\w*|\*)/g) ?? [])
+    .find((name) => !known.includes(name));
   const usable = known.length > 0 ? ` What it has matched is in ${known.join(", ")}.` : "";
-  return Boolean(unknown) && `Visitors are sent to an address with a literal ${unknown}, because the pattern has no such part.${usable}`;
+  return (
+    Boolean(unknown) &&
+    `Visitors are sent to an address with a literal ${unknown}, because the pattern has no such part.${usable}`
+  );
 }
 
 /**

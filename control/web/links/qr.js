@@ -24,29 +24,66 @@ function lightness(color) {
  * @returns {void}
  */
 export function showQrCode(link) {
-  const size = Object.assign(select(SIZES.map((pixels) => [String(pixels), `At least ${pixels} pixels`]), "1024"), { name: "size" });
+  const size = Object.assign(
+    select(
+      SIZES.map((pixels) => [String(pixels), `At least ${pixels} pixels`]),
+      "1024",
+    ),
+    { name: "size" },
+  );
   const color = h("input", { type: "color", name: "color", value: "#000000" });
   const background = h("input", { type: "color", name: "background", value: "#ffffff" });
-  const canvas = h("canvas", { className: "qr", role: "img", ariaLabel: `The QR code of ${source(link)}` });
+  const canvas = h("canvas", {
+    className: "qr",
+    role: "img",
+    ariaLabel: `The QR code of ${source(link)}`,
+  });
   const warning = h("p", { className: "error", role: "status" });
   const { path, query } = endpoint(identity(link), "/qr");
   const image = (/** @type {string} */ format, pixels = size.value) =>
-    getFile(path, { query: { ...query, format, size: pixels, color: color.value, background: background.value } });
+    getFile(path, {
+      query: { ...query, format, size: pixels, color: color.value, background: background.value },
+    });
   const preview = async () => {
     const isFaint = lightness(background.value) - lightness(color.value) < CONTRAST_MIN;
-    warning.textContent = isFaint ? "Cameras may not read this. Choose dark squares on a light ground." : "";
+    warning.textContent = isFaint
+      ? "Cameras may not read this. Choose dark squares on a light ground."
+      : "";
     try {
       const bitmap = await createImageBitmap(await image("png", "400"));
-      Object.assign(canvas, { width: bitmap.width, height: bitmap.height }).getContext("2d")?.drawImage(bitmap, 0, 0);
+      Object.assign(canvas, { width: bitmap.width, height: bitmap.height })
+        .getContext("2d")
+        ?.drawImage(bitmap, 0, 0);
     } catch {
-      warning.textContent = "The code cannot be drawn. Its link may be too long, or the server out of reach.";
+      warning.textContent =
+        "The code cannot be drawn. Its link may be too long, or the server out of reach.";
     }
   };
   color.onchange = background.onchange = preview;
   const save = (/** @type {string} */ format) =>
-    button(`Download ${format.toUpperCase()}`, async () => download(await image(format), ["qr", source(link)], format));
-  const dialog = openDialog("QR code",
-    box("stack", canvas, faint(link.short_url), box("line", labelled("Size", size), labelled("Squares", color), labelled("Ground", background)), warning,
-      box("row", save("png"), save("svg"), button("Close", () => dialog.close()))));
+    button(`Download ${format.toUpperCase()}`, async () =>
+      download(await image(format), ["qr", source(link)], format),
+    );
+  const dialog = openDialog(
+    "QR code",
+    box(
+      "stack",
+      canvas,
+      faint(link.short_url),
+      box(
+        "line",
+        labelled("Size", size),
+        labelled("Squares", color),
+        labelled("Ground", background),
+      ),
+      warning,
+      box(
+        "row",
+        save("png"),
+        save("svg"),
+        button("Close", () => dialog.close()),
+      ),
+    ),
+  );
   preview();
 }

@@ -2,7 +2,15 @@
 import { button } from "../core/actions.js";
 import { box, faint, fill, h, newId, notice, withKey } from "../core/dom.js";
 import { register, withScheme } from "../core/fields.js";
-import { blankCondition, bound, boundChoice, checkConditions, conditionInputs, readConditions, writeConditions } from "./conditions.js";
+import {
+  blankCondition,
+  bound,
+  boundChoice,
+  checkConditions,
+  conditionInputs,
+  readConditions,
+  writeConditions,
+} from "./conditions.js";
 import { labelsOf, namesOf } from "./labels.js";
 
 /** @typedef {import("../core/api.js").Item} Item */
@@ -30,10 +38,19 @@ export const STATUSES = [
   ["308", "308, permanent, keeps the method"],
 ];
 /** @type {[string, string][]} */
-const ANSWERS = [["url", "Send them to one place"], ["split", "Split them among several"], ["410", "Answer 410, gone"], ["451", "Answer 451, blocked"]];
+const ANSWERS = [
+  ["url", "Send them to one place"],
+  ["split", "Split them among several"],
+  ["410", "Answer 410, gone"],
+  ["451", "Answer 451, blocked"],
+];
 
 /** @type {(variant?: Item) => Variant} */
-const readVariant = ({ name, long_url, weight } = {}) => ({ name: name ?? "", long_url: long_url ?? "", weight: String(weight ?? 50) });
+const readVariant = ({ name, long_url, weight } = {}) => ({
+  name: name ?? "",
+  long_url: long_url ?? "",
+  weight: String(weight ?? 50),
+});
 
 /**
  * @template Edited
@@ -42,7 +59,10 @@ const readVariant = ({ name, long_url, weight } = {}) => ({ name: name ?? "", lo
  * @returns {Edited[]}
  */
 function readSaved(saved, read) {
-  return labelsOf(saved).map((label, at) => ({ ...read(saved[at]), savedLabel: saved[at].name ? undefined : label }));
+  return labelsOf(saved).map((label, at) => ({
+    ...read(saved[at]),
+    savedLabel: saved[at].name ? undefined : label,
+  }));
 }
 
 /**
@@ -70,7 +90,11 @@ function readRoute({ name, when, long_url, split, redirect_status }) {
 function writeRoute({ conditions, answer, long_url, split, savedVariants, status }, name) {
   const names = namesOf(split, savedVariants);
   /** @type {(variant: Variant, at: number) => Item} */
-  const writeVariant = (variant, at) => ({ name: names[at], long_url: withScheme(variant.long_url.trim()), weight: Number(variant.weight) });
+  const writeVariant = (variant, at) => ({
+    name: names[at],
+    long_url: withScheme(variant.long_url.trim()),
+    weight: Number(variant.weight),
+  });
   return {
     name,
     when: conditions.length > 0 ? writeConditions(conditions) : undefined,
@@ -85,8 +109,14 @@ function writeRoute({ conditions, answer, long_url, split, savedVariants, status
  * @returns {Fault | undefined}
  */
 function checkRoute({ conditions, answer, split }) {
-  const unweighted = answer === "split" ? split.findIndex(({ weight }) => !/^\d+$/.test(weight.trim())) : -1;
-  return checkConditions(conditions) ?? (unweighted >= 0 ? { path: `.split[${unweighted}].weight`, text: "This takes a whole number." } : undefined);
+  const unweighted =
+    answer === "split" ? split.findIndex(({ weight }) => !/^\d+$/.test(weight.trim())) : -1;
+  return (
+    checkConditions(conditions) ??
+    (unweighted >= 0
+      ? { path: `.split[${unweighted}].weight`, text: "This takes a whole number." }
+      : undefined)
+  );
 }
 
 /** @type {(route: Route) => boolean} */
@@ -108,9 +138,15 @@ class Routes {
       this.#button(label, "", () => this.#add({ ...readRoute({}), ...members }));
     fill(
       this.element,
-      faint("The first route whose conditions all hold answers the visitor. Anyone whom no route takes goes to the destination above."),
+      faint(
+        "The first route whose conditions all hold answers the visitor. Anyone whom no route takes goes to the destination above.",
+      ),
       ...this.all.map((route, at) => this.#route(route, at)),
-      box("row", add("Add a route", { conditions: [blankCondition()] }), add("Add a split", { answer: "split" })),
+      box(
+        "row",
+        add("Add a route", { conditions: [blankCondition()] }),
+        add("Add a split", { answer: "split" }),
+      ),
     );
     withKey(this.element, focus)?.focus();
   }
@@ -159,22 +195,42 @@ class Routes {
       return `route ${to}`;
     };
     const conditions = route.conditions.map((condition, number) =>
-      box("line",
+      box(
+        "line",
         ...conditionInputs(condition, `${about} ${number}`, this.#redraw),
-        this.#button("Remove", `condition ${number + 1} of ${about}`, () => route.conditions.splice(number, 1))));
-    return h("fieldset", { className: "route stack", tabIndex: -1, "data-key": `route ${at}` },
+        this.#button("Remove", `condition ${number + 1} of ${about}`, () =>
+          route.conditions.splice(number, 1),
+        ),
+      ),
+    );
+    return h(
+      "fieldset",
+      { className: "route stack", tabIndex: -1, "data-key": `route ${at}` },
       h("legend", {}, `Route ${at + 1}`),
-      this.all.slice(0, at).some(takesEverybody) && notice("warning", h("p", {}, "No visitor gets here, because a route above has no condition.")),
+      this.all.slice(0, at).some(takesEverybody) &&
+        notice(
+          "warning",
+          h("p", {}, "No visitor gets here, because a route above has no condition."),
+        ),
       ...conditions,
-      box("row",
-        this.#button("Add a condition", `to ${about}`, () => `${about} ${route.conditions.push(blankCondition("country")) - 1} kind`),
-        conditions.length === 0 && faint("With no condition, it takes every visitor.")),
+      box(
+        "row",
+        this.#button(
+          "Add a condition",
+          `to ${about}`,
+          () => `${about} ${route.conditions.push(blankCondition("country")) - 1} kind`,
+        ),
+        conditions.length === 0 && faint("With no condition, it takes every visitor."),
+      ),
       ...this.#answer(route, about),
       h("p", { className: "error", role: "alert" }),
-      box("row",
+      box(
+        "row",
         at > 0 && this.#button("Move up", about, move(at - 1)),
         at + 1 < this.all.length && this.#button("Move down", about, move(at + 1)),
-        this.#button("Remove", about, () => this.all.splice(at, 1))));
+        this.#button("Remove", about, () => this.all.splice(at, 1)),
+      ),
+    );
   }
 
   /**
@@ -188,20 +244,42 @@ class Routes {
       this.#redraw();
     };
     const variant = (/** @type {Variant} */ it, /** @type {number} */ at) =>
-      box("line",
-        bound(`Variant ${at + 1}: destination`, it, "long_url", { inputMode: "url", name: `.split[${at}].long_url` }),
+      box(
+        "line",
+        bound(`Variant ${at + 1}: destination`, it, "long_url", {
+          inputMode: "url",
+          name: `.split[${at}].long_url`,
+        }),
         bound("Weight", it, "weight", { inputMode: "numeric", name: `.split[${at}].weight` }),
         bound("Name", it, "name", { placeholder: it.savedLabel ?? "", name: `.split[${at}].name` }),
-        this.#button("Remove", `variant ${at + 1} of ${about}`, () => route.split.splice(at, 1)));
+        this.#button("Remove", `variant ${at + 1} of ${about}`, () => route.split.splice(at, 1)),
+      );
     const isSplit = route.answer === "split";
     return [
-      box("line",
+      box(
+        "line",
         boundChoice("Then", ANSWERS, route.answer, `${about} answer`, set("answer")),
-        !Number(route.answer) && boundChoice("Status", [["", "The link's own"], ...STATUSES], route.status, `${about} status`, set("status")),
-        bound("Name in reports", route, "name", { placeholder: route.savedLabel ?? "", name: ".name" })),
-      route.answer === "url" && bound("Its destination", route, "long_url", { inputMode: "url", name: ".long_url" }),
+        !Number(route.answer) &&
+          boundChoice(
+            "Status",
+            [["", "The link's own"], ...STATUSES],
+            route.status,
+            `${about} status`,
+            set("status"),
+          ),
+        bound("Name in reports", route, "name", {
+          placeholder: route.savedLabel ?? "",
+          name: ".name",
+        }),
+      ),
+      route.answer === "url" &&
+        bound("Its destination", route, "long_url", { inputMode: "url", name: ".long_url" }),
       ...(isSplit ? route.split.map(variant) : []),
-      isSplit && box("row", this.#button("Add a variant", `to ${about}`, () => route.split.push(readVariant()))),
+      isSplit &&
+        box(
+          "row",
+          this.#button("Add a variant", `to ${about}`, () => route.split.push(readVariant())),
+        ),
     ];
   }
 
@@ -213,11 +291,18 @@ class Routes {
   showError(text, path = "") {
     this.element.querySelectorAll(".field .error").forEach((error) => error.remove());
     this.element.querySelectorAll(".error").forEach((error) => error.replaceChildren());
-    this.element.querySelectorAll("[aria-invalid]").forEach((control) => ["aria-invalid", "aria-describedby"].forEach((name) => control.removeAttribute(name)));
-    const [, number = 0, within = ""] = /^\[(\d+)\](.*)$/.exec(path || (this.fault()?.path ?? "")) ?? [];
+    this.element
+      .querySelectorAll("[aria-invalid]")
+      .forEach((control) =>
+        ["aria-invalid", "aria-describedby"].forEach((name) => control.removeAttribute(name)),
+      );
+    const [, number = 0, within = ""] =
+      /^\[(\d+)\](.*)$/.exec(path || (this.fault()?.path ?? "")) ?? [];
     const group = this.element.querySelectorAll("fieldset.route")[Number(number)];
     if (!text || !(group instanceof HTMLElement)) return this.element;
-    const controls = [...group.querySelectorAll("input")].filter(({ name }) => name && within.startsWith(name));
+    const controls = [...group.querySelectorAll("input")].filter(
+      ({ name }) => name && within.startsWith(name),
+    );
     if (controls.length !== 1) {
       group.querySelector(".error")?.append(text);
       return group;

@@ -23,7 +23,10 @@ export function carryUtmOver(link, change) {
   const fields = partsOf(link.long_url ?? "").parameters.filter((it) => FIELD.test(it));
   // Whoever changes only a page's query means just what they have typed.
   const oldPages = destinations(link).map((url) => partsOf(url).page);
-  const routed = (change.routes ?? []).flatMap((/** @type {Item} */ route) => [route, ...(route.split ?? [])]);
+  const routed = (change.routes ?? []).flatMap((/** @type {Item} */ route) => [
+    route,
+    ...(route.split ?? []),
+  ]);
   for (const choice of [change, ...routed]) {
     const { page, parameters, fragment } = partsOf(choice.long_url ?? "");
     const isNewPage = /^(https?:|\/)/i.test(page) && !oldPages.includes(page);

@@ -20,7 +20,14 @@ export function auditTable(link) {
     row: (entry) => [
       time(entry.at),
       entry.person?.name ?? keyNames.get(entry.key_id) ?? code(entry.key_id),
-      box("", entry.action, !link && entry.link && " ", !link && entry.link && anchor(href("", { q: entry.link.replace(/^[^/~]*~/, "") }), entry.link)),
+      box(
+        "",
+        entry.action,
+        !link && entry.link && " ",
+        !link &&
+          entry.link &&
+          anchor(href("", { q: entry.link.replace(/^[^/~]*~/, "") }), entry.link),
+      ),
       entry.detail,
     ],
     empty: "Nothing has been changed yet.",
@@ -28,7 +35,13 @@ export function auditTable(link) {
   const load = async () => {
     // Without their names, keys are shown by their ids.
     const { keys = [] } = isAdmin() ? await get("keys").catch(() => ({})) : {};
-    keyNames = new Map([...keyNames, ...keys.map((/** @type {{id: string, name: string}} */ { id, name }) => [id, `${name} (${id})`])]);
+    keyNames = new Map([
+      ...keyNames,
+      ...keys.map((/** @type {{id: string, name: string}} */ { id, name }) => [
+        id,
+        `${name} (${id})`,
+      ]),
+    ]);
     await entries.load();
   };
   return { element: entries.element, load };
@@ -37,5 +50,8 @@ export function auditTable(link) {
 /** @returns {import("../main.js").Page} */
 export function auditPage() {
   const { element, load } = auditTable();
-  return { content: [heading("Audit trail", "It has every change, the newest first."), card("", element)], load };
+  return {
+    content: [heading("Audit trail", "It has every change, the newest first."), card("", element)],
+    load,
+  };
 }

@@ -11,11 +11,23 @@ const COLUMNS = ["Engine", "State", "Version", "Last contact", "Links", "Request
  * @param {import("../core/api.js").Item} engine
  * @returns {import("../core/dom.js").Child[]}
  */
-function row({ place, connected, version, extensions, seconds_since_contact, lag, requests_per_second }) {
+function row({
+  place,
+  connected,
+  version,
+  extensions,
+  seconds_since_contact,
+  lag,
+  requests_per_second,
+}) {
   return [
     code(place),
     connected ? badge("connected", "good") : badge("away", "bad"),
-    box("", version ?? "The first release", extensions === 0 && faint("It cannot serve routes, limits or passwords. Upgrade it.")),
+    box(
+      "",
+      version ?? "The first release",
+      extensions === 0 && faint("It cannot serve routes, limits or passwords. Upgrade it."),
+    ),
     connected ? "Now" : time(new Date(Date.now() - seconds_since_contact * 1000).toISOString()),
     lag === 0 ? "Up to date" : `${counted(lag, "change")} behind`,
     connected ? number(Math.round(requests_per_second)) : "Unknown",
@@ -25,7 +37,11 @@ function row({ place, connected, version, extensions, seconds_since_contact, lag
 /** @returns {import("../main.js").Page} */
 export function enginesPage() {
   const list = panel(async () => [
-    table(COLUMNS, (await get("engines")).engines.map(row), "No engine has followed this control since it started, so nothing serves its links."),
+    table(
+      COLUMNS,
+      (await get("engines")).engines.map(row),
+      "No engine has followed this control since it started, so nothing serves its links.",
+    ),
   ]);
   keepFresh(list, CHECK_MS);
   const purpose = "Engines answer the visitors. Each is named by its host and its admin port.";

@@ -43,7 +43,10 @@ async function withoutComments(exported, format) {
     return !isComment;
   };
   const rows = (await exported.text()).split("\n").filter(isRow);
-  return { content: isTable && leftOut.length > 0 ? new Blob([rows.join("\n")]) : exported, leftOut };
+  return {
+    content: isTable && leftOut.length > 0 ? new Blob([rows.join("\n")]) : exported,
+    leftOut,
+  };
 }
 
 /** @returns {HTMLElement} */
@@ -54,14 +57,27 @@ function backupCard() {
     toast(`The store is as it was on ${instant(as_of)}.`);
   };
   const restore = () =>
-    ask("Replace the store with a backup?", { action: "Replace everything", isDangerous: true, send },
-      h("p", {}, "Every change to every owner's links since the backup is lost, takedowns too. This cannot be undone."),
-      file("file", "Backup", { required: true }));
-  return card("Backup",
+    ask(
+      "Replace the store with a backup?",
+      { action: "Replace everything", isDangerous: true, send },
+      h(
+        "p",
+        {},
+        "Every change to every owner's links since the backup is lost, takedowns too. This cannot be undone.",
+      ),
+      file("file", "Backup", { required: true }),
+    );
+  return card(
+    "Backup",
     faint("It has all owners' links, domains and keys, and no clicks."),
-    box("row",
-      button("Download a backup", async () => download(await getFile("backup"), ["carom", today()], "backup")),
-      button("Restore one", restore, { className: "danger" })));
+    box(
+      "row",
+      button("Download a backup", async () =>
+        download(await getFile("backup"), ["carom", today()], "backup"),
+      ),
+      button("Restore one", restore, { className: "danger" }),
+    ),
+  );
 }
 
 /** @returns {import("../main.js").Page} */
@@ -69,30 +85,71 @@ export function exportPage() {
   const scope = box("");
   /** @type {import("../core/form.js").Settings["send"]} */
   const send = async ({ values }) => {
-    const ending = ["nginx", "haproxy"].includes(values.format) ? `${values.format}.map` : values.format;
-    const { content, leftOut } = await withoutComments(await getFile("export", { query: { ...criteria(), ...values } }), values.format);
+    const ending = ["nginx", "haproxy"].includes(values.format)
+      ? `${values.format}.map`
+      : values.format;
+    const { content, leftOut } = await withoutComments(
+      await getFile("export", { query: { ...criteria(), ...values } }),
+      values.format,
+    );
     download(content, ["links", today()], ending);
-    return leftOut.length > 0 && notice("warning",
-      box("stack",
-        h("p", {}, `The file lacks ${counted(leftOut.length, "link")} that this format cannot hold. JSON Lines holds them all.`),
-        h("ul", {}, ...leftOut.slice(0, LEFT_OUT_SHOWN_MAX).map((why) => h("li", {}, why)))));
+    return (
+      leftOut.length > 0 &&
+      notice(
+        "warning",
+        box(
+          "stack",
+          h(
+            "p",
+            {},
+            `The file lacks ${counted(leftOut.length, "link")} that this format cannot hold. JSON Lines holds them all.`,
+          ),
+          h("ul", {}, ...leftOut.slice(0, LEFT_OUT_SHOWN_MAX).map((why) => h("li", {}, why))),
+        ),
+      )
+    );
   };
-  const everything = async () => download(await getFile("data", { query: { owner_id: user.owner } }), ["data", user.owner, today()], "jsonl");
+  const everything = async () =>
+    download(
+      await getFile("data", { query: { owner_id: user.owner } }),
+      ["data", user.owner, today()],
+      "jsonl",
+    );
   return {
     content: [
       heading("Export", ""),
-      card("Links", scope, form({ action: "Download", keepsValues: true, send },
-        choice("format", "Format", FORMATS, { hint: "All but JSON Lines leave out links with routes, limits or passwords, and rules from a server's configuration." }),
-        checkbox("with_deleted", "Also the codes of deleted links"))),
-      hasAllDomains() && card("Links with their visits",
-        faint(`This is all that is kept of the links of ${user.owner}, as JSON Lines.`),
-        box("row", button("Download all data", everything))),
+      card(
+        "Links",
+        scope,
+        form(
+          { action: "Download", keepsValues: true, send },
+          choice("format", "Format", FORMATS, {
+            hint: "All but JSON Lines leave out links with routes, limits or passwords, and rules from a server's configuration.",
+          }),
+          checkbox("with_deleted", "Also the codes of deleted links"),
+        ),
+      ),
+      hasAllDomains() &&
+        card(
+          "Links with their visits",
+          faint(`This is all that is kept of the links of ${user.owner}, as JSON Lines.`),
+          box("row", button("Download all data", everything)),
+        ),
       isAdmin() && backupCard(),
     ],
     async load() {
       const isFiltered = Object.keys(criteria()).length > 0;
-      const some = ["These are the links of ", anchor(href("", pick(CRITERIA)), "your filtered list"), ". ", anchor(href("export"), "Export all instead")];
-      const all = ["These are all the links that you can see. To export only some, filter ", anchor(href(""), "the list"), " first."];
+      const some = [
+        "These are the links of ",
+        anchor(href("", pick(CRITERIA)), "your filtered list"),
+        ". ",
+        anchor(href("export"), "Export all instead"),
+      ];
+      const all = [
+        "These are all the links that you can see. To export only some, filter ",
+        anchor(href(""), "the list"),
+        " first.",
+      ];
       fill(scope, faint(...(isFiltered ? some : all)));
     },
   };

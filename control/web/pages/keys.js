@@ -24,8 +24,12 @@ const ROLES = [
 const NEW_OWNER = "\u0001";
 
 const limitFields = () => [
-  count("rate_limit", "Requests a minute", { hint: "Empty is the server's default, and 0 is no limit." }),
-  list("domains", "Only these domains", { hint: "With commas between them. Empty is all of its owner's." }),
+  count("rate_limit", "Requests a minute", {
+    hint: "Empty is the server's default, and 0 is no limit.",
+  }),
+  list("domains", "Only these domains", {
+    hint: "With commas between them. Empty is all of its owner's.",
+  }),
   moment("expires_at", "Expires", { isEnd: true }),
 ];
 
@@ -39,19 +43,26 @@ function keyRow(key, reload) {
   const about = `${key.name} ${key.id}`;
   /** @type {import("../core/form.js").Settings["send"]} */
   const save = async ({ changed }) => void (await call("PATCH", path, { body: changed }));
-  const limit = () => ask(`Limits of ${key.name}`, { action: "Save", values: key, send: save }, ...limitFields());
+  const limit = () =>
+    ask(`Limits of ${key.name}`, { action: "Save", values: key, send: save }, ...limitFields());
   const consequence = "Whatever uses it stops working at once. This cannot be undone.";
-  const revoke = () => confirmed(`Revoke ${key.name} (${key.id})?`, consequence, "Revoke it", () => call("DELETE", path));
+  const revoke = () =>
+    confirmed(`Revoke ${key.name} (${key.id})?`, consequence, "Revoke it", () =>
+      call("DELETE", path),
+    );
   const limits = [
-    key.rate_limit !== null && (key.rate_limit === 0 ? "any rate" : `${number(key.rate_limit)} a minute`),
+    key.rate_limit !== null &&
+      (key.rate_limit === 0 ? "any rate" : `${number(key.rate_limit)} a minute`),
     key.domains && `only ${key.domains.join(", ")}`,
-    key.expires_at && `${new Date(key.expires_at) < new Date() ? "expired" : "until"} ${instant(key.expires_at)}`,
+    key.expires_at &&
+      `${new Date(key.expires_at) < new Date() ? "expired" : "until"} ${instant(key.expires_at)}`,
   ];
   const buttons = [
     button("Limits", async () => (await limit()) && reload(), { about }),
     button("Revoke", async () => (await revoke()) && reload(), { about, className: "danger" }),
   ];
-  const state = (key.revoked_at && badge("revoked")) || (key.id === user.id && badge("yours, in use", "good"));
+  const state =
+    (key.revoked_at && badge("revoked")) || (key.id === user.id && badge("yours, in use", "good"));
   return [
     box("", key.name, faint(code(key.id))),
     ["admin", "engine"].includes(key.role) ? key.role : `${key.role} of ${key.owner}`,
@@ -67,10 +78,23 @@ function peoplePanel() {
     const row = (/** @type {Item} */ { id, person, role, owner, sessions }) => {
       const consequence = "They can sign in again, with the groups that they have then.";
       const act = () => call("DELETE", `${pathOf("people", id)}/sessions`);
-      const signOut = async () => (await confirmed(`Sign ${person.name} out?`, consequence, "Sign them out", act)) && shown.load();
-      return [person.name, role ? `${role} of ${owner}` : "None any more", sessions, button("Sign out", signOut, { about: person.name })];
+      const signOut = async () =>
+        (await confirmed(`Sign ${person.name} out?`, consequence, "Sign them out", act)) &&
+        shown.load();
+      return [
+        person.name,
+        role ? `${role} of ${owner}` : "None any more",
+        sessions,
+        button("Sign out", signOut, { about: person.name }),
+      ];
     };
-    return [table(["Person", "Role", "Browsers", ""], (await get("people")).people.map(row), "Nobody is signed in through an identity provider.")];
+    return [
+      table(
+        ["Person", "Role", "Browsers", ""],
+        (await get("people")).people.map(row),
+        "Nobody is signed in through an identity provider.",
+      ),
+    ];
   });
   return shown;
 }
@@ -78,29 +102,58 @@ function peoplePanel() {
 /** @returns {Promise<import("../main.js").Page>} */
 export async function keysPage() {
   const keys = panel(async () => {
-    const all = (await get("keys")).keys.sort((/** @type {Item} */ a, /** @type {Item} */ b) => Number(Boolean(a.revoked_at)) - Number(Boolean(b.revoked_at)));
-    return [table(["Key", "Role", "Made", "Limits", ""], all.map((/** @type {Item} */ key) => keyRow(key, keys.load)), "There are no keys.")];
+    const all = (await get("keys")).keys.sort(
+      (/** @type {Item} */ a, /** @type {Item} */ b) =>
+        Number(Boolean(a.revoked_at)) - Number(Boolean(b.revoked_at)),
+    );
+    return [
+      table(
+        ["Key", "Role", "Made", "Limits", ""],
+        all.map((/** @type {Item} */ key) => keyRow(key, keys.load)),
+        "There are no keys.",
+      ),
+    ];
   });
   const people = peoplePanel();
   /** @type {import("../core/form.js").Settings["send"]} */
   const send = async ({ values }) => {
     const isNew = values.owner === NEW_OWNER;
     if (isNew && (await ownerNames()).includes(values.name)) {
-      throw new Mistake("owner", `There is an owner named ${values.name} already. Choose it here to share its links, or give the key another name.`);
+      throw new Mistake(
+        "owner",
+        `There is an owner named ${values.name} already. Choose it here to share its links, or give the key another name.`,
+      );
     }
-    const made = await call("POST", "keys", { body: { ...values, owner: isNew ? values.name : values.owner } });
+    const made = await call("POST", "keys", {
+      body: { ...values, owner: isNew ? values.name : values.owner },
+    });
     await keys.load();
-    return notice("good", h("p", {}, `The key for ${made.owner} is shown only this once: `, code(made.key)), copyButton(made.key));
+    return notice(
+      "good",
+      h("p", {}, `The key for ${made.owner} is shown only this once: `, code(made.key)),
+      copyButton(made.key),
+    );
   };
   const owners = (await ownerNames()).map((name) => /** @type {[string, string]} */ ([name, name]));
-  const making = form({ action: "Make a key", draft: "new key", send },
-    box("line",
+  const making = form(
+    { action: "Make a key", draft: "new key", send },
+    box(
+      "line",
       text("name", "Name", { required: true, hint: "Say who or what will use it." }),
       choice("role", "Role", ROLES),
-      choice("owner", "Owner", [[NEW_OWNER, "A new one, named like the key"], ...owners], { hint: "All keys of one owner share its links." })),
-    section("Limits", false, box("line", ...limitFields())));
+      choice("owner", "Owner", [[NEW_OWNER, "A new one, named like the key"], ...owners], {
+        hint: "All keys of one owner share its links.",
+      }),
+    ),
+    section("Limits", false, box("line", ...limitFields())),
+  );
   return {
-    content: [heading("Keys and people", ""), card("Make a key", making), card("Keys", keys.element), card("People", people.element)],
+    content: [
+      heading("Keys and people", ""),
+      card("Make a key", making),
+      card("Keys", keys.element),
+      card("People", people.element),
+    ],
     load: () => Promise.all([keys.load(), people.load()]),
   };
 }

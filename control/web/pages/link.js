@@ -30,7 +30,9 @@ function visitsTab(link) {
     columns: ["When", "From", "Referrer", "With", "Route"],
     row: (visit) => [
       time(visit.at),
-      visit.city.startsWith("(") ? country(visit.country) : `${visit.city}, ${country(visit.country)}`,
+      visit.city.startsWith("(")
+        ? country(visit.country)
+        : `${visit.city}, ${country(visit.country)}`,
       visit.referrer,
       visit.bot ? "A bot" : `${visit.browser} on ${visit.os}`,
       [visit.route, visit.variant].filter(Boolean).join("/"),
@@ -46,21 +48,53 @@ function visitsTab(link) {
  */
 function dataCard(link) {
   const query = identity(link);
-  const end = (/** @type {string} */ verb, /** @type {string} */ consequence, /** @type {() => Promise<unknown>} */ act) =>
-    button(`${verb} it`, async () => {
-      if (!(await confirmed(`${verb} ${source(link)}?`, `${consequence} This cannot be undone.`, verb, act))) return;
-      toast("It is gone.");
-      go(href(""));
-    }, { className: "danger" });
+  const end = (
+    /** @type {string} */ verb,
+    /** @type {string} */ consequence,
+    /** @type {() => Promise<unknown>} */ act,
+  ) =>
+    button(
+      `${verb} it`,
+      async () => {
+        if (
+          !(await confirmed(
+            `${verb} ${source(link)}?`,
+            `${consequence} This cannot be undone.`,
+            verb,
+            act,
+          ))
+        ) {
+          return;
+        }
+        toast("It is gone.");
+        go(href(""));
+      },
+      { className: "danger" },
+    );
   const forgetting = endpoint(query, "/forget");
-  return card("Its data",
-    canChange(link) && faint(`Deleting keeps its history and its clicks. Erasing removes them too.${isAdmin() ? " Both keep its code from other owners, and forgetting frees it." : ""}`),
-    box("row",
-      button("Download it with its visits", async () => download(await getFile("data", { query }), ["data", source(link)], "jsonl")),
-      canChange(link) && end("Erase", "It is deleted, and nothing is kept of its destinations or its clicks.", () => call("DELETE", "data", { query })),
-      isAdmin() && end("Forget",
-        "It is as if it had never been: its clicks are no longer shown, and any owner can take its code.",
-        () => call("POST", forgetting.path, { query: forgetting.query }))));
+  return card(
+    "Its data",
+    canChange(link) &&
+      faint(
+        `Deleting keeps its history and its clicks. Erasing removes them too.${isAdmin() ? " Both keep its code from other owners, and forgetting frees it." : ""}`,
+      ),
+    box(
+      "row",
+      button("Download it with its visits", async () =>
+        download(await getFile("data", { query }), ["data", source(link)], "jsonl"),
+      ),
+      canChange(link) &&
+        end("Erase", "It is deleted, and nothing is kept of its destinations or its clicks.", () =>
+          call("DELETE", "data", { query }),
+        ),
+      isAdmin() &&
+        end(
+          "Forget",
+          "It is as if it had never been: its clicks are no longer shown, and any owner can take its code.",
+          () => call("POST", forgetting.path, { query: forgetting.query }),
+        ),
+    ),
+  );
 }
 
 /**
@@ -69,7 +103,10 @@ function dataCard(link) {
  */
 function exampleUrl(link) {
   if (!isRule(link)) return link.short_url;
-  return link.short_url.replace("//*.", "//any.").replace(/\/:\w+/g, "/example").replace("*", "example");
+  return link.short_url
+    .replace("//*.", "//any.")
+    .replace(/\/:\w+/g, "/example")
+    .replace("*", "example");
 }
 
 /** @returns {Promise<import("../main.js").Page>} */
@@ -83,7 +120,12 @@ export async function linkPage() {
   } catch (error) {
     if (!(error instanceof Problem) || error.status !== 404) throw error;
     const why = faint("It may have been deleted, or be another owner's.");
-    return { content: [heading("There is no such link", ""), card("", why, anchor(href(""), "Go to the links"))] };
+    return {
+      content: [
+        heading("There is no such link", ""),
+        card("", why, anchor(href(""), "Go to the links")),
+      ],
+    };
   }
   const top = box("stack");
   const follow = (/** @type {Link} */ newer) => {
@@ -98,18 +140,45 @@ export async function linkPage() {
   const history = auditTable(() => identity(link));
   /** @type {Record<string, Tab>} */
   const tabs = {
-    clicks: { label: "Clicks", ...clicksView(() => ({ ...endpoint(identity(link), "/overview"), names: [source(link)], link })) },
-    settings: { label: "Settings", element: box("stack", card("", editor?.element ?? settingsView(link)), trialCard(exampleUrl(link)), dataCard(link)) },
+    clicks: {
+      label: "Clicks",
+      ...clicksView(() => ({
+        ...endpoint(identity(link), "/overview"),
+        names: [source(link)],
+        link,
+      })),
+    },
+    settings: {
+      label: "Settings",
+      element: box(
+        "stack",
+        card("", editor?.element ?? settingsView(link)),
+        trialCard(exampleUrl(link)),
+        dataCard(link),
+      ),
+    },
     visits: visitsTab(link),
     history: { label: "History", element: card("", history.element), load: history.load },
   };
   const bar = h("nav", { className: "tabs", ariaLabel: "This link" });
   const load = async () => {
-    const chosen = Object.keys(tabs).find((name) => name === current().query.get("tab")) ?? "clicks";
-    fill(bar, ...Object.entries(tabs).map(([name, { label, element }]) => {
-      element.hidden = name !== chosen;
-      return h("a", { href: changed({ tab: name, rows: null }), ariaCurrent: name === chosen ? "page" : null, "data-key": `tab ${name}` }, label);
-    }));
+    const chosen =
+      Object.keys(tabs).find((name) => name === current().query.get("tab")) ?? "clicks";
+    fill(
+      bar,
+      ...Object.entries(tabs).map(([name, { label, element }]) => {
+        element.hidden = name !== chosen;
+        return h(
+          "a",
+          {
+            href: changed({ tab: name, rows: null }),
+            ariaCurrent: name === chosen ? "page" : null,
+            "data-key": `tab ${name}`,
+          },
+          label,
+        );
+      }),
+    );
     await tabs[chosen].load?.();
   };
   drawTop(link);

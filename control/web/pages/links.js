@@ -10,7 +10,17 @@ import { canEdit } from "../core/session.js";
 import { create, describingFields, madeNotice } from "../links/editor.js";
 import { LIST_STATE, LinkList } from "../links/list.js";
 
-export const CRITERIA = ["q", "domain", "tag", "owner", "status", "rule", "unused", "created_from", "created_to"];
+export const CRITERIA = [
+  "q",
+  "domain",
+  "tag",
+  "owner",
+  "status",
+  "rule",
+  "unused",
+  "created_from",
+  "created_to",
+];
 
 /** @type {[string, string][]} Each is a member to sort by, and perhaps a direction. */
 const ORDERS = [
@@ -28,7 +38,10 @@ const ORDERS = [
 /** @returns {Record<string, string>} The address has days in the person's time zone, and the API takes instants. */
 export function criteria() {
   const all = pick(CRITERIA);
-  for (const [name, clock] of [["created_from", "00:00"], ["created_to", "24:00"]]) {
+  for (const [name, clock] of [
+    ["created_from", "00:00"],
+    ["created_to", "24:00"],
+  ]) {
     const instant = new Date(`${all[name]}T${clock}`);
     if (instant.getFullYear() >= 1971) all[name] = instant.toISOString();
     else delete all[name];
@@ -48,27 +61,67 @@ async function shortener(onMade) {
     onMade();
     return madeNotice(link);
   };
-  return card("", form(
-    { action: "Shorten", draft: "new link", isOneLine: true, send },
-    url("long_url", "Long URL", { required: true, placeholder: "https://example.org/a/long/page" }),
-    choices.length > 1 && choice("domain", "Domain", choices),
-    section("Alias, title, tags and expiry", false,
-      box("line", text("custom_alias", "Alias", { hint: "Without one, the code is random." }), ...describingFields()),
-      moment("expires_at", "Expires", { isEnd: true }),
-      h("p", {}, anchor(href("new"), "Go on to routes, limits, passwords and UTM fields"))),
-  ));
+  return card(
+    "",
+    form(
+      { action: "Shorten", draft: "new link", isOneLine: true, send },
+      url("long_url", "Long URL", {
+        required: true,
+        placeholder: "https://example.org/a/long/page",
+      }),
+      choices.length > 1 && choice("domain", "Domain", choices),
+      section(
+        "Alias, title, tags and expiry",
+        false,
+        box(
+          "line",
+          text("custom_alias", "Alias", { hint: "Without one, the code is random." }),
+          ...describingFields(),
+        ),
+        moment("expires_at", "Expires", { isEnd: true }),
+        h("p", {}, anchor(href("new"), "Go on to routes, limits, passwords and UTM fields")),
+      ),
+    ),
+  );
 }
 
 /** @returns {HTMLElement} */
 function firstSteps() {
-  if (!canEdit()) return faint("There are no links yet. They will be listed here once an editor has made some.");
-  return box("stack welcome",
+  if (!canEdit()) {
+    return faint("There are no links yet. They will be listed here once an editor has made some.");
+  }
+  return box(
+    "stack welcome",
     h("h2", {}, "There are no links yet"),
-    h("ol", {},
+    h(
+      "ol",
+      {},
       h("li", {}, "Paste a long URL above, and press Shorten."),
-      h("li", {}, "To bring links along from a spreadsheet, another shortener or a web server, ", anchor(href("import"), "import a file"), "."),
-      h("li", {}, "To have short links under a name of your own, see ", anchor(href("domains"), "the domains"), "."),
-      h("li", {}, "From a terminal, run ", code("carom shorten URL"), ". From a program, use ", anchor(href("api"), "the API"), ".")));
+      h(
+        "li",
+        {},
+        "To bring links along from a spreadsheet, another shortener or a web server, ",
+        anchor(href("import"), "import a file"),
+        ".",
+      ),
+      h(
+        "li",
+        {},
+        "To have short links under a name of your own, see ",
+        anchor(href("domains"), "the domains"),
+        ".",
+      ),
+      h(
+        "li",
+        {},
+        "From a terminal, run ",
+        code("carom shorten URL"),
+        ". From a program, use ",
+        anchor(href("api"), "the API"),
+        ".",
+      ),
+    ),
+  );
 }
 
 /** @returns {Promise<import("../main.js").Page>} */
@@ -78,7 +131,11 @@ export async function linksPage() {
     return { sort, order: direction };
   };
   const noMatch = () => box("row", faint("No link matches."), anchor(href(""), "Show all links"));
-  const list = new LinkList({ criteria, order, empty: () => (Object.keys(criteria()).length > 0 ? noMatch() : firstSteps()) });
+  const list = new LinkList({
+    criteria,
+    order,
+    empty: () => (Object.keys(criteria()).length > 0 ? noMatch() : firstSteps()),
+  });
   const toOverview = anchor("", "Their clicks", "button");
   const toExport = anchor("", "Export them", "button");
   const load = () => {
@@ -88,26 +145,56 @@ export async function linksPage() {
     return list.load();
   };
   const filters = new Filters(load, LIST_STATE);
-  const states = ["active", "scheduled", "expired", "disabled", "blocked"].map((state) => /** @type {[string, string]} */ ([state, state]));
-  const rarer = section("Filters", Object.keys(pick(CRITERIA)).some((name) => name !== "q"),
-    box("line filters",
+  const states = ["active", "scheduled", "expired", "disabled", "blocked"].map(
+    (state) => /** @type {[string, string]} */ ([state, state]),
+  );
+  const rarer = section(
+    "Filters",
+    Object.keys(pick(CRITERIA)).some((name) => name !== "q"),
+    box(
+      "line filters",
       ...filters.scope(),
       filters.choice("status", "Status", [["", "Any"], ...states]),
-      filters.choice("rule", "Kind", [["", "Links and rules"], ["false", "Only links"], ["true", "Only rules"]]),
-      filters.choice("unused", "Use", [["", "Any"], ["true", "Never asked for"]]),
+      filters.choice("rule", "Kind", [
+        ["", "Links and rules"],
+        ["false", "Only links"],
+        ["true", "Only rules"],
+      ]),
+      filters.choice("unused", "Use", [
+        ["", "Any"],
+        ["true", "Never asked for"],
+      ]),
       filters.typed("created_from", "Made from", { type: "date", title: TIME_ZONE }),
-      filters.typed("created_to", "Made until", { type: "date", title: TIME_ZONE })));
-  const search = filters.typed("q", "Search", { type: "search", placeholder: "Words, a code or a short URL" });
+      filters.typed("created_to", "Made until", { type: "date", title: TIME_ZONE }),
+    ),
+  );
+  const search = filters.typed("q", "Search", {
+    type: "search",
+    placeholder: "Words, a code or a short URL",
+  });
   search.classList.add("wide");
   const content = [
-    heading("Links", "", toOverview, toExport, canEdit() && anchor(href("new"), "New link", "button primary")),
+    heading(
+      "Links",
+      "",
+      toOverview,
+      toExport,
+      canEdit() && anchor(href("new"), "New link", "button primary"),
+    ),
     canEdit() && (await shortener(list.load)),
-    card("", box("line filters", search, filters.choice("sort", "Order", ORDERS)), rarer, list.element),
+    card(
+      "",
+      box("line filters", search, filters.choice("sort", "Order", ORDERS)),
+      rarer,
+      list.element,
+    ),
   ];
   return {
     content,
     load() {
-      if (Object.keys(pick(CRITERIA)).some((name) => name !== "q")) rarer.toggleAttribute("open", true);
+      if (Object.keys(pick(CRITERIA)).some((name) => name !== "q")) {
+        rarer.toggleAttribute("open", true);
+      }
       return load();
     },
   };

@@ -11,7 +11,12 @@ import { identity } from "../links/model.js";
 
 /** @type {Record<string, {title: string, name: string, source: string, destination: string}>} */
 const KINDS = {
-  link: { title: "New link", name: "Alias", source: "Without one, the code is random.", destination: "" },
+  link: {
+    title: "New link",
+    name: "Alias",
+    source: "Without one, the code is random.",
+    destination: "",
+  },
   pattern: {
     title: "New pattern rule",
     name: "Pattern",
@@ -31,8 +36,17 @@ export async function newLinkPage() {
   const kind = ["pattern", "regex"].find((name) => name === current().query.get("kind")) ?? "link";
   const words = KINDS[kind];
   const isRule = kind !== "link";
-  const usable = (await domains()).filter((domain) => !isRule || isAdmin() || domain.owner === user.owner);
-  if (usable.length === 0) return { content: [heading(words.title, ""), card("", faint("Rules need a domain of your own. An admin can give you one."))] };
+  const usable = (await domains()).filter(
+    (domain) => !isRule || isAdmin() || domain.owner === user.owner,
+  );
+  if (usable.length === 0) {
+    return {
+      content: [
+        heading(words.title, ""),
+        card("", faint("Rules need a domain of your own. An admin can give you one.")),
+      ],
+    };
+  }
   /** @type {import("../core/form.js").Settings["send"]} */
   const send = async (submission) => {
     const link = await create(submission, isRule ? { [kind]: true } : {});
@@ -42,11 +56,15 @@ export async function newLinkPage() {
   const editor = form(
     { action: isRule ? "Make the rule" : "Make the link", draft: `new ${kind}`, send },
     url("long_url", "Destination", { required: !isRule, hint: words.destination }),
-    box("line",
+    box(
+      "line",
       choice("domain", "Domain", domainChoices(usable)),
       text("custom_alias", words.name, { required: isRule, hint: words.source }),
-      isAdmin() && choice("owner", "Owner", await ownerChoices("The domain's, or your own"))),
-    isRule ? checkbox("ignore_case", "Match in any letter case") : checkbox("unguessable", "With no alias, make a long code that nobody can guess"),
+      isAdmin() && choice("owner", "Owner", await ownerChoices("The domain's, or your own")),
+    ),
+    isRule
+      ? checkbox("ignore_case", "Match in any letter case")
+      : checkbox("unguessable", "With no alias, make a long code that nobody can guess"),
     ...detailFields(),
   );
   return { content: [heading(words.title, ""), card("", editor)] };

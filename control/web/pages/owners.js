@@ -30,14 +30,31 @@ const quotaFields = () => [
 function showUsage(name) {
   const usage = panel(async () => {
     const from = `${localParts(new Date())[0].slice(0, 8)}01`;
-    const { new_links, clicks, bot_clicks, domains } = await get(pathOf("owners", name), { from, tz: TIME_ZONE });
+    const { new_links, clicks, bot_clicks, domains } = await get(pathOf("owners", name), {
+      from,
+      tz: TIME_ZONE,
+    });
     return [
       figures({ "New links": number(new_links), Clicks: number(clicks), Bots: number(bot_clicks) }),
       faint("Links that have been deleted since count too."),
-      h("p", {}, domains.length > 0 ? `Its domains: ${domains.join(", ")}` : "It has no domain of its own."),
+      h(
+        "p",
+        {},
+        domains.length > 0 ? `Its domains: ${domains.join(", ")}` : "It has no domain of its own.",
+      ),
     ];
   });
-  const dialog = openDialog(`${name} in this month`, box("stack", usage.element, box("row", button("Close", () => dialog.close()))));
+  const dialog = openDialog(
+    `${name} in this month`,
+    box(
+      "stack",
+      usage.element,
+      box(
+        "row",
+        button("Close", () => dialog.close()),
+      ),
+    ),
+  );
   usage.load();
 }
 
@@ -51,7 +68,8 @@ function buttons(owner, reload) {
   const path = pathOf("owners", name);
   /** @type {import("../core/form.js").Settings["send"]} */
   const save = async ({ changed }) => void (await call("PATCH", path, { body: changed }));
-  const limit = () => ask(`Limits of ${name}`, { action: "Save", values: owner, send: save }, ...quotaFields());
+  const limit = () =>
+    ask(`Limits of ${name}`, { action: "Save", values: owner, send: save }, ...quotaFields());
   /** @type {import("../core/form.js").Settings["send"]} */
   const erase = async ({ values }) => {
     if (values.confirmation !== name) throw new Mistake("confirmation", "That is not its name.");
@@ -59,14 +77,29 @@ function buttons(owner, reload) {
     toast(`${name} is deleted.`);
   };
   const remove = () =>
-    ask(`Delete ${name}?`, { action: "Delete it", isDangerous: true, send: erase },
-      h("p", {}, `Its ${counted(links, "link")} and their clicks are erased, its keys revoked and its domains removed. This cannot be undone.`),
-      text("confirmation", "Type its name to go on", { required: true }));
-  return box("row",
-    Object.assign(anchor(href("overview", { owner: name }), "Clicks", "button"), { ariaLabel: `Clicks of ${name}` }),
+    ask(
+      `Delete ${name}?`,
+      { action: "Delete it", isDangerous: true, send: erase },
+      h(
+        "p",
+        {},
+        `Its ${counted(links, "link")} and their clicks are erased, its keys revoked and its domains removed. This cannot be undone.`,
+      ),
+      text("confirmation", "Type its name to go on", { required: true }),
+    );
+  return box(
+    "row",
+    Object.assign(anchor(href("overview", { owner: name }), "Clicks", "button"), {
+      ariaLabel: `Clicks of ${name}`,
+    }),
     button("Usage", () => showUsage(name), { about: name }),
     button("Limits", async () => (await limit()) && reload(), { about: name }),
-    ![FIRST_OWNER, user.owner].includes(name) && button("Delete", async () => (await remove()) && reload(), { about: name, className: "danger" }));
+    ![FIRST_OWNER, user.owner].includes(name) &&
+      button("Delete", async () => (await remove()) && reload(), {
+        about: name,
+        className: "danger",
+      }),
+  );
 }
 
 /** @returns {import("../main.js").Page} */
@@ -78,7 +111,9 @@ export function ownersPage() {
     columns: ["Owner", "Links", "Since", ""],
     row: (owner) => [
       anchor(href("", { owner: owner.name }), owner.name),
-      owner.max_links === null ? number(owner.links) : `${number(owner.links)} of ${number(owner.max_links)}`,
+      owner.max_links === null
+        ? number(owner.links)
+        : `${number(owner.links)} of ${number(owner.max_links)}`,
       time(owner.created_at),
       buttons(owner, list.load),
     ],
@@ -90,10 +125,13 @@ export function ownersPage() {
     toast(`${values.name} is added. It needs a key, or people who sign in.`);
     await list.load();
   };
-  const adding = form({ action: "Add", draft: "new owner", isOneLine: true, send },
+  const adding = form(
+    { action: "Add", draft: "new owner", isOneLine: true, send },
     text("name", "Name", { required: true, hint: "It cannot be changed later." }),
-    ...quotaFields());
-  const purpose = "An owner is a customer or a team. Its keys and people see its links, and no other owner's.";
+    ...quotaFields(),
+  );
+  const purpose =
+    "An owner is a customer or a team. Its keys and people see its links, and no other owner's.";
   return {
     content: [heading("Owners", purpose), card("Add an owner", adding), card("", list.element)],
     load: list.load,

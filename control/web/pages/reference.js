@@ -29,7 +29,13 @@ class Reference {
     const options = schema.oneOf?.filter((/** @type {Item} */ option) => option.type !== "null");
     if (options?.length === 1) return this.#resolved(options[0]);
     const { $ref, ...own } = schema;
-    return $ref ? { ...this.#resolved(this.#schemas[$ref.split("/").pop()]), ...own, title: $ref.split("/").pop() } : schema;
+    return $ref
+      ? {
+          ...this.#resolved(this.#schemas[$ref.split("/").pop()]),
+          ...own,
+          title: $ref.split("/").pop(),
+        }
+      : schema;
   }
 
   /**
@@ -39,10 +45,17 @@ class Reference {
   #type(given) {
     const schema = this.#resolved(given);
     if (schema.enum) return schema.enum.filter(Boolean).join(" | ");
-    if (schema.oneOf) return schema.oneOf.map((/** @type {Item} */ option) => this.#type(option)).join(" or ");
-    const type = [schema.type ?? "object"].flat().filter((name) => name !== "null").join(" or ");
+    if (schema.oneOf) {
+      return schema.oneOf.map((/** @type {Item} */ option) => this.#type(option)).join(" or ");
+    }
+    const type = [schema.type ?? "object"]
+      .flat()
+      .filter((name) => name !== "null")
+      .join(" or ");
     if (type === "array") return `list of ${this.#type(schema.items ?? {})}`;
-    return schema.format === "date-time" ? "time (RFC 3339)" : (type === "object" && schema.title) || type;
+    return schema.format === "date-time"
+      ? "time (RFC 3339)"
+      : (type === "object" && schema.title) || type;
   }
 
   /**
@@ -51,8 +64,13 @@ class Reference {
    */
   #members(given) {
     const { properties = {}, required = [], allOf = [] } = this.#resolved(given);
-    const own = Object.entries(properties).map(([name, schema]) =>
-      ({ name, in: "body", schema, required: required.includes(name), description: schema.description ?? this.#resolved(schema).description }));
+    const own = Object.entries(properties).map(([name, schema]) => ({
+      name,
+      in: "body",
+      schema,
+      required: required.includes(name),
+      description: schema.description ?? this.#resolved(schema).description,
+    }));
     return [...allOf.flatMap((/** @type {Item} */ part) => this.#members(part)), ...own];
   }
 
@@ -81,11 +99,16 @@ class Reference {
     const json = content["application/json"];
     const sample = (/** @type {Item} */ { name, schema }) => {
       const { example, examples, enum: values, type } = this.#resolved(schema);
-      return [name, example ?? examples?.[0] ?? values?.[0] ?? (type === "array" ? [] : name.toUpperCase())];
+      return [
+        name,
+        example ?? examples?.[0] ?? values?.[0] ?? (type === "array" ? [] : name.toUpperCase()),
+      ];
     };
     let body = "";
     if (json) {
-      const shown = this.#members(json.schema).filter(({ required, schema }) => required || schema.example || schema.examples);
+      const shown = this.#members(json.schema).filter(
+        ({ required, schema }) => required || schema.example || schema.examples,
+      );
       body = ` \\\n  -d '${JSON.stringify(Object.fromEntries(shown.map(sample)))}'`;
     } else if (Object.keys(content).length > 0) {
       body = " \\\n  --data-binary @FILE";
@@ -106,9 +129,20 @@ class Reference {
     const command = this.#example(method, path, requestBody?.content);
     return [
       description && prose(description),
-      box("row apart", h("pre", {}, code(command)), copyButton(command, `the command for ${method} ${path}`)),
+      box(
+        "row apart",
+        h("pre", {}, code(command)),
+        copyButton(command, `the command for ${method} ${path}`),
+      ),
       this.#table("Takes", [...parameters, ...inJson(requestBody)]),
-      table(["Answers", "When"], Object.entries(responses).map(([status, response]) => [status, prose(response.description)]), ""),
+      table(
+        ["Answers", "When"],
+        Object.entries(responses).map(([status, response]) => [
+          status,
+          prose(response.description),
+        ]),
+        "",
+      ),
       this.#table("Gives", inJson(Object.values(responses)[0])),
     ];
   }
@@ -118,10 +152,23 @@ class Reference {
    * @returns {HTMLElement}
    */
   entry(operation) {
-    const role = operation.security.find((/** @type {Item} */ need) => need.key)?.key[0] ?? "anyone";
-    const summary = h("summary", {}, badge(operation.method, "good"), " ", code(operation.path), ` ${operation.summary} `, badge(role));
+    const role =
+      operation.security.find((/** @type {Item} */ need) => need.key)?.key[0] ?? "anyone";
+    const summary = h(
+      "summary",
+      {},
+      badge(operation.method, "good"),
+      " ",
+      code(operation.path),
+      ` ${operation.summary} `,
+      badge(role),
+    );
     const element = h("details", {}, summary);
-    element.addEventListener("toggle", () => element.append(box("stack", ...this.#details(operation))), { once: true });
+    element.addEventListener(
+      "toggle",
+      () => element.append(box("stack", ...this.#details(operation))),
+      { once: true },
+    );
     return element;
   }
 }
@@ -131,12 +178,34 @@ export async function referencePage() {
   const { paths, components } = await get("openapi.json");
   const reference = new Reference(components.schemas);
   const operations = Object.entries(paths).flatMap(([path, item]) =>
-    Object.entries(item).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })));
+    Object.entries(item).map(([method, operation]) => ({
+      ...operation,
+      path,
+      method: method.toUpperCase(),
+    })),
+  );
   const topics = [...new Set(["links", ...operations.map((operation) => operation.tags[0])])];
   const topicCard = (/** @type {string} */ topic) =>
-    card(topic[0].toUpperCase() + topic.slice(1), ...operations.filter((it) => it.tags[0] === topic).map((operation) => reference.entry(operation)));
-  const intro = card("",
-    h("p", {}, "Send a key as ", code("Authorization: Bearer KEY"), ". Clients can be generated from ", anchor("/api/v1/openapi.json", "openapi.json"), "."),
-    faint("Each operation shows the role that it needs. An editor can do what a reader can, and an admin can do anything."));
+    card(
+      topic[0].toUpperCase() + topic.slice(1),
+      ...operations
+        .filter((it) => it.tags[0] === topic)
+        .map((operation) => reference.entry(operation)),
+    );
+  const intro = card(
+    "",
+    h(
+      "p",
+      {},
+      "Send a key as ",
+      code("Authorization: Bearer KEY"),
+      ". Clients can be generated from ",
+      anchor("/api/v1/openapi.json", "openapi.json"),
+      ".",
+    ),
+    faint(
+      "Each operation shows the role that it needs. An editor can do what a reader can, and an admin can do anything.",
+    ),
+  );
   return { content: [heading("API", ""), intro, ...topics.map(topicCard)] };
 }

@@ -16,15 +16,28 @@ export function rulesPage() {
   const list = new LinkList({
     criteria: () => ({ ...chosen(), rule: "true" }),
     order: () => ({ sort: "rule_order" }),
-    empty: () => faint(Object.keys(chosen()).length > 0 ? "No rule matches." : "There are no rules yet. One rule, such as blog/*, redirects many paths."),
+    empty: () =>
+      faint(
+        Object.keys(chosen()).length > 0
+          ? "No rule matches."
+          : "There are no rules yet. One rule, such as blog/*, redirects many paths.",
+      ),
     isNumbered: true,
   });
   const filters = new Filters(list.load, LIST_STATE);
-  const adding = canEdit() ? ["pattern", "regex"].map((kind) => anchor(href("new", { kind }), `New ${kind} rule`, "button")) : [];
+  const adding = canEdit()
+    ? ["pattern", "regex"].map((kind) =>
+        anchor(href("new", { kind }), `New ${kind} rule`, "button"),
+      )
+    : [];
   return {
     content: [
       heading("Rules", ORDER, ...adding),
-      card("", box("line filters", filters.typed("q", "Search", { type: "search" }), ...filters.scope()), list.element),
+      card(
+        "",
+        box("line filters", filters.typed("q", "Search", { type: "search" }), ...filters.scope()),
+        list.element,
+      ),
       trialCard(user.domains?.[0] ? `https://${user.domains[0]}/` : user.public_url),
     ],
     load() {

@@ -30,34 +30,65 @@ function buttons({ name, links }, reload) {
     await reload();
   };
   const rename = () =>
-    ask(`Rename ${name}`, { action: "Rename it", values: { name }, send: ({ values }) => send("PATCH", values) },
-      text("name", "New name", { required: true, hint: "If there is such a tag already, the two become one." }));
+    ask(
+      `Rename ${name}`,
+      { action: "Rename it", values: { name }, send: ({ values }) => send("PATCH", values) },
+      text("name", "New name", {
+        required: true,
+        hint: "If there is such a tag already, the two become one.",
+      }),
+    );
   const remove = () =>
-    confirmed(`Remove the tag ${name}?`, `It is taken off ${counted(links, "link")}, which stay.`, "Remove it", () => send("DELETE", undefined));
-  return [button("Rename", () => finish(rename()), { about: name }), button("Remove", () => finish(remove()), { about: name, className: "danger" })];
+    confirmed(
+      `Remove the tag ${name}?`,
+      `It is taken off ${counted(links, "link")}, which stay.`,
+      "Remove it",
+      () => send("DELETE", undefined),
+    );
+  return [
+    button("Rename", () => finish(rename()), { about: name }),
+    button("Remove", () => finish(remove()), { about: name, className: "danger" }),
+  ];
 }
 
 /** @returns {import("../main.js").Page} */
 export function tagsPage() {
   const list = panel(async () => {
     const { q = "", owner } = pick(["q", "owner"]);
-    const all = (await tags({ owner })).filter(({ name }) => name.toLowerCase().includes(q.toLowerCase())).sort((a, b) => b.links - a.links);
+    const all = (await tags({ owner }))
+      .filter(({ name }) => name.toLowerCase().includes(q.toLowerCase()))
+      .sort((a, b) => b.links - a.links);
     const rows = all.slice(0, SHOWN_MAX).map((tag) => [
       anchor(href("", { tag: tag.name, owner }), tag.name),
       number(tag.links),
-      box("row",
-        Object.assign(anchor(href("overview", { tag: tag.name, owner }), "Clicks", "button"), { ariaLabel: `Clicks of ${tag.name}` }),
-        ...(canEdit() ? buttons(tag, list.load) : [])),
+      box(
+        "row",
+        Object.assign(anchor(href("overview", { tag: tag.name, owner }), "Clicks", "button"), {
+          ariaLabel: `Clicks of ${tag.name}`,
+        }),
+        ...(canEdit() ? buttons(tag, list.load) : []),
+      ),
     ]);
     return [
-      table(["Tag", "Links", ""], rows, q ? "No tag matches." : "No link has a tag yet. A link gets its tags on its page, and many get them from the list."),
-      all.length > SHOWN_MAX && faint(`These are the ${SHOWN_MAX} most used of ${number(all.length)}. Search for the others.`),
+      table(
+        ["Tag", "Links", ""],
+        rows,
+        q
+          ? "No tag matches."
+          : "No link has a tag yet. A link gets its tags on its page, and many get them from the list.",
+      ),
+      all.length > SHOWN_MAX &&
+        faint(
+          `These are the ${SHOWN_MAX} most used of ${number(all.length)}. Search for the others.`,
+        ),
     ];
   });
   const filters = new Filters(list.load);
-  const controls = box("line filters",
+  const controls = box(
+    "line filters",
     filters.typed("q", "Search", { type: "search" }),
-    isAdmin() && filters.typed("owner", "Owner", { placeholder: "Any" }, ownerNames));
+    isAdmin() && filters.typed("owner", "Owner", { placeholder: "Any" }, ownerNames),
+  );
   return {
     content: [heading("Tags", ""), card("", controls, list.element)],
     load() {
