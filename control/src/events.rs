@@ -127,7 +127,11 @@ impl EventView {
     pub fn bare(public_url: &PublicUrl, owner: String, event: Event<'_>) -> Self {
         let kind = event.kind();
         let (id, mut data) = match event.what {
-            What::Clicked(click) => (id_of("evt", &click.source), EventData::of_click(click)),
+            What::Clicked(click) => {
+                let source = click.source;
+                let id = id_of("evt", &[source.shipper, source.batch, source.place]);
+                (id, EventData::of_click(click))
+            }
             What::Changed(_, version) => (
                 id_of("evt", &[event.link_id as u64, version, event.at_ms, kind as u64]),
                 EventData { version: Some(version), ..EventData::default() },

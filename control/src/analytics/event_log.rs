@@ -9,7 +9,10 @@ use super::{
 };
 use crate::{
     Error,
-    store::{Click, Event, EventRetention, EventRow, Expected, Living, Priority, Store, Tx, What},
+    store::{
+        Click, ClickSource, Event, EventRetention, EventRow, Expected, Living, Priority, Store, Tx,
+        What,
+    },
 };
 use carom_link::Key;
 use carom_table::clicks::{Batch, ClickedKey};
@@ -171,7 +174,11 @@ impl Resolved<'_> {
         living.map(move |(Counted { place, link, .. }, classified)| {
             let labels = classified.labels(texts);
             let click = Click {
-                source: [self.batch.shipper, self.batch.number, place],
+                source: ClickSource {
+                    shipper: self.batch.shipper,
+                    batch: self.batch.number,
+                    place,
+                },
                 weight: classified.weight,
                 visitor: classified.visitor,
                 bot: classified.bot,

@@ -55,10 +55,17 @@ pub enum Change {
     Deleted,
 }
 
+/// What tells a click from all others. A batch that is sent again repeats it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct ClickSource {
+    pub shipper: u64,
+    pub batch: u64,
+    pub place: u64,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Click<'a> {
-    /// Its shipper, its batch and its place there. A batch that is sent again repeats them.
-    pub source: [u64; 3],
+    pub source: ClickSource,
     pub weight: u32,
     pub visitor: u32,
     pub bot: bool,
