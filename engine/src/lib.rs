@@ -73,7 +73,7 @@ pub use engine::Engine;
 pub use error::Error;
 pub use front::Front;
 pub use geoip::Geoip;
-pub use limits::Limits;
+pub use limits::{DrainWaits, Limits};
 pub use listen::Listener;
 pub use placement::Pin;
 pub use remote::{Control, Seed};

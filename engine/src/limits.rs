@@ -117,12 +117,6 @@ pub const ERRANDS_PER_REQUEST_MAX: u8 = 100;
 pub const LINGER_MS: u64 = 2000;
 /// From then on a browser makes room ahead of connections that have been idle for longer.
 pub const BROWSER_GRACE_MS: u64 = 500;
-/// How long a drain waits for a request that may be on its way on an idle connection.
-pub const DRAIN_IDLE_MS: u64 = 500;
-/// The same after an upgrade, which nobody waits for.
-pub const HANDOVER_IDLE_MS: u64 = 5000;
-/// The least that a drain waits for a handshake over QUIC, which may have to repeat packets.
-pub const DRAIN_HANDSHAKE_MS: u64 = 3000;
 pub const DRAIN_MS_MAX: u64 = 10_000;
 /// How late a reactor with nothing else to do may notice a deadline, and how often it retries
 /// accepting after a failure.
@@ -133,3 +127,19 @@ pub const CHANGES_PER_ITERATION_MAX: usize = 256;
 pub const DESCRIPTORS_RESERVED: u64 = 32;
 /// One descriptor in this many is kept for connections that have made room and are still closing.
 pub const DESCRIPTORS_PER_EVICTION: u64 = 16;
+
+/// How long a drain waits for clients that have no request under way.
+#[derive(Clone, Copy)]
+pub struct DrainWaits {
+    /// For a request that may be on its way on an idle connection.
+    pub idle_ms: u64,
+    /// For the end of a handshake over QUIC, which may have to repeat packets.
+    pub handshake_ms: u64,
+}
+
+impl DrainWaits {
+    /// Short, or any hello that is never followed up would make a stop take its longest.
+    pub const BEFORE_STOP: Self = Self { idle_ms: 500, handshake_ms: 3000 };
+    /// Long, since nobody waits for an engine that has been replaced.
+    pub const AFTER_UPGRADE: Self = Self { idle_ms: 5000, handshake_ms: DRAIN_MS_MAX };
+}

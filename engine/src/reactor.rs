@@ -4,10 +4,7 @@ use crate::{
     clock::Now,
     datagrams::Datagrams,
     errand::{Errand, Finding, Report},
-    limits::{
-        DRAIN_IDLE_MS, DRAIN_MS_MAX, EVICTION_WAIT_MS, EVICTIONS_FOR_DESCRIPTORS, HANDOVER_IDLE_MS,
-        TICK_MS,
-    },
+    limits::{DRAIN_MS_MAX, DrainWaits, EVICTION_WAIT_MS, EVICTIONS_FOR_DESCRIPTORS, TICK_MS},
     listen::Listener,
     server::{Server, TurnedAway},
     transport::{acceptor::Credentials, quic::FirstIds},
@@ -304,7 +301,9 @@ impl Reactor {
             Order::Drain { is_replaced } => {
                 self.replaced = is_replaced;
                 self.drain_deadline_ms = Some(self.server.now().steady_ms + DRAIN_MS_MAX);
-                self.server.drain(if self.replaced { HANDOVER_IDLE_MS } else { DRAIN_IDLE_MS });
+                let waits =
+                    if is_replaced { DrainWaits::AFTER_UPGRADE } else { DrainWaits::BEFORE_STOP };
+                self.server.drain(waits);
                 None
             }
         }

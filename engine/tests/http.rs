@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use carom_engine::{
-    Limits, Now,
+    DrainWaits, Limits, Now,
     server::{Output, Server, Wants},
 };
 use carom_table::{Key, Record, Snapshot, Status, Table, snapshot::Builder};
@@ -340,13 +340,13 @@ fn a_client_that_never_reads_is_paused_and_then_dropped() {
 #[test]
 fn a_drain_answers_what_is_under_way() {
     let mut session = Session::new();
-    session.send("GET /a HT").server.drain(500);
+    session.send("GET /a HT").server.drain(DrainWaits::BEFORE_STOP);
     assert_eq!(
         session.at(5000).send(wire("TP/1.1|Host: x||GET /moved H||")).outline(),
         "302 301 end"
     );
     let mut idle = Session::new();
-    idle.server.drain(500);
+    idle.server.drain(DrainWaits::BEFORE_STOP);
     assert_eq!(idle.at(0).at(500).outline(), "end");
 }
 

@@ -1,14 +1,13 @@
 //! HTTP/3 on a real network's terms: loss, NATs, floods, several cores, upgrades and drains.
 //! `tests/conformance` and `tests/services/http3.rs` have other people's clients.
 
-use crate::harness::{ADMIN, Authority, DRIVERS, Done, SECURE, Server, Site, VISITORS, eventually};
+use crate::harness::{ADMIN, Authority, DRIVERS, Done, SECURE, Server, Site, eventually};
 use carom_load::{
     Ending, Initials, Network, Relay, Report, Synthetic, TlsClient, VisitPlan, Visits,
 };
 use std::{
     fs::File,
-    io::Write,
-    net::{SocketAddr, TcpStream, UdpSocket},
+    net::{SocketAddr, UdpSocket},
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -306,10 +305,6 @@ fn a_hello_that_is_sent_again_after_upgrades_reaches_the_engine_that_has_answere
     let initials = Initials::record(site.address(SECURE), HOST, 10).unwrap();
     initials.wave();
     eventually("the hellos", || site.metric(ADMIN, "carom_quic_connections") == 10.0);
-    // Half a request keeps the first engine draining for longer than its handshakes would.
-    let mut slow = TcpStream::connect(site.address(VISITORS)).unwrap();
-    slow.write_all(b"GET /").unwrap();
-    eventually("the request", || site.metric(ADMIN, "carom_connections{") == 11.0);
 
     let mut engines = vec![first];
     for cores in [2, 1] {

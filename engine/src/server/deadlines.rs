@@ -4,7 +4,7 @@
 //! is in the order of their deadlines too. Finding the next to expire, or the longest idle, then
 //! takes no search, however many connections there are.
 
-use crate::limits::{BROWSER_GRACE_MS, DRAIN_HANDSHAKE_MS, LINGER_MS, Limits};
+use crate::limits::{BROWSER_GRACE_MS, DrainWaits, LINGER_MS, Limits};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Waiting {
@@ -94,12 +94,12 @@ impl Deadlines {
         self.earliest_ms
     }
 
-    /// Sets the timeout of all connections that have no request under way.
-    pub fn set_idle_timeout(&mut self, timeout_ms: u64) {
+    /// Sets the timeouts of all connections that have no request under way.
+    pub fn set_drain_waits(&mut self, waits: DrainWaits) {
         for idle in [Waiting::FirstRequest, Waiting::NextRequest, Waiting::NextVisit] {
-            self.timeouts_ms[idle as usize] = timeout_ms;
+            self.timeouts_ms[idle as usize] = waits.idle_ms;
         }
-        self.timeouts_ms[Waiting::Handshake as usize] = timeout_ms.max(DRAIN_HANDSHAKE_MS);
+        self.timeouts_ms[Waiting::Handshake as usize] = waits.handshake_ms;
     }
 
     #[inline(always)]

@@ -1,7 +1,10 @@
 //! Ending connections that their clients have not ended: on a timeout, to make room, in a drain.
 
 use super::{Server, connection::State, deadlines::Waiting};
-use crate::{limits::ENDINGS_PER_ITERATION_MAX, message::Status};
+use crate::{
+    limits::{DrainWaits, ENDINGS_PER_ITERATION_MAX},
+    message::Status,
+};
 
 impl<B: AsRef<[u8]>> Server<B> {
     /// When [`Server::answer`] may next find a connection that has timed out.
@@ -74,10 +77,10 @@ impl<B: AsRef<[u8]>> Server<B> {
         true
     }
 
-    /// From now on each connection ends after its next response, and idle ones after `idle_ms`.
-    pub fn drain(&mut self, idle_ms: u64) {
+    /// From now on each connection ends after its next response, and idle ones after `waits`.
+    pub fn drain(&mut self, waits: DrainWaits) {
         self.batch.draining = true;
-        self.deadlines.set_idle_timeout(idle_ms);
+        self.deadlines.set_drain_waits(waits);
         for id in 0..self.connections.len() {
             let connection = &mut self.connections[id];
             if connection.state == State::Open {

@@ -2,10 +2,7 @@
 
 use super::{HOME, Rig};
 use crate::{
-    limits::{
-        DRAIN_HANDSHAKE_MS, DRAIN_IDLE_MS, HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_QUEUED_BEFORE_RETRY,
-        RETRY_WAIT_MS,
-    },
+    limits::{DrainWaits, HANDSHAKE_WAIT_MS_MAX, HANDSHAKES_QUEUED_BEFORE_RETRY, RETRY_WAIT_MS},
     transport::quic::{Datagram, FirstIds, Home, Path, Route},
 };
 use quinn_proto::{
@@ -173,7 +170,7 @@ fn a_long_queue_draws_a_retry_whose_answer_is_taken_even_in_a_drain() {
     rig.deliver(&mut endpoint, &mut client);
     while rig.iterate_quic(0) > 0 {}
 
-    rig.server.drain(DRAIN_IDLE_MS);
+    rig.server.drain(DrainWaits::BEFORE_STOP);
     rig.hellos_arrive(1);
     assert_eq!(rig.iterate_quic(0), 0);
     hello_of(&mut client).iter().for_each(|datagram| rig.arrives(datagram));
@@ -239,13 +236,15 @@ fn a_successor_is_told_of_the_reactor_that_answers_a_returning_visitor() {
 }
 
 #[test]
-fn a_drain_waits_a_while_for_a_handshake_and_no_longer() {
-    let mut rig = Rig::new();
-    rig.hellos_arrive(1);
-    rig.iterate(0);
-    rig.server.drain(DRAIN_IDLE_MS);
-    for (at_ms, open) in [(0, 1), (DRAIN_HANDSHAKE_MS - 1, 1), (DRAIN_HANDSHAKE_MS, 0)] {
-        rig.iterate(at_ms);
-        assert_eq!(rig.server.open_count(), open, "{at_ms}");
+fn a_stop_waits_three_seconds_for_a_handshake_and_an_upgrade_the_usual_ten() {
+    for (waits, end_ms) in [(DrainWaits::BEFORE_STOP, 3000), (DrainWaits::AFTER_UPGRADE, 10_000)] {
+        let mut rig = Rig::new();
+        rig.hellos_arrive(1);
+        rig.iterate(0);
+        rig.server.drain(waits);
+        for (at_ms, open) in [(0, 1), (end_ms - 1, 1), (end_ms, 0)] {
+            rig.iterate(at_ms);
+            assert_eq!(rig.server.open_count(), open, "{at_ms}");
+        }
     }
 }
