@@ -10,7 +10,7 @@ use crate::{
 };
 use anyhow::Result;
 use carom_load::{Pace, Report, Writes};
-use std::net::SocketAddr;
+use std::{net::SocketAddr, path::Path};
 
 pub struct Deployment {
     pub engine: Server,
@@ -34,12 +34,23 @@ impl Deployment {
         links: u64,
         engine_flags: &[&str],
     ) -> Result<(Self, f64)> {
+        Self::start_build(lab, &lab.carom, store, name, links, engine_flags)
+    }
+
+    pub fn start_build(
+        lab: &Lab,
+        binary: &Path,
+        store: Store,
+        name: &str,
+        links: u64,
+        engine_flags: &[&str],
+    ) -> Result<(Self, f64)> {
         let api = free_address()?;
         let listen = free_address()?;
         let admin = free_address()?;
-        let control = control::start(lab, &lab.carom, name, api, &store.flags())?;
+        let control = control::start(lab, binary, name, api, &store.flags())?;
         let api = format!("http://{api}");
-        let mut command = lab.on(&[lab.server_cpu], &lab.carom);
+        let mut command = lab.on(&[lab.server_cpu], binary);
         command.env("CAROM_API_KEY", KEY).args([
             "engine",
             "--control",
@@ -57,7 +68,7 @@ impl Deployment {
             lab.links(links),
         )?;
         control::await_ready(admin)?;
-        let took = control::import(lab, &lab.carom, control.address, links)?;
+        let took = control::import(lab, binary, control.address, links)?;
         Ok((Self { engine, admin, control, api, store }, links as f64 / took.as_secs_f64()))
     }
 

@@ -6,12 +6,16 @@ use crate::{
     control::{KEY, get, metric, total_clicks},
     deployment::Deployment,
     lab::Lab,
-    results::Results,
+    results::{Results, Spread},
+    store::Store,
 };
 use anyhow::{Result, ensure};
 use carom_load::{Mode, Plan, Synthetic};
 use carom_table::clicks::{Batch, Click, DAY_MS};
-use std::time::{Duration, Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
 pub fn recorded_and_counted(lab: &Lab, results: &mut Results) -> Result<()> {
     let (deployment, _) = Deployment::start(lab, "clicks", lab.links / 10, &[])?;
@@ -19,31 +23,29 @@ pub fn recorded_and_counted(lab: &Lab, results: &mut Results) -> Result<()> {
     one_busy_link(lab, &deployment, results)
 }
 
-fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Result<()> {
-    let mut generator = deployment.engine.generator(Plan {
-        mode: Mode::Pipelined(16),
-        browser_headers: true,
-        rate: Some(100_000.0),
-        ..Plan::default()
-    })?;
-    generator.sleeps = true;
-    let mut run = |duration| {
-        let before = deployment.control.cpu("")?;
-        let report = generator.run(duration)?;
-        let ended = Instant::now();
-        std::thread::sleep(Duration::from_millis(700));
-        while metric(deployment.admin, "carom_click_spool_bytes")? > 0.0 {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        anyhow::Ok((
-            report.right as f64 / (deployment.control.cpu("")? - before).as_secs_f64(),
-            ended.elapsed(),
-        ))
+/// What this build's control spends on a click, against the control of `baseline`.
+pub fn cpu_against(lab: &Lab, baseline: &Path) -> Result<Spread> {
+    let start = |name, binary| {
+        let (deployment, _) =
+            Deployment::start_build(lab, binary, Store::default(), name, lab.links / 10, &[])?;
+        warm_up(lab, &deployment)?;
+        anyhow::Ok(deployment)
     };
-    // The first click compiles the user-agent parser.
-    run(lab.round)?;
-    let (per_cpu_second, behind) = run(lab.round * 100)?;
-    ensure!(total_clicks(deployment.control.address, 0)? > 0, "no click was counted");
+    let baseline = start("clicks-baseline", baseline)?;
+    let carom = start("clicks", &lab.carom)?;
+    // Long enough to fill a file of raw clicks.
+    let turn = lab.round * 32;
+    let mut ratios = Vec::new();
+    for seed in 1..=lab.rounds as u64 {
+        let before = count(&baseline, turn, seed)?;
+        ratios.push(before.per_cpu_second / count(&carom, turn, seed)?.per_cpu_second);
+    }
+    Ok(Spread::of(ratios))
+}
+
+fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Result<()> {
+    warm_up(lab, deployment)?;
+    let Counting { per_cpu_second, behind } = count(deployment, lab.round * 100, 1)?;
     results.figure(
         "Clicks counted for each CPU second of control, 100,000 a second under Zipf",
         format!("{per_cpu_second:.0}"),
@@ -53,6 +55,41 @@ fn in_control(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Resu
         format!("{:.1}", behind.as_secs_f64()),
     );
     Ok(())
+}
+
+/// The first click compiles the user-agent parser.
+fn warm_up(lab: &Lab, deployment: &Deployment) -> Result<()> {
+    count(deployment, lab.round, 0).map(drop)
+}
+
+struct Counting {
+    per_cpu_second: f64,
+    /// From the last click until all were counted.
+    behind: Duration,
+}
+
+/// Sends 100,000 clicks a second, and waits until control has counted them. Each `seed` gives
+/// other links their clicks.
+fn count(deployment: &Deployment, duration: Duration, seed: u64) -> Result<Counting> {
+    let mut generator = deployment.engine.generator(Plan {
+        mode: Mode::Pipelined(16),
+        browser_headers: true,
+        rate: Some(100_000.0),
+        seed,
+        ..Plan::default()
+    })?;
+    generator.sleeps = true;
+    let before = deployment.control.cpu("")?;
+    let report = generator.run(duration)?;
+    let ended = Instant::now();
+    std::thread::sleep(Duration::from_millis(700));
+    while metric(deployment.admin, "carom_click_spool_bytes")? > 0.0 {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let cpu = deployment.control.cpu("")? - before;
+    let behind = ended.elapsed();
+    ensure!(total_clicks(deployment.control.address, 0)? > 0, "no click was counted");
+    Ok(Counting { per_cpu_second: report.right as f64 / cpu.as_secs_f64(), behind })
 }
 
 fn one_busy_link(lab: &Lab, deployment: &Deployment, results: &mut Results) -> Result<()> {

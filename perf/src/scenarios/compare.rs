@@ -1,6 +1,6 @@
 //! This build beside another, in the same run. For `visit` and `cost`, both follow a control.
 
-use super::{cost, routes, visit};
+use super::{clicks, cost, routes, visit};
 use crate::{
     chain::{Chain, KeyKind},
     floor,
@@ -21,9 +21,9 @@ pub fn with_baseline(
     results: &mut Results,
 ) -> Result<()> {
     if let Some(other) =
-        chosen.iter().find(|&name| !["visit", "cost", "routes"].contains(&name.as_str()))
+        chosen.iter().find(|&name| !["visit", "cost", "routes", "clicks"].contains(&name.as_str()))
     {
-        bail!("--compare runs `visit`, `cost` and `routes`, and not `{other}`");
+        bail!("--compare runs `visit`, `cost`, `routes` and `clicks`, and not `{other}`");
     }
     let wanted = |scenario: &str| chosen.is_empty() || chosen.iter().any(|name| name == scenario);
     let mut worse = Vec::new();
@@ -50,6 +50,10 @@ pub fn with_baseline(
     if wanted("routes") {
         routes::beside_baseline(lab, baseline, results)?;
     }
+    if wanted("clicks") {
+        let ratio = clicks::cpu_against(lab, baseline)?;
+        worse.extend(regression("Counting clicks", "CPU", ratio, results));
+    }
     ensure!(lab.quick || worse.is_empty(), "{}", worse.join("\n"));
     Ok(())
 }
@@ -63,15 +67,15 @@ fn both(lab: &Lab, baseline: &Path, flags: &[&str]) -> Result<[Server; 2]> {
 
 fn regressions(title: &str, all: &[Series], results: &mut Results) -> Vec<String> {
     let [_floor, baseline, carom] = all else { unreachable!("three servers take part") };
-    let mut worse = Vec::new();
-    for (what, ratio) in [
+    let ratios = [
         ("CPU", Spread::ratio(&carom.cpu_us, &baseline.cpu_us)),
         ("p99", Spread::ratio(&carom.p99_us, &baseline.p99_us)),
-    ] {
-        results.figure(&format!("{title}: carom's {what} against the baseline's"), ratio);
-        if ratio.median > WORSE_MAX {
-            worse.push(format!("{title}: {what} is {ratio} times the baseline's"));
-        }
-    }
-    worse
+    ];
+    ratios.into_iter().filter_map(|(what, ratio)| regression(title, what, ratio, results)).collect()
+}
+
+/// Records the ratio, and describes it if it is too high.
+fn regression(title: &str, what: &str, ratio: Spread, results: &mut Results) -> Option<String> {
+    results.figure(&format!("{title}: carom's {what} against the baseline's"), ratio);
+    (ratio.median > WORSE_MAX).then(|| format!("{title}: {what} is {ratio} times the baseline's"))
 }
