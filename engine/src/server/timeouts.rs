@@ -77,7 +77,8 @@ impl<B: AsRef<[u8]>> Server<B> {
         true
     }
 
-    /// From now on each connection ends after its next response, and idle ones after `waits`.
+    /// From now on each connection ends after its next response. Idle ones and unfinished QUIC
+    /// handshakes end after `waits`.
     pub fn drain(&mut self, waits: DrainWaits) {
         self.batch.draining = true;
         self.deadlines.set_drain_waits(waits);
