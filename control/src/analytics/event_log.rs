@@ -1,22 +1,25 @@
-//! Finding the links of clicks, and writing those clicks to the store's log of events and to Kafka.
+//! Writing clicks to the store's log of events and to Kafka.
 //!
 //! That comes before the sender hears that they are counted. A crash may thus log a click twice,
 //! under one id, and loses none.
 
 use super::{
-    Events, LinkId, embedded::Links, events::Event as Classified, labels::Labels,
-    read_limit::LINKS_PER_READ, stream::ClickStream,
+    Events, LinkId,
+    embedded::Links,
+    events::Event as Classified,
+    labels::Labels,
+    link_finder::{Found, LinkFinder},
+    stream::ClickStream,
 };
 use crate::{
     Error,
     store::{
-        Click, ClickSource, Event, EventRetention, EventRow, Expected, Living, Priority, Store, Tx,
-        What,
+        Click, ClickSource, Event, EventRetention, EventRow, Expected, Living, Priority,
+        ROW_EVENTS_MAX, Store, Tx, What,
     },
 };
-use carom_link::Key;
-use carom_table::clicks::{Batch, ClickedKey};
-use std::collections::{BTreeMap, HashMap};
+use carom_table::clicks::Batch;
+use std::collections::BTreeMap;
 use tokio::runtime::Handle;
 
 /// A transaction appends about this much to the log, and then trims it.
@@ -29,21 +32,22 @@ pub struct ClickLog<'a> {
     stream: Option<&'a ClickStream>,
     /// How many erasures the store had seen when the links were looked up.
     erasures: u64,
+    finder: LinkFinder<'a>,
     resolved: Vec<Resolved<'a>>,
 }
 
 /// A batch whose links have been looked up.
 struct Resolved<'a> {
     batch: &'a Batch,
-    /// The link under each of its keys, or `None` where it is gone.
-    links: Vec<Option<Living>>,
+    /// In the order of its keys.
+    links: Vec<Found>,
 }
 
 impl<'a> Links<'a> for ClickLog<'a> {
     fn resolve(&mut self, batch: &'a Batch) -> Result<Vec<Option<LinkId>>, Error> {
-        let links = look_up(self.store, &batch.keys)?;
+        let links = self.finder.links_of(batch)?;
         let id = |link: &Living| LinkId { id: link.id, created_at_ms: link.created_at_ms };
-        let ids = links.iter().map(|link| link.as_ref().map(id)).collect();
+        let ids = links.iter().map(|link| link.as_deref().map(id)).collect();
         self.resolved.push(Resolved { batch, links });
         Ok(ids)
     }
@@ -61,7 +65,8 @@ impl<'a> ClickLog<'a> {
         stream: Option<&'a ClickStream>,
     ) -> Result<Self, Error> {
         let erasures = store.read_here(|db| db.event_erasures())?;
-        Ok(Self { store, retention, stream, erasures, resolved: Vec::new() })
+        let finder = LinkFinder::new(store);
+        Ok(Self { store, retention, stream, erasures, finder, resolved: Vec::new() })
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -82,9 +87,10 @@ impl<'a> ClickLog<'a> {
         let mut links_now = Vec::new();
         while let Some(erasures) = self.append(self.rows(clicks, &links_now))? {
             self.erasures = erasures;
+            self.finder = LinkFinder::new(self.store);
             links_now.clear();
             for resolved in &self.resolved {
-                links_now.push(look_up(self.store, &resolved.batch.keys)?);
+                links_now.push(self.finder.links_of(resolved.batch)?);
             }
         }
         Ok(())
@@ -104,17 +110,22 @@ impl<'a> ClickLog<'a> {
     }
 
     /// `links_now` has each batch's links as they are after an erasure, or is empty.
-    fn rows(&self, all: &Events, links_now: &[Vec<Option<Living>>]) -> Vec<EventRow> {
+    fn rows(&self, all: &Events, links_now: &[Vec<Found>]) -> Vec<EventRow> {
         let mut rows = Vec::new();
         for (number, (resolved, own)) in self.by_batch(all).enumerate() {
             let links_now = links_now.get(number).map(Vec::as_slice);
             let mut by_owner = BTreeMap::<&str, Vec<Event<'_>>>::new();
             for (owner, event) in resolved.events(own, &all.texts, links_now) {
-                by_owner.entry(owner).or_default().push(event);
+                let events = by_owner.entry(owner).or_default();
+                events.push(event);
+                // A row is encoded while its events are still in the CPU's cache.
+                if events.len() == ROW_EVENTS_MAX {
+                    rows.push(EventRow::of(owner, events.iter()));
+                    events.clear();
+                }
             }
-            for (owner, events) in &by_owner {
-                rows.extend(EventRow::all_of(owner, &Vec::from_iter(events)));
-            }
+            by_owner.retain(|_, events| !events.is_empty());
+            rows.extend(by_owner.iter().map(|(owner, events)| EventRow::of(owner, events.iter())));
         }
         rows
     }
@@ -155,7 +166,7 @@ impl Resolved<'_> {
     fn counted(&self) -> impl Iterator<Item = Counted<'_>> {
         (0..).zip(&self.batch.clicks).filter_map(|(place, click)| {
             let key = click.key as usize;
-            Some(Counted { place, key, link: self.links[key].as_ref()? })
+            Some(Counted { place, key, link: self.links[key].as_deref()? })
         })
     }
 
@@ -165,7 +176,7 @@ impl Resolved<'_> {
         &'e self,
         classified: &'e [Classified],
         texts: &'e [String],
-        links_now: Option<&'e [Option<Living>]>,
+        links_now: Option<&'e [Found]>,
     ) -> impl Iterator<Item = (&'e str, Event<'e>)> {
         let living = self
             .counted()
@@ -212,29 +223,4 @@ fn append_some(
         }
     }
     Ok(())
-}
-
-/// The link under each of a batch's keys, or `None` where it is gone.
-fn look_up(store: &Store, keys: &[Vec<u8>]) -> Result<Vec<Option<Living>>, Error> {
-    let mut links = Vec::with_capacity(keys.len());
-    // A link has a key in the batch for each route and variant, and is looked up once.
-    let mut with_routes = HashMap::<_, Option<Living>>::new();
-    for keys in keys.chunks(LINKS_PER_READ) {
-        store.read_here(|db| {
-            for key in keys {
-                let ClickedKey { key, route, .. } = ClickedKey::decode(key);
-                if let Some(link) = with_routes.get(key) {
-                    links.push(link.clone());
-                    continue;
-                }
-                let link = db.living(&Key::from_bytes(key))?;
-                if !route.is_empty() {
-                    with_routes.insert(key, link.clone());
-                }
-                links.push(link);
-            }
-            Ok(())
-        })?;
-    }
-    Ok(links)
 }

@@ -15,6 +15,7 @@ mod global;
 mod kafka;
 mod labels;
 mod lane;
+mod link_finder;
 mod link_set;
 pub mod overview;
 mod period;

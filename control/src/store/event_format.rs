@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
 pub const ROW_EVENTS_MAX: usize = 250;
+/// Most events encode to less.
+const USUAL_EVENT_BYTES: usize = 128;
 /// What a row takes besides its owner and its body.
 const ROW_BYTES: usize = 64;
 
@@ -117,17 +119,15 @@ pub struct EventRow {
 }
 
 impl EventRow {
-    pub fn all_of<'e>(owner: &str, events: &[&Event<'e>]) -> Vec<Self> {
-        let row = |events: &[&Event<'e>]| {
-            let placed: Vec<_> =
-                (0..events.len() as u16).rev().zip(events.iter().copied()).collect();
-            Self::new(owner, &placed)
-        };
-        events.chunks(ROW_EVENTS_MAX).map(row).collect()
+    pub fn of<'e>(owner: &str, events: impl ExactSizeIterator<Item = &'e Event<'e>>) -> Self {
+        let placed: Vec<_> = (0..events.len() as u16).rev().zip(events).collect();
+        Self::new(owner, &placed)
     }
 
     pub(super) fn new(owner: &str, events: &[Placed<&Event<'_>>]) -> Self {
-        let encoded = postcard::to_allocvec(events).expect("plain fields, written to memory");
+        let encoded = Vec::with_capacity(events.len() * USUAL_EVENT_BYTES);
+        let encoded =
+            postcard::to_extend(events, encoded).expect("plain fields, written to memory");
         let body = snap::raw::Encoder::new().compress_vec(&encoded).expect("it is far below 4 GiB");
         Self { owner: owner.into(), count: events.len(), body }
     }

@@ -66,7 +66,9 @@ pub use certificates::{ACME, Certificate, CertificateState, Validity};
 pub use db::Db;
 pub use domains::ListedDomain;
 pub use erasure::Erased;
-pub use event_format::{Change, Click, ClickSource, Event, EventRow, EventType, What};
+pub use event_format::{
+    Change, Click, ClickSource, Event, EventRow, EventType, ROW_EVENTS_MAX, What,
+};
 pub use events::{EventPage, EventRetention, NumberedEvent};
 pub use feed::Entry;
 pub use idempotency::Remembered;

@@ -10,7 +10,7 @@ pub use trimming::EventRetention;
 
 use super::{
     Db, Event, EventRow, Tx,
-    event_format::{self, LinkEvent},
+    event_format::{self, LinkEvent, ROW_EVENTS_MAX},
     tables,
     value::{Row, params},
 };
@@ -185,8 +185,8 @@ impl Tx<'_> {
             by_owner.entry(owner).or_default().push(event);
         }
         for (owner, events) in by_owner {
-            for row in EventRow::all_of(owner, &events) {
-                self.append_events(&row)?;
+            for events in events.chunks(ROW_EVENTS_MAX) {
+                self.append_events(&EventRow::of(owner, events.iter().copied()))?;
             }
         }
         Ok(())
