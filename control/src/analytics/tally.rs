@@ -1,7 +1,7 @@
 //! Clicks by the value of each dimension, in bounded space.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{borrow::Borrow, collections::BTreeMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -32,12 +32,12 @@ pub const OTHER: &str = "(other)";
 /// More than the routes that one link can have at a time.
 const LABELS_MAX: usize = 128;
 
-/// By `Dimension`.
+/// By `Dimension`. A `Value` is a text, owned or borrowed.
 #[derive(Default)]
-pub struct Tally(pub [BTreeMap<String, u64>; DIMENSIONS]);
+pub struct Tally<Value = String>(pub [BTreeMap<Value, u64>; DIMENSIONS]);
 
-impl Tally {
-    pub fn add(&mut self, dimension: usize, value: &str, clicks: u64) {
+impl<'a, Value: Ord + Borrow<str> + From<&'a str>> Tally<Value> {
+    pub fn add(&mut self, dimension: usize, value: &'a str, clicks: u64) {
         match self.0[dimension].get_mut(value) {
             Some(count) => *count += clicks,
             None => {
@@ -58,7 +58,10 @@ impl Tally {
     }
 }
 
-fn keep_most_frequent(counts: &mut BTreeMap<String, u64>, values_max: usize) {
+fn keep_most_frequent<'a, Value>(counts: &mut BTreeMap<Value, u64>, values_max: usize)
+where
+    Value: Ord + Borrow<str> + From<&'a str>,
+{
     if counts.len() <= values_max {
         return;
     }

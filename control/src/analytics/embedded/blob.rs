@@ -11,6 +11,9 @@ use crate::analytics::{
 };
 use serde::{Deserialize, Serialize};
 
+/// Most blobs fit into this, and so are written without growing.
+const USUAL_BYTES: usize = 256;
+
 fn append(bytes: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
     postcard::to_extend(value, bytes).expect("plain fields, written to memory")
 }
@@ -24,7 +27,7 @@ pub fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Result<T, Fault> {
 }
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    append(Vec::new(), value)
+    append(Vec::with_capacity(USUAL_BYTES), value)
 }
 
 pub fn decode<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> Result<T, Fault> {
@@ -32,10 +35,10 @@ pub fn decode<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> Result<T, Fault> {
 }
 
 /// One map for each dimension, in their order.
-pub fn encode_tally(Tally(counts): &Tally) -> Vec<u8> {
+pub fn encode_tally(Tally(counts): &Tally<&str>) -> Vec<u8> {
     let has_labels = counts[VISITOR_DIMENSIONS..].iter().any(|counts| !counts.is_empty());
     let stored = if has_labels { DIMENSIONS } else { VISITOR_DIMENSIONS };
-    counts[..stored].iter().fold(Vec::new(), append)
+    counts[..stored].iter().fold(Vec::with_capacity(USUAL_BYTES), append)
 }
 
 /// `Counts` is a map from values to clicks, or a list of those pairs.

@@ -10,72 +10,90 @@ use super::{
 };
 use crate::analytics::{Counts, LinkId, MINUTE_MS, QUARTER_MS, events::Event, tally::Tally};
 use carom_table::clicks::DAY_MS;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{CachedStatement, Connection, OptionalExtension, params};
 use std::collections::BTreeMap;
 
 const DAY_VALUES_MAX: usize = 100;
 const QUARTER_VALUES_MAX: usize = 25;
 
 #[derive(Default)]
-struct Day {
+struct Day<'a> {
     scaled: bool,
     /// By the minute of the day.
     minutes: BTreeMap<u16, Counts>,
-    tally: Tally,
+    tally: Tally<&'a str>,
     /// Encoded tallies, of which a batch changes one or two.
     quarters: BTreeMap<u8, Vec<u8>>,
     visitors: Sketch,
 }
 
-/// `events` are of one link and one day, in order of time.
-pub fn add(db: &Connection, events: &[Event], texts: &[String]) -> Result<(), Fault> {
-    let LinkId { id, created_at_ms } = events[0].link;
-    let number = events[0].at_ms / DAY_MS;
-    let mut select = db.prepare_cached("SELECT rowid, scaled, minutes, tally, quarters, visitors FROM days WHERE link = ? AND created_at_ms = ? AND day = ?")?;
-    let stored = select
-        .query_row(params![id, created_at_ms, number], |row| {
-            <(i64, bool, Vec<u8>, Vec<u8>, Vec<u8>, Vec<u8>)>::try_from(row)
-        })
-        .optional()?;
-    let (row_id, mut day) = match stored {
-        Some((row_id, scaled, minutes, tally, quarters, visitors)) => (
-            Some(row_id),
-            Day {
-                scaled,
-                minutes: decode(&minutes)?,
-                tally: Tally(decode_tally(&tally)?),
-                quarters: decode(&quarters)?,
-                visitors: decode(&visitors)?,
-            },
-        ),
-        None => (None, Day::default()),
-    };
-    day.count(events, texts)?;
-    let clicks: u64 = day.minutes.values().map(|counts| counts.people).sum();
-    let sql = match row_id {
-        Some(_) => {
-            "UPDATE OR FAIL days SET (clicks, uniques, scaled, minutes, tally, quarters, visitors) = (?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE rowid = ?1"
-        }
-        None => "INSERT OR FAIL INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-    };
-    // The first value names the row for an update, and the link for an insert.
-    let values = params![
-        row_id.unwrap_or(id),
-        created_at_ms,
-        number,
-        clicks,
-        day.visitors.count(),
-        day.scaled,
-        encode(&day.minutes),
-        encode_tally(&day.tally),
-        encode(&day.quarters),
-        encode(&day.visitors)
-    ];
-    Ok(db.prepare_cached(sql)?.execute(values).map(drop)?)
+/// Holds its statements, since finding one in the connection's cache hashes all of its text.
+pub struct DayWriter<'db> {
+    select: CachedStatement<'db>,
+    update: CachedStatement<'db>,
+    insert: CachedStatement<'db>,
 }
 
-impl Day {
-    fn count(&mut self, events: &[Event], texts: &[String]) -> Result<(), Fault> {
+impl<'db> DayWriter<'db> {
+    pub fn new(db: &'db Connection) -> Result<Self, Fault> {
+        Ok(Self {
+            select: db.prepare_cached(
+                "SELECT rowid, scaled, minutes, tally, quarters, visitors FROM days
+                 WHERE link = ? AND created_at_ms = ? AND day = ?",
+            )?,
+            update: db.prepare_cached(
+                "UPDATE OR FAIL days SET (clicks, uniques, scaled, minutes, tally, quarters, visitors)
+                 = (?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE rowid = ?1",
+            )?,
+            insert: db
+                .prepare_cached("INSERT OR FAIL INTO days VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?,
+        })
+    }
+
+    /// `events` are of one link and one day, in order of time.
+    pub fn add(&mut self, events: &[Event], texts: &[String]) -> Result<(), Fault> {
+        let LinkId { id, created_at_ms } = events[0].link;
+        let number = events[0].at_ms / DAY_MS;
+        let stored = self
+            .select
+            .query_row(params![id, created_at_ms, number], |row| {
+                <(i64, bool, Vec<u8>, Vec<u8>, Vec<u8>, Vec<u8>)>::try_from(row)
+            })
+            .optional()?;
+        // The first value names the row for an update, and the link for an insert.
+        let (write, first_value, mut day) = match &stored {
+            Some((row_id, scaled, minutes, tally, quarters, visitors)) => {
+                let day = Day {
+                    scaled: *scaled,
+                    minutes: decode(minutes)?,
+                    tally: Tally(decode_tally(tally)?),
+                    quarters: decode(quarters)?,
+                    visitors: decode(visitors)?,
+                };
+                (&mut self.update, *row_id, day)
+            }
+            None => (&mut self.insert, id, Day::default()),
+        };
+        day.count(events, texts)?;
+        let clicks: u64 = day.minutes.values().map(|counts| counts.people).sum();
+        write.execute(params![
+            first_value,
+            created_at_ms,
+            number,
+            clicks,
+            day.visitors.count(),
+            day.scaled,
+            encode(&day.minutes),
+            encode_tally(&day.tally),
+            encode(&day.quarters),
+            encode(&day.visitors)
+        ])?;
+        Ok(())
+    }
+}
+
+impl<'a> Day<'a> {
+    fn count(&mut self, events: &[Event], texts: &'a [String]) -> Result<(), Fault> {
         for event in events {
             let minute = (event.at_ms % DAY_MS / MINUTE_MS) as u16;
             let counts = self.minutes.entry(minute).or_default();
@@ -104,7 +122,7 @@ impl Day {
     }
 }
 
-fn add_to_tally(tally: &mut Tally, event: &Event, texts: &[String]) {
+fn add_to_tally<'a>(tally: &mut Tally<&'a str>, event: &Event, texts: &'a [String]) {
     let clicks = event.weight.into();
     for (dimension, &place) in event.values.iter().enumerate() {
         tally.add(dimension, &texts[place as usize], clicks);

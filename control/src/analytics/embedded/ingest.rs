@@ -1,6 +1,6 @@
 //! Counting batches, each exactly once.
 
-use super::{Embedded, Fault, day, lock, staging};
+use super::{Embedded, Fault, day::DayWriter, lock, staging};
 use crate::{
     Error,
     analytics::{Events, LinkId, classify::Classifier, events::Event},
@@ -44,8 +44,9 @@ impl Embedded {
             links.announce(&all)?;
             all.events.sort_unstable_by_key(|event| (event.link, event.at_ms));
             let link_and_day = |event: &Event| (event.link, event.at_ms / DAY_MS);
+            let mut days = DayWriter::new(db)?;
             for of_one_day in all.events.chunk_by(|a, b| link_and_day(a) == link_and_day(b)) {
-                day::add(db, of_one_day, &all.texts)?;
+                days.add(of_one_day, &all.texts)?;
             }
             if keep_raw {
                 staging::add(db, &all, now_ms)?;

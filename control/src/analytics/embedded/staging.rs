@@ -97,11 +97,17 @@ pub fn write_out(db: &Connection, files: &Files) -> Result<(), Fault> {
             break;
         }
     }
-    all.events.sort_unstable_by_key(|event| (event.at_ms / DAY_MS, event.link.id, event.at_ms));
+    // Each commit has left a sorted run, and the stable sort merges those.
+    all.events.sort_by_key(|event| (event.at_ms / DAY_MS, event.link.id, event.at_ms));
     files.change(db, || {
         files.add(db, &all)?;
         db.execute("DELETE FROM staged WHERE id <= ?", [last_id])?;
-        db.execute("DELETE FROM staged_links WHERE staged <= ?", [last_id])?;
+        if ids(db)?.is_empty() {
+            // With no condition, SQLite frees whole pages and does not visit their rows.
+            db.execute("DELETE FROM staged_links", [])?;
+        } else {
+            db.execute("DELETE FROM staged_links WHERE staged <= ?", [last_id])?;
+        }
         Ok(())
     })
 }
