@@ -92,8 +92,9 @@ impl Engine {
                 let engine = engine.clone();
                 threads::spawn("handover", move || {
                     let successor = engine.await_successor(callers);
-                    engine.leave_quic_to(successor, &first_ids);
+                    // First, so that a signal from now on cannot fail the successor's readiness.
                     engine.service.is_replaced.store(true, Relaxed);
+                    engine.leave_quic_to(successor, &first_ids);
                     tracing::info!("a new engine has taken over");
                     on_replaced();
                 });
