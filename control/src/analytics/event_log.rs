@@ -87,6 +87,7 @@ impl<'a> ClickLog<'a> {
         let mut links_now = Vec::new();
         while let Some(erasures) = self.append(self.rows(clicks, &links_now))? {
             self.erasures = erasures;
+            // What the finder has read is from before the erasure.
             self.finder = LinkFinder::new(self.store);
             links_now.clear();
             for resolved in &self.resolved {

@@ -26,14 +26,16 @@ impl<'a> LinkFinder<'a> {
         Self { store, places: HashMap::new(), found: Vec::new() }
     }
 
-    /// In the order of the batch's keys. After an error, this finder must not be used again.
+    /// In the order of the batch's keys.
     pub fn links_of(&mut self, batch: &'a Batch) -> Result<Vec<Found>, Error> {
         let mut places = Vec::with_capacity(batch.keys.len());
         let mut unread = Vec::new();
-        self.places.reserve(batch.keys.len());
+        // Taken out, so that an error cannot leave an unread link looking gone.
+        let mut known = std::mem::take(&mut self.places);
+        known.reserve(batch.keys.len());
         for key in &batch.keys {
             let key = ClickedKey::decode(key).key;
-            places.push(*self.places.entry(key).or_insert_with(|| {
+            places.push(*known.entry(key).or_insert_with(|| {
                 unread.push((Key::from_bytes(key), self.found.len()));
                 self.found.push(None);
                 self.found.len() - 1
@@ -49,11 +51,12 @@ impl<'a> LinkFinder<'a> {
                 Ok(())
             })?;
         }
+        self.places = known;
         Ok(places.into_iter().map(|place| self.found[place].clone()).collect())
     }
 }
 
-/// Sorts as the stem does for its first 16 bytes, and much faster.
+/// The index starts with [`Key::stem`]. Its first 16 bytes sort much faster as a number.
 fn start_of_stem(key: &Key) -> u128 {
     let mut start = [0; 16];
     for (byte, of_stem) in start.iter_mut().zip(key.stem()) {

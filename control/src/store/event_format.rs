@@ -120,6 +120,7 @@ pub struct EventRow {
 
 impl EventRow {
     pub fn of<'e>(owner: &str, events: impl ExactSizeIterator<Item = &'e Event<'e>>) -> Self {
+        assert!(events.len() <= ROW_EVENTS_MAX, "callers cut their events into rows");
         let placed: Vec<_> = (0..events.len() as u16).rev().zip(events).collect();
         Self::new(owner, &placed)
     }

@@ -104,3 +104,19 @@ fn a_crash_between_a_commit_and_its_file_leaves_the_committed_state() {
     });
     assert_eq!((sink.raw_count(2), sink.holds(ERASED)), (1, false));
 }
+
+#[test]
+fn clicks_that_stay_staged_behind_a_full_write_are_exported_and_erased() {
+    let sink = Sink::new();
+    let many = (0..501_000).map(|_| Visit::to(1));
+    let last = (0..100).map(|_| Visit { referrer: ERASED.into(), ..Visit::to(2) });
+    sink.count(many.chain(last));
+    let db = rusqlite::Connection::open(sink.path("clicks.sqlite")).unwrap();
+    let staged: u32 = db.query_row("SELECT sum(count) FROM staged", [], |row| row.get(0)).unwrap();
+    drop(db);
+    assert!((100..1000).contains(&staged), "{staged} clicks stayed staged");
+
+    assert_eq!(sink.raw_count(2), 100);
+    sink.erase(2).unwrap();
+    assert!(!sink.holds(ERASED));
+}

@@ -97,7 +97,7 @@ pub fn write_out(db: &Connection, files: &Files) -> Result<(), Fault> {
             break;
         }
     }
-    // Each commit has left a sorted run, and the stable sort merges those.
+    // Commits leave runs that are mostly in this order, and the stable sort merges runs.
     all.events.sort_by_key(|event| (event.at_ms / DAY_MS, event.link.id, event.at_ms));
     files.change(db, || {
         files.add(db, &all)?;
