@@ -46,8 +46,7 @@ struct Resolved<'a> {
 impl<'a> Links<'a> for ClickLog<'a> {
     fn resolve(&mut self, batch: &'a Batch) -> Result<Vec<Option<LinkId>>, Error> {
         let links = self.finder.links_of(batch)?;
-        let id = |link: &Living| LinkId { id: link.id, created_at_ms: link.created_at_ms };
-        let ids = links.iter().map(|link| link.as_deref().map(id)).collect();
+        let ids = links.iter().map(|link| link.as_deref().map(id_of)).collect();
         self.resolved.push(Resolved { batch, links });
         Ok(ids)
     }
@@ -179,10 +178,12 @@ impl Resolved<'_> {
         texts: &'e [String],
         links_now: Option<&'e [Found]>,
     ) -> impl Iterator<Item = (&'e str, Event<'e>)> {
-        let living = self
-            .counted()
-            .zip(classified)
-            .filter(move |(counted, _)| links_now.is_none_or(|links| links[counted.key].is_some()));
+        let is_living = move |counted: &Counted<'_>| {
+            // An erased link's key is free, and may have gone to another link.
+            let now = links_now.map(|links| links[counted.key].as_deref().map(id_of));
+            now.is_none_or(|id| id == Some(id_of(counted.link)))
+        };
+        let living = self.counted().zip(classified).filter(move |(counted, _)| is_living(counted));
         living.map(move |(Counted { place, link, .. }, classified)| {
             let labels = classified.labels(texts);
             let click = Click {
@@ -210,6 +211,10 @@ impl Resolved<'_> {
     }
 }
 
+fn id_of(link: &Living) -> LinkId {
+    LinkId { id: link.id, created_at_ms: link.created_at_ms }
+}
+
 fn append_some(
     tx: &mut Tx<'_>,
     rows: &mut impl Iterator<Item = EventRow>,
@@ -224,4 +229,118 @@ fn append_some(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        analytics::{agents::Agents, classify::Classifier},
+        store::{Location, Stored},
+    };
+    use carom_link::{Destination, Draft, Key};
+    use carom_table::clicks;
+    use std::{iter::repeat_n, time::Duration};
+    use tokio::task::block_in_place;
+
+    fn open(directory: &tempfile::TempDir) -> Store {
+        Store::open(Location::File(directory.path().join("store"))).unwrap()
+    }
+
+    async fn add(store: &Store, owner: &str, code: &str) -> Stored {
+        let draft = Draft {
+            key: Key::new("", code.as_bytes(), "").unwrap(),
+            destination: Destination::stored("/x".into()),
+            owner: Some(owner.into()),
+            ..Draft::default()
+        };
+        store.write(move |tx| tx.add(draft.check()?)).await.unwrap().0
+    }
+
+    /// `clicked` are places in `codes`.
+    fn batch(codes: &[&str], clicked: impl IntoIterator<Item = u32>) -> Batch {
+        let click = |key| clicks::Click { at_ms: 1, key, visitor: 1, texts: [0; 4] };
+        Batch {
+            weight: 1,
+            keys: codes.iter().map(|&code| code.into()).collect(),
+            texts: vec![String::new()],
+            clicks: clicked.into_iter().map(click).collect(),
+            ..Batch::default()
+        }
+    }
+
+    fn resolve<'a>(store: &'a Store, batches: &'a [Batch]) -> (ClickLog<'a>, Events) {
+        let retention = EventRetention { age: Duration::from_secs(3600), bytes: 1 << 30 };
+        let mut log = ClickLog::begin(store, retention, None).unwrap();
+        let mut classifier = Classifier::default();
+        for batch in batches {
+            classifier.add(batch, &log.resolve(batch).unwrap(), &mut Agents::default(), 1);
+        }
+        (log, classifier.finish())
+    }
+
+    /// For each of the owner's clicks in the log, its link's id and its place in its batch.
+    fn logged(store: &Store, owner: &str) -> Vec<(i64, u64)> {
+        let page = store.read_here(|db| db.events(Some(owner), 0, 10_000, 10_000, |_| true));
+        let events = page.unwrap().events.into_iter().map(|numbered| numbered.event);
+        let clicks = events.filter_map(|event| match event.what {
+            What::Clicked(click) => Some((event.link_id, click.source.place)),
+            What::Changed(..) => None,
+        });
+        clicks.collect()
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn batches_that_share_keys_log_each_click_under_its_own_link() {
+        let directory = tempfile::tempdir().unwrap();
+        let store = open(&directory);
+        let a = add(&store, "first", "a").await.id;
+        let b = add(&store, "second", "b").await.id;
+        let c = add(&store, "second", "C").await.id;
+        let batches = [batch(&["b", "a"], 0..2), batch(&["C", "a", "gone", "b"], 0..4)];
+        let (mut log, clicks) = resolve(&store, &batches);
+        block_in_place(|| log.write(&clicks)).unwrap();
+        assert_eq!(logged(&store, "first"), [(a, 1), (a, 1)]);
+        assert_eq!(logged(&store, "second"), [(b, 0), (c, 0), (b, 3)]);
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn owners_who_fill_rows_get_each_click_once_and_in_order() {
+        let directory = tempfile::tempdir().unwrap();
+        let store = open(&directory);
+        let a = add(&store, "first", "a").await.id;
+        let b = add(&store, "second", "b").await.id;
+        // The first owner's clicks end with a full row, and the second's do not.
+        let clicked = repeat_n([0, 1], 2 * ROW_EVENTS_MAX).flatten().chain([1]);
+        let batches = [batch(&["a", "b"], clicked)];
+        let (mut log, clicks) = resolve(&store, &batches);
+        assert_eq!(log.rows(&clicks, &[]).len(), 5);
+        block_in_place(|| log.write(&clicks)).unwrap();
+
+        let last = 4 * ROW_EVENTS_MAX as u64;
+        let of_first = (0..last).step_by(2).map(|place| (a, place));
+        let of_second = (1..last).step_by(2).chain([last]).map(|place| (b, place));
+        assert_eq!(logged(&store, "first"), Vec::from_iter(of_first));
+        assert_eq!(logged(&store, "second"), Vec::from_iter(of_second));
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn clicks_on_a_link_that_is_erased_meanwhile_are_left_out_even_if_its_code_is_reused() {
+        let directory = tempfile::tempdir().unwrap();
+        let store = open(&directory);
+        let kept = add(&store, "first", "kept").await.id;
+        let erased = [add(&store, "first", "freed").await, add(&store, "first", "reused").await];
+        let batches = [batch(&["freed", "reused", "kept"], 0..3)];
+        let (mut log, clicks) = resolve(&store, &batches);
+
+        for link in erased {
+            let id = link.id;
+            store.write(move |tx| tx.forget(&link)).await.unwrap();
+            store.erase_events("first", Some(&[id])).await.unwrap();
+        }
+        add(&store, "second", "reused").await;
+        block_in_place(|| log.write(&clicks)).unwrap();
+        assert_eq!(logged(&store, "first"), [(kept, 2)]);
+        assert!(logged(&store, "second").is_empty());
+    }
 }
