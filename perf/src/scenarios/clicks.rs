@@ -33,12 +33,12 @@ pub fn cpu_against(lab: &Lab, baseline: &Path) -> Result<Spread> {
     };
     let baseline = start("clicks-baseline", baseline)?;
     let carom = start("clicks", &lab.carom)?;
-    // Long enough to fill a file of raw clicks.
-    let turn = lab.round * 32;
+    // Long enough that control writes its staged clicks out to files.
+    let duration = lab.round * 32;
     let mut ratios = Vec::new();
     for seed in 1..=lab.rounds as u64 {
-        let before = count(&baseline, turn, seed)?;
-        ratios.push(before.per_cpu_second / count(&carom, turn, seed)?.per_cpu_second);
+        let before = count(&baseline, duration, seed)?;
+        ratios.push(before.per_cpu_second / count(&carom, duration, seed)?.per_cpu_second);
     }
     Ok(Spread::of(ratios))
 }
@@ -68,8 +68,8 @@ struct Counting {
     behind: Duration,
 }
 
-/// Sends 100,000 clicks a second, and waits until control has counted them. Each `seed` gives
-/// other links their clicks.
+/// Sends 100,000 clicks a second, and waits until control has counted them. `seed` chooses the
+/// draws of links.
 fn count(deployment: &Deployment, duration: Duration, seed: u64) -> Result<Counting> {
     let mut generator = deployment.engine.generator(Plan {
         mode: Mode::Pipelined(16),
@@ -79,6 +79,8 @@ fn count(deployment: &Deployment, duration: Duration, seed: u64) -> Result<Count
         ..Plan::default()
     })?;
     generator.sleeps = true;
+    let counted = || total_clicks(deployment.control.address, 0);
+    let counted_before = counted()?;
     let before = deployment.control.cpu("")?;
     let report = generator.run(duration)?;
     let ended = Instant::now();
@@ -88,7 +90,7 @@ fn count(deployment: &Deployment, duration: Duration, seed: u64) -> Result<Count
     }
     let cpu = deployment.control.cpu("")? - before;
     let behind = ended.elapsed();
-    ensure!(total_clicks(deployment.control.address, 0)? > 0, "no click was counted");
+    ensure!(counted()? > counted_before, "the most popular link's clicks were not counted");
     Ok(Counting { per_cpu_second: report.right as f64 / cpu.as_secs_f64(), behind })
 }
 
