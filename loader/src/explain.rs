@@ -1,9 +1,9 @@
 //! Which link answers a request, and which would without it.
 
 use crate::{Answer, answer};
-use carom_link::{Key, Status, key::Fields, script::Source};
+use carom_link::{Key, Status, key::Fields, script::Source, signed::SignedPath};
 use carom_table::{
-    Fallback, FallbackKind, Lookups, Mapping, Record, Stall, Table, Target, Visit,
+    Fallback, FallbackKind, Lookups, Mapping, Record, Signer, Stall, Table, Target, Visit,
     extension::Extension,
     feed::{self, Changes, Commit},
 };
@@ -72,8 +72,15 @@ pub fn explain_second(
 ) -> Option<Explanation> {
     let matched = first.matched.as_ref()?;
     let mut records = Vec::new();
-    Record { key: matched.key.as_bytes(), status: Status::Removed, ..Record::default() }
-        .encode(&mut records);
+    let mut remove = |key: &Key| {
+        Record { key: key.as_bytes(), status: Status::Removed, ..Record::default() }
+            .encode(&mut records);
+    };
+    remove(&matched.key);
+    // A signed URL is answered from its link's second record.
+    if matched.kind() == "link" && SignedPath::parse(target.path).is_some() {
+        remove(&Signer::key_for(&matched.key));
+    }
     let mut stream = feed::header();
     Commit { after: "", position: "", records: &records }.encode(&mut stream);
     let mut without = table.clone();

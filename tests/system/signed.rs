@@ -73,6 +73,20 @@ fn an_altered_url_is_caught_by_no_rule_fallback_or_link() {
 }
 
 #[test]
+fn explain_says_what_would_answer_a_signed_url_without_its_link() {
+    let site = Site::new();
+    let (api, _servers) = site.both("");
+    let path = sign(&site, "");
+    let explain = || site.cli(&format!("explain {path} --json")).json();
+    assert_eq!(explain()["location"], PAGE);
+    assert_eq!(explain()["second"], json!(null));
+
+    let rule = json!({"long_url": "https://example.org/all", "custom_alias": "*", "pattern": true});
+    api.expect(201, "POST links", rule);
+    assert_eq!(explain()["second"]["location"], "https://example.org/all");
+}
+
+#[test]
 fn a_link_with_keys_takes_no_path_from_another_owner() {
     let site = Site::new();
     let (api, _servers) = site.both("");

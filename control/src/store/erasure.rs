@@ -31,7 +31,8 @@ pub struct Erased {
 impl Erased {
     pub fn add(&mut self, stored: &Stored) {
         self.ids.push(stored.id);
-        for key in [&stored.link.key, &stored.link.key.folded(), &Signer::key_for(&stored.link)] {
+        for key in [&stored.link.key, &stored.link.key.folded(), &Signer::key_for(&stored.link.key)]
+        {
             self.key_hashes.insert(self.hasher.hash_one(key.as_bytes()));
         }
     }

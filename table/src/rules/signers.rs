@@ -27,10 +27,10 @@ pub struct Signer {
 }
 
 impl Signer {
-    /// The key of a link's second record.
-    pub fn key_for(link: &Link) -> Key {
-        let path = format!("{MARK}{}", String::from_utf8_lossy(link.key.path()));
-        Key::marked(link.key.domain(), &path, Kind::Fallback)
+    /// The key of the second record of the link with this key.
+    pub fn key_for(link: &Key) -> Key {
+        let path = format!("{MARK}{}", String::from_utf8_lossy(link.path()));
+        Key::marked(link.domain(), &path, Kind::Fallback)
     }
 
     /// The key of the link whose second record this is. `None` for any other record.
@@ -41,7 +41,7 @@ impl Signer {
 
     /// Lends the second record of `link`. For a link with no keys, that removes its key.
     pub fn with_record<T>(link: &Link, use_it: impl FnOnce(&Record<'_>) -> T) -> T {
-        let key = Self::key_for(link);
+        let key = Self::key_for(&link.key);
         let keys = &link.extras.signing_keys;
         if keys.is_empty() {
             let status = Status::Removed;
