@@ -61,7 +61,7 @@ impl ConfigFile {
 
     #[cfg(feature = "control")]
     pub fn has(&self, key: &str) -> Result<bool> {
-        Ok(self.table()?.contains_key(key))
+        Ok(self.table()?.keys().any(|given| given.replace('-', "_") == key))
     }
 
     /// The one setting that has no flag, since flags show in `ps`.

@@ -17,18 +17,22 @@ pub fn run(path: &Path, json: bool) -> Result<()> {
     let carom = file.apply(Cli::command(), UnknownKeys::Refuse)?;
     file.api_key()?;
     file.check_values(&Cli::command())?;
-    for server in ["engine", "control"].into_iter().filter(|it| carom.find_subcommand(it).is_some())
+    let parse = |server: &str| {
+        let given = carom.clone().try_get_matches_from(["carom", server]).map_err(|error| {
+            let message = error.to_string();
+            anyhow!("a CAROM_ variable is not valid: {}", message.trim_start_matches("error: "))
+        })?;
+        anyhow::Ok(Cli::from_arg_matches(&given)?.command)
+    };
+    let in_file =
+        |error: anyhow::Error| anyhow!("{}: {}", path.display(), as_keys(&format!("{error:#}")));
+    let Command::Engine(engine) = parse("engine")? else { unreachable!("it is an engine") };
+    check_engine(&engine).map_err(in_file)?;
+    #[cfg(feature = "control")]
     {
-        let given = carom.clone().try_get_matches_from(["carom", server]);
-        let given = given.context("a CAROM_ variable is not valid")?;
-        let checked = match Cli::from_arg_matches(&given)?.command {
-            Command::Engine(args) => check_engine(&args),
-            #[cfg(feature = "control")]
-            Command::Control(args) => super::control::check(*args, &file),
-            _ => unreachable!("it has been parsed as a server"),
-        };
-        checked
-            .map_err(|error| anyhow!("{}: {}", path.display(), as_keys(&format!("{error:#}"))))?;
+        let Command::Control(control) = parse("control")? else { unreachable!("it is a control") };
+        check_api_address(control.control.api, &engine, &file).map_err(in_file)?;
+        super::control::check(*control, &file).map_err(in_file)?;
     }
     print(json, &json!({"file": path, "valid": true}), format!("{} is valid", path.display()))
 }
@@ -40,6 +44,10 @@ fn check_engine(
         snapshot.is_none() || control.is_empty(),
         "--snapshot and --control exclude each other"
     );
+    if let Some(path) = snapshot.as_deref().filter(|path| !path.starts_with("s3:")) {
+        let cannot_read = || format!("--snapshot: cannot read {}", path.display());
+        fs::File::open(path).with_context(cannot_read)?;
+    }
     if let Some(mistake) = engine.tls.mistake(snapshot.is_some(), false) {
         bail!(mistake);
     }
@@ -65,6 +73,26 @@ fn check_engine(
                 anyhow!("--tls-cert: cannot use {} with {}: {why}", chain.display(), key.display())
             },
         )?;
+    }
+    Ok(())
+}
+
+/// Defaults do not count, since the file may be for one of the two servers only.
+#[cfg(feature = "control")]
+fn check_api_address(
+    api: SocketAddr,
+    EngineCommand { engine, .. }: &EngineCommand,
+    file: &ConfigFile,
+) -> Result<()> {
+    if api.port() == 0 || !file.has("api")? {
+        return Ok(());
+    }
+    for (key, is_taken) in [
+        ("listen", engine.listen.contains(&api)),
+        ("tls_listen", engine.tls.tls_listen.contains(&api)),
+        ("admin", engine.admin == api),
+    ] {
+        ensure!(!(is_taken && file.has(key)?), "{api} is in `{key}`, and so cannot be `api`");
     }
     Ok(())
 }

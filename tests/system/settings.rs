@@ -81,6 +81,9 @@ fn a_check_of_the_file_names_it_and_the_key_and_starts_nothing() {
         ("edge = \"cloudflare://hush@a/b", "line 1"),
         ("data = \"not.pem\"", "`data`: not.pem is no folder"),
         ("access_log = \"absent/a.log\"", "`access_log`: there is no folder absent"),
+        ("snapshot = \"absent.snap\"", "`snapshot`: cannot read absent.snap"),
+        ("listen = \":80\"\napi = \":80\"", "is in `listen`, and so cannot be `api`"),
+        ("tls-listen = \":443\"\napi = \":443\"", "is in `tls_listen`, and so cannot be `api`"),
         ("http3 = true", "`http3` needs `tls_listen`"),
         (
             "tls_listen = \":443\"\ntls_cert = \"not.pem\"\ntls_key = \"not.pem\"",
@@ -107,6 +110,8 @@ fn a_check_of_the_file_names_it_and_the_key_and_starts_nothing() {
         include_str!("../../deploy/carom.toml"),
         "no_clicks = true\nsteer = false\nhttps_only = true\nlisten = []\nstore = \"postgres://db.invalid/carom\"",
         "region = \"eu\"\ncontrol = \"https://control.example\"",
+        "snapshot = \"s3://bucket/links.snap\"",
+        "api = \"127.0.0.1:8080\"",
     ] {
         site.write("carom.toml", text);
         assert_eq!(site.run("check-config carom.toml --json").json()["valid"], true, "{text}");
