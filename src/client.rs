@@ -95,7 +95,7 @@ impl Client {
             _ => String::new(),
         };
         anyhow!(
-            "control at {} does not accept the key{reason}\n  help: set CAROM_API_KEY to one of its keys",
+            "control at {} does not accept the key{reason}\n  help: set CAROM_API_KEY to one of its keys, or `api_key` in the file that CAROM_CONFIG names",
             self.url
         )
     }

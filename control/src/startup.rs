@@ -128,6 +128,10 @@ pub fn check(config: &Config) -> Result<(), Error> {
 
 /// Saves the first admin key in a store that has none. Returns its secret, unless that was `given`.
 async fn make_first_key(store: &Store, given: Option<String>) -> Result<Option<String>, Error> {
+    const GUESSABLE_BYTES_MAX: usize = 11;
+    if given.as_ref().is_some_and(|secret| secret.len() <= GUESSABLE_BYTES_MAX) {
+        tracing::warn!("the API key in CAROM_API_KEY or `api_key` is short enough to be guessed");
+    }
     let made = store.write(move |tx| {
         if !tx.keys()?.is_empty() {
             return Ok(None);

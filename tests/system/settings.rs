@@ -2,7 +2,7 @@
 
 use crate::{
     confine,
-    harness::{ADMIN, API, Ran, Site},
+    harness::{ADMIN, API, Ran, Site, eventually},
 };
 
 #[test]
@@ -123,7 +123,8 @@ fn a_check_of_the_file_names_it_and_the_key_and_starts_nothing() {
 fn the_file_can_hold_the_api_key() {
     let site = Site::new();
     site.write("carom.toml", "api_key = \"from-the-file\"\n");
-    let _control = site.start(&mut site.command("control --config carom.toml"), API);
+    let control = site.start(&mut site.command("control --config carom.toml"), API);
+    assert!(!control.log().contains("short enough to be guessed"));
     let _engine = site.engine(&format!("--config carom.toml --control {}", site.address(API)));
     site.bearing("from-the-file").alias(201, "a");
     assert_eq!(site.visit("/a"), "302 https://example.org/a");
@@ -134,4 +135,12 @@ fn the_file_can_hold_the_api_key() {
     };
     Ran::of(&mut list()).ok();
     Ran::of(list().env("CAROM_API_KEY", "mistyped")).fails(1, "does not accept the key");
+}
+
+#[test]
+fn a_short_api_key_is_warned_of() {
+    let site = Site::new();
+    site.write("carom.toml", "api_key = \"abc\"\n");
+    let control = site.start(&mut site.command("control --config carom.toml"), API);
+    eventually("the warning", || control.log().contains("short enough to be guessed"));
 }
