@@ -82,8 +82,6 @@ fn a_check_of_the_file_names_it_and_the_key_and_starts_nothing() {
         ("data = \"not.pem\"", "`data`: not.pem is no folder"),
         ("access_log = \"absent/a.log\"", "`access_log`: there is no folder absent"),
         ("snapshot = \"absent.snap\"", "`snapshot`: cannot read absent.snap"),
-        ("listen = \":80\"\napi = \":80\"", "is in `listen`, and so cannot be `api`"),
-        ("tls-listen = \":443\"\napi = \":443\"", "is in `tls_listen`, and so cannot be `api`"),
         ("http3 = true", "`http3` needs `tls_listen`"),
         (
             "tls_listen = \":443\"\ntls_cert = \"not.pem\"\ntls_key = \"not.pem\"",
@@ -111,12 +109,25 @@ fn a_check_of_the_file_names_it_and_the_key_and_starts_nothing() {
         "no_clicks = true\nsteer = false\nhttps_only = true\nlisten = []\nstore = \"postgres://db.invalid/carom\"",
         "region = \"eu\"\ncontrol = \"https://control.example\"",
         "snapshot = \"s3://bucket/links.snap\"",
-        "api = \"127.0.0.1:8080\"",
     ] {
         site.write("carom.toml", text);
         assert_eq!(site.run("check-config carom.toml --json").json()["valid"], true, "{text}");
     }
     assert!(!site.path("carom-data").exists());
+}
+
+#[test]
+fn a_check_finds_controls_address_among_those_that_the_file_gives_the_engine() {
+    let site = Site::new();
+    let check = |text: &str| {
+        site.write("carom.toml", text);
+        let mut command = site.command("check-config carom.toml");
+        Ran::of(command.env_remove("CAROM_LISTEN").env_remove("CAROM_API_LISTEN"))
+    };
+    check("listen = ':80'\napi = ':80'").fails(1, "is in `listen`, and so cannot be `api`");
+    check("tls-listen = ':443'\napi = ':443'").fails(1, "is in `tls_listen`");
+    // An engine's default, in a file that is only control's.
+    check("api = '127.0.0.1:8080'").ok();
 }
 
 #[test]
