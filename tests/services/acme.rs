@@ -146,6 +146,8 @@ fn retry_after_is_heeded_even_after_a_restart() {
     let flags = format!("--acme one.example --acme-directory {}", authority.url);
     let control = site.control(&flags);
     eventually("the failure", || control.log().contains("tried again in 2h"));
+    // That line is logged before its commit, and a later write is answered after both.
+    site.api().alias(201, "a");
     drop(control);
     let control = site.control(&flags);
     eventually("the wait", || control.log().contains("wants no order for one.example for 1h 5"));
