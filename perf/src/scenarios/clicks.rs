@@ -17,6 +17,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+const COUNTED_WITHIN: Duration = Duration::from_secs(120);
+
 pub fn recorded_and_counted(lab: &Lab, results: &mut Results) -> Result<()> {
     let (deployment, _) = Deployment::start(lab, "clicks", lab.links / 10, &[])?;
     in_control(lab, &deployment, results)?;
@@ -79,18 +81,20 @@ fn count(deployment: &Deployment, duration: Duration, seed: u64) -> Result<Count
         ..Plan::default()
     })?;
     generator.sleeps = true;
+    // Of the most popular link, which every round clicks.
     let counted = || total_clicks(deployment.control.address, 0);
     let counted_before = counted()?;
     let before = deployment.control.cpu("")?;
     let report = generator.run(duration)?;
     let ended = Instant::now();
     std::thread::sleep(Duration::from_millis(700));
-    while metric(deployment.admin, "carom_click_spool_bytes")? > 0.0 {
+    while metric(deployment.admin, "carom_click_spool_bytes")? > 0.0 || counted()? == counted_before
+    {
+        ensure!(ended.elapsed() < COUNTED_WITHIN, "the clicks have not been counted");
         std::thread::sleep(Duration::from_millis(20));
     }
     let cpu = deployment.control.cpu("")? - before;
     let behind = ended.elapsed();
-    ensure!(counted()? > counted_before, "the most popular link's clicks were not counted");
     Ok(Counting { per_cpu_second: report.right as f64 / cpu.as_secs_f64(), behind })
 }
 
