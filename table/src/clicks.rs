@@ -3,7 +3,7 @@
 mod lists;
 mod writer;
 
-pub use writer::Writer;
+pub use writer::{NewClick, Writer};
 
 use crate::Error;
 use serde::{Deserialize, Serialize};

@@ -3,17 +3,17 @@
 use super::visitors::{Salts, Visitors};
 use crate::{
     geoip::country_code,
-    rings::clicks::{RawClick, Recorded, take_key},
+    rings::clicks::{RawClick, Recorded},
 };
-use carom_table::clicks::{Click, Writer};
+use carom_table::clicks::{CHECK_AGENT, NewClick, Writer};
 use hashbrown::HashMap;
 
 const CLICKS_MAX: usize = 100_000;
 const DISTINCT_BYTES_MAX: usize = 4 << 20;
 /// Beyond this many in one batch, only paths that are already counted go on being counted.
 const MISSES_MAX: usize = 2000;
-/// So many clicks take about as long as the cache miss of one key.
-const PREFETCHED_CLICKS: usize = 8;
+/// So many clicks are written together, so that the cache misses of their keys overlap.
+const GROUP_CLICKS: usize = 64;
 
 pub struct Batcher {
     visitors: Visitors,
@@ -34,33 +34,24 @@ impl Batcher {
     }
 
     pub fn add(&mut self, mut records: &[u8], salts: &mut Salts) {
-        let mut ahead = records;
-        for _ in 0..PREFETCHED_CLICKS {
-            self.prefetch_next(&mut ahead);
-        }
+        let mut group = Vec::with_capacity(GROUP_CLICKS);
         while let Some(recorded) = Recorded::take(&mut records, &mut self.forwarded) {
             match recorded {
-                Recorded::Click(click) => {
-                    self.prefetch_next(&mut ahead);
-                    self.click(&click, salts);
-                }
+                // `carom check` asks for every link, so counting it would make them all look used.
+                Recorded::Click(click) if click.agent == CHECK_AGENT.as_bytes() => {}
+                Recorded::Click(click) => group.push(self.anonymize(&click, salts)),
                 Recorded::Miss { host, path } => self.miss(host, path),
             }
+            if group.len() == GROUP_CLICKS {
+                self.writer.clicks(&group);
+                group.clear();
+            }
         }
+        self.writer.clicks(&group);
     }
 
     #[inline(always)]
-    fn prefetch_next(&self, records: &mut &[u8]) {
-        if let Some(key) = take_key(records) {
-            self.writer.prefetch_key(key);
-        }
-    }
-
-    fn click(&mut self, click: &RawClick<'_>, salts: &mut Salts) {
-        // `carom check` asks for every link, so counting it would make them all look used.
-        if click.agent == carom_table::clicks::CHECK_AGENT.as_bytes() {
-            return;
-        }
+    fn anonymize<'a>(&mut self, click: &RawClick<'a>, salts: &mut Salts) -> NewClick<'a> {
         let address = self.visitors.address(click.peer, &self.forwarded);
         let place = self.visitors.locate(address);
         let mut country = place.country.as_bytes();
@@ -73,14 +64,18 @@ impl Batcher {
             country = named;
             city = b"";
         }
-        let texts = [click.agent, referrer_host(click.referrer), country, city];
-        let click = Click {
+        let writer = &mut self.writer;
+        NewClick {
+            key: writer.hash_key(click.key),
             at_ms: click.unix_ms,
-            key: self.writer.key(click.key),
             visitor: salts.hash(click.unix_ms, address, click.agent),
-            texts: texts.map(|text| self.writer.text(text)),
-        };
-        self.writer.click(click);
+            texts: [
+                writer.text(click.agent),
+                writer.text(referrer_host(click.referrer)),
+                writer.text(country),
+                writer.text(city),
+            ],
+        }
     }
 
     fn miss(&mut self, host: &[u8], path: &[u8]) {

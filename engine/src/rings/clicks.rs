@@ -82,7 +82,7 @@ impl ClickRecorder {
     }
 
     /// `None` for a prefetch, and for a request that sampling passes over.
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, headers: &[Header<'_>], country: Option<&[u8]>) -> Option<Noted> {
         if self.sample > 1 && self.random.u32(..self.sample) != 0 {
             return None;
@@ -161,16 +161,6 @@ fn take_field<'a>(records: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let (value, rest) = rest.split_at(u16::from_le_bytes([low, high]).into());
     *records = rest;
     Some((tag, value))
-}
-
-/// Advances `records` past the next click, and gives its key.
-#[inline(always)]
-pub fn take_key<'a>(records: &mut &'a [u8]) -> Option<&'a [u8]> {
-    loop {
-        if let (tag::CLICK, value) = take_field(records)? {
-            return value.get(ADDRESS_BYTES + TIME_BYTES..);
-        }
-    }
 }
 
 /// A record, as the shipper reads it.

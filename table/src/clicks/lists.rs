@@ -72,8 +72,14 @@ impl Distinct {
     }
 
     #[inline]
-    pub fn prefetch(&self, value: &[u8]) {
-        memory::prefetch(&self.slots, self.wrap(self.hash(value) as usize));
+    pub fn prefetch_slot(&self, hash: u32) {
+        memory::prefetch(&self.slots, self.wrap(hash as usize));
+    }
+
+    /// Starts to fetch the value in the hash's first slot, which is usually the one that is sought.
+    #[inline]
+    pub fn prefetch_value(&self, hash: u32) {
+        memory::prefetch(&self.list.items, self.slots[self.wrap(hash as usize)].start as usize);
     }
 
     #[inline]
@@ -127,7 +133,11 @@ impl Distinct {
 
     #[inline]
     pub fn place(&mut self, value: &[u8]) -> u32 {
-        let hash = self.hash(value);
+        self.place_hashed(value, self.hash(value))
+    }
+
+    #[inline]
+    pub fn place_hashed(&mut self, value: &[u8], hash: u32) -> u32 {
         self.find(value, hash).unwrap_or_else(|| self.add(value, hash))
     }
 

@@ -4,10 +4,26 @@
 //! would take an allocation for every distinct key.
 
 use super::{
-    Click, frame,
+    frame,
     lists::{Distinct, List},
 };
 use crate::varint;
+
+/// A [`Click`](super::Click) whose key has no place in the batch yet.
+#[derive(Clone, Copy)]
+pub struct NewClick<'a> {
+    pub at_ms: u64,
+    pub key: HashedKey<'a>,
+    pub visitor: u32,
+    /// As [`Writer::text`] gives them.
+    pub texts: [u32; 4],
+}
+
+#[derive(Clone, Copy)]
+pub struct HashedKey<'a> {
+    bytes: &'a [u8],
+    hash: u32,
+}
 
 pub struct Writer {
     shipper: u64,
@@ -36,24 +52,24 @@ impl Writer {
         }
     }
 
-    /// Starts to fetch what [`Writer::key`] is going to read for this key.
-    #[inline]
-    pub fn prefetch_key(&self, key: &[u8]) {
-        self.keys.prefetch(key);
-    }
-
-    /// The key's place in this batch.
-    #[inline]
-    pub fn key(&mut self, key: &[u8]) -> u32 {
-        self.keys.place(key)
+    /// Also starts to fetch the key's slot, so that other work can be done meanwhile.
+    #[inline(always)]
+    pub fn hash_key<'a>(&self, bytes: &'a [u8]) -> HashedKey<'a> {
+        let hash = self.keys.hash(bytes);
+        self.keys.prefetch_slot(hash);
+        HashedKey { bytes, hash }
     }
 
     /// The text's place in this batch. What is not UTF-8 in it is replaced.
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self, text: &[u8]) -> u32 {
         if text.is_empty() {
             return *self.empty_text.get_or_insert_with(|| self.texts.place(b""));
         }
+        self.place_text(text)
+    }
+
+    fn place_text(&mut self, text: &[u8]) -> u32 {
         let hash = self.texts.hash(text);
         self.texts.find(text, hash).unwrap_or_else(|| match str::from_utf8(text) {
             Ok(_) => self.texts.add(text, hash),
@@ -61,13 +77,15 @@ impl Writer {
         })
     }
 
-    #[inline]
-    pub fn click(&mut self, click: Click) {
-        let [agent, referrer, country, city] = click.texts.map(u64::from);
-        let fields =
-            [click.at_ms, click.key.into(), click.visitor.into(), agent, referrer, country, city];
-        varint::put_all(&mut self.clicks.items, fields);
-        self.clicks.count += 1;
+    pub fn clicks(&mut self, clicks: &[NewClick<'_>]) {
+        clicks.iter().for_each(|click| self.keys.prefetch_value(click.key.hash));
+        for &NewClick { at_ms, key, visitor, texts } in clicks {
+            let key = self.keys.place_hashed(key.bytes, key.hash);
+            let [agent, referrer, country, city] = texts.map(u64::from);
+            let fields = [at_ms, key.into(), visitor.into(), agent, referrer, country, city];
+            varint::put_all(&mut self.clicks.items, fields);
+            self.clicks.count += 1;
+        }
     }
 
     pub fn misses(&mut self, target: &str, count: u32) {
@@ -103,7 +121,7 @@ impl Writer {
 
 #[test]
 fn writes_the_bytes_of_the_same_batch() {
-    use super::Batch;
+    use super::{Batch, Click};
     fn place<T: PartialEq>(values: &mut Vec<T>, value: T) -> u32 {
         let known = values.iter().position(|known| *known == value);
         known.unwrap_or_else(|| {
@@ -130,12 +148,13 @@ fn writes_the_bytes_of_the_same_batch() {
                     .map(|text| place(&mut batch.texts, String::from_utf8_lossy(text).into())),
             };
             batch.clicks.push(click);
-            let click = Click {
-                key: writer.key(&key),
+            let click = NewClick {
+                at_ms: click.at_ms,
+                key: writer.hash_key(&key),
+                visitor: click.visitor,
                 texts: texts.map(|text| writer.text(&text)),
-                ..click
             };
-            writer.click(click);
+            writer.clicks(&[click]);
         }
         batch.misses.push(("x/é".into(), 1000));
         writer.misses("x/é", 1000);
