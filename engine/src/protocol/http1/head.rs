@@ -31,8 +31,26 @@ pub struct Head<'a> {
     pub expects_continue: bool,
 }
 
-pub enum Parsed<'a> {
-    Whole(Head<'a>),
+impl Head<'_> {
+    /// For `parse` to fill.
+    pub const BLANK: Self = Self {
+        request: Request {
+            method: Method::Get,
+            target: None,
+            headers: &[],
+            text: &[],
+            form: &[],
+            accepts_html: false,
+        },
+        framing: Framing::Length(0),
+        persistence: Persistence::Keep,
+        expects_continue: false,
+    };
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Parsed {
+    Whole,
     Partial,
     Refused(Status),
 }
@@ -40,18 +58,21 @@ pub enum Parsed<'a> {
 /// Where `parse` puts the headers.
 pub type HeaderSlots<'a> = [MaybeUninit<Header<'a>>; HEADERS_MAX];
 
+/// `head` is filled where it lies: a processor stalls when it copies what it has just written field
+/// by field.
 #[inline(always)]
 pub fn parse<'a>(
     input: &'a [u8],
     head_bytes_max: usize,
     slots: &'a mut HeaderSlots<'a>,
-) -> Parsed<'a> {
+    head: &mut Head<'a>,
+) -> Parsed {
     use httparse::Status::{Complete, Partial};
     let input = &input[..input.len().min(head_bytes_max)];
     let mut syntax = httparse::Request::new(&mut []);
     match syntax.parse_with_uninit_headers(input, slots) {
-        Ok(Complete(bytes)) => check(syntax, &input[..bytes])
-            .map_or(Parsed::Refused(Status::BadRequest), Parsed::Whole),
+        Ok(Complete(bytes)) => check(syntax, &input[..bytes], head)
+            .map_or(Parsed::Refused(Status::BadRequest), |()| Parsed::Whole),
         Ok(Partial) if input.len() < head_bytes_max => Parsed::Partial,
         Ok(Partial) if syntax.path.is_none() => Parsed::Refused(Status::TargetTooLong),
         Ok(Partial) | Err(httparse::Error::TooManyHeaders) => Parsed::Refused(Status::HeadTooLarge),
@@ -62,45 +83,41 @@ pub fn parse<'a>(
 
 /// `None` if the head breaks a rule.
 #[inline(always)]
-fn check<'a>(syntax: httparse::Request<'a, 'a>, text: &'a [u8]) -> Option<Head<'a>> {
+fn check<'a>(syntax: httparse::Request<'a, 'a>, text: &'a [u8], head: &mut Head<'a>) -> Option<()> {
     let is_http_1_0 = syntax.version == Some(0);
     let fields = Fields::read(syntax.headers)?;
     let host = match fields.host {
         None if is_http_1_0 => &[],
         host => target::host_name(host?)?,
     };
-    let framing = match (fields.length, fields.chunked_last) {
+    head.framing = match (fields.length, fields.chunked_last) {
         (length, None) => Framing::Length(length.unwrap_or(0)),
         (None, Some(true)) if !is_http_1_0 => Framing::Chunked,
         _ => return None,
     };
     let method = syntax.method?;
-    let target = match (method, syntax.path?.as_bytes()) {
-        (_, [b'/', rest @ ..]) => Some(target::split(host, rest)),
-        ("OPTIONS", b"*") | ("CONNECT", _) => None,
-        (_, absolute) => Some(target::absolute(absolute)?),
-    };
-    let persistence = match (fields.close, is_http_1_0) {
+    let request = &mut head.request;
+    match (method, syntax.path?.as_bytes()) {
+        (_, [b'/', rest @ ..]) => request.target = Some(target::split(host, rest)),
+        ("OPTIONS", b"*") | ("CONNECT", _) => request.target = None,
+        (_, absolute) => request.target = Some(target::absolute(absolute)?),
+    }
+    request.method = Method::named(method.as_bytes());
+    request.headers = syntax.headers;
+    request.text = text;
+    request.accepts_html = fields.accepts_html;
+    head.persistence = match (fields.close, is_http_1_0) {
         (false, false) => Persistence::Keep,
         (false, true) if fields.keep_alive => Persistence::KeepAndSay,
         _ => Persistence::Close,
     };
-    let method = Method::named(method.as_bytes());
-    let request = Request {
-        method,
-        target,
-        headers: syntax.headers,
-        text,
-        form: &[],
-        accepts_html: fields.accepts_html,
-    };
-    let expects_continue = fields.expect && !is_http_1_0;
-    Some(Head { request, framing, persistence, expects_continue })
+    head.expects_continue = fields.expect && !is_http_1_0;
+    Some(())
 }
 
 /// Waits for the whole line, so that the answer does not depend on how it was split.
 #[cold]
-fn unknown_version(input: &[u8], head_bytes_max: usize) -> Parsed<'static> {
+fn unknown_version(input: &[u8], head_bytes_max: usize) -> Parsed {
     let Some(end) = memchr::memchr(b'\n', input) else {
         let may_go_on = input.len() < head_bytes_max;
         return if may_go_on { Parsed::Partial } else { Parsed::Refused(Status::BadRequest) };

@@ -117,11 +117,12 @@ impl Decoder {
         on_request: impl FnOnce(&Request<'_>, Persistence),
     ) -> Step {
         let mut slots = [const { MaybeUninit::uninit() }; _];
-        let mut head = match head::parse(input, options.head_bytes_max, &mut slots) {
-            Parsed::Whole(head) => head,
+        let mut head = Head::BLANK;
+        match head::parse(input, options.head_bytes_max, &mut slots, &mut head) {
+            Parsed::Whole => {}
             Parsed::Partial => return Step::NeedsInput,
             Parsed::Refused(status) => return Step::Refused(status),
-        };
+        }
         let mut rest = &input[head.request.text.len()..];
         let is_form = |body_bytes| options.reads_forms && head.request.may_be_form(body_bytes);
         let cut_off = match head.framing {
@@ -179,9 +180,9 @@ impl Decoder {
         let form = request.form.take().unwrap_or_default();
         *self = Self::Head;
         let mut slots = [const { MaybeUninit::uninit() }; _];
-        let Parsed::Whole(mut head) = head::parse(&text, options.head_bytes_max, &mut slots) else {
-            unreachable!("the same bytes have been parsed before");
-        };
+        let mut head = Head::BLANK;
+        let parsed = head::parse(&text, options.head_bytes_max, &mut slots, &mut head);
+        assert!(parsed == Parsed::Whole, "the same bytes have been parsed before");
         head.request.form = &form;
         pass_on(&head, cut_off, on_request)
     }
