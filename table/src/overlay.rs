@@ -49,10 +49,8 @@ impl Overlay {
     pub fn get(&self, hash: u64, key: &[u8]) -> Option<Record<'_>> {
         let same_key =
             |entry: &Entry| entry.hash == hash && record(&self.batches, entry).key == key;
-        self.shards
-            .get(shard_of(hash))?
-            .find(hash, same_key)
-            .map(|entry| record(&self.batches, entry))
+        let entry = self.shards.get(shard_of(hash))?.find(hash, same_key)?;
+        Some(record(&self.batches, entry))
     }
 
     pub fn with_hash(&self, hash: u64) -> impl Iterator<Item = Record<'_>> {

@@ -14,6 +14,10 @@ use crate::{
 use carom_link::signed::SignedPath;
 use std::ops::Range;
 
+/// So many lookups are prefetched in one burst, in which their page walks overlap. The lines and
+/// pages of a whole large batch would push each other out of the nearest caches.
+const GROUP_LOOKUPS: usize = 32;
+
 /// Stands for one asked lookup until [`Lookups::clear`].
 #[derive(Clone, Copy, Default)]
 pub struct LookupId(u32);
@@ -125,14 +129,30 @@ impl Lookups {
         start
     }
 
-    /// Starts to fetch the bucket and then the record of every lookup asked so far. In one burst
-    /// their page walks overlap, which measures better than spreading them among other work.
+    /// Starts to fetch what the first lookups need. [`Lookups::take`] goes on from there.
     #[inline]
     pub fn prefetch<B: AsRef<[u8]>>(&self, table: &Table<B>) {
-        if !table.is_cold() {
-            self.pending.iter().for_each(|lookup| table.snapshot().prefetch_bucket(lookup.hash));
-            self.pending.iter().for_each(|lookup| table.snapshot().prefetch_record(lookup.hash));
+        self.group(0).for_each(|lookup| table.prefetch_bucket(lookup.hash));
+        self.prefetch_group(table, 0);
+    }
+
+    #[inline(always)]
+    fn prefetch_after<B: AsRef<[u8]>>(&self, table: &Table<B>, LookupId(at): LookupId) {
+        if (at as usize).is_multiple_of(GROUP_LOOKUPS) {
+            self.prefetch_group(table, at as usize / GROUP_LOOKUPS + 1);
         }
+    }
+
+    /// Starts to fetch a group's records, and the next group's buckets.
+    #[inline(never)]
+    fn prefetch_group<B: AsRef<[u8]>>(&self, table: &Table<B>, number: usize) {
+        self.group(number + 1).for_each(|lookup| table.prefetch_bucket(lookup.hash));
+        self.group(number).for_each(|lookup| table.prefetch_record(lookup.hash));
+    }
+
+    #[inline(always)]
+    fn group(&self, number: usize) -> impl Iterator<Item = &Pending> {
+        self.pending.chunks(GROUP_LOOKUPS).nth(number).unwrap_or_default().iter()
     }
 
     /// The link that answers this visitor. One that leads to a domain that is taken down has the
@@ -144,7 +164,8 @@ impl Lookups {
         lookup_id: LookupId,
         visitor: &impl Visitor,
     ) -> Result<Option<Found<'t>>, Stall> {
-        let Pending { bounds, ref key, hash, next_spelling } = self.pending[lookup_id.0 as usize];
+        let Pending { bounds, next_spelling, .. } = self.pending[lookup_id.0 as usize];
+        self.prefetch_after(table, lookup_id);
         // Ahead of all else, so that nobody's link or rule can catch another's signed URLs.
         if table.rules.has_signers()
             && let Some(path) = SignedPath::parse(bounds.target(&self.text).path)
@@ -153,11 +174,7 @@ impl Lookups {
         {
             return Ok(Some(signer.answer(&path, &table.takedowns, &mut self.matcher.location)));
         }
-        let mut first = None;
-        if next_spelling != 0 {
-            first = table.get_hashed(hash, &self.text[key.start as usize..key.end as usize])?;
-        }
-        match first {
+        match self.first_record(table, lookup_id)? {
             Some(mut record) if record.status != Status::Gone => {
                 if table.takedowns.covers(record.destination) {
                     record.status = Status::Blocked;
@@ -169,19 +186,33 @@ impl Lookups {
             {
                 Ok(None)
             }
-            _ => self.search(table, lookup_id, first, visitor),
+            _ => self.search(table, lookup_id, visitor),
         }
     }
 
-    /// `first` is what the first key worth trying holds.
+    /// What the first key worth trying holds.
+    #[inline(always)]
+    fn first_record<'t, B: AsRef<[u8]>>(
+        &self,
+        table: &'t Table<B>,
+        lookup_id: LookupId,
+    ) -> Result<Option<Record<'t>>, Stall> {
+        let Pending { ref key, hash, next_spelling, .. } = self.pending[lookup_id.0 as usize];
+        if next_spelling == 0 {
+            return Ok(None);
+        }
+        table.get_hashed(hash, &self.text[key.start as usize..key.end as usize])
+    }
+
+    /// It gets the first record again: passing that in would keep a plain link's out of registers.
     #[inline(never)]
     fn search<'t, B: AsRef<[u8]>>(
         &mut self,
         table: &'t Table<B>,
         lookup_id: LookupId,
-        first: Option<Record<'t>>,
         visitor: &dyn Visitor,
     ) -> Result<Option<Found<'t>>, Stall> {
+        let first = self.first_record(table, lookup_id)?;
         let Pending { bounds, next_spelling, .. } = self.pending[lookup_id.0 as usize];
         let target = bounds.target(&self.text);
         let evaluation = &mut Evaluation::new(&mut self.evaluator, visitor, target);

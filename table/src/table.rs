@@ -191,18 +191,36 @@ impl<B: AsRef<[u8]>> Table<B> {
     pub(crate) fn get_hashed(&self, hash: u64, key: &[u8]) -> Result<Option<Record<'_>>, Stall> {
         match self.overlay.get(hash, key) {
             Some(changed) => Ok(Some(changed).filter(|record| record.status != Status::Removed)),
-            None if self.is_cold() => self.get_cached(hash, key),
+            // Decoded here, since a record that comes back from a call has to lie in memory.
+            None if self.is_cold() => {
+                Ok(self.get_cached(hash, key)?.and_then(|mut bytes| Record::take(&mut bytes)))
+            }
             None => self.snapshot.get_hashed(hash, key).map_err(|Damage| Stall::Damaged),
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn prefetch_bucket(&self, hash: u64) {
+        if !self.is_cold() {
+            self.snapshot.prefetch_bucket(hash);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_record(&self, hash: u64) {
+        if !self.is_cold() {
+            self.snapshot.prefetch_record(hash);
+        }
+    }
+
+    /// Gives the record's encoding.
     #[inline(never)]
-    fn get_cached(&self, hash: u64, key: &[u8]) -> Result<Option<Record<'_>>, Stall> {
+    fn get_cached(&self, hash: u64, key: &[u8]) -> Result<Option<&[u8]>, Stall> {
         match self.cache.get(hash) {
             Some(records) => Ok(Record::all(records)
                 .flatten()
-                .map(|(record, _)| record)
-                .find(|record| record.key == key)),
+                .find(|(record, _)| record.key == key)
+                .map(|(_, encoded)| encoded)),
             None if self.snapshot.cold.as_ref().is_some_and(|cold| cold.may_hold(hash)) => {
                 Err(Stall::OnDisk(hash))
             }

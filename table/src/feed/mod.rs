@@ -198,7 +198,7 @@ impl Changes {
         0..self.offsets.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record(&self, number: usize) -> Record<'_> {
         Record::take(&mut &self.stream[self.offsets[number] as usize..])
             .expect("decoded once already")
