@@ -1,5 +1,7 @@
 //! Background threads.
 
+use std::time::{Duration, Instant};
+
 /// Starts a named thread that lives on by itself.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new()
@@ -12,6 +14,27 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) {
 /// of a CPU that is never idle.
 pub fn run_in_gaps() {
     set_policy(libc::SCHED_BATCH);
+}
+
+/// Points in a piece of background work at which a waiting reactor gets the CPU back. A thread that
+/// runs in gaps otherwise keeps it until the work is done, or until the scheduler's next tick.
+pub struct YieldPoints {
+    until: Instant,
+}
+
+impl YieldPoints {
+    /// On a CPU that is never idle each yield takes milliseconds, and the work would fall behind.
+    const USED_FOR: Duration = Duration::from_millis(2);
+
+    pub fn from_now() -> Self {
+        Self { until: Instant::now() + Self::USED_FOR }
+    }
+
+    pub fn pass(&self) {
+        if Instant::now() < self.until {
+            std::thread::yield_now();
+        }
+    }
 }
 
 /// Has the calling thread give way to a reactor at once, and always.

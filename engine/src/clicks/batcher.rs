@@ -4,6 +4,7 @@ use super::visitors::{Salts, Visitors};
 use crate::{
     geoip::country_code,
     rings::clicks::{RawClick, Recorded},
+    threads::YieldPoints,
 };
 use carom_table::clicks::{CHECK_AGENT, NewClick, Writer};
 use hashbrown::HashMap;
@@ -33,7 +34,7 @@ impl Batcher {
         }
     }
 
-    pub fn add(&mut self, mut records: &[u8], salts: &mut Salts) {
+    pub fn add(&mut self, mut records: &[u8], salts: &mut Salts, yields: &YieldPoints) {
         let mut group = Vec::with_capacity(GROUP_CLICKS);
         while let Some(recorded) = Recorded::take(&mut records, &mut self.forwarded) {
             match recorded {
@@ -45,6 +46,7 @@ impl Batcher {
             if group.len() == GROUP_CLICKS {
                 self.writer.clicks(&group);
                 group.clear();
+                yields.pass();
             }
         }
         self.writer.clicks(&group);

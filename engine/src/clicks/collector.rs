@@ -1,7 +1,7 @@
 //! The thread that empties the reactors' rings into batches, and stores each batch.
 
 use super::{Shared, batcher::Batcher, spool::Spool};
-use crate::threads;
+use crate::threads::{self, YieldPoints};
 use carom_table::{
     Key,
     clicks::{Batch, ClickedKey},
@@ -35,11 +35,12 @@ impl Collector {
         loop {
             let stopping = self.shared.stopping.load(Relaxed);
             rings.extend(new_rings.try_iter());
+            let yields = YieldPoints::from_now();
             for ring in &mut rings {
                 records.resize(ring.slots(), 0);
                 if !records.is_empty() && ring.pop_entire_slice(&mut records).is_ok() {
                     let mut salts = self.shared.salts.lock().expect("no holder panics");
-                    self.batcher.add(&records, &mut salts);
+                    self.batcher.add(&records, &mut salts, &yields);
                 }
             }
             let now = Instant::now();

@@ -1,5 +1,6 @@
 //! Batches that control has not taken yet: a numbered file each, up to a bound.
 
+use crate::threads::YieldPoints;
 use carom_table::clicks::Batch;
 use std::{
     collections::VecDeque,
@@ -14,6 +15,8 @@ use tempfile::NamedTempFile;
 
 /// A small file still takes a block.
 const BLOCK_BYTES: u64 = 4096;
+/// Writing or reading this much takes some tens of microseconds.
+const PIECE_BYTES: usize = 32 << 10;
 const SENT_BYTES_MAX: usize = 4 << 20;
 const SENT_FILES_MAX: usize = 1000;
 /// A temporary file of this age is no longer being written.
@@ -91,7 +94,11 @@ impl Spool {
         let now_us = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         let number = files.queue.back().map_or(0, |last| last.number + 1).max(now_us);
         let mut file = self.create_temporary()?;
-        file.write_all(frame)?;
+        let yields = YieldPoints::from_now();
+        for piece in frame.chunks(PIECE_BYTES) {
+            yields.pass();
+            file.write_all(piece)?;
+        }
         file.persist_noclobber(self.path(number))?;
         files.push(number, frame.len() as u64);
         self.changed.notify_all();
@@ -136,14 +143,14 @@ impl Spool {
         drop(files);
 
         frames.clear();
+        let yields = YieldPoints::from_now();
         let mut read = 0;
         while let Some(&number) = numbers.get(read)
             && frames.len() < SENT_BYTES_MAX
         {
             let path = self.path(number);
             let start = frames.len();
-            let result = File::open(&path).and_then(|mut file| file.read_to_end(frames));
-            if result.is_err_and(|error| is_shortage(&error)) {
+            if read_in_pieces(&path, frames, &yields).is_err_and(|error| is_shortage(&error)) {
                 // A shortage is transient, so keep the batch for the next try.
                 frames.truncate(start);
                 std::thread::sleep(READ_RETRY_AFTER);
@@ -175,6 +182,15 @@ impl Spool {
             self.changed.wait_timeout_while(self.files(), timeout, |files| !files.queue.is_empty()),
         );
     }
+}
+
+/// Appends the file to `out`.
+fn read_in_pieces(path: &Path, out: &mut Vec<u8>, yields: &YieldPoints) -> io::Result<()> {
+    let file = File::open(path)?;
+    while (&file).take(PIECE_BYTES as u64).read_to_end(out)? == PIECE_BYTES {
+        yields.pass();
+    }
+    Ok(())
 }
 
 /// Whether it is a temporary file, which has no extension, that its writer has left.
