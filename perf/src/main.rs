@@ -17,6 +17,7 @@ mod process;
 mod results;
 mod rounds;
 mod scenarios;
+mod stalls;
 mod store;
 mod units;
 

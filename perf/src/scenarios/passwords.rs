@@ -9,6 +9,7 @@ use crate::{
     peers::{self, Server},
     results::{Results, Spread, Target},
     rounds::sound,
+    stalls::BetweenStalls,
 };
 use anyhow::{Result, ensure};
 use carom_load::{Generator, Plan};
@@ -73,26 +74,34 @@ pub fn beside_other_links(lab: &Lab, results: &mut Results) -> Result<()> {
         for role in 0..roles {
             outcome.take_turns([&engines[role % 2], &engines[1 - role % 2]], attack, turns)?;
         }
-        let Outcome { attacked_us, calm_us, statuses } = outcome;
-        let ratio = Spread::ratio(&attacked_us, &calm_us);
+        let Outcome { attacked, calm, statuses } = outcome;
+        let ratio = Spread::ratio(&attacked.p99_us, &calm.p99_us);
         results.heading(&format!("Other links beside 100 wrong passwords a second: {title}"));
-        results.figure(&format!("{title}: p99 µs of the calm engine"), Spread::of(calm_us));
-        results.figure(&format!("{title}: p99 µs of the other"), Spread::of(attacked_us));
+        results.figure(&format!("{title}: p99 µs of the calm engine"), Spread::of(calm.p99_us));
+        results.figure(&format!("{title}: p99 µs of the other"), Spread::of(attacked.p99_us));
         results.figure(&format!("{title}: the guesses' answers"), format!("{statuses:?}"));
         let name = format!("{title}: turn by turn");
         match target {
             Some(target) => results.target(&name, ratio, target),
             None => results.figure(&name, ratio),
         }
+        attacked.between_stalls.compare(&calm.between_stalls, &name, results);
     }
     Ok(())
 }
 
-/// The visitors' p99 in each turn, and how the guesses were answered.
+/// What the visitors of one engine met, turn by turn.
+#[derive(Default)]
+struct Turns {
+    p99_us: Vec<f64>,
+    between_stalls: BetweenStalls,
+}
+
 #[derive(Default)]
 struct Outcome {
-    attacked_us: Vec<f64>,
-    calm_us: Vec<f64>,
+    attacked: Turns,
+    calm: Turns,
+    /// How the guesses were answered.
     statuses: BTreeMap<String, usize>,
 }
 
@@ -107,8 +116,8 @@ impl Outcome {
         // queue. So the calm engine gets as many more, for plain links.
         let mut sides = [Side::new(attacked, attack, turns)?, Side::new(calm, None, turns)?];
         for _ in 0..turns {
-            self.attacked_us.push(sides[0].p99_us_while_paused(calm)?);
-            self.calm_us.push(sides[1].p99_us_while_paused(attacked)?);
+            sides[0].take_turn(calm, &mut self.attacked)?;
+            sides[1].take_turn(attacked, &mut self.calm)?;
         }
         for connection in &mut sides[0].guesser.connections {
             *self.statuses.entry(read_status(connection, attack)?).or_default() += 1;
@@ -132,14 +141,15 @@ impl Side {
         Ok(Self { visitors, guesser })
     }
 
-    fn p99_us_while_paused(&mut self, other: &Server) -> Result<f64> {
+    fn take_turn(&mut self, other: &Server, turns: &mut Turns) -> Result<()> {
         let _paused = other.process.pause()?;
         // Waking all of an engine's threads takes a moment, which is no part of its turn.
         sound(self.visitors.run(GUESS_EVERY)?)?;
         std::thread::scope(|scope| {
             let posting = scope.spawn(|| self.guesser.post());
-            let p99_us = sound(self.visitors.run(TURN)?)?.latency_us(99.0);
-            posting.join().expect("posting does not panic").map(|()| p99_us)
+            let whole = sound(turns.between_stalls.take_turn(&mut self.visitors, TURN)?)?;
+            turns.p99_us.push(whole.latency_us(99.0));
+            posting.join().expect("posting does not panic")
         })
     }
 }
