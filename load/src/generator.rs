@@ -136,7 +136,25 @@ impl Generator {
 
     /// Sends for `duration`, then waits for what is outstanding.
     pub fn run(&mut self, duration: Duration) -> io::Result<Report> {
-        let mut report = Report::default();
+        self.fill(Report::default(), duration)
+    }
+
+    /// Also gives each latency, in the order of the answers.
+    pub fn run_keeping_latencies(
+        &mut self,
+        duration: Duration,
+    ) -> io::Result<(Report, Vec<Duration>)> {
+        let expected = self.plan.rate.unwrap_or_default() * duration.as_secs_f64();
+        // Written once beforehand, so that no page fault falls into the run.
+        let mut latencies = std::hint::black_box(vec![Duration::MAX; expected as usize + 1]);
+        latencies.clear();
+        let report = Report { latencies: Some(latencies), ..Report::default() };
+        let mut report = self.fill(report, duration)?;
+        let latencies = report.latencies.take().unwrap_or_default();
+        Ok((report, latencies))
+    }
+
+    fn fill(&mut self, mut report: Report, duration: Duration) -> io::Result<Report> {
         let mut events = Events::with_capacity(64);
         let mut buffer = vec![0; 64 << 10];
         let depth = if let Mode::Pipelined(depth) = self.plan.mode { depth } else { 1 };

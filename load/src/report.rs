@@ -18,6 +18,8 @@ pub struct Report {
     pub first_fault: Option<String>,
     /// In an open loop, counted from when each request was due.
     pub latency_ns: Histogram<u64>,
+    /// Each latency, in the order of the answers, if the run was asked to keep them.
+    pub(crate) latencies: Option<Vec<Duration>>,
     pub elapsed: Duration,
     /// How much of `elapsed` the generator had nothing to do.
     pub idle: Duration,
@@ -33,6 +35,7 @@ impl Default for Report {
             failed: 0,
             first_fault: None,
             latency_ns,
+            latencies: None,
             elapsed: Duration::ZERO,
             idle: Duration::ZERO,
         }
@@ -42,6 +45,9 @@ impl Default for Report {
 impl Report {
     pub(crate) fn count_answer(&mut self, latency: Duration, verdict: Verdict) {
         self.latency_ns.saturating_record(latency.as_nanos() as u64);
+        if let Some(latencies) = &mut self.latencies {
+            latencies.push(latency);
+        }
         match verdict {
             Verdict::Right => self.right += 1,
             Verdict::Wrong(fault) => {

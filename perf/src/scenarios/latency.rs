@@ -28,11 +28,13 @@ pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
     let mut p99s = servers.each_ref().map(|server| (server.name.clone(), Vec::new()));
     for share in SHARES {
         let rate = share * top_rate;
-        let mut steady = servers.each_ref().map(|_| BetweenStalls::default());
-        let contestants = servers.iter().zip(&mut steady);
-        let contestants = contestants.map(|(server, steady)| contestant(server, rate, steady));
+        let mut between_stalls = servers.each_ref().map(|_| BetweenStalls::default());
+        let contestants = servers.iter().zip(&mut between_stalls);
+        let contestants =
+            contestants.map(|(server, between_stalls)| contestant(server, rate, between_stalls));
         let all =
             rounds::interleave(contestants.collect::<Result<_>>()?, Schedule::long_turns(lab))?;
+        between_stalls.iter_mut().for_each(BetweenStalls::forget_first_turn);
         let title =
             format!("Open loop at {rate:.0} a second, {:.0}% of nginx's top rate", share * 100.0);
         for ((_, line), row) in p99s.iter_mut().zip(results.compare(&title, &all)) {
@@ -40,9 +42,9 @@ pub fn under_offered_load(lab: &Lab, results: &mut Results) -> Result<()> {
         }
         let ratio = Spread::ratio(&all[1].p99_us, &all[0].p99_us);
         results.target("carom's p99 against the floor's", ratio, P99_AGAINST_FLOOR);
-        steady[1].compare(&steady[0], "The same", results);
+        between_stalls[1].compare(&between_stalls[0], "carom against the floor", results);
         results.figure("With clicks off", Spread::ratio(&all[4].p99_us, &all[0].p99_us));
-        steady[4].compare(&steady[0], "With clicks off", results);
+        between_stalls[4].compare(&between_stalls[0], "With clicks off", results);
         if share == 0.8 {
             let line = |series: &rounds::Series| {
                 (series.name.clone(), PERCENTILES.map(|at| series.total.latency_us(at)).into())

@@ -85,7 +85,7 @@ pub fn beside_other_links(lab: &Lab, results: &mut Results) -> Result<()> {
             Some(target) => results.target(&name, ratio, target),
             None => results.figure(&name, ratio),
         }
-        attacked.between_stalls.compare(&calm.between_stalls, &name, results);
+        attacked.between_stalls.compare(&calm.between_stalls, title, results);
     }
     Ok(())
 }
