@@ -1,7 +1,7 @@
 //! From a request's host and target to its record: a signed URL's link, an exact key, then a rule.
 //!
 //! A lookup is two dependent cache misses. [`Lookups`] overlaps those of many requests: `ask`
-//! hashes a key, `prefetch` fetches all buckets and records, and `take` finds both in the cache.
+//! hashes a key, buckets and records are prefetched in groups, and `take` finds both in the cache.
 
 use crate::{
     Compiled, Fallback, FallbackKind, Found, Matcher, Record, Stall, Status, Table, Takedowns,
@@ -60,6 +60,7 @@ struct Pending {
 pub struct Lookups {
     text: Vec<u8>,
     pending: Vec<Pending>,
+    prefetched_groups: usize,
     speller: Speller,
     matcher: Matcher,
     evaluator: Evaluator,
@@ -131,23 +132,26 @@ impl Lookups {
 
     /// Starts to fetch what the first lookups need. [`Lookups::take`] goes on from there.
     #[inline]
-    pub fn prefetch<B: AsRef<[u8]>>(&self, table: &Table<B>) {
+    pub fn prefetch<B: AsRef<[u8]>>(&mut self, table: &Table<B>) {
         self.group(0).for_each(|lookup| table.prefetch_bucket(lookup.hash));
-        self.prefetch_group(table, 0);
+        self.prefetch_next_group(table);
     }
 
+    /// Keeps the prefetched records one group ahead of this lookup.
     #[inline(always)]
-    fn prefetch_after<B: AsRef<[u8]>>(&self, table: &Table<B>, LookupId(at): LookupId) {
-        if (at as usize).is_multiple_of(GROUP_LOOKUPS) {
-            self.prefetch_group(table, at as usize / GROUP_LOOKUPS + 1);
+    fn prefetch_ahead_of<B: AsRef<[u8]>>(&mut self, table: &Table<B>, LookupId(at): LookupId) {
+        while self.prefetched_groups <= at as usize / GROUP_LOOKUPS + 1 {
+            self.prefetch_next_group(table);
         }
     }
 
-    /// Starts to fetch a group's records, and the next group's buckets.
+    /// Starts to fetch a group's records, and the buckets of the group after it.
     #[inline(never)]
-    fn prefetch_group<B: AsRef<[u8]>>(&self, table: &Table<B>, number: usize) {
+    fn prefetch_next_group<B: AsRef<[u8]>>(&mut self, table: &Table<B>) {
+        let number = self.prefetched_groups;
         self.group(number + 1).for_each(|lookup| table.prefetch_bucket(lookup.hash));
         self.group(number).for_each(|lookup| table.prefetch_record(lookup.hash));
+        self.prefetched_groups += 1;
     }
 
     #[inline(always)]
@@ -165,7 +169,7 @@ impl Lookups {
         visitor: &impl Visitor,
     ) -> Result<Option<Found<'t>>, Stall> {
         let Pending { bounds, next_spelling, .. } = self.pending[lookup_id.0 as usize];
-        self.prefetch_after(table, lookup_id);
+        self.prefetch_ahead_of(table, lookup_id);
         // Ahead of all else, so that nobody's link or rule can catch another's signed URLs.
         if table.rules.has_signers()
             && let Some(path) = SignedPath::parse(bounds.target(&self.text).path)
@@ -332,6 +336,7 @@ impl Lookups {
     pub fn clear(&mut self) {
         self.text.clear();
         self.pending.clear();
+        self.prefetched_groups = 0;
     }
 }
 

@@ -224,7 +224,7 @@ impl<B: AsRef<[u8]>> Responder<B> {
     }
 
     #[inline]
-    pub fn prefetch(&self) {
+    pub fn prefetch(&mut self) {
         self.lookups.prefetch(&self.table);
     }
 
