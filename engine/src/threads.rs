@@ -23,14 +23,15 @@ pub struct YieldPoints {
 }
 
 impl YieldPoints {
-    /// On a CPU that is never idle each yield takes milliseconds, and the work would fall behind.
-    const USED_FOR: Duration = Duration::from_millis(2);
+    /// Later points do nothing. On a CPU that is never idle each yield takes milliseconds, and the
+    /// work would fall behind.
+    const YIELDS_FOR: Duration = Duration::from_millis(2);
 
     pub fn from_now() -> Self {
-        Self { until: Instant::now() + Self::USED_FOR }
+        Self { until: Instant::now() + Self::YIELDS_FOR }
     }
 
-    pub fn pass(&self) {
+    pub fn yield_if_early(&self) {
         if Instant::now() < self.until {
             std::thread::yield_now();
         }

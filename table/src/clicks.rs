@@ -3,7 +3,7 @@
 mod lists;
 mod writer;
 
-pub use writer::{NewClick, Writer};
+pub use writer::{HashedKey, NewClick, Writer};
 
 use crate::Error;
 use serde::{Deserialize, Serialize};

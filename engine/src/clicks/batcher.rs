@@ -44,12 +44,12 @@ impl Batcher {
                 Recorded::Miss { host, path } => self.miss(host, path),
             }
             if group.len() == GROUP_CLICKS {
-                self.writer.clicks(&group);
+                self.writer.add_clicks(&group);
                 group.clear();
-                yields.pass();
+                yields.yield_if_early();
             }
         }
-        self.writer.clicks(&group);
+        self.writer.add_clicks(&group);
     }
 
     #[inline(always)]

@@ -96,8 +96,10 @@ impl Spool {
         let mut file = self.create_temporary()?;
         let yields = YieldPoints::from_now();
         for piece in frame.chunks(PIECE_BYTES) {
-            yields.pass();
             file.write_all(piece)?;
+            if piece.len() == PIECE_BYTES {
+                yields.yield_if_early();
+            }
         }
         file.persist_noclobber(self.path(number))?;
         files.push(number, frame.len() as u64);
@@ -188,7 +190,7 @@ impl Spool {
 fn read_in_pieces(path: &Path, out: &mut Vec<u8>, yields: &YieldPoints) -> io::Result<()> {
     let file = File::open(path)?;
     while (&file).take(PIECE_BYTES as u64).read_to_end(out)? == PIECE_BYTES {
-        yields.pass();
+        yields.yield_if_early();
     }
     Ok(())
 }

@@ -9,8 +9,8 @@ use carom_table::{Target, clicks::ClickedKey};
 use std::{net::Ipv6Addr, thread::Thread};
 
 const FIELD_BYTES_MAX: usize = 400;
-/// The shipper is woken for this much, and takes less on its timer. More would keep it on the
-/// reactor's CPU for long enough to show in latency.
+/// The shipper is woken for this much, and takes less on its timer. More would keep it busy
+/// for longer than it yields to the reactor.
 const WAKE_BYTES: usize = 16 << 10;
 
 mod tag {

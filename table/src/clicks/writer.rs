@@ -77,7 +77,7 @@ impl Writer {
         })
     }
 
-    pub fn clicks(&mut self, clicks: &[NewClick<'_>]) {
+    pub fn add_clicks(&mut self, clicks: &[NewClick<'_>]) {
         clicks.iter().for_each(|click| self.keys.prefetch_value(click.key.hash));
         for &NewClick { at_ms, key, visitor, texts } in clicks {
             let key = self.keys.place_hashed(key.bytes, key.hash);
@@ -134,6 +134,7 @@ fn writes_the_bytes_of_the_same_batch() {
     let mut written = Vec::new();
     for number in 1..20 {
         let mut batch = Batch { shipper: u64::MAX, number, weight: 300, ..Batch::default() };
+        let mut clicks = Vec::new();
         // The batches grow and then become small again, as the tables of distinct values do.
         for _ in 0..if number < 14 { (number - 1) * 40 } else { 2 } {
             // Some are empty, some are long, and some are not UTF-8.
@@ -148,13 +149,18 @@ fn writes_the_bytes_of_the_same_batch() {
                     .map(|text| place(&mut batch.texts, String::from_utf8_lossy(text).into())),
             };
             batch.clicks.push(click);
-            let click = NewClick {
+            clicks.push((click, key, texts));
+        }
+        // A group repeats keys, and the table of keys grows in the middle of one.
+        for group in clicks.chunks(50) {
+            let group = group.iter().map(|(click, key, texts)| NewClick {
                 at_ms: click.at_ms,
-                key: writer.hash_key(&key),
+                key: writer.hash_key(key),
                 visitor: click.visitor,
-                texts: texts.map(|text| writer.text(&text)),
-            };
-            writer.clicks(&[click]);
+                texts: texts.each_ref().map(|text| writer.text(text)),
+            });
+            let group: Vec<_> = group.collect();
+            writer.add_clicks(&group);
         }
         batch.misses.push(("x/é".into(), 1000));
         writer.misses("x/é", 1000);

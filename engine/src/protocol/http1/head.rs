@@ -58,8 +58,8 @@ pub enum Parsed {
 /// Where `parse` puts the headers.
 pub type HeaderSlots<'a> = [MaybeUninit<Header<'a>>; HEADERS_MAX];
 
-/// `head` is filled where it lies: a processor stalls when it copies what it has just written field
-/// by field.
+/// `head` must be blank, and means nothing unless the result is `Whole`. It is filled where it lies:
+/// a processor stalls when it copies what it has just written field by field.
 #[inline(always)]
 pub fn parse<'a>(
     input: &'a [u8],
