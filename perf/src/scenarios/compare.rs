@@ -1,6 +1,6 @@
 //! This build beside another, in the same run. For `visit` and `cost`, both follow a control.
 
-use super::{clicks, cost, routes, visit};
+use super::{clicks, cost, routes, visit, writes};
 use crate::{
     chain::{Chain, KeyKind},
     floor,
@@ -13,6 +13,7 @@ use anyhow::{Result, bail, ensure};
 use std::path::Path;
 
 const WORSE_MAX: f64 = 1.2;
+const SCENARIOS: [&str; 5] = ["visit", "cost", "routes", "clicks", "writes"];
 
 pub fn with_baseline(
     lab: &Lab,
@@ -20,10 +21,8 @@ pub fn with_baseline(
     chosen: &[String],
     results: &mut Results,
 ) -> Result<()> {
-    if let Some(other) =
-        chosen.iter().find(|&name| !["visit", "cost", "routes", "clicks"].contains(&name.as_str()))
-    {
-        bail!("--compare runs `visit`, `cost`, `routes` and `clicks`, and not `{other}`");
+    if let Some(other) = chosen.iter().find(|name| !SCENARIOS.contains(&name.as_str())) {
+        bail!("--compare runs {}, and not {other}", SCENARIOS.join(", "));
     }
     let wanted = |scenario: &str| chosen.is_empty() || chosen.iter().any(|name| name == scenario);
     let mut worse = Vec::new();
@@ -53,6 +52,11 @@ pub fn with_baseline(
     if wanted("clicks") {
         let ratio = clicks::cpu_against(lab, baseline)?;
         worse.extend(regression("Counting clicks", "CPU", ratio, results));
+    }
+    if wanted("writes") {
+        for (title, ratio) in writes::time_against(lab, baseline)? {
+            worse.extend(regression(title, "time", ratio, results));
+        }
     }
     ensure!(lab.quick || worse.is_empty(), "{}", worse.join("\n"));
     Ok(())

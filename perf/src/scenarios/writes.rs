@@ -12,7 +12,7 @@ use crate::{
 };
 use anyhow::{Result, ensure};
 use carom_load::{Pace, Plan};
-use std::time::Instant;
+use std::{path::Path, time::Instant};
 
 const LARGE_TO_SMALL_RATE_MIN: f64 = 0.8;
 const POSTGRES_RATE_MIN: f64 = 5000.0;
@@ -63,6 +63,39 @@ pub fn through_control(lab: &Lab, results: &mut Results) -> Result<()> {
     lab::pin(&[lab.client_cpu])
 }
 
+/// Links a second.
+struct Rates {
+    import: f64,
+    bulk: f64,
+    create: f64,
+}
+
+/// The time for each link against `baseline`'s, for each way to store links. The two builds take
+/// turns, each on a new store.
+pub fn time_against(lab: &Lab, baseline: &Path) -> Result<[(&'static str, Spread); 3]> {
+    const NAME: &str = "writes";
+    let rates = |binary| {
+        let (deployment, import) =
+            Deployment::start_build(lab, binary, Store::default(), NAME, lab.links / 10, &[])?;
+        let create = create_rate(lab, &deployment)?;
+        let bulk = bulk_rate(lab, &deployment)?;
+        drop(deployment);
+        std::fs::remove_dir_all(lab.path(NAME))?;
+        anyhow::Ok(Rates { import, bulk, create })
+    };
+    lab::pin(&[lab.server_cpu, lab.client_cpu])?;
+    let turns = (0..lab.rounds).map(|_| Ok((rates(baseline)?, rates(&lab.carom)?)));
+    let turns: Vec<_> = turns.collect::<Result<_>>()?;
+    lab::pin(&[lab.client_cpu])?;
+    let ratio =
+        |rate: fn(&Rates) -> f64| Spread::of(turns.iter().map(|(old, new)| rate(old) / rate(new)));
+    Ok([
+        ("An import", ratio(|rates| rates.import)),
+        ("A bulk request", ratio(|rates| rates.bulk)),
+        ("Single creates", ratio(|rates| rates.create)),
+    ])
+}
+
 pub fn timed_ms(lab: &Lab, work: impl Fn() -> Result<()>) -> Result<Spread> {
     let once = |_| {
         let start = Instant::now();
@@ -98,9 +131,19 @@ fn creates(
         ),
         shares,
     );
-    let (_, flat) = deployment.write(64, Pace::Flat, || std::thread::sleep(lab.stretch))?;
-    figure("durable creates a second from 64 clients", format!("{:.0}", flat.per_second()));
+    let rate = create_rate(lab, deployment)?;
+    figure("durable creates a second from 64 clients", format!("{rate:.0}"));
+    figure("links a second through bulk create", format!("{:.0}", bulk_rate(lab, deployment)?));
+    Ok(rate)
+}
 
+fn create_rate(lab: &Lab, deployment: &Deployment) -> Result<f64> {
+    let (_, flat) = deployment.write(64, Pace::Flat, || std::thread::sleep(lab.stretch))?;
+    Ok(flat.per_second())
+}
+
+/// Links a second, in requests of the largest size.
+fn bulk_rate(lab: &Lab, deployment: &Deployment) -> Result<f64> {
     let (size, batches) = if lab.quick { (1000, 2) } else { (50_000, 6) };
     let links: Vec<_> = lab
         .urls
@@ -112,20 +155,16 @@ fn creates(
     let body = serde_json::json!({"links": links}).to_string();
     let start = Instant::now();
     for _ in 0..batches {
-        let request =
-            ureq::post(format!("{}/api/v1/bulk", deployment.api)).config().proxy(None).build();
+        let request = ureq::post(format!("{}/api/v1/bulk", deployment.api));
+        let request = request.config().proxy(None).http_status_as_error(false).build();
         let answer = request
             .header("Authorization", format!("Bearer {KEY}"))
             .send(&body)?
             .body_mut()
             .read_to_string()?;
-        ensure!(answer.starts_with("{\"failed\":0,"), "a bulk create has failed");
+        ensure!(answer.starts_with("{\"failed\":0,"), "a bulk create has failed: {answer:.300}");
     }
-    figure(
-        "links a second through bulk create",
-        format!("{:.0}", (size * batches) as f64 / start.elapsed().as_secs_f64()),
-    );
-    Ok(flat.per_second())
+    Ok((size * batches) as f64 / start.elapsed().as_secs_f64())
 }
 
 /// The writes run throughout, so that both engines share the machine with them alike. The table is
