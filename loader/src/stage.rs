@@ -3,7 +3,7 @@
 use crate::{
     Built, Error, Input, Observer, Options,
     build::{Origin, Sifter},
-    export,
+    export, sorted,
 };
 use carom_link::{Key, Link, Refusal};
 use carom_table::{Mapping, Table};
@@ -17,12 +17,17 @@ use std::{
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 const BUFFER_BYTES: usize = 1 << 20;
+/// Ends a link's sort key in the spool. No key holds it.
+const SORT_KEY_END: u8 = b'\t';
 
 /// The good rows, on disk as JSON Lines.
 pub struct Staged {
     pub built: Built,
     pub(crate) table: Table<Mapping>,
+    /// For each link its origin, the hash of its key, its sort key and its line.
     spool: BufReader<File>,
+    /// The last two of those, for the link that was read last.
+    texts: Vec<u8>,
     /// Sorted. A row can give several links, so each is known by its key's hash too.
     dropped: Vec<(Origin, u64)>,
 }
@@ -32,6 +37,19 @@ pub struct Batch {
     pub lines: Vec<u8>,
     /// Where each line came from.
     pub origins: Vec<Origin>,
+}
+
+impl Batch {
+    pub(crate) fn has_room(&self, links_max: usize, bytes_max: usize) -> bool {
+        self.origins.len() < links_max && self.lines.len() < bytes_max
+    }
+}
+
+pub(crate) struct StagedLink<'a> {
+    pub origin: Origin,
+    key_hash: u64,
+    pub sort_key: &'a [u8],
+    pub line: &'a [u8],
 }
 
 /// The clicks that limited links have spent, by the hashes of their keys. A snapshot holds no
@@ -79,6 +97,8 @@ pub fn stage(
         line.clear();
         line.extend(origin.0.to_le_bytes());
         line.extend(xxh3_64(link.table_key().as_bytes()).to_le_bytes());
+        sorted::push_sort_key(&link.key, &mut line);
+        line.push(SORT_KEY_END);
         export::Format::Jsonl.write(link, &mut line);
         if spooled.is_ok() {
             spooled = spool.write_all(&line);
@@ -97,7 +117,8 @@ pub fn stage(
     dropped.sort_unstable();
     let table =
         Table::new(Arc::new(written.map().map_err(|cause| unwritable(io::Error::other(cause)))?));
-    Ok(Staged { built, table, spool: BufReader::with_capacity(BUFFER_BYTES, spool), dropped })
+    let spool = BufReader::with_capacity(BUFFER_BYTES, spool);
+    Ok(Staged { built, table, spool, texts: Vec::new(), dropped })
 }
 
 impl Staged {
@@ -113,18 +134,31 @@ impl Staged {
     /// The row of the link that the table holds under `key`. It reads all batches.
     pub fn origin_of(&mut self, key: &Key) -> io::Result<Option<Origin>> {
         self.rewind()?;
-        while let Some((origin, hash)) = self.next_head()? {
-            self.spool.skip_until(b'\n')?;
-            if hash == xxh3_64(key.as_bytes())
-                && self.dropped.binary_search(&(origin, hash)).is_err()
-            {
-                return Ok(Some(origin));
+        let key_hash = xxh3_64(key.as_bytes());
+        while let Some(link) = self.next_link()? {
+            if link.key_hash == key_hash {
+                return Ok(Some(link.origin));
             }
         }
         Ok(None)
     }
 
-    /// What stands ahead of each line: its origin, and the hash of its key.
+    /// Passes over the links that repeat a key.
+    pub(crate) fn next_link(&mut self) -> io::Result<Option<StagedLink<'_>>> {
+        while let Some((origin, key_hash)) = self.next_head()? {
+            self.texts.clear();
+            let line_start = self.spool.read_until(SORT_KEY_END, &mut self.texts)?;
+            self.spool.read_until(b'\n', &mut self.texts)?;
+            if self.dropped.binary_search(&(origin, key_hash)).is_err() {
+                let sort_key = &self.texts[..line_start.saturating_sub(1)];
+                let line = &self.texts[line_start..];
+                return Ok(Some(StagedLink { origin, key_hash, sort_key, line }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The origin of the next link, and the hash of its key.
     fn next_head(&mut self) -> io::Result<Option<(Origin, u64)>> {
         if self.spool.fill_buf()?.is_empty() {
             return Ok(None);
@@ -138,16 +172,11 @@ impl Staged {
     /// The next links, in the files' order. `None` after the last.
     pub fn next_batch(&mut self, links_max: usize, bytes_max: usize) -> io::Result<Option<Batch>> {
         let mut batch = Batch::default();
-        while batch.origins.len() < links_max
-            && batch.lines.len() < bytes_max
-            && let Some((origin, hash)) = self.next_head()?
+        while batch.has_room(links_max, bytes_max)
+            && let Some(link) = self.next_link()?
         {
-            if self.dropped.binary_search(&(origin, hash)).is_ok() {
-                self.spool.skip_until(b'\n')?;
-            } else {
-                self.spool.read_until(b'\n', &mut batch.lines)?;
-                batch.origins.push(origin);
-            }
+            batch.lines.extend_from_slice(link.line);
+            batch.origins.push(link.origin);
         }
         Ok(Some(batch).filter(|batch| !batch.origins.is_empty()))
     }

@@ -8,11 +8,11 @@ use crate::{
     progress::{self, Progress, counted},
 };
 use anyhow::{Context, Result, ensure};
-use carom_loader::{Input, Options, Staged};
+use carom_loader::{Batch, Input, Options, Sorter, Staged};
 use serde_json::{Value, json};
 use std::sync::Mutex;
 
-/// Control sorts each batch by its index, so large ones are faster.
+/// Control takes a batch of this many as one chunk.
 const BATCH_LINKS_MAX: usize = 50_000;
 const BATCH_BYTES_MAX: usize = 16 << 20;
 /// Control reads one batch while it stores another.
@@ -28,6 +28,21 @@ struct Totals {
     changes: Vec<Value>,
 }
 
+struct Batches {
+    staged: Staged,
+    /// A dry run stores nothing, and lists its links in the files' order.
+    sorter: Option<Sorter>,
+}
+
+impl Batches {
+    fn next(&mut self) -> std::io::Result<Option<Batch>> {
+        match &mut self.sorter {
+            Some(sorter) => sorter.next_batch(&mut self.staged, BATCH_LINKS_MAX, BATCH_BYTES_MAX),
+            None => self.staged.next_batch(BATCH_LINKS_MAX, BATCH_BYTES_MAX),
+        }
+    }
+}
+
 pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
     // If control is away or refuses the key, say so before the files are read, which can take long.
     client.patiently("GET", "domains", b"")?;
@@ -37,16 +52,16 @@ pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
         let options = Options { invent_codes: true, ..args.files.options() };
         let staged =
             carom_loader::stage(&inputs, &std::env::temp_dir(), &options, lenient, progress)?;
-        let staged = Mutex::new(staged);
+        let batches = Mutex::new(Batches { staged, sorter: (!args.dry_run).then(Sorter::default) });
         let totals = Mutex::default();
         std::thread::scope(|scope| {
             let senders = [(); BATCHES_IN_FLIGHT]
-                .map(|()| scope.spawn(|| send(client, args, &inputs, &staged, &totals, progress)));
+                .map(|()| scope.spawn(|| send(client, args, &inputs, &batches, &totals, progress)));
             senders.into_iter().try_for_each(|sender| sender.join().expect("no sender panics"))
         })
         .context("the import broke off, and can be run again")?;
         anyhow::Ok((
-            staged.into_inner().expect("no holder panics").built,
+            batches.into_inner().expect("no holder panics").staged.built,
             totals.into_inner().expect("no holder panics"),
         ))
     })?;
@@ -96,18 +111,19 @@ fn send(
     client: &Client,
     args: &Import,
     inputs: &[Input],
-    staged: &Mutex<Staged>,
+    batches: &Mutex<Batches>,
     totals: &Mutex<Totals>,
     progress: &Progress,
 ) -> Result<()> {
     let path = format!("import?dry_run={}&on_conflict={}", args.dry_run, args.on_conflict);
     loop {
         let (batch, links) = {
-            let mut staged = staged.lock().expect("no holder panics");
-            (staged.next_batch(BATCH_LINKS_MAX, BATCH_BYTES_MAX)?, staged.built.links)
+            let mut batches = batches.lock().expect("no holder panics");
+            (batches.next()?, batches.staged.built.links)
         };
         let Some(batch) = batch else { return Ok(()) };
-        let done = client.patiently("POST", &path, &batch.lines)?;
+        let mut done = client.patiently("POST", &path, &batch.lines)?;
+        changes::sort_by_origin(&mut done, &batch.origins);
         let mut totals = totals.lock().expect("no holder panics");
         let count = |name: &str| done[name].as_u64().unwrap_or(0);
         totals.added += count("added");

@@ -8,6 +8,7 @@ mod plain;
 mod round_trips;
 mod rulesets;
 mod servers;
+mod sorted;
 mod workbooks;
 
 use carom_link::Link;
