@@ -217,6 +217,15 @@ pub fn is_web(scheme: &str) -> bool {
     scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http")
 }
 
+/// The host of a web URL, if every parser reads it as it is written: a name in lower case that is no
+/// punycode, with no user name, no port and no dot at its end.
+pub fn ordinary_host(url: &str) -> Option<&str> {
+    let host = authority(url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?);
+    let has_capitals = host.bytes().any(|byte| byte.is_ascii_uppercase());
+    let has_punycode = host.as_bytes().array_windows().any(|window| window == b"xn--");
+    (is_ascii_name(host) && !has_capitals && !has_punycode).then_some(host)
+}
+
 fn is_printable(text: &str) -> bool {
     text.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic())
 }
@@ -244,16 +253,12 @@ fn ascii_host(text: &str, after_scheme: &str) -> Result<Option<Punycode>, Refusa
     };
     let rest =
         after_scheme.strip_prefix("//").ok_or_else(|| invalid("// must follow the scheme"))?;
-    // Browsers read a backslash as a slash.
-    let end = rest
-        .bytes()
-        .position(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\'))
-        .unwrap_or(rest.len());
-    if is_ordinary_host(&rest[..end]) {
+    let authority = authority(rest);
+    if is_ascii_name(authority) {
         return Ok(None);
     }
-    let start = rest[..end].rfind('@').map_or(0, |at| at + 1);
-    let (host, port) = split_port(&rest[start..end]);
+    let start = authority.rfind('@').map_or(0, |at| at + 1);
+    let (host, port) = split_port(&authority[start..]);
     if !port.is_empty() && (port.starts_with('+') || port.parse::<u16>().is_err()) {
         return Err(invalid("the port is not a number up to 65535"));
     }
@@ -263,8 +268,14 @@ fn ascii_host(text: &str, after_scheme: &str) -> Result<Option<Punycode>, Refusa
     Ok((!host.is_ascii()).then(|| Punycode { place, host: parsed.to_string() }))
 }
 
+fn authority(after_slashes: &str) -> &str {
+    // Browsers read a backslash as a slash.
+    let end = after_slashes.bytes().position(|byte| matches!(byte, b'/' | b'?' | b'#' | b'\\'));
+    &after_slashes[..end.unwrap_or(after_slashes.len())]
+}
+
 /// True of nearly every host, and ten times as fast as the full rules.
-fn is_ordinary_host(authority: &str) -> bool {
+fn is_ascii_name(authority: &str) -> bool {
     authority.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_'))
         && authority
             .rsplit('.')

@@ -8,6 +8,7 @@ use crate::{
     escape::{IN_PATH, IN_QUERY},
 };
 use percent_encoding::{percent_decode, percent_encode};
+use smallvec::SmallVec;
 use std::{fmt, ops::Range};
 
 /// Starts the domain.
@@ -66,6 +67,9 @@ pub fn is_marked(key: &[u8]) -> bool {
 pub const PASTED_ENDINGS: &[u8] = b".,;:!)]}>'\"";
 
 pub const KEY_BYTES_MAX: usize = 4096;
+
+/// What [`Key::stem`] gives. Storing a link asks for it many times, and a code's needs no allocation.
+pub type Stem = SmallVec<[u8; 24]>;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(Vec<u8>);
@@ -182,9 +186,15 @@ impl Key {
         if self.is_pattern() {
             return format!("/{}", String::from_utf8_lossy(self.path()));
         }
+        let mut target = String::with_capacity(self.0.len() + 1);
+        target.push('/');
+        target.extend(percent_encode(self.path(), IN_PATH));
         let query = self.query();
-        let mark = if query.is_empty() { "" } else { "?" };
-        format!("/{}{mark}{query}", percent_encode(self.path(), IN_PATH))
+        if !query.is_empty() {
+            target.push('?');
+            target.push_str(&query);
+        }
+        target
     }
 
     /// The path without the endings that fallback spellings add or drop.
@@ -202,10 +212,16 @@ impl Key {
     }
 
     /// What all keys that one request could reach have in common.
-    pub fn stem(&self) -> Vec<u8> {
-        let mut stem = Vec::with_capacity(self.0.len());
-        push_lowercase(&mut stem, self.bare_path());
-        stem
+    pub fn stem(&self) -> Stem {
+        let path = self.bare_path();
+        if path.is_ascii() {
+            let mut stem = Stem::from_slice(path);
+            stem.make_ascii_lowercase();
+            return stem;
+        }
+        let mut stem = Vec::with_capacity(path.len());
+        push_lowercase(&mut stem, path);
+        stem.into()
     }
 
     /// The key that matches this one in any letter case.

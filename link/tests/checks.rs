@@ -1,6 +1,9 @@
 //! What cannot become a link, and what becomes of it where a store holds it all the same.
 
-use carom_link::{Destination, DomainSettings, Draft, Key, Link, Status, destination::Policy};
+use carom_link::{
+    Destination, DomainSettings, Draft, Key, Link, Status,
+    destination::{Policy, ordinary_host},
+};
 
 fn draft(key: &[u8], destination: &str) -> Draft {
     Draft {
@@ -61,4 +64,23 @@ fn a_domains_stored_settings_pass_their_checks_again() {
     let read = |json| serde_json::from_str::<DomainSettings>(json);
     assert!(read(r#"{"root_url": "mailto:a@example.org"}"#).is_ok());
     assert!(read(r#"{"root_url": "javascript:alert(1)"}"#).is_err());
+}
+
+#[test]
+fn an_ordinary_host_is_the_one_that_a_browser_finds() {
+    const PIECES: [&str; 21] = [
+        "a", "Z", "0", "0x", "1", ".", ".", "-", "_", "xn--", "XN--", "com", ":", "@", "/", "\\",
+        "?", "#", "%41", "é", "\t",
+    ];
+    let mut ordinary_count = 0;
+    for number in 0..PIECES.len().pow(4) {
+        let pieces = (0..4).map(|place| PIECES[number / PIECES.len().pow(place) % PIECES.len()]);
+        let text = format!("https://{}", String::from_iter(pieces));
+        let Some(host) = ordinary_host(&text) else { continue };
+        let url = url::Url::parse(&text).expect(&text);
+        assert_eq!((url.domain(), url.authority()), (Some(host), host), "{text}");
+        ordinary_count += 1;
+    }
+    assert!(ordinary_count > 1000);
+    assert_eq!(ordinary_host("http://www.example.org/A?b"), Some("www.example.org"));
 }

@@ -42,6 +42,29 @@ fn other_writes_get_in_between_and_an_import_stops_when_its_caller_has_gone() {
 }
 
 #[test]
+fn an_upload_of_several_chunks_is_taken_once_or_refused_whole() {
+    let site = Site::new();
+    let _control = site.control("");
+    let api = site.api();
+    // Each tag takes far more room in memory than in the file.
+    let tags = Vec::from_iter((0..50).map(|at| format!("t{at}"))).join("|");
+    let rows = String::from_iter((0..25_000).map(|at| format!("c{at},/to/{at},{tags}\n")));
+    let file = format!("code,url,tags\nbad,javascript:1,\n{rows}c0,/elsewhere,\n");
+
+    let too_many = String::from_iter((0..175_000).map(|at| format!("d{at},/,\n")));
+    api.expect(422, "POST import", format!("{file}{too_many}"));
+    assert_eq!(count(&site), 0);
+
+    let done = api.expect(200, "POST import", file);
+    let refused = done["refused"].as_array().unwrap().iter().map(|row| &row["line"]);
+    assert_eq!(Vec::from_iter(refused), [2, 25_003]);
+    assert_eq!((&done["added"], &done["unchanged"]), (&json!(25_000), &json!(0)));
+    assert_eq!(api.get("links/c24999")["long_url"], "/to/24999");
+    // Each chunk is stored in the order of its codes, so in a single one `c9999` would be the last.
+    assert_eq!(api.get("links")["links"][0]["short_code"], "c24999");
+}
+
+#[test]
 fn a_bulk_request_that_broke_off_goes_on_where_it_was() {
     let site = Site::new();
     let api = site.api().with("Idempotency-Key", "k");
@@ -64,6 +87,33 @@ fn a_bulk_request_that_broke_off_goes_on_where_it_was() {
     assert_eq!((again.header("idempotency-replayed"), &again.body), (Some("true"), &first.body));
     api.expect(422, "POST bulk", bulk(1, |_| json!({"url": "https://example.org/"})));
     assert_eq!(count(&site), 3 * MANY);
+}
+
+#[test]
+fn a_long_bulk_request_can_be_repeated_with_other_spacing() {
+    let site = Site::new();
+    let _control = site.control("");
+    let api = site.api().with("Idempotency-Key", "k");
+    let body = bulk(3000, |at| json!({"url": format!("https://example.org/{at:0>1000}")}));
+    let first = api.send("POST bulk", &body);
+    let again = api.send("POST bulk", body.to_string().replace("\":", &format!("\":{:100}", "")));
+    assert_eq!((first.status, again.header("idempotency-replayed")), (200, Some("true")));
+    assert!(again.body == first.body);
+    assert_eq!(count(&site), 3000);
+}
+
+#[test]
+fn an_import_reports_rows_in_the_order_of_its_file() {
+    let site = Site::new();
+    let _control = site.control("");
+    let rows = |to: &str| format!("zebra\t/{to}\nmole\t/{to}\nant\t/{to}\n");
+    site.write("old.tsv", rows("old"));
+    site.write("new.tsv", rows("new"));
+    site.cli("import old.tsv").ok();
+    let done = site.cli("import new.tsv --on-conflict replace --json").json();
+    let places =
+        done["changes"].as_array().unwrap().iter().map(|row| json!([row["line"], row["source"]]));
+    assert_eq!(json!(Vec::from_iter(places)), json!([[1, "zebra"], [2, "mole"], [3, "ant"]]));
 }
 
 #[test]

@@ -49,10 +49,18 @@ impl Blocklist {
         self.domains.len() + self.pages.len()
     }
 
+    fn lists_domain_of(&self, host: &str) -> bool {
+        let mut domains = std::iter::successors(Some(host), |name| Some(name.split_once('.')?.1));
+        !self.domains.is_empty() && domains.any(|domain| self.domains.contains(domain))
+    }
+
+    /// False only if no URL on this host is listed.
+    pub fn may_list(&self, host: &str) -> bool {
+        !self.pages.is_empty() || self.lists_domain_of(host)
+    }
+
     pub fn lists(&self, url: &Url) -> bool {
-        let mut domains =
-            std::iter::successors(Some(hosts::name(url)), |name| Some(name.split_once('.')?.1));
-        if domains.any(|domain| self.domains.contains(domain)) {
+        if self.lists_domain_of(hosts::name(url)) {
             return true;
         }
         if self.pages.is_empty() {

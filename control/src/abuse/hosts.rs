@@ -47,11 +47,12 @@ pub fn is_private(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => is_private_v4(address),
         Some(Host::Ipv6(address)) => is_private_v6(address),
-        _ => {
-            !name(url).contains('.')
-                || PRIVATE_ENDINGS.iter().any(|ending| name(url).ends_with(ending))
-        }
+        _ => is_private_name(name(url)),
     }
+}
+
+pub fn is_private_name(name: &str) -> bool {
+    !name.contains('.') || PRIVATE_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 pub fn is_private_address(address: IpAddr) -> bool {

@@ -11,7 +11,7 @@ pub use safe_browsing::{Answers, Failure, SafeBrowsing};
 
 use crate::{Error, access::Caller, store::Store, threads::blocking};
 use blocklist::Blocklist;
-use carom_link::{Draft, Refusal};
+use carom_link::{Draft, Refusal, destination::ordinary_host};
 use carom_table::Takedowns;
 use std::{
     collections::HashSet,
@@ -90,6 +90,22 @@ impl Screen {
 
     /// All checks that need no other system.
     pub fn check(&self, caller: &Caller, destination: &str) -> Result<(), Refusal> {
+        if self.is_plainly_harmless(destination) {
+            return Ok(());
+        }
+        self.check_parsed(caller, destination)
+    }
+
+    /// True of most destinations, which are then spared the parser.
+    fn is_plainly_harmless(&self, destination: &str) -> bool {
+        ordinary_host(destination).is_some_and(|host| {
+            !hosts::is_private_name(host)
+                && !self.is_taken_down(destination)
+                && !self.blocklist.read().expect("no holder panics").may_list(host)
+        })
+    }
+
+    fn check_parsed(&self, caller: &Caller, destination: &str) -> Result<(), Refusal> {
         let Some(url) = web_url(destination) else {
             // No check can read it, and some clients would follow it all the same.
             let is_web = ["http:", "https:"].iter().any(|scheme| {
@@ -157,6 +173,9 @@ pub struct Threats(HashSet<String>);
 
 impl Threats {
     pub fn check(&self, link: &Draft) -> Result<(), Error> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
         let checked = link.check_destinations(|destination| {
             if self.0.contains(&*link.url_of(destination)) {
                 let cause = "the destination may be unsafe: Google Safe Browsing lists it";

@@ -14,7 +14,8 @@ use crate::{
         create::{Created, NewLink, Order, Wanted},
         short_code,
     },
-    store::{Priority, Tx},
+    mint::Stock,
+    store::Priority,
     threads::{Interest, blocking, while_wanted},
 };
 use axum::{
@@ -37,7 +38,7 @@ const LINKS_MAX: usize = 50_000;
 const PASSWORDS_MAX: usize = 100;
 /// Far more than a link that can be made has. Parsed, a text can take ten times its size.
 const LINK_BYTES_MAX: usize = 1 << 20;
-/// How much of the request is checked and held in its parsed form at once.
+/// How much of the request is checked together. Two such stretches are held in their parsed form.
 const STRETCH_LINKS_MAX: usize = 4000;
 const STRETCH_BYTES_ENOUGH: usize = 2 << 20;
 
@@ -127,6 +128,8 @@ struct Request {
     /// The passwords that have yet to be hashed, each with its link's position.
     passwords: Vec<(usize, String)>,
     hashes: HashMap<usize, Result<PasswordHash, Error>>,
+    /// How many of the links need a minted code.
+    minted_count: usize,
 }
 
 fn parse_link(text: &RawValue) -> Result<NewLink, Error> {
@@ -137,7 +140,12 @@ fn parse_link(text: &RawValue) -> Result<NewLink, Error> {
 }
 
 impl Request {
-    fn read(body: Vec<u8>, needs_hash: bool, interest: &Interest) -> Result<Self, Error> {
+    fn read(
+        body: Vec<u8>,
+        gate: &Gate,
+        needs_hash: bool,
+        interest: &Interest,
+    ) -> Result<Self, Error> {
         let NewLinks { links } = extract::parse(&body)?;
         drop(body);
         if links.len() > LINKS_MAX {
@@ -145,10 +153,12 @@ impl Request {
         }
         let mut hasher = Sha256::new_with_prefix(r#"{"links":["#);
         let mut passwords = Vec::new();
+        let mut minted_count = 0;
         for (at, text) in links.iter().enumerate() {
             hasher.update(if at == 0 { "" } else { "," });
             match parse_link(text) {
                 Ok(link) => {
+                    minted_count += usize::from(link.is_minted(gate));
                     passwords.extend(link.password.map(|password| (at, password)));
                     if needs_hash {
                         hasher.update(idempotency::canonical(text.get().as_bytes())?);
@@ -170,7 +180,7 @@ impl Request {
             interest.check()?;
         }
         let sha256 = hasher.chain_update("]}").finalize().into();
-        Ok(Self { links, sha256, passwords, hashes: HashMap::new() })
+        Ok(Self { links, sha256, passwords, hashes: HashMap::new(), minted_count })
     }
 
     async fn hash_passwords(
@@ -237,7 +247,8 @@ pub async fn create(
         (tokio::fs::read(&upload.path).await?, Some(upload))
     };
     let needs_hash = held.is_some();
-    let read = while_wanted(move |interest| Request::read(body, needs_hash, interest));
+    let gate = app.gate.clone();
+    let read = while_wanted(move |interest| Request::read(body, &gate, needs_hash, interest));
     let mut request = read.await?;
     request.hash_passwords(&app, &caller, held.as_ref()).await?;
     let request = Arc::new(request);
@@ -270,22 +281,36 @@ impl Progress {
         self.all.results.len() >= self.request.links.len()
     }
 
+    /// The next stretch is checked while one is stored.
     async fn run(&mut self, app: &App, caller: &Caller) -> Result<(), Error> {
-        loop {
-            let request = self.request.clone();
+        let request = self.request.clone();
+        let check = |start| {
+            let request = request.clone();
             let gate = app.gate.clone();
-            let their_caller = caller.clone();
-            let start = self.all.results.len();
-            let wanted =
-                blocking(move || request.check_stretch(start, &gate, &their_caller)).await?;
-            let mut order = Order::prepare(wanted, caller, &app.minter, &app.publisher).await?;
-            loop {
-                order = self.make_part(app, order).await?;
-                if order.is_empty() {
-                    break;
-                }
-            }
+            let caller = caller.clone();
+            blocking(move || request.check_stretch(start, &gate, &caller))
+        };
+        let (mut wanted, mut stock) =
+            tokio::try_join!(check(0), Stock::of(&app.minter, request.minted_count))?;
+        loop {
+            let end = self.all.results.len() + wanted.len();
+            let order = Order::prepare(wanted, caller, &mut stock, &app.publisher).await?;
+            // A check that fails must not cut off a commit, whose links the caller has to hear of.
+            let (made, next) = tokio::join!(self.make_all(app, order), check(end));
+            made?;
             if self.is_done() {
+                return Ok(());
+            }
+            // A repeat with other spacing has other stretches, so a replayed part can go past `end`.
+            let done = self.all.results.len();
+            wanted = if done == end { next? } else { check(done).await? };
+        }
+    }
+
+    async fn make_all(&mut self, app: &App, mut order: Order) -> Result<(), Error> {
+        loop {
+            order = self.make_part(app, order).await?;
+            if order.is_empty() {
                 return Ok(());
             }
         }
@@ -296,15 +321,18 @@ impl Progress {
             self.held.as_ref().map(|held| held.part(self.request.sha256, self.all.results.len()));
         let gate = app.gate.clone();
         let made = app.publisher.change_expecting(Priority::Slice, order.expected(), move |tx| {
-            let answer =
-                idempotency::at_most_once(once, tx, |tx| make_some(&gate, &mut order, tx))?;
-            Ok((answer, order))
+            let mut part = BulkResults::new();
+            let answer = idempotency::at_most_once(once, tx, |tx| {
+                order.make_some(&gate, tx, |outcome| part.push(&gate, outcome))?;
+                Ok(Answer::new(StatusCode::OK, &part))
+            })?;
+            Ok((answer, part, order))
         });
-        let (answer, mut order) = made.await?;
-        let part: BulkResults = serde_json::from_slice(&answer.json).map_err(|cause| {
-            Error::Unavailable(format!("the answer that was kept is damaged: {cause}"))
-        })?;
+        let (answer, mut part, mut order) = made.await?;
         if answer.is_replayed {
+            part = serde_json::from_slice(&answer.json).map_err(|cause| {
+                Error::Unavailable(format!("the answer that was kept is damaged: {cause}"))
+            })?;
             order.skip(part.results.len());
         }
         self.is_replayed &= answer.is_replayed;
@@ -312,12 +340,4 @@ impl Progress {
         self.all.results.extend(part.results);
         Ok(order)
     }
-}
-
-fn make_some(gate: &Gate, order: &mut Order, tx: &mut Tx<'_>) -> Result<Answer, Error> {
-    let mut part = BulkResults::new();
-    for outcome in order.make_some(gate, tx)? {
-        part.push(gate, outcome);
-    }
-    Ok(Answer::new(StatusCode::OK, &part))
 }

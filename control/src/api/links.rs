@@ -15,6 +15,7 @@ use crate::{
         create::{Created, NewLink, Order, Wanted},
         edit::{self, Edit, LinkPatch, NewStatus, Target},
     },
+    mint::Stock,
     search::{Rank, Selection, Sort, SortBy, Window},
     store::{Cursor, Priority, Stored},
     threads::blocking,
@@ -65,12 +66,13 @@ pub async fn create(
     // Its error waits for the transaction: a replay holds even once its expiry has passed.
     let wanted = check(&app, &caller, asked, password).await;
     let once = held.as_ref().map(|held| held.part(request_sha256, 0));
-    let mut order = Order::prepare(vec![wanted], &caller, &app.minter, &app.publisher).await?;
+    let mut stock = Stock::empty(&app.minter);
+    let mut order = Order::prepare(vec![wanted], &caller, &mut stock, &app.publisher).await?;
     let gate = app.gate.clone();
     let analytics = app.analytics.clone();
     let made = app.publisher.change_expecting(Priority::Ordinary, order.expected(), move |tx| {
         idempotency::at_most_once(once, tx, |tx| {
-            let (status, stored) = match order.make_some(&gate, tx)?.remove(0)? {
+            let (status, stored) = match order.make_one(&gate, tx)? {
                 Created::New(stored) => (StatusCode::CREATED, stored),
                 Created::Reused(mut stored) => {
                     analytics.add_total_if_at_hand(&mut stored);
@@ -86,12 +88,11 @@ pub async fn create(
 /// For a link with no password, in a request with no Idempotency-Key.
 pub async fn make(app: &App, caller: &Caller, asked: NewLink) -> Result<Created, Error> {
     let wanted = check(app, caller, asked, None).await?;
-    let mut order = Order::prepare(vec![Ok(wanted)], caller, &app.minter, &app.publisher).await?;
+    let mut stock = Stock::empty(&app.minter);
+    let mut order = Order::prepare(vec![Ok(wanted)], caller, &mut stock, &app.publisher).await?;
     let gate = app.gate.clone();
     app.publisher
-        .change_expecting(Priority::Ordinary, order.expected(), move |tx| {
-            order.make_some(&gate, tx)?.remove(0)
-        })
+        .change_expecting(Priority::Ordinary, order.expected(), move |tx| order.make_one(&gate, tx))
         .await
 }
 

@@ -55,13 +55,19 @@ pub async fn import(
     let upload = Arc::new(app.api.uploads.receive(&caller, body, &app.scratch()).await?);
     let mut import =
         Import::new(app.gate.clone(), caller.clone(), options.on_conflict.unwrap_or_default());
+    let owner = caller.owner().to_owned();
     // One chunk is read while another is stored.
     let (chunks, mut to_store) = tokio::sync::mpsc::channel(1);
     let gate = app.gate.clone();
     let their_upload = upload.clone();
+    let runtime = tokio::runtime::Handle::current();
     let read = while_wanted(move |interest| {
         let input = their_upload.as_input(&name)?;
-        let send = |chunk| chunks.blocking_send(chunk).map_err(|_| stopping());
+        let send = |chunk| {
+            chunks.blocking_send(chunk).map_err(|_| stopping())?;
+            // No third chunk is read while the second waits.
+            runtime.block_on(chunks.reserve()).map(drop).map_err(|_| stopping())
+        };
         upload::read(&gate, &caller, &input, reading, interest, send)
     });
     let store = async {
@@ -69,7 +75,10 @@ pub async fn import(
             import.take(chunk);
             import = match options.dry_run {
                 Some(true) => import.rehearse(&app.publisher).await?,
-                _ => import.apply(&app.publisher).await?,
+                _ => {
+                    let _storing = app.api.uploads.wait_to_store(&owner).await?;
+                    import.apply(&app.publisher).await?
+                }
             };
         }
         Ok(import.finish())

@@ -22,6 +22,7 @@ const OWNERS_AT_ONCE_MAX: usize = 2;
 pub struct Uploads {
     all: Arc<Semaphore>,
     by_owner: Shares,
+    storing: Shares,
 }
 
 impl Default for Uploads {
@@ -29,6 +30,7 @@ impl Default for Uploads {
         Self {
             all: Arc::new(Semaphore::new(AT_ONCE_MAX)),
             by_owner: Shares::new(OWNERS_AT_ONCE_MAX),
+            storing: Shares::new(1),
         }
     }
 }
@@ -54,6 +56,12 @@ impl Uploads {
     pub async fn share(&self, caller: &Caller) -> Result<[OwnedSemaphorePermit; 2], Error> {
         let owners = self.by_owner.take(caller.owner()).await?;
         Ok([owners, self.all.clone().acquire_owned().await.map_err(|_| stopping())?])
+    }
+
+    /// The right to store a chunk of an import. Two that one owner stored side by side would end
+    /// together, and leave the store idle while their successors are read.
+    pub async fn wait_to_store(&self, owner: &str) -> Result<OwnedSemaphorePermit, Error> {
+        self.storing.take(owner).await
     }
 
     /// A slow sender holds up only its own owner.

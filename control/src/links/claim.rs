@@ -5,7 +5,7 @@ use crate::{
     access::Caller,
     store::{Db, Expected, Reach, Stored},
 };
-use carom_link::{Key, Link, unicode};
+use carom_link::{Key, Link, key::Stem, unicode};
 
 /// Gives the row that is under `link`'s key already, if the caller may see it.
 ///
@@ -40,11 +40,13 @@ pub fn expect(expected: &mut Expected, key: &Key) {
 }
 
 /// The stems of the key, of its [`preview_twins`] and of its [`look_alikes`].
-fn stems(key: &Key) -> impl Iterator<Item = Vec<u8>> {
+fn stems(key: &Key) -> impl Iterator<Item = Stem> {
     let stem = key.stem();
     let previewed = stem.strip_suffix(b"+").map(|path| Key::from_bytes(path).stem());
     let others = look_alikes(key).into_iter().map(|key| key.stem());
-    [Some([&stem[..], b"+"].concat()), previewed, Some(stem)].into_iter().flatten().chain(others)
+    let mut own_preview = Stem::from_slice(&stem);
+    own_preview.push(b'+');
+    [Some(own_preview), previewed, Some(stem)].into_iter().flatten().chain(others)
 }
 
 fn look_alikes(key: &Key) -> Vec<Key> {

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error,
     access::Caller,
-    mint::{Minter, code},
+    mint::{Minter, Stock, code},
     publisher::Publisher,
     store::{Expected, Stored, Tally, Tx},
 };
@@ -97,8 +97,9 @@ pub struct NewLink {
 
 enum Naming {
     Alias,
-    /// Its code is minted ahead of the transaction, which must not wait for a lease. A failure to
-    /// mint shows only where the code is needed, so a replay or a reuse still succeeds.
+    /// [`Order::prepare`] has yet to mint its code. The transaction must not wait for a lease.
+    Unminted,
+    /// A failure to mint shows only where the code is needed, so a replay or a reuse still succeeds.
     Minted(Result<String, Error>),
     Unguessable,
 }
@@ -126,6 +127,11 @@ impl NewLink {
         self.is_rule() || !self.routes.is_null()
     }
 
+    /// Whether it is going to get a code from the [`Minter`].
+    pub fn is_minted(&self, gate: &Gate) -> bool {
+        self.custom_alias.is_none() && !self.unguessable.unwrap_or(gate.unguessable)
+    }
+
     fn is_rule(&self) -> bool {
         self.regex == Some(true) || self.pattern == Some(true)
     }
@@ -139,6 +145,11 @@ impl NewLink {
     ) -> Result<Wanted, Error> {
         self.domain = self.domain.or_else(|| caller.sole_domain().map(Into::into));
         self.check_caller(caller)?;
+        let naming = match self.custom_alias {
+            Some(_) => Naming::Alias,
+            None if self.is_minted(gate) => Naming::Unminted,
+            None => Naming::Unguessable,
+        };
         let key = if self.is_rule() { self.rule_key()? } else { self.exact_key()? };
         let policy = gate.policy_for(caller, &key);
         let status = self.redirect_status.map(values::redirect_status).transpose()?;
@@ -162,12 +173,6 @@ impl NewLink {
             destinations::rewrite(&mut draft, &policy, |url| utm.put_in(url))?;
         }
         let link = gate.admit(caller, draft.check()?, Way::Create)?;
-        let naming = match self.custom_alias {
-            Some(_) => Naming::Alias,
-            None if self.unguessable.unwrap_or(gate.unguessable) => Naming::Unguessable,
-            // `Order::prepare` replaces this error with a code.
-            None => Naming::Minted(Err(ran_out())),
-        };
         let outward = gate.outward(caller, &link, None);
         let reuse = self.reuse.unwrap_or(false) && link.extras.is_empty();
         Ok(Wanted { link, outward, naming, reuse })
@@ -234,12 +239,14 @@ impl Wanted {
     }
 
     fn expect(&self, expected: &mut Expected) {
-        expected.domains.insert(self.link.key.domain().into());
+        expected.add_domain(self.link.key.domain());
         self.outward.expect(expected);
         match &self.naming {
             Naming::Alias => claim::expect(expected, &self.link.key),
-            Naming::Minted(Ok(code)) => expected.stems.push(code.to_ascii_lowercase().into()),
-            Naming::Minted(Err(_)) | Naming::Unguessable => {}
+            Naming::Minted(Ok(code)) => {
+                expected.stems.push(code.bytes().map(|byte| byte.to_ascii_lowercase()).collect())
+            }
+            Naming::Unminted | Naming::Minted(Err(_)) | Naming::Unguessable => {}
         }
     }
 }
@@ -265,7 +272,7 @@ impl Order {
     pub async fn prepare(
         mut wanted: Vec<Result<Wanted, Error>>,
         caller: &Caller,
-        minter: &Arc<Minter>,
+        stock: &mut Stock,
         publisher: &Publisher,
     ) -> Result<Self, Error> {
         let needs_index = |wanted: &Wanted| wanted.reuse && !matches!(wanted.naming, Naming::Alias);
@@ -274,19 +281,16 @@ impl Order {
         {
             publisher.in_slices((), |tx, ()| Ok(!tx.index_for_reuse()?)).await?;
         }
-        let codes = wanted.iter_mut().flatten().filter_map(|wanted| match &mut wanted.naming {
-            Naming::Minted(code) => Some(code),
-            Naming::Alias | Naming::Unguessable => None,
-        });
-        let codes: Vec<_> = codes.collect();
-        let mut minted = minter.mint(codes.len()).await.map(Vec::into_iter);
-        for code in codes {
-            *code = match &mut minted {
+        let namings = wanted.iter_mut().flatten().map(|wanted| &mut wanted.naming);
+        let unminted: Vec<_> = namings.filter(|it| matches!(it, Naming::Unminted)).collect();
+        let mut minted = stock.take(unminted.len()).await.map(Vec::into_iter);
+        for naming in unminted {
+            *naming = Naming::Minted(match &mut minted {
                 Ok(minted) => minted.next().ok_or_else(ran_out),
                 Err(error) => Err(error.clone()),
-            };
+            });
         }
-        Ok(Self { wanted: wanted.into(), caller: caller.clone(), minter: minter.clone() })
+        Ok(Self { wanted: wanted.into(), caller: caller.clone(), minter: stock.minter.clone() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -307,26 +311,33 @@ impl Order {
         expected
     }
 
-    /// Makes as many links as the transaction has room for, and at least one.
+    /// Makes as many links as the transaction has room for, and at least one. `report` hears of each.
     pub fn make_some(
         &mut self,
         gate: &Gate,
         tx: &mut Tx<'_>,
-    ) -> Result<Vec<Result<Created, Error>>, Error> {
+        mut report: impl FnMut(Result<Created, Error>),
+    ) -> Result<(), Error> {
         let mut saver = Saver::new(&self.caller, "create");
-        let mut outcomes = Vec::new();
-        while let Some(wanted) = self.wanted.pop_front() {
+        for done in 1usize.. {
+            let Some(wanted) = self.wanted.pop_front() else { break };
             let outcome = wanted.and_then(|wanted| self.make(gate, tx, wanted, &mut saver));
-            outcomes.push(Error::of_one(outcome)?);
+            report(Error::of_one(outcome)?);
             if tx.is_full() {
                 break;
             }
-            if outcomes.len().is_multiple_of(EXPECTED_AT_ONCE) {
+            if done.is_multiple_of(EXPECTED_AT_ONCE) {
                 tx.expect(self.expected())?;
             }
         }
-        saver.finish(tx)?;
-        Ok(outcomes)
+        saver.finish(tx)
+    }
+
+    /// For an order of one link.
+    pub fn make_one(&mut self, gate: &Gate, tx: &mut Tx<'_>) -> Result<Created, Error> {
+        let mut only = None;
+        self.make_some(gate, tx, |outcome| only = Some(outcome))?;
+        only.expect("the order has a link")
     }
 
     fn make(
@@ -356,6 +367,7 @@ impl Order {
                 Some(old) if self.may_take_over(&old, &link) => tombstone = Some(old),
                 Some(_) => return Err(claim::taken(&link)),
             },
+            Naming::Unminted => unreachable!("an order has all its codes"),
             Naming::Minted(first) => {
                 let more = std::iter::repeat_with(|| self.minter.try_next().ok_or_else(ran_out));
                 link = with_free_code(tx, link, [first].into_iter().chain(more))?;

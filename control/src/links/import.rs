@@ -230,6 +230,8 @@ impl Import {
 
     fn expected(&self) -> Expected {
         let mut expected = Expected::default();
+        // Most codes have two: their own, and their preview's.
+        expected.stems.reserve(2 * ROWS_AT_ONCE);
         for row in self.waiting.iter().take(ROWS_AT_ONCE) {
             claim::expect(&mut expected, &row.link.key);
             if let Some(homeward) = &row.homeward {

@@ -48,6 +48,11 @@ impl PublicUrl {
         url.port().is_none() || url.port() == self.0.port()
     }
 
+    /// For a name in lower case. It says yes wherever [`PublicUrl::has_host_of`] does.
+    pub fn could_have_host(&self, name: &str) -> bool {
+        name == self.host() || name == "localhost"
+    }
+
     /// Hosts are compared as a browser reads them, so no spelling gets past.
     pub fn has_host_of(&self, url: &Url) -> bool {
         if is_local(&self.0) {

@@ -10,16 +10,15 @@ use crate::{Error, access::Caller, threads::Interest};
 use carom_link::{Draft, Link, Refusal, Status};
 use carom_loader::{Input, Options, SpentCounts, Summary};
 use carom_table::Record;
+use hashbrown::{HashMap, hash_map::Entry};
 use serde::Serialize;
-use std::{
-    collections::{HashMap, hash_map::Entry},
-    hash::{BuildHasher, RandomState},
-};
+use std::hash::{BuildHasher, RandomState};
+use xxhash_rust::xxh3::xxh3_128;
 
 /// Bounds the answer, and what is remembered of each row to find a repeated code.
 const ROWS_MAX: usize = 200_000;
-/// Rows are sorted and stored in chunks of this size.
-const CHUNK_BYTES_ENOUGH: usize = 16 << 20;
+/// Rows are sorted and stored in chunks of this size. A batch of `carom import` is usually one.
+const CHUNK_BYTES_ENOUGH: usize = 32 << 20;
 /// For all rows of a sync, by the estimate of [`Chunk::add`], which overrates scripts several times.
 const ALL_BYTES_MAX: usize = 400 << 20;
 /// What a row takes besides its texts.
@@ -81,8 +80,8 @@ struct Reader<'a> {
     gate: &'a Gate,
     caller: &'a Caller,
     hasher: RandomState,
-    /// By two hashes of the key.
-    firsts: HashMap<[u64; 2], First>,
+    /// By the hash of the key.
+    firsts: HashMap<u128, First>,
     spent_counts: SpentCounts,
 }
 
@@ -97,17 +96,6 @@ pub fn read(
     mut take: impl FnMut(Chunk) -> Result<(), Error>,
 ) -> Result<Summary, Error> {
     let options = Options { policy: gate.policy_for_files(), invent_codes: true, ..options };
-    let mut rows = 0;
-    each_row(input, &options, |_, _| {
-        rows += 1;
-        if rows > ROWS_MAX {
-            return Err(Error::Refused(format!(
-                "one upload takes {ROWS_MAX} rows; `carom import` takes any number"
-            )));
-        }
-        interest.check()
-    })?;
-
     let mut reader = Reader {
         gate,
         caller,
@@ -115,18 +103,37 @@ pub fn read(
         firsts: HashMap::new(),
         spent_counts: SpentCounts::default(),
     };
+    // The first pass keeps one chunk and only counts the rest, so most files need no second.
     let mut chunk = Chunk::default();
+    let mut rows = 0;
+    let mut rows_kept = 0;
     let summary = each_row(input, &options, |line, link| {
-        match link.map_err(Error::from).and_then(|link| reader.check(line, link)) {
-            Ok(Some(row)) => chunk.add(row),
-            Ok(None) => {}
-            Err(error) => chunk.refused.push(RefusedRow::new(line, &error)),
+        rows += 1;
+        if rows > ROWS_MAX {
+            return Err(Error::Refused(format!(
+                "one upload takes {ROWS_MAX} rows; `carom import` takes any number"
+            )));
         }
-        if chunk.bytes >= CHUNK_BYTES_ENOUGH {
-            take(std::mem::take(&mut chunk).finish(gate)?)?;
+        if !chunk.is_full() {
+            reader.add_to(&mut chunk, line, link);
+            rows_kept += 1;
         }
         interest.check()
     })?;
+    if rows_kept < rows {
+        let mut rows_seen = 0;
+        each_row(input, &options, |line, link| {
+            rows_seen += 1;
+            if chunk.is_full() {
+                take(std::mem::take(&mut chunk).finish(gate)?)?;
+            }
+            if rows_seen > rows_kept {
+                reader.add_to(&mut chunk, line, link);
+            }
+            interest.check()
+        })?;
+    }
+    drop(reader);
     take(chunk.finish(gate)?).map(|()| summary)
 }
 
@@ -145,6 +152,14 @@ fn each_row(
 }
 
 impl Reader<'_> {
+    fn add_to(&mut self, chunk: &mut Chunk, line: u64, link: Result<Link, Refusal>) {
+        match link.map_err(Error::from).and_then(|link| self.check(line, link)) {
+            Ok(Some(row)) => chunk.add(row),
+            Ok(None) => {}
+            Err(error) => chunk.refused.push(RefusedRow::new(line, &error)),
+        }
+    }
+
     /// `None` for a row that says the same as an earlier one.
     fn check(&mut self, line: u64, link: Link) -> Result<Option<Row>, Error> {
         let link = self.gate.admit(self.caller, link, Way::Import)?;
@@ -158,10 +173,9 @@ impl Reader<'_> {
 
     fn is_first(&mut self, line: u64, record: &Record<'_>) -> Result<bool, Error> {
         let record_hash = self.hasher.hash_one(record);
-        let key_hashes = [0, 1].map(|salt| self.hasher.hash_one((salt, record.key)));
         let destination =
             shortened(&String::from_utf8_lossy(record.destination), REMEMBERED_BYTES_MAX);
-        match self.firsts.entry(key_hashes) {
+        match self.firsts.entry(xxh3_128(record.key)) {
             Entry::Vacant(free) => {
                 free.insert(First { line, record_hash, status: record.status, destination });
                 Ok(true)
@@ -192,6 +206,10 @@ impl Chunk {
         Ok(())
     }
 
+    fn is_full(&self) -> bool {
+        self.bytes >= CHUNK_BYTES_ENOUGH
+    }
+
     fn add(&mut self, row: Row) {
         let link = &row.link;
         let tags: usize = link.tags.iter().map(|tag| size_of::<String>() + tag.len()).sum();
@@ -218,8 +236,6 @@ impl Chunk {
         // In the order of the store's index, each of its pages is fetched once. A path's queries come
         // first, since the path alone may lead to one of them.
         self.rows.sort_by_cached_key(|row| (row.link.key.stem(), row.link.key.query().is_empty()));
-        // Copies lie in that order in memory too, which spares the one writer the cache misses.
-        self.rows = self.rows.clone();
         Ok(self)
     }
 }

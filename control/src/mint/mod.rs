@@ -3,6 +3,9 @@
 pub mod code;
 pub mod etcd;
 pub mod lease;
+mod stock;
+
+pub use stock::Stock;
 
 use crate::{Error, store::Store};
 use etcd::Etcd;

@@ -1,7 +1,8 @@
 //! A connection in a transaction. The other files of this module give it its typed operations.
 //!
 //! A round trip costs more than most statements, so a group of writes spares them: new rows are
-//! sent together, and a savepoint is set only for a write that sends a change by itself.
+//! sent together, and a savepoint is set only for a write that sends a change by itself. SQLite has
+//! no round trips, so behind a savepoint it takes each row at once, which spares a copy.
 
 use super::{
     driver::{Access, Driver},
@@ -37,6 +38,11 @@ struct Deferred {
 }
 
 impl Deferred {
+    /// Whether a row that was sent at once would overtake others, or could not be undone.
+    fn needs_next_row(&self) -> bool {
+        !self.rows.is_empty() || matches!(self.undo, Undo::ByDropping(_))
+    }
+
     fn has_rows_of_this_write(&self) -> bool {
         matches!(self.undo, Undo::ByDropping(first) if first < self.rows.len())
     }
@@ -73,9 +79,15 @@ impl Db {
         self.driver().execute(sql, params)
     }
 
-    /// For a row that no constraint can refuse. It is sent with others, before anything reads it.
+    /// For a row that no constraint can refuse. It may be sent later with others, before anything reads it.
     pub(super) fn insert(&self, table: &'static Table, row: &[Value<'_>]) -> Result<(), Error> {
         let mut deferred = self.deferred.borrow_mut();
+        if !deferred.needs_next_row() {
+            let mut driver = self.driver();
+            if driver.insert_if_cheap(table, row).inspect_err(|_| driver.roll_back())? {
+                return Ok(());
+            }
+        }
         deferred.bytes += row.iter().map(Value::bytes).sum::<usize>();
         deferred.rows.push((table, row.iter().cloned().map(Value::into_owned).collect()));
         let is_full = deferred.bytes >= DEFERRED_BYTES_MAX;

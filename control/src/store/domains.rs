@@ -1,7 +1,9 @@
 //! The domains that links are served on. The empty name is that of links with no domain.
 
 use super::{
-    CertificateState, Db, Store, Tx, tables,
+    CertificateState, Db, Store, Tx,
+    known::Domain,
+    tables,
     value::{Row, json, params},
 };
 use crate::Error;
@@ -50,11 +52,14 @@ impl Db {
         name: &str,
         use_it: impl FnOnce(Option<&DomainSettings>) -> T,
     ) -> Result<T, Error> {
-        if !self.known.borrow().domains.contains_key(name) {
-            let found = self.all_sent(self.sql.domain, params![name], |row| settings(name, row))?;
-            self.known.borrow_mut().domains.insert(name.into(), found.into_iter().next());
+        if let Some(domain) = self.known.borrow().domains.get(name) {
+            return Ok(use_it(domain.settings()));
         }
-        Ok(use_it(self.known.borrow().domains[name].as_ref()))
+        let found = self.all_sent(self.sql.domain, params![name], |row| settings(name, row))?.pop();
+        let used = use_it(found.as_ref());
+        let domain = found.map_or(Domain::NotOurs, |settings| Domain::Ours(Box::new(settings)));
+        self.known.borrow_mut().domains.insert(name.into(), domain);
+        Ok(used)
     }
 
     pub fn domain(&self, name: &str) -> Result<Option<DomainSettings>, Error> {

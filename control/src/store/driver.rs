@@ -67,6 +67,11 @@ pub trait Driver: Send {
 
     fn insert(&mut self, table: &Table, rows: &[Values]) -> Result<(), Error>;
 
+    /// Inserts the row where that takes no round trip, and says whether it has.
+    fn insert_if_cheap(&mut self, _table: &Table, _row: &[Value<'_>]) -> Result<bool, Error> {
+        Ok(false)
+    }
+
     /// Reads the table's next page, in the order of its key.
     fn page(
         &mut self,

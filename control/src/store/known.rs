@@ -3,16 +3,61 @@
 //! that for many writes.
 
 use super::Owner;
-use carom_link::DomainSettings;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use carom_link::{DomainSettings, key::Stem};
+use hashbrown::{HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Known {
-    pub absent_stems: HashSet<Vec<u8>>,
-    pub domains: HashMap<String, Option<DomainSettings>>,
+    pub absent_stems: HashSet<Stem>,
+    pub domains: Domains,
     pub owners: HashMap<String, Option<Owner>>,
     /// The last one to which the answer was no.
     pub without_rival: Option<RivalQuestion>,
+}
+
+/// What the store has said of a name.
+pub enum Domain {
+    Ours(Box<DomainSettings>),
+    NotOurs,
+}
+
+impl Domain {
+    pub fn settings(&self) -> Option<&DomainSettings> {
+        match self {
+            Self::Ours(settings) => Some(settings),
+            Self::NotOurs => None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Domains {
+    named: HashMap<String, Domain>,
+    /// Most links have the empty name. It stays out of the map, since glibc's `memcmp` for AVX-512
+    /// is very slow on an empty string, whose address is not mapped.
+    unnamed: Option<Domain>,
+}
+
+impl Domains {
+    pub fn get(&self, name: &str) -> Option<&Domain> {
+        if name.is_empty() { self.unnamed.as_ref() } else { self.named.get(name) }
+    }
+
+    pub fn insert(&mut self, name: String, domain: Domain) {
+        if name.is_empty() {
+            self.unnamed = Some(domain);
+        } else {
+            self.named.insert(name, domain);
+        }
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        if name.is_empty() {
+            self.unnamed = None;
+        } else {
+            self.named.remove(name);
+        }
+    }
 }
 
 /// Whether another owner's link overlaps a key, whatever its query is.
@@ -27,13 +72,23 @@ pub struct RivalQuestion {
 /// What some writes are going to ask about.
 #[derive(Default)]
 pub struct Expected {
-    pub stems: Vec<Vec<u8>>,
-    pub domains: BTreeSet<String>,
+    pub stems: Vec<Stem>,
+    pub(super) domains: Vec<String>,
+    pub(super) has_unnamed_domain: bool,
 }
 
 impl Expected {
+    pub fn add_domain(&mut self, name: &str) {
+        if name.is_empty() {
+            self.has_unnamed_domain = true;
+        } else {
+            self.domains.push(name.into());
+        }
+    }
+
     pub fn append(&mut self, other: Self) {
         self.stems.extend(other.stems);
         self.domains.extend(other.domains);
+        self.has_unnamed_domain |= other.has_unnamed_domain;
     }
 }

@@ -109,7 +109,7 @@ impl Tx<'_> {
         if let Some(new) = new {
             self.count_link(&new.link, 1);
         }
-        self.link_events.push(LinkEvent::new(change, stored, self.now_ms));
+        self.link_events.push(LinkEvent::new(change, stored));
     }
 
     /// Frees a link's code. Its row stays, with nothing of the link in it, so that no later link gets

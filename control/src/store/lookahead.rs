@@ -3,6 +3,7 @@
 use super::{
     Db, Expected,
     driver::ROWS_OF_A_CUT_QUERY,
+    known::Domain,
     value::{ToValue, Value},
 };
 use crate::Error;
@@ -17,12 +18,17 @@ impl Db {
         stems.sort_unstable();
         stems.dedup();
         let stems = self.absent(self.sql.stems_in_use, stems, |stem| stem[..].to_value())?;
-        let mut domains: Vec<_> = expected.domains.into_iter().collect();
-        domains.retain(|name| !self.known.borrow().domains.contains_key(name));
+        let mut domains = expected.domains;
+        domains.extend(expected.has_unnamed_domain.then(String::new));
+        domains.retain(|name| self.known.borrow().domains.get(name).is_none());
+        domains.sort_unstable();
+        domains.dedup();
         let domains = self.absent(self.sql.domains_in_use, domains, String::to_value)?;
         let mut known = self.known.borrow_mut();
         known.absent_stems.extend(stems);
-        known.domains.extend(domains.into_iter().map(|name| (name, None)));
+        for name in domains {
+            known.domains.insert(name, Domain::NotOurs);
+        }
         Ok(())
     }
 

@@ -74,8 +74,8 @@ impl Tx<'_> {
     }
 
     pub(super) fn count_link(&self, link: &Link, count: i64) {
-        let owner = link.owner.clone().unwrap_or_default();
-        self.tallies.borrow_mut().entry(owner).or_default().add(link, count);
+        let owner = link.owner.as_deref().unwrap_or_default();
+        self.tallies.borrow_mut().entry_ref(owner).or_default().add(link, count);
     }
 
     pub(super) fn save_tallies(&self) -> Result<(), Error> {

@@ -1,7 +1,7 @@
 //! The counts of an owner's links and rules.
 
 use carom_link::Link;
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 /// Links that are not deleted, and the rules among them. A link with signing keys counts as a rule,
 /// since engines hold it in memory too.

@@ -22,14 +22,18 @@ impl Value<'_> {
         }
     }
 
+    /// Of a text or of bytes.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Text(text) => Some(text.as_bytes()),
+            Self::Bytes(bytes) => Some(bytes),
+            Self::Null | Self::Integer(_) => None,
+        }
+    }
+
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
-        size_of::<Self>()
-            + match self {
-                Self::Text(text) => text.len(),
-                Self::Bytes(bytes) => bytes.len(),
-                Self::Null | Self::Integer(_) => 0,
-            }
+        size_of::<Self>() + self.as_bytes().map_or(0, <[u8]>::len)
     }
 }
 

@@ -4,10 +4,10 @@ use super::Place;
 use carom_control::{
     Error,
     mint::{
-        Minter, code,
+        Minter, Stock, code,
         lease::{self, Leased},
     },
-    store::{IDS_PER_MS, Mark, Position, Store, Stored, Tx},
+    store::{Expected, IDS_PER_MS, Mark, Position, Store, Stored, Tx},
 };
 use carom_link::{Destination, Draft, Extras, Key};
 use carom_table::feed::{self, Changes};
@@ -24,6 +24,12 @@ fn draft(key: Key, destination: &str) -> Draft {
 
 fn add(tx: &mut Tx<'_>, code: &str) -> Result<Stored, Error> {
     tx.add(draft(key(code), "/x").check()?)
+}
+
+async fn use_up_all_ids(store: &Store) {
+    let swap =
+        |tx: &mut Tx<'_>| tx.swap_mark(tx.mark()?, Mark { next_id: code::IDS, ..tx.mark()? });
+    store.write(swap).await.unwrap();
 }
 
 async fn changes_after(store: &Store, start: Position) -> Result<Changes, Error> {
@@ -109,15 +115,110 @@ async fn minters_never_share_a_code() {
 }
 
 #[tokio::test]
+async fn a_stock_gives_codes_in_bands_and_shuffles_both() {
+    let place = Place::new();
+    let minter = Minter::new(place.open(), place.etcd());
+    let mut stock = Stock::of(&minter, 12_000).await.unwrap();
+    let mut all = HashSet::new();
+    let mut firsts = Vec::new();
+    for _ in 0..12 {
+        let stems = Vec::from_iter(stock.take(1000).await.unwrap().iter().map(|it| key(it).stem()));
+        // Of 36 first characters, a twelfth has about 3, or 6 among the digits, which have no capitals.
+        assert!(HashSet::<_>::from_iter(stems.iter().map(|stem| stem[0])).len() <= 9);
+        let rising = stems.array_windows().filter(|[one, next]| one < next).count();
+        assert!((400..600).contains(&rising), "{rising} of 999 codes follow a lower one");
+        firsts.push(stems[0].clone());
+        all.extend(stems);
+    }
+    assert!(!firsts.is_sorted());
+    assert!(all.len() > 11_990);
+    assert_eq!(stock.take(5).await.unwrap().len(), 5, "an empty stock mints more");
+}
+
+#[tokio::test]
+async fn with_no_lease_to_be_had_a_stock_keeps_the_codes_that_are_held() {
+    let place = Place::new();
+    let store = place.open();
+    let minter = Minter::new(store.clone(), place.etcd());
+    minter.mint(1).await.unwrap();
+    use_up_all_ids(&store).await;
+    let mut stock = Stock::of(&minter, 15_000).await.unwrap();
+    assert_eq!(stock.take(9000).await.unwrap().len(), 9000);
+    assert_eq!(stock.take(4000).await.unwrap_err().status(), 503);
+}
+
+#[tokio::test]
+async fn looking_ahead_tells_our_domains_from_those_around_them() {
+    let place = Place::new();
+    let store = place.open();
+    let ours = ["", "b.example", "b.example.org", "d.example"];
+    let others = ["a.example", "b.exampl", "b.example.o", "c.example", "e.example"];
+    let save = move |tx: &mut Tx<'_>| {
+        ours.iter().try_for_each(|name| tx.save_domain(name, &Default::default()))
+    };
+    store.write(save).await.unwrap();
+    let found = store.read(move |db| {
+        let all = [&others[..], &ours].concat();
+        let mut expected = Expected::default();
+        all.iter().for_each(|name| expected.add_domain(name));
+        db.expect(expected)?;
+        Ok(Vec::from_iter(all.into_iter().filter(|name| db.has_domain(name).unwrap())))
+    });
+    assert_eq!(found.await.unwrap(), ours);
+}
+
+#[tokio::test]
+async fn looking_ahead_finds_absent_exactly_the_stems_that_no_link_has() {
+    let place = Place::new();
+    let store = place.open();
+    let mut random = fastrand::Rng::with_seed(1);
+    // So few letters that stems are often equal, or one the start of another.
+    let mut codes = move |count| {
+        let mut code = || {
+            let length = random.usize(1..6);
+            String::from_iter((0..length).flat_map(|_| random.choice(['+', 'a', 'b', 'é', '~'])))
+        };
+        HashSet::<_>::from_iter((0..count).map(|_| code()))
+    };
+    let stored = codes(500);
+    let added = stored.clone();
+    store.write(move |tx| added.iter().try_for_each(|code| add(tx, code).map(drop))).await.unwrap();
+    for count in [1, 10, 100, 5000] {
+        let asked = codes(count);
+        let free = HashSet::from_iter(asked.difference(&stored).cloned());
+        let found_free = store.read(move |db| {
+            let mut expected = Expected::default();
+            expected.stems.extend(asked.iter().map(|code| key(code).stem()));
+            db.expect(expected)?;
+            let free = asked.into_iter().filter(|code| db.is_known_absent(code.as_bytes()));
+            Ok(free.collect::<HashSet<_>>())
+        });
+        assert_eq!(found_free.await.unwrap(), free);
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_fails_after_many_rows_leaves_none() {
+    let place = Place::new();
+    let store = place.open();
+    let failed = store.write(|tx| {
+        add(tx, "before")?;
+        // The read sends the first row, and SQLite then takes the others one by one.
+        tx.link(&key("before"))?;
+        (0..5000).try_for_each(|at| add(tx, &format!("after{at}")).map(drop))?;
+        Err::<(), _>(Error::Method)
+    });
+    assert!(failed.await.is_err());
+    assert!(!store.read(|db| db.has_links()).await.unwrap());
+}
+
+#[tokio::test]
 async fn with_no_lease_to_be_had_minting_goes_on_until_the_block_ends() {
     let place = Place::new();
     let store = place.open();
     let minter = Minter::new(store.clone(), place.etcd());
     minter.mint(1).await.unwrap();
-    store
-        .write(|tx| tx.swap_mark(tx.mark()?, Mark { next_id: code::IDS, ..tx.mark()? }))
-        .await
-        .unwrap();
+    use_up_all_ids(&store).await;
     assert_eq!(minter.mint(9_999).await.unwrap().len(), 9_999);
     assert_eq!(minter.mint(1).await.unwrap_err().status(), 503);
 }

@@ -6,7 +6,7 @@ use crate::{
     links::{PublicUrl, destinations::Member, lookup, public_url::host},
     store::{Db, Expected},
 };
-use carom_link::{Key, Link};
+use carom_link::{Key, Link, destination::ordinary_host, key::Stem};
 use url::Url;
 
 #[derive(Clone)]
@@ -17,7 +17,7 @@ struct FirstHop {
     member: Member,
     url: Url,
     /// The stem that all keys which the URL could mean have in common.
-    stem: Vec<u8>,
+    stem: Stem,
 }
 
 impl FirstHop {
@@ -38,7 +38,7 @@ impl FirstHop {
 impl Homeward {
     /// `None` for a link that leads elsewhere at once, as most do, and for a rule.
     pub fn of(public: &PublicUrl, link: &Link) -> Option<Self> {
-        if link.key.is_rule() {
+        if link.key.is_rule() || plainly_leads_elsewhere(public, link) {
             return None;
         }
         let hops =
@@ -68,6 +68,12 @@ impl Homeward {
         }
         Ok(())
     }
+}
+
+/// True of most links, which are then spared the parser.
+fn plainly_leads_elsewhere(public: &PublicUrl, link: &Link) -> bool {
+    let is_foreign = |name: &str| !public.could_have_host(name) && name != link.key.domain();
+    link.extras.is_empty() && ordinary_host(&link.destination).is_some_and(is_foreign)
 }
 
 struct Search<'a> {

@@ -41,7 +41,9 @@ impl Outward {
     }
 
     pub fn expect(&self, expected: &mut Expected) {
-        expected.domains.extend(self.0.iter().map(|hop| host(&hop.url).into()));
+        for hop in &self.0 {
+            expected.add_domain(host(&hop.url));
+        }
     }
 
     pub fn check(&self, public: &PublicUrl, db: &Db, link: &Link) -> Result<(), Error> {

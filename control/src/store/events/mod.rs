@@ -10,7 +10,7 @@ pub use trimming::EventRetention;
 
 use super::{
     Db, Event, EventRow, Tx,
-    event_format::{self, LinkEvent, ROW_EVENTS_MAX},
+    event_format::{self, ROW_EVENTS_MAX},
     tables,
     value::{Row, params},
 };
@@ -181,12 +181,13 @@ impl Tx<'_> {
     pub(super) fn save_link_events(&mut self) -> Result<(), Error> {
         let changes = std::mem::take(&mut self.link_events);
         let mut by_owner = BTreeMap::<_, Vec<_>>::new();
-        for LinkEvent { owner, event } in &changes {
-            by_owner.entry(owner).or_default().push(event);
+        for change in &changes {
+            by_owner.entry(&change.owner).or_default().push(change);
         }
-        for (owner, events) in by_owner {
-            for events in events.chunks(ROW_EVENTS_MAX) {
-                self.append_events(&EventRow::of(owner, events.iter().copied()))?;
+        for (owner, changes) in by_owner {
+            for changes in changes.chunks(ROW_EVENTS_MAX) {
+                let events: Vec<_> = changes.iter().map(|change| change.at(self.now_ms)).collect();
+                self.append_events(&EventRow::of(owner, events.iter()))?;
             }
         }
         Ok(())

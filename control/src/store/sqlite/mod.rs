@@ -12,12 +12,16 @@ use super::{
 };
 use crate::Error;
 use checkpoint::Checkpointer;
+use hashbrown::HashMap;
 use rusqlite::{
-    Connection, OpenFlags, ToSql, params_from_iter,
+    Connection, OpenFlags, ToSql,
+    config::DbConfig,
+    params_from_iter,
     types::{Assign, ValueRef},
 };
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -43,6 +47,8 @@ const SETTINGS_FOR_CHANGES: &str =
 pub struct Sqlite {
     path: PathBuf,
     purpose: Purpose,
+    /// The statement that inserts a row, by its table's name.
+    inserts: HashMap<&'static str, Arc<str>>,
     connection: Option<Connection>,
     // Dropped last: closing its handle on the file would end the connection's locks.
     checkpointer: Option<Checkpointer>,
@@ -54,12 +60,20 @@ fn open(path: &Path) -> Result<Connection, Error> {
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS_MAX);
+    // Otherwise SQLite compiles a statement again whenever its `LIMIT ?` is bound.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(connection)
 }
 
 impl Sqlite {
     pub fn new(path: &Path, purpose: Purpose) -> Self {
-        Self { path: path.into(), purpose, connection: None, checkpointer: None }
+        Self {
+            path: path.into(),
+            purpose,
+            inserts: HashMap::new(),
+            connection: None,
+            checkpointer: None,
+        }
     }
 
     fn connection(&mut self) -> Result<&Connection, Error> {
@@ -75,6 +89,18 @@ impl Sqlite {
             self.connection = Some(connection);
         }
         Ok(self.connection.as_ref().expect("it has just been opened"))
+    }
+
+    fn insert_row(&mut self, table: &Table, row: &[Value<'_>]) -> Result<(), Error> {
+        // A backup takes rows again that changed while it was made. `FAIL` spares SQLite a journal
+        // for each statement.
+        let on_conflict = if self.purpose == Purpose::Maintenance { "REPLACE" } else { "FAIL" };
+        let sql = self.inserts.entry(table.name).or_insert_with(|| {
+            let marks = table.list(|_, _, _| "?".into());
+            format!("INSERT OR {on_conflict} INTO {} VALUES ({marks})", table.name).into()
+        });
+        let sql = sql.clone();
+        self.execute(&sql, row).map(drop)
     }
 }
 
@@ -141,26 +167,38 @@ impl Driver for Sqlite {
         Ok(())
     }
 
+    /// The statement gives the least stored value from the one that it is asked about on. That
+    /// answers for all values in between too, so most need no search of their own.
     fn query_many(
         &mut self,
         sql: &str,
         values: &[Value<'_>],
         visit: Visit<'_>,
     ) -> Result<(), Error> {
-        values.chunks(1).try_for_each(|value| self.query(sql, value, visit))
-    }
-
-    fn insert(&mut self, table: &Table, rows: &[Values]) -> Result<(), Error> {
-        // A backup takes rows again that changed while it was made. `FAIL` spares SQLite a journal
-        // for each statement.
-        let on_conflict = if self.purpose == Purpose::Maintenance { "REPLACE" } else { "FAIL" };
-        let marks = table.list(|_, _, _| "?".into());
-        let sql = format!("INSERT OR {on_conflict} INTO {} VALUES ({marks})", table.name);
-        let mut statement = self.connection()?.prepare_cached(&sql)?;
-        for row in rows {
-            statement.execute(params_from_iter(row))?;
+        let mut statement = self.connection()?.prepare_cached(sql)?;
+        let mut values: Vec<_> = values.iter().collect();
+        values.sort_unstable_by_key(|value| value.as_bytes());
+        let mut rest = &values[..];
+        while let Some(first) = rest.first() {
+            let mut rows = statement.query([first])?;
+            let Some(row) = rows.next()? else { break };
+            let stored = row.get_ref(0)?.as_bytes().ok();
+            let settled = rest.iter().take_while(|value| value.as_bytes() <= stored).count().max(1);
+            if rest[settled - 1].as_bytes() == stored {
+                visit(&mut Row::new(row))?;
+            }
+            rest = &rest[settled..];
         }
         Ok(())
+    }
+
+    /// Row by row, since SQLite would keep a journal for a statement with several.
+    fn insert(&mut self, table: &Table, rows: &[Values]) -> Result<(), Error> {
+        rows.iter().try_for_each(|row| self.insert_row(table, row))
+    }
+
+    fn insert_if_cheap(&mut self, table: &Table, row: &[Value<'_>]) -> Result<bool, Error> {
+        self.insert_row(table, row).map(|()| true)
     }
 
     fn page(

@@ -77,7 +77,7 @@ pub static STATEMENTS: Statements = Statements {
         WHERE id = ?",
     set_spent_clicks: "UPDATE links SET spent_clicks = ? WHERE id = ?",
 
-    stems_in_use: "SELECT stem FROM links WHERE stem = ? LIMIT 1",
+    stems_in_use: "SELECT stem FROM links WHERE stem >= ? ORDER BY stem LIMIT 1",
     others_links: links!(
         "WHERE stem = ? AND owner <> ?
         AND (domain = '' OR domain LIKE '*%'
@@ -140,7 +140,7 @@ pub static STATEMENTS: Statements = Statements {
     save_takedown: "REPLACE INTO takedowns VALUES (?, ?, ?)",
     lift_takedown: "DELETE FROM takedowns WHERE domain = ?",
     domain: "SELECT settings FROM domains WHERE name = ?",
-    domains_in_use: "SELECT name FROM domains WHERE name = ?",
+    domains_in_use: "SELECT name FROM domains WHERE name >= ? ORDER BY name LIMIT 1",
     save_domain: "REPLACE INTO domains VALUES (?, ?, ?)",
     save_key: "REPLACE INTO api_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     lease: "SELECT code_key, next_id, allowance, at_ms FROM lease",
