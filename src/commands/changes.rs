@@ -7,41 +7,33 @@ use carom_loader::{Input, Observer, Origin};
 use serde_json::Value;
 use std::fmt::Write;
 
-const ROW_LISTS: [&str; 2] = ["changes", "refused"];
-
 /// Where a row has come from, given its line in the request, which control counts from 1.
 pub fn origin(origins: &[Origin], line: &Value) -> Option<Origin> {
     origins.get((line.as_u64()? as usize).checked_sub(1)?).copied()
 }
 
-/// Puts the rows of an answer into the order of the files.
-pub fn sort_by_origin(result: &mut Value, origins: &[Origin]) {
-    for list in ROW_LISTS {
-        if let Some(rows) = result.get_mut(list).and_then(Value::as_array_mut) {
-            rows.sort_by_cached_key(|row| origin(origins, &row["line"]));
-        }
-    }
-}
-
-/// Tells `observer` of each row that control has refused, and gives their number.
-pub fn report_refused(
-    result: &Value,
-    origins: &[Origin],
-    inputs: &[Input],
-    observer: &impl Observer,
-) -> Result<u64> {
+/// The rows that control has refused.
+pub fn refusals(result: &Value, origins: &[Origin]) -> Result<Vec<(Origin, Refusal)>> {
     let rows = result["refused"].as_array().map(Vec::as_slice).unwrap_or_default();
-    for row in rows {
+    let refusal = |row: &Value| {
         let origin =
             origin(origins, &row["line"]).context("control refused a row that was not sent")?;
-        observer.problem(origin.problem(inputs, Refusal::new(text(&row["reason"]))));
+        Ok((origin, Refusal::new(text(&row["reason"]))))
+    };
+    rows.iter().map(refusal).collect()
+}
+
+/// Tells `observer` of each, in the order of the files.
+pub fn report(mut refusals: Vec<(Origin, Refusal)>, inputs: &[Input], observer: &impl Observer) {
+    refusals.sort_by_key(|(origin, _)| *origin);
+    for (origin, refusal) in refusals {
+        observer.problem(origin.problem(inputs, refusal));
     }
-    Ok(rows.len() as u64)
 }
 
 /// Gives each row of an answer the file and the line that `place` makes of the line that was sent.
 pub fn placed(mut result: Value, place: impl Fn(&Value) -> Option<(String, u64)>) -> Value {
-    for list in ROW_LISTS {
+    for list in ["changes", "refused"] {
         for row in result.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             let (file, line) = place(&row["line"]).unzip();
             row["file"] = file.into();

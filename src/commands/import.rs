@@ -8,7 +8,8 @@ use crate::{
     progress::{self, Progress, counted},
 };
 use anyhow::{Context, Result, ensure};
-use carom_loader::{Batch, Input, Options, Sorter, Staged};
+use carom_link::Refusal;
+use carom_loader::{Batch, Input, Options, Origin, Sorter, Staged};
 use serde_json::{Value, json};
 use std::sync::Mutex;
 
@@ -18,6 +19,8 @@ const BATCH_BYTES_MAX: usize = 16 << 20;
 /// Control reads one batch while it stores another.
 const BATCHES_IN_FLIGHT: usize = 2;
 const CHANGES_LISTED_MAX: usize = 10_000;
+/// Refusals are held back to be reported in the order of the files, but no more than these.
+const REFUSALS_HELD_ENOUGH: usize = 100_000;
 
 #[derive(Default)]
 struct Totals {
@@ -25,7 +28,8 @@ struct Totals {
     changed: u64,
     unchanged: u64,
     refused: u64,
-    changes: Vec<Value>,
+    changes: Vec<(Option<Origin>, Value)>,
+    unreported: Vec<(Origin, Refusal)>,
 }
 
 struct Batches {
@@ -48,22 +52,21 @@ pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
     client.patiently("GET", "domains", b"")?;
     let inputs = args.files.inputs();
     let lenient = args.skip_bad || args.dry_run;
-    let (built, totals) = Progress::during(&inputs, args.skip_bad, |progress| {
+    let (built, mut totals) = Progress::during(&inputs, args.skip_bad, |progress| {
         let options = Options { invent_codes: true, ..args.files.options() };
         let staged =
             carom_loader::stage(&inputs, &std::env::temp_dir(), &options, lenient, progress)?;
         let batches = Mutex::new(Batches { staged, sorter: (!args.dry_run).then(Sorter::default) });
-        let totals = Mutex::default();
-        std::thread::scope(|scope| {
+        let totals = Mutex::<Totals>::default();
+        let sent = std::thread::scope(|scope| {
             let senders = [(); BATCHES_IN_FLIGHT]
                 .map(|()| scope.spawn(|| send(client, args, &inputs, &batches, &totals, progress)));
             senders.into_iter().try_for_each(|sender| sender.join().expect("no sender panics"))
-        })
-        .context("the import broke off, and can be run again")?;
-        anyhow::Ok((
-            batches.into_inner().expect("no holder panics").staged.built,
-            totals.into_inner().expect("no holder panics"),
-        ))
+        });
+        let mut totals = totals.into_inner().expect("no holder panics");
+        changes::report(std::mem::take(&mut totals.unreported), &inputs, progress);
+        sent.context("the import broke off, and can be run again")?;
+        anyhow::Ok((batches.into_inner().expect("no holder panics").staged.built, totals))
     })?;
     progress::describe(&built.inputs);
     let Totals { added, changed, unchanged, .. } = totals;
@@ -81,7 +84,8 @@ pub fn run(client: &Client, args: &Import, json: bool) -> Result<()> {
             "note: an import removes no rule that its file has lost, and such a rule still runs; `carom sync` does"
         );
     }
-    let listed = Value::from(totals.changes);
+    totals.changes.sort_by_key(|(origin, _)| *origin);
+    let listed = Value::from_iter(totals.changes.into_iter().map(|(_, change)| change));
     let lines = if args.dry_run { changes::lines(&listed, changed + added) } else { String::new() };
     let document = json!({
         "changes": listed,
@@ -122,8 +126,7 @@ fn send(
             (batches.next()?, batches.staged.built.links)
         };
         let Some(batch) = batch else { return Ok(()) };
-        let mut done = client.patiently("POST", &path, &batch.lines)?;
-        changes::sort_by_origin(&mut done, &batch.origins);
+        let done = client.patiently("POST", &path, &batch.lines)?;
         let mut totals = totals.lock().expect("no holder panics");
         let count = |name: &str| done[name].as_u64().unwrap_or(0);
         totals.added += count("added");
@@ -133,9 +136,16 @@ fn send(
         let mut listed = changes::placed(json!({"changes": done["changes"]}), place);
         if let Some(rows) = listed["changes"].as_array_mut() {
             let room = CHANGES_LISTED_MAX - totals.changes.len();
-            totals.changes.extend(rows.drain(..).take(room));
+            let sent = done["changes"].as_array().into_iter().flatten();
+            let origins = sent.map(|row| changes::origin(&batch.origins, &row["line"]));
+            totals.changes.extend(origins.zip(rows.drain(..)).take(room));
         }
-        totals.refused += changes::report_refused(&done, &batch.origins, inputs, progress)?;
+        let refusals = changes::refusals(&done, &batch.origins)?;
+        totals.refused += refusals.len() as u64;
+        totals.unreported.extend(refusals);
+        if totals.unreported.len() >= REFUSALS_HELD_ENOUGH {
+            changes::report(std::mem::take(&mut totals.unreported), inputs, progress);
+        }
         let rows = totals.added + totals.changed + totals.unchanged + totals.refused;
         progress.stage("importing", rows as f64 / links as f64);
     }

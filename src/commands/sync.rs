@@ -63,7 +63,7 @@ fn send(client: &Client, args: &Sync, path: &str) -> Result<Value> {
         }
         let body = if placed.len() > BYTES_MAX { &lines } else { &placed };
         let result = client.patiently("PUT", path, body)?;
-        changes::report_refused(&result, &origins, &inputs, progress)?;
+        changes::report(changes::refusals(&result, &origins)?, &inputs, progress);
         let place = |line: &Value| Some(changes::origin(&origins, line)?.place(&inputs));
         anyhow::Ok((staged.built.inputs, changes::placed(result, place)))
     })?;

@@ -110,6 +110,10 @@ fn an_import_reports_rows_in_the_order_of_its_file() {
     site.write("old.tsv", rows("old"));
     site.write("new.tsv", rows("new"));
     site.cli("import old.tsv").ok();
+    let refused = site.cli("import new.tsv").stderr;
+    let places = ["zebra", "mole", "ant"].map(|code| refused.find(&format!("{code:?}")).unwrap());
+    assert!(places.is_sorted(), "{refused}");
+
     let done = site.cli("import new.tsv --on-conflict replace --json").json();
     let places =
         done["changes"].as_array().unwrap().iter().map(|row| json!([row["line"], row["source"]]));
