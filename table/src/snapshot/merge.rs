@@ -60,7 +60,8 @@ impl<W: Write + Seek> Output<W> {
 
     fn advance_to(&mut self, shard: usize) -> Result<(), Error> {
         while self.number < shard {
-            self.writer.add_shard(self.number, &std::mem::take(&mut self.draft))?;
+            self.writer.add_shard(self.number, &self.draft)?;
+            self.draft.clear();
             self.number += 1;
         }
         Ok(())

@@ -43,6 +43,15 @@ impl ShardDraft {
         self.payload_bytes += (record.key.len() + record.destination.len()) as u64;
         record.encode(&mut self.records);
     }
+
+    /// Keeps its large buffers for the next shard, since the kernel has to zero each new page.
+    pub fn clear(&mut self) {
+        let Self { mut entries, mut records, .. } = std::mem::take(self);
+        entries.clear();
+        records.clear();
+        self.entries = entries;
+        self.records = records;
+    }
 }
 
 pub(super) struct Writer<W> {
