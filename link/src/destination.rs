@@ -218,9 +218,10 @@ pub fn is_web(scheme: &str) -> bool {
 }
 
 /// The host of a web URL, if every parser reads it as it is written: a name in lower case that is no
-/// punycode, with no user name, no port and no dot at its end.
+/// punycode, with no user name, no port, and no dot or backslash at its end.
 pub fn ordinary_host(url: &str) -> Option<&str> {
-    let host = authority(url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?);
+    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
+    let host = Some(authority(rest)).filter(|host| !rest[host.len()..].starts_with('\\'))?;
     let has_capitals = host.bytes().any(|byte| byte.is_ascii_uppercase());
     let has_punycode = host.as_bytes().array_windows().any(|window| window == b"xn--");
     (is_ascii_name(host) && !has_capitals && !has_punycode).then_some(host)

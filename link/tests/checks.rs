@@ -79,6 +79,8 @@ fn an_ordinary_host_is_the_one_that_a_browser_finds() {
         let Some(host) = ordinary_host(&text) else { continue };
         let url = url::Url::parse(&text).expect(&text);
         assert_eq!((url.domain(), url.authority()), (Some(host), host), "{text}");
+        let strict_authority = text["https://".len()..].split(['/', '?', '#']).next();
+        assert_eq!(strict_authority, Some(host), "{text}");
         ordinary_count += 1;
     }
     assert!(ordinary_count > 1000);

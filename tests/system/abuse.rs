@@ -43,6 +43,9 @@ fn deceptive_and_private_destinations_are_refused() {
         refused(&admin, &format!("https://{host}/"), "imitates");
     }
     refused(&admin, "https://bank.example@evil.example/", "user name");
+    refused(&admin, "https://bank.example\\@evil.example/", "different hosts");
+    refused(&admin, "http://bank.example:80\\a:b@127.0.0.1", "different hosts");
+    admin.shorten("https://bank.example/\\@page");
     for host in [
         "10.0.0.1",
         "0x7f.1",

@@ -31,6 +31,14 @@ pub fn is_look_alike(url: &Url) -> bool {
     })
 }
 
+/// A browser ends the host at a backslash, and RFC 3986 does not. So `https://a.example\@b.example`
+/// is on the first host for one, and on the second for the other.
+pub fn has_second_host(destination: &str) -> bool {
+    let Some((_, rest)) = destination.split_once("//") else { return false };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    authority.split_once('\\').is_some_and(|(_, after)| after.contains('@'))
+}
+
 /// Whether the host is written so that a reader cannot tell it: `%65vil.example`, or `0x08080808`.
 pub fn is_disguised(url: &Url, written: &str) -> bool {
     let authority = written.split(['/', '?', '#', '\\']).nth(2).unwrap_or_default();

@@ -121,6 +121,8 @@ impl Screen {
         };
         let why = if !url.username().is_empty() || url.password().is_some() {
             "holds a user name or a password, which can pass for its host"
+        } else if hosts::has_second_host(destination) {
+            "has a backslash ahead of an @, so browsers and other clients go to different hosts"
         } else if hosts::is_look_alike(&url) {
             "has a host that imitates other letters, or mixes scripts"
         } else if !caller.is_admin() && !self.settings.allow_private && hosts::is_private(&url) {
