@@ -199,10 +199,7 @@ impl Key {
 
     /// The path without the endings that fallback spellings add or drop.
     pub fn bare_path(&self) -> &[u8] {
-        let path = self.path();
-        let is_ending = |byte: &u8| *byte == b'/' || PASTED_ENDINGS.contains(byte);
-        let last = path.iter().rposition(|byte| !is_ending(byte));
-        &path[..last.map_or(0, |last| last + 1)]
+        without_endings(self.path())
     }
 
     /// What every key with this path and domain starts with, whatever its query.
@@ -213,15 +210,16 @@ impl Key {
 
     /// What all keys that one request could reach have in common.
     pub fn stem(&self) -> Stem {
-        let path = self.bare_path();
-        if path.is_ascii() {
-            let mut stem = Stem::from_slice(path);
-            stem.make_ascii_lowercase();
-            return stem;
-        }
-        let mut stem = Vec::with_capacity(path.len());
-        push_lowercase(&mut stem, path);
-        stem.into()
+        stem_of(self.path())
+    }
+
+    /// What an import sorts its links by. That is the order of the store's index, except that a
+    /// path's queries come ahead of the path alone, which may lead to one of them.
+    pub fn import_order(&self) -> Stem {
+        let mut order = self.stem();
+        // No stem holds a control byte, so a stem still comes ahead of all that are longer.
+        order.push(self.query().is_empty().into());
+        order
     }
 
     /// The key that matches this one in any letter case.
@@ -307,6 +305,25 @@ pub fn push_domain(out: &mut Vec<u8>, domain: &[u8]) {
         out.push(DOMAIN);
         out.extend(domain.iter().map(u8::to_ascii_lowercase));
     }
+}
+
+fn without_endings(path: &[u8]) -> &[u8] {
+    let is_ending = |byte: &u8| *byte == b'/' || PASTED_ENDINGS.contains(byte);
+    let last = path.iter().rposition(|byte| !is_ending(byte));
+    &path[..last.map_or(0, |last| last + 1)]
+}
+
+/// The [stem](Key::stem) of every key with this decoded path.
+pub fn stem_of(path: &[u8]) -> Stem {
+    let path = without_endings(path);
+    if path.is_ascii() {
+        let mut stem = Stem::from_slice(path);
+        stem.make_ascii_lowercase();
+        return stem;
+    }
+    let mut stem = Vec::with_capacity(path.len());
+    push_lowercase(&mut stem, path);
+    stem.into()
 }
 
 pub fn push_lowercase(out: &mut Vec<u8>, field: &[u8]) {

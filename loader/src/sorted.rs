@@ -4,17 +4,9 @@
 //! few pages of that index. To bound memory, the links are sorted a window at a time.
 
 use crate::{Batch, Origin, Staged};
-use carom_link::Key;
 use std::{collections::VecDeque, io, ops::Range};
 
 const WINDOW_BYTES_ENOUGH: usize = 64 << 20;
-
-/// Appends what a link is sorted by. As in control, a path's queries come ahead of the path alone.
-pub(crate) fn push_sort_key(key: &Key, out: &mut Vec<u8>) {
-    out.extend_from_slice(&key.stem());
-    // No stem holds a control byte, so a stem comes ahead of all that are longer.
-    out.push(key.query().is_empty().into());
-}
 
 /// One link's place in the window.
 struct Entry {
@@ -56,7 +48,7 @@ impl Sorter {
         let window = &mut self.window;
         window.clear();
         self.entries.clear();
-        while window.len() < WINDOW_BYTES_ENOUGH
+        while window.len() + self.entries.len() * size_of::<Entry>() < WINDOW_BYTES_ENOUGH
             && let Some(link) = staged.next_link()?
         {
             let start = window.len();

@@ -3,7 +3,7 @@
 use crate::{
     Built, Error, Input, Observer, Options,
     build::{Origin, Sifter},
-    export, sorted,
+    export,
 };
 use carom_link::{Key, Link, Refusal};
 use carom_table::{Mapping, Table};
@@ -97,7 +97,7 @@ pub fn stage(
         line.clear();
         line.extend(origin.0.to_le_bytes());
         line.extend(xxh3_64(link.table_key().as_bytes()).to_le_bytes());
-        sorted::push_sort_key(&link.key, &mut line);
+        line.extend_from_slice(&link.key.import_order());
         line.push(SORT_KEY_END);
         export::Format::Jsonl.write(link, &mut line);
         if spooled.is_ok() {

@@ -2,17 +2,16 @@
 
 use super::{
     App, Shared,
+    bulk_results::{BulkResults, Results},
     extract::{self, BODY_BYTES_MAX},
     idempotency::{self, Answer, Held},
 };
 use crate::{
     Error,
     access::Caller,
-    error::Problem,
     links::{
         Gate,
-        create::{Created, NewLink, Order, Wanted},
-        short_code,
+        create::{NewLink, Order, Wanted},
     },
     mint::Stock,
     store::Priority,
@@ -21,14 +20,14 @@ use crate::{
 use axum::{
     body::{Body, HttpBody},
     extract::State,
-    http::{HeaderMap, StatusCode},
+    http::HeaderMap,
 };
 use carom_link::PasswordHash;
 use serde::{
-    Deserialize, Deserializer, Serialize,
+    Deserialize, Deserializer,
     de::{self, SeqAccess, Visitor},
 };
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 use std::{collections::HashMap, fmt, sync::Arc};
 use utoipa::ToSchema;
@@ -39,7 +38,10 @@ const PASSWORDS_MAX: usize = 100;
 /// Far more than a link that can be made has. Parsed, a text can take ten times its size.
 const LINK_BYTES_MAX: usize = 1 << 20;
 /// How much of the request is checked together. Two such stretches are held in their parsed form.
-const STRETCH_LINKS_MAX: usize = 4000;
+/// The store waits for the first, which is short. Each one ends in a slice that is not full, so the
+/// later ones grow.
+const FIRST_STRETCH_LINKS: usize = 4000;
+const STRETCH_LINKS_MAX: usize = 16_000;
 const STRETCH_BYTES_ENOUGH: usize = 2 << 20;
 
 #[derive(Deserialize, ToSchema)]
@@ -74,50 +76,6 @@ fn up_to_the_limit<'de, D: Deserializer<'de>>(links: D) -> Result<Vec<Box<RawVal
     }
 
     links.deserialize_seq(Links)
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct BulkResults {
-    /// How many of the results are errors.
-    failed: usize,
-    /// In the order of the request.
-    #[schema(value_type = Vec<BulkResult>)]
-    results: Vec<Box<RawValue>>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(untagged)]
-enum BulkResult {
-    Link {
-        /// The link's code.
-        short_code: String,
-        /// Its whole short URL.
-        short_url: String,
-    },
-    Refused {
-        /// Why it was not made.
-        error: Problem,
-    },
-}
-
-impl BulkResults {
-    fn new() -> Self {
-        Self { failed: 0, results: Vec::new() }
-    }
-
-    fn push(&mut self, gate: &Gate, outcome: Result<Created, Error>) {
-        let result = match outcome {
-            Ok(Created::New(stored) | Created::Reused(stored)) => BulkResult::Link {
-                short_code: short_code(&stored.link.key),
-                short_url: gate.public_url.short_url(&stored.link.key),
-            },
-            Err(error) => {
-                self.failed += 1;
-                BulkResult::Refused { error: error.problem() }
-            }
-        };
-        self.results.push(to_raw_value(&result).expect("plain fields, written to memory"));
-    }
 }
 
 /// A request whose every link has the right form, each still as its text.
@@ -207,9 +165,11 @@ impl Request {
         gate: &Gate,
         caller: &Caller,
     ) -> Result<Vec<Result<Wanted, Error>>, Error> {
-        let mut stretch = Vec::new();
+        let links_max = STRETCH_LINKS_MAX.min(FIRST_STRETCH_LINKS + start);
+        let links = self.links.iter().enumerate().skip(start).take(links_max);
+        let mut stretch = Vec::with_capacity(links.len());
         let mut bytes = 0;
-        for (at, text) in self.links.iter().enumerate().skip(start).take(STRETCH_LINKS_MAX) {
+        for (at, text) in links {
             let password = self.hashes.get(&at).cloned().transpose();
             stretch.push(parse_link(text).and_then(|link| link.check(gate, caller, password?)));
             bytes += text.get().len();
@@ -253,11 +213,11 @@ pub async fn create(
     request.hash_passwords(&app, &caller, held.as_ref()).await?;
     let request = Arc::new(request);
 
-    let mut progress = Progress { held, request, all: BulkResults::new(), is_replayed: true };
+    let mut progress = Progress { held, request, all: Results::default(), is_replayed: true };
     match progress.run(&app, &caller).await {
         Ok(()) => {}
         // With no key to repeat it by, the caller has to hear which links were made.
-        Err(error) if progress.held.is_none() && !progress.all.results.is_empty() => {
+        Err(error) if progress.held.is_none() && progress.all.count() > 0 => {
             tracing::error!("{error}");
             while !progress.is_done() {
                 progress.all.push(&app.gate, Err(error.clone()));
@@ -265,20 +225,20 @@ pub async fn create(
         }
         Err(error) => return Err(error),
     }
-    Ok(Answer { is_replayed: progress.is_replayed, ..Answer::new(StatusCode::OK, &progress.all) })
+    Ok(Answer { is_replayed: progress.is_replayed, ..progress.all.answer() })
 }
 
 struct Progress {
     held: Option<Held>,
     request: Arc<Request>,
-    all: BulkResults,
+    all: Results,
     /// Every part so far was done by an earlier request.
     is_replayed: bool,
 }
 
 impl Progress {
     fn is_done(&self) -> bool {
-        self.all.results.len() >= self.request.links.len()
+        self.all.count() >= self.request.links.len()
     }
 
     /// The next stretch is checked while one is stored.
@@ -293,16 +253,18 @@ impl Progress {
         let (mut wanted, mut stock) =
             tokio::try_join!(check(0), Stock::of(&app.minter, request.minted_count))?;
         loop {
-            let end = self.all.results.len() + wanted.len();
+            let end = self.all.count() + wanted.len();
             let order = Order::prepare(wanted, caller, &mut stock, &app.publisher).await?;
             // A check that fails must not cut off a commit, whose links the caller has to hear of.
-            let (made, next) = tokio::join!(self.make_all(app, order), check(end));
+            let next =
+                async { if end < request.links.len() { check(end).await } else { Ok(Vec::new()) } };
+            let (made, next) = tokio::join!(self.make_all(app, order), next);
             made?;
             if self.is_done() {
                 return Ok(());
             }
             // A repeat with other spacing has other stretches, so a replayed part can go past `end`.
-            let done = self.all.results.len();
+            let done = self.all.count();
             wanted = if done == end { next? } else { check(done).await? };
         }
     }
@@ -317,27 +279,34 @@ impl Progress {
     }
 
     async fn make_part(&mut self, app: &App, mut order: Order) -> Result<Order, Error> {
-        let once =
-            self.held.as_ref().map(|held| held.part(self.request.sha256, self.all.results.len()));
+        let once = self.held.as_ref().map(|held| held.part(self.request.sha256, self.all.count()));
         let gate = app.gate.clone();
-        let made = app.publisher.change_expecting(Priority::Slice, order.expected(), move |tx| {
-            let mut part = BulkResults::new();
-            let answer = idempotency::at_most_once(once, tx, |tx| {
-                order.make_some(&gate, tx, |outcome| part.push(&gate, outcome))?;
-                Ok(Answer::new(StatusCode::OK, &part))
-            })?;
-            Ok((answer, part, order))
+        let expected = order.expected();
+        let made = app.publisher.change_expecting(Priority::Slice, expected, move |tx| {
+            if let Some(once) = &once
+                && let Some(kept) = once.recall(tx)?
+            {
+                let part = Results::from_answer(&kept)?;
+                order.skip(part.count());
+                return Ok(Part { results: part, is_replayed: true, rest: order });
+            }
+            let mut part = Results::default();
+            order.make_some(&gate, tx, |outcome| part.push(&gate, outcome))?;
+            if let Some(once) = once {
+                once.remember(tx, &part.answer())?;
+            }
+            Ok(Part { results: part, is_replayed: false, rest: order })
         });
-        let (answer, mut part, mut order) = made.await?;
-        if answer.is_replayed {
-            part = serde_json::from_slice(&answer.json).map_err(|cause| {
-                Error::Unavailable(format!("the answer that was kept is damaged: {cause}"))
-            })?;
-            order.skip(part.results.len());
-        }
-        self.is_replayed &= answer.is_replayed;
-        self.all.failed += part.failed;
-        self.all.results.extend(part.results);
-        Ok(order)
+        let part = made.await?;
+        self.is_replayed &= part.is_replayed;
+        self.all.append(&part.results);
+        Ok(part.rest)
     }
+}
+
+/// What one slice has done.
+struct Part {
+    results: Results,
+    is_replayed: bool,
+    rest: Order,
 }

@@ -86,7 +86,7 @@ pub struct Once {
 }
 
 impl Once {
-    fn recall(&self, tx: &Tx<'_>) -> Result<Option<Answer>, Error> {
+    pub fn recall(&self, tx: &Tx<'_>) -> Result<Option<Answer>, Error> {
         match tx.recall(&self.key_id, &self.name)? {
             Some(first) if first.request_sha256 == self.request_sha256 => Ok(Some(Answer {
                 status: StatusCode::from_u16(first.status).unwrap_or_default(),
@@ -100,7 +100,7 @@ impl Once {
         }
     }
 
-    fn remember(&self, tx: &Tx<'_>, answer: &Answer) -> Result<(), Error> {
+    pub fn remember(&self, tx: &Tx<'_>, answer: &Answer) -> Result<(), Error> {
         let first = Remembered {
             request_sha256: self.request_sha256,
             status: answer.status.as_u16(),

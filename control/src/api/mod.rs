@@ -10,6 +10,7 @@ mod authentication;
 mod backup;
 mod bulk;
 mod bulk_edit;
+mod bulk_results;
 mod certificates;
 mod cors;
 mod criteria;

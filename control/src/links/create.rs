@@ -17,7 +17,7 @@ use crate::{
     publisher::Publisher,
     store::{Expected, Stored, Tally, Tx},
 };
-use carom_link::{Draft, Extras, Key, PasswordHash, Preview, Routes, destination::Policy};
+use carom_link::{Draft, Extras, Key, PasswordHash, Preview, Routes, destination::Policy, key};
 use carom_loader::source;
 use serde::Deserialize;
 use serde_json::Value;
@@ -243,9 +243,7 @@ impl Wanted {
         self.outward.expect(expected);
         match &self.naming {
             Naming::Alias => claim::expect(expected, &self.link.key),
-            Naming::Minted(Ok(code)) => {
-                expected.stems.push(code.bytes().map(|byte| byte.to_ascii_lowercase()).collect())
-            }
+            Naming::Minted(Ok(code)) => expected.stems.push(key::stem_of(code.as_bytes())),
             Naming::Unminted | Naming::Minted(Err(_)) | Naming::Unguessable => {}
         }
     }

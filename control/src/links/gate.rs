@@ -182,7 +182,7 @@ impl Gate {
         // An admin's rule may lead to any host of ours, as one from a file may.
         if (link.key.is_rule() && caller.is_admin()) || old.is_some_and(|old| self.stays_home(old))
         {
-            return Outward::default();
+            return Outward::unchecked();
         }
         Outward::of(&self.public_url, link, old)
     }

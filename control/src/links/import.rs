@@ -46,7 +46,7 @@ pub struct Imported {
     pub unchanged: u64,
     /// The rows that were not taken.
     pub refused: Vec<RefusedRow>,
-    /// The first 10,000 links that change and, in a dry run, that are added.
+    /// Up to 10,000 of the links that change and, in a dry run, that are added.
     changes: Vec<Difference>,
     /// The format that the file was read in.
     format: &'static str,

@@ -12,8 +12,8 @@ use carom_loader::{Input, Options, SpentCounts, Summary};
 use carom_table::Record;
 use hashbrown::{HashMap, hash_map::Entry};
 use serde::Serialize;
+use siphasher::sip128::SipHasher13;
 use std::hash::{BuildHasher, RandomState};
-use xxhash_rust::xxh3::xxh3_128;
 
 /// Bounds the answer, and what is remembered of each row to find a repeated code.
 const ROWS_MAX: usize = 200_000;
@@ -79,7 +79,8 @@ struct First {
 struct Reader<'a> {
     gate: &'a Gate,
     caller: &'a Caller,
-    hasher: RandomState,
+    record_hasher: RandomState,
+    key_hasher: SipHasher13,
     /// By the hash of the key.
     firsts: HashMap<u128, First>,
     spent_counts: SpentCounts,
@@ -99,7 +100,8 @@ pub fn read(
     let mut reader = Reader {
         gate,
         caller,
-        hasher: RandomState::new(),
+        record_hasher: RandomState::new(),
+        key_hasher: SipHasher13::new_with_key(&crate::random()),
         firsts: HashMap::new(),
         spent_counts: SpentCounts::default(),
     };
@@ -172,10 +174,10 @@ impl Reader<'_> {
     }
 
     fn is_first(&mut self, line: u64, record: &Record<'_>) -> Result<bool, Error> {
-        let record_hash = self.hasher.hash_one(record);
+        let record_hash = self.record_hasher.hash_one(record);
         let destination =
             shortened(&String::from_utf8_lossy(record.destination), REMEMBERED_BYTES_MAX);
-        match self.firsts.entry(xxh3_128(record.key)) {
+        match self.firsts.entry(self.key_hasher.hash(record.key).as_u128()) {
             Entry::Vacant(free) => {
                 free.insert(First { line, record_hash, status: record.status, destination });
                 Ok(true)
@@ -233,9 +235,8 @@ impl Chunk {
                 false
             }
         });
-        // In the order of the store's index, each of its pages is fetched once. A path's queries come
-        // first, since the path alone may lead to one of them.
-        self.rows.sort_by_cached_key(|row| (row.link.key.stem(), row.link.key.query().is_empty()));
+        // In this order, each page of the store's index is fetched once.
+        self.rows.sort_by_cached_key(|row| row.link.key.import_order());
         Ok(self)
     }
 }

@@ -6,6 +6,7 @@
 
 use super::Minter;
 use crate::{Error, threads::blocking};
+use carom_link::key::stem_of;
 use std::{collections::VecDeque, sync::Arc};
 
 /// A slice holds several bands, so it shares few pages with the next.
@@ -55,7 +56,7 @@ fn in_bands(mut minted: Vec<String>) -> VecDeque<String> {
     bands.into_iter().flatten().map(|place| std::mem::take(&mut minted[*place])).collect()
 }
 
+/// Two characters are enough to sort codes into bands, and are quick to compare.
 fn stem_start(code: &str) -> [u8; 2] {
-    let start = code.as_bytes().first_chunk::<2>().expect("a code has 7 characters or more");
-    start.map(|byte| byte.to_ascii_lowercase())
+    *stem_of(code.as_bytes()).first_chunk().expect("a code has 7 characters or more")
 }

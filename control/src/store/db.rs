@@ -2,18 +2,19 @@
 //!
 //! A round trip costs more than most statements, so a group of writes spares them: new rows are
 //! sent together, and a savepoint is set only for a write that sends a change by itself. SQLite has
-//! no round trips, so behind a savepoint it takes each row at once, which spares a copy.
+//! no round trips, so it takes at once each row that can be undone there, which spares a copy.
 
 use super::{
     driver::{Access, Driver},
     known::Known,
+    queue::Priority,
     statements::Statements,
     tables::{Table, Values},
     tally::Tallies,
     value::{Row, Value},
 };
 use crate::Error;
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 
 /// Vitess ends a query that gives more. Every database is held to it, so that a query that could
 /// grow past it is found on any of them.
@@ -28,6 +29,8 @@ enum Undo {
     /// By dropping the deferred rows from this one on.
     ByDropping(usize),
     BySavepoint,
+    /// With the whole transaction, which holds no other write yet.
+    ByRollback,
 }
 
 #[derive(Default)]
@@ -52,6 +55,8 @@ pub struct Db {
     driver: RefCell<Box<dyn Driver>>,
     pub(super) sql: &'static Statements,
     deferred: RefCell<Deferred>,
+    /// Within this transaction.
+    has_begun_write: Cell<bool>,
     pub(super) known: RefCell<Known>,
     /// What the transaction has yet to add to its owners' counts.
     pub(super) tallies: RefCell<Tallies>,
@@ -63,6 +68,7 @@ impl Db {
             sql: driver.statements(),
             driver: RefCell::new(driver),
             deferred: RefCell::default(),
+            has_begun_write: Cell::new(false),
             known: RefCell::default(),
             tallies: RefCell::default(),
         }
@@ -79,7 +85,8 @@ impl Db {
         self.driver().execute(sql, params)
     }
 
-    /// For a row that no constraint can refuse. It may be sent later with others, before anything reads it.
+    /// For a row that no constraint can refuse. It may be sent later with others, before anything
+    /// reads it.
     pub(super) fn insert(&self, table: &'static Table, row: &[Value<'_>]) -> Result<(), Error> {
         let mut deferred = self.deferred.borrow_mut();
         if !deferred.needs_next_row() {
@@ -183,6 +190,7 @@ impl Db {
             self.driver().roll_back();
         }
         self.deferred.take();
+        self.has_begun_write.set(false);
         self.known.take();
         self.tallies.take();
         committed
@@ -196,10 +204,15 @@ impl Db {
         self.end(self.begin(access).and_then(|()| work()))
     }
 
-    /// Begins one write of a group.
-    pub(super) fn begin_write(&self) {
+    /// Begins one write of a group. Behind a savepoint SQLite copies every page that it changes, so
+    /// a slice, which is large and seldom fails, does without one if it comes first.
+    pub(super) fn begin_write(&self, priority: Priority) {
         let mut deferred = self.deferred.borrow_mut();
-        deferred.undo = Undo::ByDropping(deferred.rows.len());
+        let is_first = !self.has_begun_write.replace(true);
+        deferred.undo = match priority {
+            Priority::Slice if is_first => Undo::ByRollback,
+            _ => Undo::ByDropping(deferred.rows.len()),
+        };
     }
 
     /// Keeps that write, or undoes it after a `failure`. An error ends the whole group.
@@ -219,7 +232,8 @@ impl Db {
                 driver.command(self.sql.release_savepoint)?;
             }
             (Undo::BySavepoint, None) => driver.command(self.sql.release_savepoint)?,
-            (Undo::ByDropping(_), None) | (Undo::NotNeeded, _) => {}
+            (Undo::ByRollback, Some(failure)) => return Err(failure),
+            (Undo::ByDropping(_) | Undo::ByRollback, None) | (Undo::NotNeeded, _) => {}
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use super::{
     value::{Row, Value},
 };
 use crate::Error;
+use std::time::Instant;
 
 /// A query for many values may stop here, and then says nothing of those that it has not given.
 pub const ROWS_OF_A_CUT_QUERY: usize = 5000;
@@ -30,6 +31,14 @@ pub enum Access {
 }
 
 pub type Visit<'a> = &'a mut dyn FnMut(&mut Row<'_>) -> Result<(), Error>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checkpoint {
+    Idle,
+    Running,
+    /// It can end only if little is written meanwhile.
+    CatchingUp,
+}
 
 /// One connection. It connects when a transaction begins, and again after it has been lost.
 pub trait Driver: Send {
@@ -57,7 +66,7 @@ pub trait Driver: Send {
 
     fn query(&mut self, sql: &str, params: &[Value<'_>], visit: Visit<'_>) -> Result<(), Error>;
 
-    /// Runs one of the [`Statements`] that look for many values at once.
+    /// Runs one of the [`Statements`] that look for many values at once. They come sorted.
     fn query_many(
         &mut self,
         sql: &str,
@@ -88,14 +97,14 @@ pub trait Driver: Send {
     /// The writer's chance for housekeeping, once its callers have their answers.
     fn between_transactions(&mut self) {}
 
-    /// Whether that housekeeping has the disk's time now. It ends in a later `between_transactions`.
-    fn is_checkpointing(&self) -> bool {
-        false
+    /// How far that housekeeping is. It moves on only in `between_transactions`.
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint::Idle
     }
 
-    /// Empties the log in which overwritten rows live on, where that is ours to do. False if it
-    /// has to be asked again.
-    fn empty_log(&mut self) -> Result<bool, Error> {
+    /// Empties the log in which overwritten rows live on, where that is ours to do, unless it has
+    /// been empty since that time. False if it has to be asked again.
+    fn empty_log(&mut self, _since: Instant) -> Result<bool, Error> {
         Ok(true)
     }
 }

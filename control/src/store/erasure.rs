@@ -197,7 +197,7 @@ impl Store {
     /// Empties the log in which overwritten rows live on, where that is ours to do.
     pub async fn empty_log(&self) -> Result<(), Error> {
         let began = Instant::now();
-        while !self.alone(|db| db.driver().empty_log()).await? {
+        while !self.alone(move |db| db.driver().empty_log(began)).await? {
             if began.elapsed() > EMPTY_LOG_TIMEOUT {
                 return Err(Error::Unavailable(
                     "a long read holds the store's log, so this is not complete; repeat it".into(),

@@ -4,6 +4,7 @@
 
 use super::Owner;
 use carom_link::{DomainSettings, key::Stem};
+use compact_str::CompactString;
 use hashbrown::{HashMap, HashSet};
 
 #[derive(Default)]
@@ -32,7 +33,7 @@ impl Domain {
 
 #[derive(Default)]
 pub struct Domains {
-    named: HashMap<String, Domain>,
+    named: HashMap<CompactString, Domain>,
     /// Most links have the empty name. It stays out of the map, since glibc's `memcmp` for AVX-512
     /// is very slow on an empty string, whose address is not mapped.
     unnamed: Option<Domain>,
@@ -43,7 +44,7 @@ impl Domains {
         if name.is_empty() { self.unnamed.as_ref() } else { self.named.get(name) }
     }
 
-    pub fn insert(&mut self, name: String, domain: Domain) {
+    pub fn insert(&mut self, name: CompactString, domain: Domain) {
         if name.is_empty() {
             self.unnamed = Some(domain);
         } else {
@@ -73,7 +74,7 @@ pub struct RivalQuestion {
 #[derive(Default)]
 pub struct Expected {
     pub stems: Vec<Stem>,
-    pub(super) domains: Vec<String>,
+    pub(super) domains: Vec<CompactString>,
     pub(super) has_unnamed_domain: bool,
 }
 

@@ -7,6 +7,7 @@ use super::{
     value::{ToValue, Value},
 };
 use crate::Error;
+use compact_str::CompactString;
 use std::collections::HashSet;
 
 const VALUES_PER_QUERY_MAX: usize = 1024;
@@ -19,11 +20,11 @@ impl Db {
         stems.dedup();
         let stems = self.absent(self.sql.stems_in_use, stems, |stem| stem[..].to_value())?;
         let mut domains = expected.domains;
-        domains.extend(expected.has_unnamed_domain.then(String::new));
+        domains.extend(expected.has_unnamed_domain.then(CompactString::default));
         domains.retain(|name| self.known.borrow().domains.get(name).is_none());
         domains.sort_unstable();
         domains.dedup();
-        let domains = self.absent(self.sql.domains_in_use, domains, String::to_value)?;
+        let domains = self.absent(self.sql.domains_in_use, domains, |name| name[..].to_value())?;
         let mut known = self.known.borrow_mut();
         known.absent_stems.extend(stems);
         for name in domains {
@@ -44,7 +45,7 @@ impl Db {
         self.known.borrow().absent_stems.contains(stem)
     }
 
-    /// Those of `asked` that the query is sure not to give.
+    /// Those of `asked`, which is sorted, that the query is sure not to give.
     fn absent<T: AsRef<[u8]>>(
         &self,
         sql: &str,

@@ -45,7 +45,8 @@ pub struct Statements {
     pub set_spent_clicks: &'static str,
 
     // Links that one request could reach. Long `extras` come as no bytes here too.
-    /// Many stems, for `query_many` alone. That gives those that a link has, some perhaps repeatedly, in up to 5,000 rows.
+    /// Many stems, for `query_many` alone. That gives those that a link has, some perhaps
+    /// repeatedly, in up to 5,000 rows.
     pub stems_in_use: &'static str,
     /// Stem, the owner to leave out, limit. It leaves out owned and removed domains too.
     pub others_links: &'static str,

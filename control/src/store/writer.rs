@@ -3,6 +3,7 @@
 
 use super::{
     Db, Expected, Position, Store, Tx,
+    driver::Checkpoint,
     promotion::History,
     queue::{Priority, Queue},
 };
@@ -92,14 +93,14 @@ impl Drop for Writer {
 fn write_until_closed(db: &Db, inbox: &Inbox, mut history: History) {
     let mut jobs = inbox.jobs();
     loop {
-        // Beside a checkpoint, slices would take the rest of the disk's time, and would leave the
-        // writer much of the log to move itself. Everyone else would wait for both.
-        let is_checkpointing = db.driver().is_checkpointing();
-        jobs.writes.slices_wait = is_checkpointing;
+        // Slices would keep a checkpoint from catching up, and leave the writer much of the log to
+        // move itself. Everyone else would wait for that.
+        let checkpoint = db.driver().checkpoint();
+        jobs.writes.slices_wait = checkpoint == Checkpoint::CatchingUp;
         let alone = jobs.alone.pop_front();
         let group = jobs.writes.next_group();
         if alone.is_none() && group.is_empty() {
-            if is_checkpointing {
+            if checkpoint != Checkpoint::Idle {
                 drop(inbox.filled.wait_timeout(jobs, CHECKPOINT_POLL));
                 db.driver().between_transactions();
                 jobs = inbox.jobs();
@@ -133,7 +134,7 @@ fn commit_group(db: &Db, mut group: VecDeque<Write>, history: &mut History) -> V
     }
     let mut tx = history.begin(db).and_then(|tx| tx.expecting(expected));
     let mut replies = Vec::new();
-    while let Some(Write { work, .. }) = group.pop_front() {
+    while let Some(Write { priority, work, .. }) = group.pop_front() {
         let open = match &mut tx {
             Ok(open) => open,
             Err(error) => {
@@ -142,7 +143,7 @@ fn commit_group(db: &Db, mut group: VecDeque<Write>, history: &mut History) -> V
             }
         };
         let savepoint = open.savepoint();
-        db.begin_write();
+        db.begin_write(priority);
         let Ran { failure, reply } = work(Ok(open));
         replies.push(reply);
         if failure.is_some() {

@@ -7,7 +7,7 @@ use carom_control::{
         Minter, Stock, code,
         lease::{self, Leased},
     },
-    store::{Expected, IDS_PER_MS, Mark, Position, Store, Stored, Tx},
+    store::{Expected, IDS_PER_MS, Mark, Position, Priority, Store, Stored, Tx},
 };
 use carom_link::{Destination, Draft, Extras, Key};
 use carom_table::feed::{self, Changes};
@@ -201,15 +201,48 @@ async fn looking_ahead_finds_absent_exactly_the_stems_that_no_link_has() {
 async fn a_write_that_fails_after_many_rows_leaves_none() {
     let place = Place::new();
     let store = place.open();
-    let failed = store.write(|tx| {
-        add(tx, "before")?;
-        // The read sends the first row, and SQLite then takes the others one by one.
-        tx.link(&key("before"))?;
-        (0..5000).try_for_each(|at| add(tx, &format!("after{at}")).map(drop))?;
-        Err::<(), _>(Error::Method)
-    });
-    assert!(failed.await.is_err());
-    assert!(!store.read(|db| db.has_links()).await.unwrap());
+    for priority in [Priority::Ordinary, Priority::Slice] {
+        let failed = store.write_as(priority, Expected::default(), |tx| add_and_fail(tx, "lost"));
+        assert!(matches!(failed.await, Err(Error::Method)));
+        assert!(!store.read(|db| db.has_links()).await.unwrap());
+    }
+}
+
+fn add_and_fail(tx: &mut Tx<'_>, code: &str) -> Result<(), Error> {
+    add(tx, code)?;
+    // The read sends the first row, and SQLite then takes the others one by one.
+    tx.link(&key(code))?;
+    (0..5000).try_for_each(|at| add(tx, &format!("{code}{at}")).map(drop))?;
+    Err(Error::Method)
+}
+
+#[tokio::test]
+async fn a_slice_that_fails_takes_no_other_of_its_group_with_it() {
+    let place = Place::new();
+    let store = place.open();
+    let slice = |code: &'static str, fails: bool| {
+        store.write_as(Priority::Slice, Expected::default(), move |tx| {
+            if fails { add_and_fail(tx, code) } else { add(tx, code).map(drop) }
+        })
+    };
+    // The writer is held until all the slices are queued, so that they form one group.
+    let (release, released) = std::sync::mpsc::channel();
+    let (held, leading, kept, later, last, ()) = tokio::join!(
+        biased;
+        store.write_as(Priority::Urgent, Expected::default(), move |_| Ok(released.recv().is_ok())),
+        slice("leading", true),
+        slice("kept", false),
+        slice("later", true),
+        slice("last", false),
+        async { release.send(()).unwrap() },
+    );
+    assert!(held.unwrap().0);
+    assert_eq!([leading, kept, later, last].map(|it| it.is_ok()), [false, true, false, true]);
+    for (code, is_stored) in [("leading", false), ("kept", true), ("later", false), ("last", true)]
+    {
+        let found = store.read(move |db| db.link(&key(code))).await.unwrap();
+        assert_eq!(found.is_some(), is_stored, "{code}");
+    }
 }
 
 #[tokio::test]

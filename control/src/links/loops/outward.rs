@@ -11,12 +11,19 @@ use crate::{
     },
     store::{Db, Expected},
 };
-use carom_link::{DomainSettings, Draft, Link, Refusal};
+use carom_link::{DomainSettings, Draft, Link, Refusal, destination::ordinary_host};
+use compact_str::CompactString;
 use url::Url;
 
 /// A link's destinations, ready to be judged in a transaction.
-#[derive(Default)]
-pub struct Outward(Vec<Hop>);
+pub struct Outward(Kind);
+
+enum Kind {
+    /// A new link's only destination has this host, which is not the public one. Nearly always it is
+    /// no domain of ours either, and then the URL is never parsed.
+    OneHost(CompactString),
+    Hops(Vec<Hop>),
+}
 
 struct Hop {
     member: Member,
@@ -27,27 +34,38 @@ struct Hop {
 }
 
 impl Outward {
+    /// For a link that may lead anywhere.
+    pub fn unchecked() -> Self {
+        Self(Kind::Hops(Vec::new()))
+    }
+
     pub fn of(public: &PublicUrl, link: &Draft, old: Option<&Draft>) -> Self {
-        let urls = old.into_iter().flat_map(Draft::urls).flat_map(|url| Url::parse(&url));
-        let known: Vec<String> =
-            urls.filter(|url| is_servable(public, url)).map(|url| host(&url).into()).collect();
-        let hops = destinations::added(link, old).filter_map(|(member, destination)| {
-            let url = Url::parse(&link.url_of(destination)).ok();
-            let url = url.filter(|url| is_servable(public, url))?;
-            let is_known = known.iter().any(|it| it == host(&url));
-            Some(Hop { member, is_public: public.has_host_of(&url), is_known, url })
-        });
-        Self(hops.collect())
+        let is_plain = old.is_none() && !link.key.is_rule() && link.extras.is_empty();
+        let is_foreign = |name: &&str| !public.could_have_host(name) && *name != link.key.domain();
+        match ordinary_host(&link.destination).filter(is_foreign) {
+            Some(name) if is_plain => Self(Kind::OneHost(name.into())),
+            _ => Self(Kind::Hops(hops(public, link, old))),
+        }
     }
 
     pub fn expect(&self, expected: &mut Expected) {
-        for hop in &self.0 {
-            expected.add_domain(host(&hop.url));
+        match &self.0 {
+            Kind::OneHost(name) => expected.add_domain(name),
+            Kind::Hops(hops) => {
+                for hop in hops {
+                    expected.add_domain(host(&hop.url));
+                }
+            }
         }
     }
 
     pub fn check(&self, public: &PublicUrl, db: &Db, link: &Link) -> Result<(), Error> {
-        for hop in &self.0 {
+        let hops = match &self.0 {
+            Kind::OneHost(name) if !db.has_domain(name)? => return Ok(()),
+            Kind::OneHost(_) => &hops(public, link, None),
+            Kind::Hops(hops) => hops,
+        };
+        for hop in hops {
             if hop.could_loop(public, db, link)? {
                 return Err(hop.member.refuse(Refusal::new(format!(
                     "the destination is on {}, where this server's own links are, and could loop",
@@ -57,6 +75,19 @@ impl Outward {
         }
         Ok(())
     }
+}
+
+fn hops(public: &PublicUrl, link: &Draft, old: Option<&Draft>) -> Vec<Hop> {
+    let urls = old.into_iter().flat_map(Draft::urls).flat_map(|url| Url::parse(&url));
+    let known: Vec<String> =
+        urls.filter(|url| is_servable(public, url)).map(|url| host(&url).into()).collect();
+    let hops = destinations::added(link, old).filter_map(|(member, destination)| {
+        let url = Url::parse(&link.url_of(destination)).ok();
+        let url = url.filter(|url| is_servable(public, url))?;
+        let is_known = known.iter().any(|it| it == host(&url));
+        Some(Hop { member, is_public: public.has_host_of(&url), is_known, url })
+    });
+    hops.collect()
 }
 
 impl Hop {

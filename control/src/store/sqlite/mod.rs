@@ -5,7 +5,7 @@ pub mod file;
 mod statements;
 
 use super::{
-    driver::{Access, Driver, Purpose, Visit, missing_migrations},
+    driver::{Access, Checkpoint, Driver, Purpose, Visit, missing_migrations},
     statements::Statements,
     tables::{Table, Values},
     value::{Cell, Cells, Row, Value},
@@ -22,7 +22,7 @@ use rusqlite::{
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 /// "CARM"
@@ -49,6 +49,8 @@ pub struct Sqlite {
     purpose: Purpose,
     /// The statement that inserts a row, by its table's name.
     inserts: HashMap<&'static str, Arc<str>>,
+    /// A statement has failed since the last rollback.
+    has_failed: bool,
     connection: Option<Connection>,
     // Dropped last: closing its handle on the file would end the connection's locks.
     checkpointer: Option<Checkpointer>,
@@ -71,6 +73,7 @@ impl Sqlite {
             path: path.into(),
             purpose,
             inserts: HashMap::new(),
+            has_failed: false,
             connection: None,
             checkpointer: None,
         }
@@ -134,9 +137,12 @@ impl Driver for Sqlite {
     }
 
     fn roll_back(&mut self) {
-        let _ = self.command("ROLLBACK");
+        let Some(connection) = &self.connection else { return };
+        let _ = connection.execute_batch("ROLLBACK");
         // On a full disk, only a checkpoint lets the log start again from its beginning.
-        if let (Some(checkpointer), Some(connection)) = (&self.checkpointer, &self.connection) {
+        if std::mem::take(&mut self.has_failed)
+            && let Some(checkpointer) = &self.checkpointer
+        {
             checkpointer.finish(connection);
         }
     }
@@ -155,7 +161,9 @@ impl Driver for Sqlite {
     }
 
     fn execute(&mut self, sql: &str, params: &[Value<'_>]) -> Result<usize, Error> {
-        Ok(self.connection()?.prepare_cached(sql)?.execute(params_from_iter(params))?)
+        let changed = self.connection()?.prepare_cached(sql)?.execute(params_from_iter(params));
+        self.has_failed |= changed.is_err();
+        Ok(changed?)
     }
 
     fn query(&mut self, sql: &str, params: &[Value<'_>], visit: Visit<'_>) -> Result<(), Error> {
@@ -176,9 +184,8 @@ impl Driver for Sqlite {
         visit: Visit<'_>,
     ) -> Result<(), Error> {
         let mut statement = self.connection()?.prepare_cached(sql)?;
-        let mut values: Vec<_> = values.iter().collect();
-        values.sort_unstable_by_key(|value| value.as_bytes());
-        let mut rest = &values[..];
+        assert!(values.is_sorted_by_key(Value::as_bytes), "a stored value would be passed over");
+        let mut rest = values;
         while let Some(first) = rest.first() {
             let mut rows = statement.query([first])?;
             let Some(row) = rows.next()? else { break };
@@ -222,14 +229,14 @@ impl Driver for Sqlite {
         }
     }
 
-    fn is_checkpointing(&self) -> bool {
-        self.checkpointer.as_ref().is_some_and(Checkpointer::is_running)
+    fn checkpoint(&self) -> Checkpoint {
+        self.checkpointer.as_ref().map_or(Checkpoint::Idle, Checkpointer::stage)
     }
 
-    fn empty_log(&mut self) -> Result<bool, Error> {
+    fn empty_log(&mut self, since: Instant) -> Result<bool, Error> {
         self.connection()?;
         match self.checkpointer.as_mut().zip(self.connection.as_ref()) {
-            Some((checkpointer, connection)) => checkpointer.empty_log(connection),
+            Some((checkpointer, connection)) => checkpointer.empty_log(connection, since),
             None => Ok(true),
         }
     }
