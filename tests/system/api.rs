@@ -137,9 +137,14 @@ fn lists_and_searches_by_cursor() {
     api.expect(204, "DELETE links/n20", "");
     let history = api.get("audit?code=n20")["entries"].clone();
     assert_eq!(
-        [&history[0]["link"], &history[1]["detail"], &history[2]],
-        [&json!("n20"), &json!("25 links"), &Value::Null]
+        [&history[0]["link"], &history[1]["action"], &history[2]],
+        [&json!("n20"), &json!("create"), &Value::Null]
     );
+    // Each slice of the request has one entry, and on a busy machine there are several.
+    let trail = api.get("audit")["entries"].clone();
+    let creates = trail.as_array().unwrap().iter().filter(|entry| entry["action"] == "create");
+    let counts = creates.map(|entry| entry["detail"].as_str().unwrap().strip_suffix(" links"));
+    assert_eq!(counts.map(|count| count.map_or(1, |it| it.parse().unwrap())).sum::<u32>(), 25);
     let all = |query: &str| {
         let mut codes = Vec::new();
         let mut cursor = Some(String::new());
