@@ -26,6 +26,10 @@ mod text_file;
 
 use std::{io, process::ExitCode};
 
+#[cfg(feature = "control")]
+#[global_allocator]
+static ALLOCATOR: carom_engine::allocator::Allocator = carom_engine::allocator::Allocator;
+
 fn main() -> ExitCode {
     // Our dependencies link two providers. A library that names neither, as MySQL's client does,
     // would panic at its first handshake.

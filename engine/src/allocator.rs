@@ -1,6 +1,94 @@
-//! Having glibc give freed memory back. By default it keeps blocks of up to 32 MiB, in as many as
-//! eight arenas for each CPU, so a process grows to the sum of all its past peaks.
+//! Where memory comes from, and having it given back when it is freed. By default glibc keeps blocks
+//! of up to 32 MiB, in as many as eight arenas for each CPU, so a process grows to the sum of all
+//! its past peaks.
 #![allow(unsafe_code)]
+
+use mimalloc::{MiMalloc, sys};
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
+
+const SMALL_BYTES_MAX: usize = 1024;
+const TRIM_EVERY: Duration = Duration::from_secs(2);
+
+/// It is never unset.
+static USES_MIMALLOC: AtomicBool = AtomicBool::new(false);
+
+/// The system's allocator, except that after [`suit_control`] small blocks come from mimalloc.
+///
+/// Control makes a link's texts on one thread and frees them on another, which glibc is slow at. A
+/// reactor gains nothing from mimalloc, and large blocks go back to the kernel sooner without it.
+pub struct Allocator;
+
+impl Allocator {
+    #[inline(always)]
+    fn prefers_mimalloc(bytes: usize) -> bool {
+        bytes <= SMALL_BYTES_MAX && USES_MIMALLOC.load(Relaxed)
+    }
+
+    /// A small block that is older than the switch is still the system's.
+    #[inline(always)]
+    fn is_from_mimalloc(block: *mut u8, bytes: usize) -> bool {
+        // SAFETY: this only looks the address up in a map, and takes any address.
+        Self::prefers_mimalloc(bytes) && unsafe { sys::mi_any_heap_contains(block.cast()) }
+    }
+}
+
+// SAFETY: each call passes its caller's promises on to one of two sound allocators, and a block goes
+// back to the one that gave it. Whoever holds a block of mimalloc's has seen the switch, since the
+// block was handed over after it. No such block is ever large: `realloc` moves it out.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: see above.
+        unsafe {
+            match Self::prefers_mimalloc(layout.size()) {
+                true => MiMalloc.alloc(layout),
+                false => System.alloc(layout),
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: see above.
+        unsafe {
+            match Self::prefers_mimalloc(layout.size()) {
+                true => MiMalloc.alloc_zeroed(layout),
+                false => System.alloc_zeroed(layout),
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: see above.
+        unsafe {
+            match Self::is_from_mimalloc(block, layout.size()) {
+                true => MiMalloc.dealloc(block, layout),
+                false => System.dealloc(block, layout),
+            }
+        }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
+        // SAFETY: see above. The caller promises that `bytes` makes a valid layout, and the copy is
+        // between two live blocks and fits both.
+        unsafe {
+            if !Self::is_from_mimalloc(block, layout.size()) {
+                return System.realloc(block, layout, bytes);
+            }
+            let moved = self.alloc(Layout::from_size_align_unchecked(bytes, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(bytes));
+                MiMalloc.dealloc(block, layout);
+            }
+            moved
+        }
+    }
+}
 
 #[cfg(target_env = "gnu")]
 fn set(parameter: libc::c_int, value: libc::c_int) {
@@ -19,18 +107,49 @@ pub fn return_large_blocks() {
     }
 }
 
-/// For a process whose large tasks wander among many threads, and that answers no visitor.
-pub fn return_small_blocks_too() {
+/// For a process whose large tasks wander among many threads, and that answers no visitor. Its small
+/// blocks go back to the kernel too.
+pub fn suit_control() {
     return_large_blocks();
     #[cfg(target_env = "gnu")]
-    {
-        set(libc::M_ARENA_MAX, 4);
-        crate::threads::spawn("trim", || {
-            loop {
-                std::thread::sleep(std::time::Duration::from_secs(2));
-                // SAFETY: this only releases pages that hold no allocation, under the allocator's locks.
-                unsafe { libc::malloc_trim(0) };
+    set(libc::M_ARENA_MAX, 4);
+    // Each thread has 64 KiB for each size of block, which huge pages would make wholly resident.
+    mimalloc::option_set_enabled(sys::mi_option_allow_thp, false);
+    USES_MIMALLOC.store(true, Relaxed);
+    crate::threads::spawn("trim", || {
+        loop {
+            std::thread::sleep(TRIM_EVERY);
+            mimalloc::collect(true);
+            #[cfg(target_env = "gnu")]
+            // SAFETY: this only releases pages that hold no allocation, under the allocator's locks.
+            unsafe {
+                libc::malloc_trim(0)
+            };
+        }
+    });
+}
+
+#[test]
+fn a_block_keeps_its_bytes_whichever_allocator_it_is_from() {
+    let layout = |bytes| Layout::from_size_align(bytes, 64).unwrap();
+    // SAFETY: each block is used within its size, and is resized and freed with its own layout.
+    unsafe {
+        let older = Allocator.alloc_zeroed(layout(8));
+        USES_MIMALLOC.store(true, Relaxed);
+        let newer = Allocator.alloc_zeroed(layout(8));
+        for (mut block, starts_in_mimalloc) in [(older, false), (newer, true)] {
+            block.write(7);
+            let mut bytes = 8;
+            for (next_bytes, may_stay) in
+                [(SMALL_BYTES_MAX, true), (SMALL_BYTES_MAX + 1, false), (8, false)]
+            {
+                block = Allocator.realloc(block, layout(bytes), next_bytes);
+                bytes = next_bytes;
+                assert_eq!(sys::mi_any_heap_contains(block.cast()), starts_in_mimalloc && may_stay);
+                assert_eq!(block.align_offset(64), 0);
+                assert_eq!(block.cast::<[u8; 8]>().read(), [7, 0, 0, 0, 0, 0, 0, 0]);
             }
-        });
+            Allocator.dealloc(block, layout(bytes));
+        }
     }
 }

@@ -11,9 +11,9 @@ use rustls::{
     crypto::{
         aws_lc_rs::cipher_suite,
         hash::{self, HashAlgorithm, Output},
-        hmac::{self as rustls_hmac, Tag},
+        hmac::Tag,
         ring,
-        tls13::{Hkdf, HkdfUsingHmac},
+        tls13::{Hkdf, HkdfExpander, OkmBlock, OutputLengthError},
     },
 };
 use sha2::Digest;
@@ -48,7 +48,7 @@ struct Hashing {
 }
 
 impl Hashing {
-    const RUST_CRYPTO: Self = Self { hash: &Sha256, hkdf: &HkdfUsingHmac(&Sha256) };
+    const RUST_CRYPTO: Self = Self { hash: &Sha256, hkdf: &Sha256 };
 
     fn ring() -> Self {
         Self::of(ring::cipher_suite::TLS13_AES_128_GCM_SHA256)
@@ -100,30 +100,54 @@ impl hash::Context for Transcript {
     }
 }
 
-impl rustls_hmac::Hmac for Sha256 {
-    fn with_key(&self, key: &[u8]) -> Box<dyn rustls_hmac::Key> {
-        Box::new(Key(hmac::Hmac::new_from_slice(key).expect("HMAC takes a key of any length")))
+impl Hkdf for Sha256 {
+    fn extract_from_zero_ikm(&self, salt: Option<&[u8]>) -> Box<dyn HkdfExpander> {
+        const ZEROS: [u8; DIGEST_BYTES] = [0; DIGEST_BYTES];
+        // Every full handshake starts from this same public value.
+        static UNSALTED: LazyLock<Expander> = LazyLock::new(|| Expander::extract(None, &ZEROS));
+        match salt {
+            None => Box::new(UNSALTED.clone()),
+            Some(_) => self.extract_from_secret(salt, &ZEROS),
+        }
     }
 
-    fn hash_output_len(&self) -> usize {
-        DIGEST_BYTES
+    fn extract_from_secret(&self, salt: Option<&[u8]>, secret: &[u8]) -> Box<dyn HkdfExpander> {
+        Box::new(Expander::extract(salt, secret))
+    }
+
+    fn expander_for_okm(&self, okm: &OkmBlock) -> Box<dyn HkdfExpander> {
+        Box::new(Expander(hkdf::Hkdf::from_prk(okm.as_ref()).expect("it is one digest long")))
+    }
+
+    fn hmac_sign(&self, key: &OkmBlock, message: &[u8]) -> Tag {
+        let mut mac = hmac::Hmac::<sha2::Sha256>::new_from_slice(key.as_ref())
+            .expect("HMAC takes a key of any length");
+        mac.update(message);
+        Tag::new(mac.finalize().as_bytes())
     }
 }
 
-struct Key(hmac::Hmac<sha2::Sha256>);
+#[derive(Clone)]
+struct Expander(hkdf::Hkdf<sha2::Sha256>);
 
-impl rustls_hmac::Key for Key {
-    fn sign_concat(&self, first: &[u8], middle: &[&[u8]], last: &[u8]) -> Tag {
-        let mut mac = self.0.clone();
-        mac.update(first);
-        for part in middle {
-            mac.update(part);
-        }
-        mac.update(last);
-        Tag::new(mac.finalize().as_bytes())
+impl Expander {
+    fn extract(salt: Option<&[u8]>, secret: &[u8]) -> Self {
+        Self(hkdf::Hkdf::new(salt, secret))
+    }
+}
+
+impl HkdfExpander for Expander {
+    fn expand_slice(&self, info: &[&[u8]], output: &mut [u8]) -> Result<(), OutputLengthError> {
+        self.0.expand_multi_info(info, output).map_err(|_| OutputLengthError)
     }
 
-    fn tag_len(&self) -> usize {
+    fn expand_block(&self, info: &[&[u8]]) -> OkmBlock {
+        let mut block = [0; DIGEST_BYTES];
+        self.expand_slice(info, &mut block).expect("one block is never too long");
+        OkmBlock::new(&block)
+    }
+
+    fn hash_len(&self) -> usize {
         DIGEST_BYTES
     }
 }
@@ -139,7 +163,10 @@ fn either_choice_derives_the_keys_that_aws_lc_does() {
         let salt = hkdf.extract_from_zero_ikm(None).expand_block(&[fork.finish().as_ref()]);
         let secret = hkdf.extract_from_secret(Some(salt.as_ref()), &[2; 64]);
         let key = secret.expand_block(&[b"label", transcript.fork_finish().as_ref()]);
-        hkdf.hmac_sign(&key, b"finished").as_ref().to_vec()
+        let mut long_key = [0; 3 * DIGEST_BYTES - 1];
+        hkdf.expander_for_okm(&key).expand_slice(&[b"key"], &mut long_key).unwrap();
+        let master = hkdf.extract_from_zero_ikm(Some(key.as_ref())).expand_block(&[&long_key]);
+        hkdf.hmac_sign(&master, b"finished").as_ref().to_vec()
     };
     let expected = derive(Hashing::of(cipher_suite::TLS13_AES_128_GCM_SHA256));
     assert_eq!(derive(Hashing::RUST_CRYPTO), expected);
