@@ -18,6 +18,9 @@ const LENGTH_MAX: usize = 30;
 
 /// A code of up to this many bits is found with one lookup. That covers nearly all of a header.
 const SHORT_BITS: usize = 8;
+/// Eight bytes, less the seven bits of the first that may have been read already.
+const WINDOW_BITS: usize = 57;
+const END_SYMBOL: u16 = 256;
 
 /// The codes of one length, which are consecutive numbers.
 #[derive(Clone, Copy)]
@@ -81,14 +84,9 @@ impl Code {
         }
     }
 
-    /// The symbol that stands at the top of `window`, and its length.
-    #[inline(always)]
-    fn first_in(&self, window: u64) -> (u16, usize) {
+    /// The symbol that stands at the top of `window`, and its length, which is not short.
+    fn first_long_in(&self, window: u64) -> (u16, usize) {
         let top = |length: usize| (window >> (64 - length)) as u32;
-        let short = self.short[top(SHORT_BITS) as usize];
-        if short.length != 0 {
-            return (short.symbol.into(), short.length.into());
-        }
         let length = (SHORT_BITS + 1..LENGTH_MAX)
             .find(|&length| top(length) < self.runs[length].end)
             .unwrap_or(LENGTH_MAX);
@@ -99,41 +97,59 @@ impl Code {
 
 /// Appends the text to `out`. `None` if it holds the end symbol or is not padded with ones.
 pub fn decode(coded: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    // A symbol may run over the end before that is noticed, and the place behind it is written to.
+    const SPARE_BYTES: usize = 2;
     let start = out.len();
-    out.resize(start + coded.len() * 8 / LENGTH_MIN, 0);
+    out.resize(start + coded.len() * 8 / LENGTH_MIN + SPARE_BYTES, 0);
     let bytes = decode_into(coded, &mut out[start..]);
     out.truncate(start + bytes.unwrap_or(0));
     bytes.map(drop)
 }
 
 /// Gives the length of the text.
-fn decode_into(mut coded: &[u8], text: &mut [u8]) -> Option<usize> {
+fn decode_into(coded: &[u8], text: &mut [u8]) -> Option<usize> {
     let mut bytes = 0;
-    // The unread bits stand at the top of `window`.
-    let mut window = 0u64;
-    let mut bits = 0;
+    let mut read_bits = 0;
     loop {
-        if bits < LENGTH_MAX {
-            if let Some((word, rest)) = coded.split_first_chunk() {
-                window |= u64::from(u32::from_be_bytes(*word)) << (32 - bits);
-                bits += 32;
-                coded = rest;
-            } else {
-                for &byte in std::mem::take(&mut coded) {
-                    window |= u64::from(byte) << (56 - bits);
-                    bits += 8;
-                }
-            }
+        // A browser asks once, so no branch on its bytes could be predicted. This loop has none: at
+        // a long code, or at the end, it stands still.
+        let mut window = window_at(coded, read_bits);
+        let mut is_stuck = false;
+        for _ in 0..WINDOW_BITS / SHORT_BITS {
+            let Short { symbol, length } = CODE.short[(window >> (64 - SHORT_BITS)) as usize];
+            is_stuck = length == 0;
+            text[bytes] = symbol;
+            bytes += usize::from(!is_stuck);
+            window <<= length;
+            read_bits += usize::from(length);
         }
-        let (symbol, length) = CODE.first_in(window);
-        if length > bits {
-            return (bits < 8 && window.leading_ones() as usize == bits).then_some(bytes);
+        if !is_stuck {
+            continue;
         }
-        text[bytes] = symbol.try_into().ok()?;
+        let left_bits = (coded.len() * 8).checked_sub(read_bits)?;
+        // Every long code starts with seven ones, so these few bits are all ones: the padding.
+        if left_bits < 8 {
+            return Some(bytes);
+        }
+        let (symbol, length) = CODE.first_long_in(window_at(coded, read_bits));
+        if symbol == END_SYMBOL || length > left_bits {
+            return None;
+        }
+        text[bytes] = symbol as u8;
         bytes += 1;
-        window <<= length;
-        bits -= length;
+        read_bits += length;
     }
+}
+
+/// Its top `WINDOW_BITS` are those behind `read_bits`, with ones beyond the end of the input.
+#[inline(always)]
+fn window_at(coded: &[u8], read_bits: usize) -> u64 {
+    let rest = coded.get(read_bits / 8..).unwrap_or_default();
+    let word = match rest.first_chunk() {
+        Some(word) => u64::from_be_bytes(*word),
+        None => rest.iter().rfold(u64::MAX, |word, &byte| u64::from(byte) << 56 | word >> 8),
+    };
+    word << (read_bits % 8)
 }
 
 #[test]
@@ -145,4 +161,33 @@ fn reads_the_rfcs_example_and_refuses_bad_padding() {
     let example = b"\xf1\xe3\xc2\xe5\xf2\x3a\x6b\xa0\xab\x90\xf4\xff";
     assert_eq!(read(example).unwrap(), "www.example.com");
     assert_eq!([&b"\x1f\xff"[..], b"\x18", &[0xff; 4]].map(read), [None, None, None]);
+}
+
+#[test]
+fn agrees_with_another_implementation() {
+    use httlib_huffman::DecoderSpeed;
+    let random = &mut fastrand::Rng::with_seed(1);
+    let mut refused = 0;
+    for _ in 0..20_000 {
+        let highest = if random.bool() { b'z' } else { u8::MAX };
+        let text: Vec<_> = (0..random.usize(..40)).map(|_| random.u8(b' '..=highest)).collect();
+        let mut coded = Vec::new();
+        httlib_huffman::encode(&text, &mut coded).unwrap();
+        let mut ours = b"kept".to_vec();
+        assert_eq!(decode(&coded, &mut ours), Some(()));
+        assert_eq!(ours, [b"kept", &text[..]].concat());
+
+        // Damaged input is right only if it is exactly what some text is coded as.
+        coded.truncate(random.usize(..=coded.len()));
+        coded.push(if random.bool() { u8::MAX } else { random.u8(..) });
+        let mut theirs = Vec::new();
+        let _ = httlib_huffman::decode(&coded, &mut theirs, DecoderSpeed::OneBit);
+        let mut recoded = Vec::new();
+        httlib_huffman::encode(&theirs, &mut recoded).unwrap();
+        let mut ours = Vec::new();
+        let ours = decode(&coded, &mut ours).map(|()| ours);
+        refused += usize::from(ours.is_none());
+        assert_eq!(ours, (recoded == coded).then_some(theirs), "{coded:x?}");
+    }
+    assert!((5_000..19_000).contains(&refused), "{refused}");
 }

@@ -49,16 +49,19 @@ pub fn with_form(fields: &Fields, form: &[u8], use_it: impl FnOnce(&Request<'_>)
 }
 
 pub fn are_trailers(fields: &Fields) -> bool {
-    fields.iter().all(|(name, value)| is_regular(name, value) && is_valid_value(value))
+    has_valid_values(fields) && fields.iter().all(|(name, value)| is_regular(name, value))
 }
 
 fn read<'a>(fields: &'a Fields, slots: &'a mut [Header<'a>; HEADERS_MAX]) -> Option<Parsed<'a>> {
+    if !has_valid_values(fields) {
+        return None;
+    }
     let mut control = Control::default();
     let mut header_count = 0;
     for (name, value) in fields.iter() {
         let is_pseudo = name.starts_with(b":");
         let is_allowed = if is_pseudo { header_count == 0 } else { is_regular(name, value) };
-        if !is_allowed || !is_valid_value(value) {
+        if !is_allowed {
             return None;
         }
         if !is_pseudo {
@@ -157,6 +160,9 @@ fn is_scheme(text: &[u8]) -> bool {
 
 /// RFC 9113 also forbids white space at either end. Apps that build a header by hand send that,
 /// and HTTP/1 allows it, so it is trimmed. A field that decides the answer fails its own check.
-fn is_valid_value(value: &[u8]) -> bool {
-    memchr::memchr3(0, b'\r', b'\n', value).is_none()
+fn has_valid_values(fields: &Fields) -> bool {
+    // No name may hold these bytes either, so one search serves for all fields.
+    [fields.text(), &fields.cookies]
+        .iter()
+        .all(|text| memchr::memchr3(0, b'\r', b'\n', text).is_none())
 }
