@@ -64,9 +64,14 @@ impl Writer {
     #[inline(always)]
     pub fn text(&mut self, text: &[u8]) -> u32 {
         if text.is_empty() {
-            return *self.empty_text.get_or_insert_with(|| self.texts.place(b""));
+            return self.empty_text.unwrap_or_else(|| self.place_empty_text());
         }
         self.place_text(text)
+    }
+
+    #[cold]
+    fn place_empty_text(&mut self) -> u32 {
+        *self.empty_text.insert(self.texts.place(b""))
     }
 
     fn place_text(&mut self, text: &[u8]) -> u32 {
@@ -78,7 +83,9 @@ impl Writer {
     }
 
     pub fn add_clicks(&mut self, clicks: &[NewClick<'_>]) {
-        clicks.iter().for_each(|click| self.keys.prefetch_value(click.key.hash));
+        for NewClick { key, .. } in clicks {
+            self.keys.prefetch_value(key.bytes, key.hash);
+        }
         for &NewClick { at_ms, key, visitor, texts } in clicks {
             let key = self.keys.place_hashed(key.bytes, key.hash);
             let [agent, referrer, country, city] = texts.map(u64::from);
@@ -139,7 +146,7 @@ fn writes_the_bytes_of_the_same_batch() {
         for _ in 0..if number < 14 { (number - 1) * 40 } else { 2 } {
             // Some are empty, some are long, and some are not UTF-8.
             let [key, texts @ ..] =
-                [(); 5].map(|()| vec![random.u8(120..132); random.usize(..20) * 10]);
+                [(); 5].map(|()| vec![random.u8(120..132); random.usize(..20).pow(2)]);
             let click = Click {
                 at_ms: random.u64(..),
                 key: place(&mut batch.keys, key.clone()),
