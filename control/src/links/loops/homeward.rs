@@ -1,12 +1,12 @@
 //! Following the visitors of an imported link, as long as they stay on that link's own host.
 
-use super::{VISITS_MAX, Visit, keys_at, repeatable, stays_on_host, would_loop};
+use super::{VISITS_MAX, Visit, foreign_host, keys_at, repeatable, stays_on_host, would_loop};
 use crate::{
     Error,
     links::{PublicUrl, destinations::Member, lookup, public_url::host},
     store::{Db, Expected},
 };
-use carom_link::{Key, Link, destination::ordinary_host, key::Stem};
+use carom_link::{Key, Link, key::Stem};
 use url::Url;
 
 #[derive(Clone)]
@@ -38,7 +38,7 @@ impl FirstHop {
 impl Homeward {
     /// `None` for a link that leads elsewhere at once, as most do, and for a rule.
     pub fn of(public: &PublicUrl, link: &Link) -> Option<Self> {
-        if link.key.is_rule() || plainly_leads_elsewhere(public, link) {
+        if link.key.is_rule() || foreign_host(public, link).is_some() {
             return None;
         }
         let hops =
@@ -68,12 +68,6 @@ impl Homeward {
         }
         Ok(())
     }
-}
-
-/// True of most links, which are then spared the parser.
-fn plainly_leads_elsewhere(public: &PublicUrl, link: &Link) -> bool {
-    let is_foreign = |name: &str| !public.could_have_host(name) && name != link.key.domain();
-    link.extras.is_empty() && ordinary_host(&link.destination).is_some_and(is_foreign)
 }
 
 struct Search<'a> {

@@ -17,8 +17,9 @@ use super::{
     public_url::host,
 };
 use carom_link::{
-    Destination, Key, Link, Refusal,
+    Destination, Draft, Key, Link, Refusal,
     condition::{Condition, Source},
+    destination::ordinary_host,
 };
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -31,6 +32,13 @@ const VISITS_MAX: usize = 32;
 /// Whether a request for `url` would come to an engine, should its host be ours.
 fn is_servable(public: &PublicUrl, url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https") && (public.has_port_of(url) || public.has_host_of(url))
+}
+
+/// The host of a link's only destination, if it is plain to see that this is neither the link's own
+/// nor the public one. That is true of most links, which are then spared the parser.
+fn foreign_host<'a>(public: &PublicUrl, link: &'a Draft) -> Option<&'a str> {
+    let is_foreign = |name: &&str| !public.could_have_host(name) && *name != link.key.domain();
+    ordinary_host(&link.destination).filter(is_foreign).filter(|_| link.extras.is_empty())
 }
 
 /// Whether a redirect from `url` to `next` stays on the same host.

@@ -1,6 +1,6 @@
 //! The API takes no destination on a host where our own links answer, wherever it leads today.
 
-use super::{is_servable, keys_at};
+use super::{foreign_host, is_servable, keys_at};
 use crate::{
     Error,
     links::{
@@ -11,7 +11,7 @@ use crate::{
     },
     store::{Db, Expected},
 };
-use carom_link::{DomainSettings, Draft, Link, Refusal, destination::ordinary_host};
+use carom_link::{DomainSettings, Draft, Link, Refusal};
 use compact_str::CompactString;
 use url::Url;
 
@@ -40,10 +40,8 @@ impl Outward {
     }
 
     pub fn of(public: &PublicUrl, link: &Draft, old: Option<&Draft>) -> Self {
-        let is_plain = old.is_none() && !link.key.is_rule() && link.extras.is_empty();
-        let is_foreign = |name: &&str| !public.could_have_host(name) && *name != link.key.domain();
-        match ordinary_host(&link.destination).filter(is_foreign) {
-            Some(name) if is_plain => Self(Kind::OneHost(name.into())),
+        match foreign_host(public, link) {
+            Some(name) if old.is_none() && !link.key.is_rule() => Self(Kind::OneHost(name.into())),
             _ => Self(Kind::Hops(hops(public, link, old))),
         }
     }

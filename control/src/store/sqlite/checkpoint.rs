@@ -102,10 +102,11 @@ impl Checkpointer {
     /// For the writer, after each commit.
     pub fn tend(&mut self, writer: &Connection) {
         if self.advance(writer) {
-            self.finish(writer);
-            if std::mem::take(&mut self.is_emptying) {
-                // Whoever waits for it tries again, and then hears of a failure.
-                let _ = self.truncate(writer);
+            // Whoever waits for an empty log tries again, and then hears of a failure.
+            let is_emptied =
+                std::mem::take(&mut self.is_emptying) && self.truncate(writer).unwrap_or(false);
+            if !is_emptied {
+                self.finish(writer);
             }
         } else if self.round.is_none() && waiting_pages(writer) >= PAGES_BEFORE_CHECKPOINT {
             self.begin(1);
