@@ -96,23 +96,31 @@ fn set(parameter: libc::c_int, value: libc::c_int) {
     unsafe { libc::mallopt(parameter, value) };
 }
 
-/// Has blocks of 128 KiB and more go back to the kernel when they are freed. It suits any server.
-pub fn return_large_blocks() {
-    #[cfg(target_env = "gnu")]
-    {
-        set(libc::M_MMAP_THRESHOLD, 128 << 10);
-        // A fixed threshold for mappings stops glibc from raising the one for trimming, and a heap
-        // that shrinks after every free is slow.
-        set(libc::M_TRIM_THRESHOLD, 1 << 20);
-    }
+/// Has glibc map each block of `block_bytes` and more by itself, and shrink a heap that has
+/// `spare_bytes` free at its end.
+#[cfg(target_env = "gnu")]
+fn set_thresholds(block_bytes: libc::c_int, spare_bytes: libc::c_int) {
+    set(libc::M_MMAP_THRESHOLD, block_bytes);
+    // A fixed threshold for mappings stops glibc from raising the one for trimming, and a heap that
+    // shrinks after every free is slow.
+    set(libc::M_TRIM_THRESHOLD, spare_bytes);
 }
 
-/// For a process whose large tasks wander among many threads, and that answers no visitor. Its small
-/// blocks go back to the kernel too.
-pub fn suit_control() {
-    return_large_blocks();
+/// Has blocks of 128 KiB and more go back to the kernel when they are freed.
+pub fn suit_engine() {
     #[cfg(target_env = "gnu")]
-    set(libc::M_ARENA_MAX, 4);
+    set_thresholds(128 << 10, 1 << 20);
+}
+
+/// For a process whose large tasks wander among many threads, and that answers no visitor. What it
+/// has freed goes back to the kernel within seconds.
+pub fn suit_control() {
+    #[cfg(target_env = "gnu")]
+    {
+        // The buffers of one transaction stay below this, so the next one faults no pages in.
+        set_thresholds(2 << 20, 8 << 20);
+        set(libc::M_ARENA_MAX, 4);
+    }
     // Each thread has 64 KiB for each size of block, which huge pages would make wholly resident.
     mimalloc::option_set_enabled(sys::mi_option_allow_thp, false);
     USES_MIMALLOC.store(true, Relaxed);

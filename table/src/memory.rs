@@ -85,7 +85,11 @@ pub fn is_only_opener(file: &File) -> io::Result<bool> {
 /// Asks for the cache line that holds `items[at]`, which need not exist.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], at: usize) {
-    let address = items.as_ptr().wrapping_add(at);
+    prefetch_line(items.as_ptr().wrapping_add(at).cast());
+}
+
+#[inline(always)]
+fn prefetch_line(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint and never faults, whatever the address.
     unsafe {
@@ -99,11 +103,14 @@ pub fn prefetch<T>(items: &[T], at: usize) {
     }
 }
 
-/// Asks for all cache lines of `bytes`.
+/// Asks for the cache lines of all `items`.
 #[inline]
-pub fn prefetch_all(bytes: &[u8]) {
+pub fn prefetch_all<T>(items: &[T]) {
     const LINE_BYTES: usize = 64;
-    (0..bytes.len()).step_by(LINE_BYTES).for_each(|at| prefetch(bytes, at));
+    let start = items.as_ptr().cast::<u8>();
+    for at in (0..size_of_val(items)).step_by(LINE_BYTES) {
+        prefetch_line(start.wrapping_add(at));
+    }
 }
 
 /// One bit for each of the 16 bytes that equals `wanted`.

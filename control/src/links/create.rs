@@ -4,7 +4,7 @@ use super::{
     Gate, claim, destinations,
     gate::{self, Admitted, Way},
     loops::Outward,
-    quota,
+    prefetch, quota,
     saver::{self, Saver},
     schemas,
     utm::Utm,
@@ -319,6 +319,7 @@ impl Order {
         let mut saver = Saver::new(&self.caller, "create");
         for done in 1usize.. {
             let Some(wanted) = self.wanted.pop_front() else { break };
+            prefetch::next_links(&self.wanted, |wanted| Some(&wanted.as_ref().ok()?.link));
             let outcome = wanted.and_then(|wanted| self.make(gate, tx, wanted, &mut saver));
             report(Error::of_one(outcome)?);
             if tx.is_full() {

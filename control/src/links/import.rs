@@ -4,7 +4,7 @@ use super::{
     Gate, claim,
     difference::{Difference, LISTED_MAX},
     gate::Admitted,
-    quota,
+    prefetch, quota,
     saver::{self, Saver},
     upload::{Chunk, RefusedRow, Row},
 };
@@ -167,6 +167,7 @@ impl Import {
         let mut saver = Saver::new(&self.judge.caller, "import");
         for done in 1usize.. {
             let Some(row) = self.waiting.pop_front() else { break };
+            prefetch::next_links(&self.waiting, |row| Some(&row.link));
             let line = row.line;
             let effect = self.effect(tx, row);
             match self.count(line, effect)? {

@@ -16,6 +16,7 @@ pub mod import;
 pub mod loops;
 pub mod ownership;
 pub mod passwords;
+mod prefetch;
 mod public_url;
 pub mod quota;
 mod saver;

@@ -1,0 +1,16 @@
+//! Fetching the next links of a queue into the cache while the writer stores one.
+
+use carom_link::Draft;
+use carom_table::prefetch_all;
+use std::{collections::VecDeque, slice};
+
+/// Another thread has checked them long before, so the writer would wait for memory twice for each:
+/// for the item, and then for the destination that it points to.
+pub fn next_links<T>(queue: &VecDeque<T>, link_of: impl Fn(&T) -> Option<&Draft>) {
+    if let Some(after_next) = queue.get(1) {
+        prefetch_all(slice::from_ref(after_next));
+    }
+    if let Some(next) = queue.front().and_then(link_of) {
+        prefetch_all(next.destination.as_bytes());
+    }
+}
