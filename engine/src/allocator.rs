@@ -13,10 +13,10 @@ use std::{
 const SMALL_BYTES_MAX: usize = 1024;
 const TRIM_EVERY: Duration = Duration::from_secs(2);
 
-/// It is never unset.
+/// Whether new small blocks come from mimalloc. Once set, it stays so.
 static USES_MIMALLOC: AtomicBool = AtomicBool::new(false);
 
-/// The system's allocator, except that after [`suit_control`] small blocks come from mimalloc.
+/// The system's allocator, except that after [`tune_for_control`] small blocks come from mimalloc.
 ///
 /// Control makes a link's texts on one thread and frees them on another, which glibc is slow at. A
 /// reactor gains nothing from mimalloc, and large blocks go back to the kernel sooner without it.
@@ -28,7 +28,7 @@ impl Allocator {
         bytes <= SMALL_BYTES_MAX && USES_MIMALLOC.load(Relaxed)
     }
 
-    /// A small block that is older than the switch is still the system's.
+    /// A small block is the system's if it is older than the switch, or has shrunk from a large one.
     #[inline(always)]
     fn is_from_mimalloc(block: *mut u8, bytes: usize) -> bool {
         // SAFETY: this only looks the address up in a map, and takes any address.
@@ -107,22 +107,23 @@ fn set_thresholds(block_bytes: libc::c_int, spare_bytes: libc::c_int) {
 }
 
 /// Has blocks of 128 KiB and more go back to the kernel when they are freed.
-pub fn suit_engine() {
+pub fn tune_for_engine() {
     #[cfg(target_env = "gnu")]
     set_thresholds(128 << 10, 1 << 20);
 }
 
-/// For a process whose large tasks wander among many threads, and that answers no visitor. What it
-/// has freed goes back to the kernel within seconds.
-pub fn suit_control() {
+/// For a process whose large tasks wander among many threads, and that answers no visitor. Most
+/// of what it has freed goes back to the kernel within seconds.
+pub fn tune_for_control() {
     #[cfg(target_env = "gnu")]
     {
         // The buffers of one transaction stay below this, so the next one faults no pages in.
         set_thresholds(2 << 20, 8 << 20);
         set(libc::M_ARENA_MAX, 4);
     }
-    // Each thread has 64 KiB for each size of block, which huge pages would make wholly resident.
-    mimalloc::option_set_enabled(sys::mi_option_allow_thp, false);
+    // mimalloc gives each thread 64 KiB for each size of block, and on huge pages all of that would
+    // be resident.
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     USES_MIMALLOC.store(true, Relaxed);
     crate::threads::spawn("trim", || {
         loop {

@@ -17,7 +17,7 @@ use std::{sync::Arc, time::Duration};
 
 pub fn run(ControlCommand { control, process }: ControlCommand) -> Result<()> {
     let lifetime = Lifetime::begin(&process)?;
-    carom_engine::allocator::suit_control();
+    carom_engine::allocator::tune_for_control();
     let config = config(control, &process)?;
     let local_key = config.local_key.clone();
     let control = Control::start(config, |address, made_key| {

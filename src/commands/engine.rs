@@ -45,7 +45,7 @@ pub fn run(
         _ => wrong_usage("an engine needs either --snapshot SNAP or --control URL"),
     };
     let lifetime = Lifetime::begin(&process)?;
-    carom_engine::allocator::suit_engine();
+    carom_engine::allocator::tune_for_engine();
     let downloaded = download(&mut source, &process)?;
     let token = credentials::new_token()?;
     let config = Config {

@@ -108,8 +108,9 @@ fn prefetch_line(address: *const u8) {
 pub fn prefetch_all<T>(items: &[T]) {
     const LINE_BYTES: usize = 64;
     let start = items.as_ptr().cast::<u8>();
-    for at in (0..size_of_val(items)).step_by(LINE_BYTES) {
-        prefetch_line(start.wrapping_add(at));
+    let bytes_before = start.addr() % LINE_BYTES;
+    for at in (0..bytes_before + size_of_val(items)).step_by(LINE_BYTES) {
+        prefetch_line(start.wrapping_sub(bytes_before).wrapping_add(at));
     }
 }
 

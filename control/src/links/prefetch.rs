@@ -4,8 +4,8 @@ use carom_link::Draft;
 use carom_table::prefetch_all;
 use std::{collections::VecDeque, slice};
 
-/// Another thread has checked them long before, so the writer would wait for memory twice for each:
-/// for the item, and then for the destination that it points to.
+/// Starts to fetch the second item, and the destination of the first. Another thread has made the
+/// queue long before, so the writer would otherwise wait for memory twice for each link.
 pub fn next_links<T>(queue: &VecDeque<T>, link_of: impl Fn(&T) -> Option<&Draft>) {
     if let Some(after_next) = queue.get(1) {
         prefetch_all(slice::from_ref(after_next));

@@ -16,7 +16,7 @@ use rustls::{
         tls13::{Hkdf, HkdfExpander, OkmBlock, OutputLengthError},
     },
 };
-use sha2::Digest;
+use sha2::{Digest, digest::zeroize::Zeroizing};
 use std::sync::LazyLock;
 
 const DIGEST_BYTES: usize = 32;
@@ -142,9 +142,9 @@ impl HkdfExpander for Expander {
     }
 
     fn expand_block(&self, info: &[&[u8]]) -> OkmBlock {
-        let mut block = [0; DIGEST_BYTES];
-        self.expand_slice(info, &mut block).expect("one block is never too long");
-        OkmBlock::new(&block)
+        let mut block = Zeroizing::new([0; DIGEST_BYTES]);
+        self.expand_slice(info, &mut *block).expect("one block is never too long");
+        OkmBlock::new(&*block)
     }
 
     fn hash_len(&self) -> usize {

@@ -25,7 +25,7 @@ impl List {
 }
 
 const SLOT_BYTES: usize = 16;
-/// They fill one page.
+/// So many slots fill one page, which is the smallest mapping.
 const SLOTS_MIN: usize = 256;
 /// A value of up to this length, such as a generated code, lies in its slot as well as in the list.
 /// Finding it then takes one cache miss, and not two.
@@ -89,7 +89,7 @@ fn pack(value: &[u8]) -> Option<u64> {
 struct Slots(MmapMut);
 
 impl Slots {
-    fn free(count: usize) -> Self {
+    fn empty(count: usize) -> Self {
         let map = MmapMut::map_anon(count * SLOT_BYTES).expect("there is memory for the slots");
         let _ = map.advise(Advice::HugePage);
         Self(map)
@@ -139,7 +139,7 @@ pub struct Distinct {
 
 impl Default for Distinct {
     fn default() -> Self {
-        let slots = Slots::free(SLOTS_MIN);
+        let slots = Slots::empty(SLOTS_MIN);
         Self { list: List::default(), slots, hasher: DefaultHashBuilder::default() }
     }
 }
@@ -201,7 +201,7 @@ impl Distinct {
 
     #[cold]
     fn grow(&mut self) {
-        let doubled = Slots::free(self.slots.count() * 2);
+        let doubled = Slots::empty(self.slots.count() * 2);
         for &bytes in std::mem::replace(&mut self.slots, doubled).all() {
             let slot = Slot::from_bytes(bytes);
             if !slot.is_free() {
@@ -223,7 +223,7 @@ impl Distinct {
     pub fn drain_into(&mut self, out: &mut Vec<u8>) {
         // After a peak the table shrinks by halves, or each quiet batch would pay for clearing it.
         if self.slots.count() > SLOTS_MIN && self.list.count as usize * 16 < self.slots.count() {
-            self.slots = Slots::free(self.slots.count() / 2);
+            self.slots = Slots::empty(self.slots.count() / 2);
         } else {
             self.slots.0.fill(0);
         }

@@ -84,7 +84,7 @@ impl Code {
         }
     }
 
-    /// The symbol that stands at the top of `window`, and its length, which is not short.
+    /// The symbol at the top of `window`, and its length. No short code may stand there.
     fn first_long_in(&self, window: u64) -> (u16, usize) {
         let top = |length: usize| (window >> (64 - length)) as u32;
         let length = (SHORT_BITS + 1..LENGTH_MAX)
@@ -111,8 +111,8 @@ fn decode_into(coded: &[u8], text: &mut [u8]) -> Option<usize> {
     let mut bytes = 0;
     let mut read_bits = 0;
     loop {
-        // A browser asks once, so no branch on its bytes could be predicted. This loop has none: at
-        // a long code, or at the end, it stands still.
+        // A processor cannot predict a branch on the input. So short codes are taken a fixed number
+        // at a time, and a long code or the end merely stops the progress until the round is over.
         let mut window = window_at(coded, read_bits);
         let mut is_stuck = false;
         for _ in 0..WINDOW_BITS / SHORT_BITS {

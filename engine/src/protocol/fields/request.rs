@@ -158,6 +158,8 @@ fn is_scheme(text: &[u8]) -> bool {
         && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
 }
 
+/// No value may hold a NUL, a carriage return or a line feed.
+///
 /// RFC 9113 also forbids white space at either end. Apps that build a header by hand send that,
 /// and HTTP/1 allows it, so it is trimmed. A field that decides the answer fails its own check.
 fn has_valid_values(fields: &Fields) -> bool {
