@@ -127,6 +127,7 @@ impl Session {
     ) -> Result<Step, ErrorCode> {
         let Some(frame) = self.take_frame(input)? else { return Ok(Step::NeedsInput) };
         let mut brought_request = false;
+        let cancels_request = frame.kind == frame::RST_STREAM && self.streams.is_open(frame.stream);
         if matches!(frame.kind, frame::HEADERS | frame::CONTINUATION) {
             if let Some(block) = self.read_fields(&frame, fields)? {
                 brought_request = self.end_fields(&block, fields, out, &mut on_request)?;
@@ -141,7 +142,10 @@ impl Session {
                 on_request(form.stream, Ok(request))
             });
         }
-        self.flood.count(&frame, brought_request, steady_ms)?;
+        match brought_request {
+            true => self.flood.count_request(),
+            false => self.flood.count_other(&frame, cancels_request, steady_ms)?,
+        }
         Ok(Step::Continue)
     }
 
@@ -369,17 +373,18 @@ impl Session {
 }
 
 impl Flood {
-    fn count(
+    /// A request pays for one other frame, such as the empty one that ends its body, or the reset
+    /// that some versions of curl send after every answer.
+    fn count_request(&mut self) {
+        self.frames = self.frames.saturating_sub(1);
+    }
+
+    fn count_other(
         &mut self,
         frame: &Frame<'_>,
-        brought_request: bool,
+        cancels_request: bool,
         steady_ms: u64,
     ) -> Result<(), ErrorCode> {
-        if brought_request {
-            // A request pays for one other frame, such as the empty one that ends its body.
-            self.frames = self.frames.saturating_sub(1);
-            return Ok(());
-        }
         if steady_ms >= self.since_ms + CONTROL_FRAMES_WINDOW_MS {
             *self = Self { frames: 0, since_ms: steady_ms };
         }
@@ -387,8 +392,8 @@ impl Flood {
             // A busy client sends these at the pace of our responses, and they need no reply.
             frame::WINDOW_UPDATE => 0,
             frame::DATA => u32::from(frame.payload.len() < SMALL_DATA_BYTES),
-            // A reset costs more than its request has paid, or opening and resetting would be free.
-            frame::RST_STREAM => 2,
+            // This costs more than its request has paid, or opening and cancelling would be free.
+            _ if cancels_request => 2,
             _ => 1,
         };
         if self.frames > CONTROL_FRAMES_MAX { Err(ErrorCode::EnhanceYourCalm) } else { Ok(()) }

@@ -142,6 +142,10 @@ impl Streams {
         self.position(id).map(|at| self.open[at].upload)
     }
 
+    pub fn is_open(&self, id: u32) -> bool {
+        self.position(id).is_some()
+    }
+
     pub fn forget(&mut self, id: u32) {
         self.open.retain(|stream| stream.id != id);
     }
