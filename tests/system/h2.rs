@@ -22,6 +22,7 @@ const WHOLE: u8 = END_STREAM | END_HEADERS;
 
 const PROTOCOL_ERROR: u8 = 1;
 const FLOW_CONTROL_ERROR: u8 = 3;
+const STREAM_CLOSED: u8 = 5;
 const FRAME_SIZE_ERROR: u8 = 6;
 const REFUSED_STREAM: u8 = 7;
 const COMPRESSION_ERROR: u8 = 9;
@@ -195,6 +196,18 @@ fn floods_and_faults_end_the_connection_with_their_code() {
     ] {
         let mut client = Client::new(&site, &[]);
         assert_eq!(client.send(&frames).next(GO_AWAY).1[7], code, "{:?}", &frames[0][..9]);
+    }
+}
+
+/// curl 7.88 does so.
+#[test]
+fn a_reset_after_each_answer_is_no_flood() {
+    let (site, _engine) = start();
+    let mut client = Client::new(&site, &[]);
+    let mut reset = Vec::new();
+    for stream in (1..2400).step_by(2) {
+        assert_eq!(client.send(&[reset, get(stream, "/a")]).status(), "302");
+        reset = frame(RESET, 0, stream, &[0, 0, 0, STREAM_CLOSED]);
     }
 }
 
