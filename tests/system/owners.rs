@@ -87,6 +87,18 @@ fn a_domain_can_be_removed_and_only_its_living_links_make_it_a_loop() {
 }
 
 #[test]
+fn a_link_may_lead_to_a_shared_domain_unless_it_would_answer_there_itself() {
+    let site = Site::new();
+    let _control = site.control("");
+    let api = site.api();
+    site.cli("domains set shared.example").ok();
+    api.shorten("https://shared.example/");
+    let named = |url| json!({"long_url": url, "custom_alias": "a"});
+    api.expect(422, "POST links", named("https://shared.example/a/"));
+    api.expect(201, "POST links", named("https://shared.example/"));
+}
+
+#[test]
 fn an_admin_acts_for_an_owner_with_just_its_rights() {
     let site = Site::new();
     let _control = site.control("");

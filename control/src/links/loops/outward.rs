@@ -104,12 +104,13 @@ impl Hop {
         if db.has_living_links_on(name)? {
             return Ok(!self.is_known);
         }
+        // Until its code is generated, a new link has an empty path, as the root does.
+        let has_code = !link.key.path().is_empty();
         // Links with no domain answer on a shared one too.
         for key in keys_at(&self.url, db.owner_of_domain(name)?.is_some()) {
-            let is_itself = key.domain() == link.key.domain() && key.stem() == link.key.stem();
-            if (is_itself && !key.path().is_empty())
-                || lookup(db, &key)?.is_some_and(|it| !it.is_deleted())
-            {
+            let is_itself =
+                has_code && key.domain() == link.key.domain() && key.stem() == link.key.stem();
+            if is_itself || lookup(db, &key)?.is_some_and(|it| !it.is_deleted()) {
                 return Ok(true);
             }
         }
