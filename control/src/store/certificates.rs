@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 
 /// The setting that has the ACME account. Until store 5 it had the certificates too.
 pub const ACME: &str = "acme";
+/// The setting that names the authority for which the stored due times hold.
+const AUTHORITY: &str = "authority of the due times";
 /// About 2 MiB.
 const CERTIFICATES_PER_READ: usize = 500;
 
@@ -120,9 +122,14 @@ impl Db {
         })
     }
 
-    /// For a change of authority. A domain that is added later still comes ahead of them all.
-    pub fn make_certificates_due(&self) -> Result<(), Error> {
-        self.run(self.sql.make_certificates_due, &[]).map(drop)
+    /// A change of authority makes every certificate due. A domain that is added later still has its
+    /// first attempt ahead of them all.
+    pub fn choose_authority(&self, directory: &str) -> Result<(), Error> {
+        if self.setting::<String>(AUTHORITY)?.as_deref() == Some(directory) {
+            return Ok(());
+        }
+        self.run(self.sql.make_certificates_due, &[])?;
+        self.save_setting(AUTHORITY, &directory)
     }
 
     /// The part of the migration to store 5 that SQL cannot do.

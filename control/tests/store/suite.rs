@@ -321,10 +321,25 @@ async fn a_new_domain_comes_ahead_of_those_that_a_change_of_authority_has_made_d
     let store = place.open();
     let wanted = store.write(|tx| {
         ["a.example", "b.example"].iter().try_for_each(|old| tx.want_certificate(old, None))?;
-        tx.make_certificates_due()?;
+        tx.choose_authority("https://one.example/directory")?;
         tx.want_certificate("c.example", None)
     });
     wanted.await.unwrap();
     let due = store.read(|db| db.due_certificates(1000, 10)).await.unwrap();
     assert_eq!((due.len(), &*due[0].domain), (3, "c.example"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn only_another_authority_makes_a_certificate_due_before_its_time() {
+    let place = Place::new();
+    let store = place.open();
+    for (directory, due_after) in [("one", 1), ("one", 0), ("other", 1)] {
+        let chosen = store.write(move |tx| {
+            tx.change_certificate("a.example", |it| it.due_at_ms = Some(5000))?;
+            tx.choose_authority(directory)
+        });
+        chosen.await.unwrap();
+        let due = store.read(|db| db.due_certificates(1000, 10)).await.unwrap();
+        assert_eq!(due.len(), due_after, "after choosing {directory}");
+    }
 }

@@ -28,8 +28,6 @@ const POLL_EVERY: Duration = Duration::from_millis(500);
 const ATTEMPTS_AT_ONCE_MAX: usize = 32;
 /// A control that takes a domain has it for this long, which is longer than an order takes.
 const LEASE_MS: u64 = 300_000;
-/// The setting that names the authority for which the stored due times hold.
-const AUTHORITY: &str = "authority of the due times";
 
 #[derive(Clone)]
 pub struct Acme {
@@ -83,10 +81,7 @@ pub async fn run(store: Arc<Store>, agent: ureq::Agent, acme: Acme, public_port:
 async fn begin(issuer: &Issuer) -> Result<(), Error> {
     let acme = issuer.acme.clone();
     let begun = issuer.store.write(move |tx| {
-        if tx.setting::<String>(AUTHORITY)?.as_ref() != Some(&acme.directory) {
-            tx.make_certificates_due()?;
-            tx.save_setting(AUTHORITY, &acme.directory)?;
-        }
+        tx.choose_authority(&acme.directory)?;
         acme.domains.iter().try_for_each(|domain| {
             tx.change_certificate(domain, |certificate| {
                 certificate.due_at_ms = Some(0);
