@@ -132,6 +132,8 @@ fn store_certificates(data: &Path, customers: &Customers, directory: &str) -> Re
     };
     let store = Store::open(Location::File(data.join("control/links.sqlite")))?;
     let written = store.write(move |tx| {
+        // Otherwise control would take it for a change of authority, and look at them all again.
+        tx.choose_authority(&validity.directory)?;
         issued.into_iter().try_for_each(|(domain, (chain, key))| {
             tx.change_certificate(&domain, |certificate| {
                 certificate.due_at_ms = Some(validity.renew_at_ms);
