@@ -96,6 +96,11 @@ fn a_link_may_lead_to_a_shared_domain_unless_it_would_answer_there_itself() {
     let named = |url| json!({"long_url": url, "custom_alias": "a"});
     api.expect(422, "POST links", named("https://shared.example/a/"));
     api.expect(201, "POST links", named("https://shared.example/"));
+
+    api.expect(200, "POST import", "source,destination\n/?p=1,https://example.org/\n");
+    let edit = "PATCH links/%2F?query=p%3D1";
+    api.expect(422, edit, json!({"long_url": "https://shared.example/?p=1&utm_source=x"}));
+    api.expect(200, edit, json!({"long_url": "https://example.org/?p=1&utm_source=x"}));
 }
 
 #[test]

@@ -104,8 +104,8 @@ impl Hop {
         if db.has_living_links_on(name)? {
             return Ok(!self.is_known);
         }
-        // Until its code is generated, a new link has an empty path, as the root does.
-        let has_code = !link.key.path().is_empty();
+        // Until its code is generated, a new link has the key of the root.
+        let has_code = !link.key.path().is_empty() || !link.key.query().is_empty();
         // Links with no domain answer on a shared one too.
         for key in keys_at(&self.url, db.owner_of_domain(name)?.is_some()) {
             let is_itself =
