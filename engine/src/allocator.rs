@@ -124,6 +124,8 @@ pub fn tune_for_control() {
     // mimalloc gives each thread 64 KiB for each size of block, and on huge pages all of that would
     // be resident.
     let _ = rustix::thread::disable_transparent_huge_pages(true);
+    // Unless it is told so too, it gives memory back only in whole runs of 2 MiB.
+    mimalloc::option_set_enabled(sys::mi_option_allow_thp, false);
     // It would otherwise make 1 GiB writable at once, which counts against a limit on data.
     mimalloc::option_set_enabled(sys::mi_option_arena_eager_commit, false);
     USES_MIMALLOC.store(true, Relaxed);
