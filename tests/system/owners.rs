@@ -104,6 +104,48 @@ fn a_link_may_lead_to_a_shared_domain_unless_it_would_answer_there_itself() {
 }
 
 #[test]
+fn a_rule_with_no_domain_may_not_lead_to_its_own_path_on_a_shared_domain() {
+    let site = Site::new();
+    let _control = site.control("");
+    let api = site.api();
+    site.customer("ann");
+    site.cli("domains set shared.example").ok();
+    let pattern = |path, url| json!({"custom_alias": path, "long_url": url, "pattern": true});
+    let regex = |path, url| json!({"custom_alias": path, "long_url": url, "regex": true});
+    let mut by_route = pattern("x/*", "https://example.org/");
+    by_route["routes"] =
+        json!([{"when": {"country": ["DE"]}, "long_url": "http://shared.example/x/:splat"}]);
+    for looping in [
+        pattern("x/*", "http://shared.example/x/:splat"),
+        pattern("x/:id", "http://SHARED.example/x/:id?again"),
+        regex("^/r/(.*)$", "http://shared.example/r/$1"),
+        regex("^/r/(.*)$", "${scheme}://shared.example/r/$1"),
+        by_route,
+    ] {
+        let refusal = api.expect(422, "POST links", looping).to_string();
+        assert!(refusal.contains("answers on the shared domain shared.example"), "{refusal}");
+    }
+
+    api.expect(201, "POST links", pattern("a/*", "http://shared.example/b/:splat"));
+    api.expect(
+        422,
+        "PATCH links/a%2F*?pattern=true",
+        json!({"long_url": "http://shared.example/a/:splat"}),
+    );
+    api.expect(201, "POST links", pattern("owned/*", "http://ann.example/owned/:splat"));
+    api.expect(201, "POST links", pattern("foreign/*", "http://example.org/foreign/:splat"));
+    api.expect(201, "POST links", pattern("port/*", "http://shared.example:1/port/:splat"));
+
+    let mut moved = pattern("x/*", "http://shared.example/x/:splat");
+    moved["domain"] = "old.example".into();
+    api.expect(201, "POST links", moved);
+    let mut own = pattern("x/*", "https://example.org/:splat");
+    own["domain"] = "shared.example".into();
+    api.expect(201, "POST links", own);
+    api.expect(201, "POST links", pattern("x/*", "http://shared.example/x/:splat"));
+}
+
+#[test]
 fn an_admin_acts_for_an_owner_with_just_its_rights() {
     let site = Site::new();
     let _control = site.control("");

@@ -8,7 +8,9 @@ use crate::{
     Error,
     access::Caller,
     links::{
-        self, short_code,
+        self,
+        loops::Code,
+        short_code,
         signing::{self, Settled},
         values,
     },
@@ -98,7 +100,9 @@ async fn screen(app: &App, caller: &Caller, key: &Key, long_url: &str) -> Result
     app.screen.consult(&link).await?;
     let outward = app.gate.outward(caller, &link, None);
     let gate = app.gate.clone();
-    app.store.read(move |db| outward.check(&gate.public_url, db, &link).map(|()| link)).await
+    app.store
+        .read(move |db| outward.check(&gate.public_url, db, &link, Code::Given).map(|()| link))
+        .await
 }
 
 async fn default_link(app: &App, caller: Caller, domain: String) -> Result<Stored, Error> {

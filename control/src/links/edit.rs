@@ -3,7 +3,7 @@
 use super::{
     Gate, destinations,
     gate::{Admitted, Way},
-    loops::{Homeward, Outward},
+    loops::{Code, Homeward, Outward, Returns},
     saver::Saver,
     schemas,
     utm::Utm,
@@ -298,6 +298,7 @@ pub(super) struct Edited {
     pub old: Stored,
     pub link: Admitted,
     outward: Outward,
+    returns: Returns,
     homeward: Option<Homeward>,
 }
 
@@ -312,15 +313,17 @@ impl Edited {
         }
         let link = gate.admit(caller, draft.check()?, Way::Edit(&old.link))?;
         let outward = gate.outward(caller, &link, Some(&old.link));
+        let returns = gate.returns(&link, Some(&old.link))?;
         let homeward = gate.homeward(&link, &old.link);
-        Ok(Self { old, link, outward, homeward })
+        Ok(Self { old, link, outward, returns, homeward })
     }
 
     pub fn check(&self, gate: &Gate, db: &Db) -> Result<(), Error> {
         let mut expected = Expected::default();
         self.outward.expect(&mut expected);
         db.expect(expected)?;
-        self.outward.check(&gate.public_url, db, &self.link)?;
+        self.outward.check(&gate.public_url, db, &self.link, Code::Given)?;
+        self.returns.check(db, &self.link)?;
         if let Some(homeward) = &self.homeward {
             homeward.check(&gate.public_url, db, &self.link)?;
         }

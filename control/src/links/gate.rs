@@ -2,7 +2,7 @@
 
 use super::{
     PublicUrl, destinations,
-    loops::{self, Homeward, Outward},
+    loops::{self, Homeward, Outward, Returns},
     public_url::host,
     values,
 };
@@ -137,10 +137,7 @@ impl Gate {
             },
         };
         self.check_destinations(caller, &link, way)?;
-        if link.key.is_rule()
-            && link.extras.script.is_none()
-            && old.is_none_or(|old| !leads_alike(old, &link))
-        {
+        if is_rule_with_new_way(&link, old) {
             loops::check_rule(&self.public_url, &link)?;
         }
         if matches!(way, Way::Import) {
@@ -185,6 +182,16 @@ impl Gate {
             return Outward::unchecked();
         }
         Outward::of(&self.public_url, link, old)
+    }
+
+    /// What the API has yet to check of a rule in the store. A file is spared this, since its later
+    /// rows may give a shared domain links of its own.
+    pub fn returns(&self, link: &Link, old: Option<&Draft>) -> Result<Returns, Error> {
+        if is_rule_with_new_way(link, old) {
+            Returns::of(&self.public_url, link)
+        } else {
+            Ok(Returns::default())
+        }
     }
 
     /// An edit may keep a destination on our own hosts that an import has brought, and take away
@@ -257,4 +264,11 @@ fn leads_alike(one: &Draft, other: &Draft) -> bool {
     one.destination == other.destination
         && one.extras.routes == other.extras.routes
         && one.extras.expired_url == other.extras.expired_url
+}
+
+/// Where a script leads is left to `carom check`.
+fn is_rule_with_new_way(link: &Draft, old: Option<&Draft>) -> bool {
+    link.key.is_rule()
+        && link.extras.script.is_none()
+        && old.is_none_or(|old| !leads_alike(old, link))
 }

@@ -7,8 +7,8 @@ mod rules;
 
 pub use fallbacks::check_fallbacks;
 pub use homeward::Homeward;
-pub use outward::Outward;
-pub use rules::check_rule;
+pub use outward::{Code, Outward};
+pub use rules::{Returns, check_rule};
 
 use super::{
     PublicUrl,

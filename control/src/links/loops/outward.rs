@@ -25,6 +25,14 @@ enum Kind {
     Hops(Vec<Hop>),
 }
 
+/// Whether a link's key holds its code yet.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Code {
+    Given,
+    /// It will be generated. Until then, the link has the key of its domain's root.
+    Awaited,
+}
+
 struct Hop {
     member: Member,
     url: Url,
@@ -57,14 +65,14 @@ impl Outward {
         }
     }
 
-    pub fn check(&self, public: &PublicUrl, db: &Db, link: &Link) -> Result<(), Error> {
+    pub fn check(&self, public: &PublicUrl, db: &Db, link: &Link, code: Code) -> Result<(), Error> {
         let hops = match &self.0 {
             Kind::OneHost(name) if !db.has_domain(name)? => return Ok(()),
             Kind::OneHost(_) => &hops(public, link, None),
             Kind::Hops(hops) => hops,
         };
         for hop in hops {
-            if hop.could_loop(public, db, link)? {
+            if hop.could_loop(public, db, link, code)? {
                 return Err(hop.member.refuse(Refusal::new(format!(
                     "the destination is on {}, where this server's own links are, and could loop",
                     host(&hop.url)
@@ -89,7 +97,13 @@ fn hops(public: &PublicUrl, link: &Draft, old: Option<&Draft>) -> Vec<Hop> {
 }
 
 impl Hop {
-    fn could_loop(&self, public: &PublicUrl, db: &Db, link: &Link) -> Result<bool, Error> {
+    fn could_loop(
+        &self,
+        public: &PublicUrl,
+        db: &Db,
+        link: &Link,
+        code: Code,
+    ) -> Result<bool, Error> {
         let name = host(&self.url);
         if name == link.key.domain() {
             // Moving paths within their host is what rules are for.
@@ -104,12 +118,11 @@ impl Hop {
         if db.has_living_links_on(name)? {
             return Ok(!self.is_known);
         }
-        // Until its code is generated, a new link has the key of the root.
-        let has_code = !link.key.path().is_empty() || !link.key.query().is_empty();
         // Links with no domain answer on a shared one too.
         for key in keys_at(&self.url, db.owner_of_domain(name)?.is_some()) {
-            let is_itself =
-                has_code && key.domain() == link.key.domain() && key.stem() == link.key.stem();
+            let is_itself = code == Code::Given
+                && key.domain() == link.key.domain()
+                && key.stem() == link.key.stem();
             if is_itself || lookup(db, &key)?.is_some_and(|it| !it.is_deleted()) {
                 return Ok(true);
             }

@@ -4,7 +4,8 @@
 use super::{repeatable, stays_on_host, would_loop};
 use crate::{
     Error,
-    links::{PublicUrl, public_url::host},
+    links::{PublicUrl, destinations::Member, public_url::host},
+    store::Db,
 };
 use carom_link::{
     Expression, Link,
@@ -15,25 +16,74 @@ use carom_link::{
 use url::Url;
 
 pub fn check_rule(public: &PublicUrl, rule: &Link) -> Result<(), Error> {
-    let splat = format!(":{}", pattern::SPLAT);
-    let start = public.short_url(&rule.key).replace("//*.", "//any.").replace('*', &splat);
-    let Ok(start) = Url::parse(&start) else { return Ok(()) };
-    let purpose = Purpose::Rule { ignore_case: rule.ignore_case };
-    let expression = rule.key.is_regex().then(|| Expression::new(&rule.key.target(), purpose));
-    let expression = expression.transpose()?;
-    for (member, destination) in repeatable(rule) {
-        let hop = match &expression {
-            Some(expression) => regex_hop(expression, &start, destination),
+    let Some(trial) = Trial::of(public, rule)? else { return Ok(()) };
+    match repeatable(rule).find(|(_, destination)| trial.comes_back(&trial.start, destination)) {
+        Some((member, _)) => Err(member.refuse(would_loop(rule))),
+        None => Ok(()),
+    }
+}
+
+/// The hosts to which a rule with no domain leads, and on which it would loop if it answered there.
+#[derive(Default)]
+pub struct Returns(Vec<(Member, String)>);
+
+impl Returns {
+    pub fn of(public: &PublicUrl, rule: &Link) -> Result<Self, Error> {
+        if !rule.key.domain().is_empty() {
+            return Ok(Self::default());
+        }
+        let Some(trial) = Trial::of(public, rule)? else { return Ok(Self::default()) };
+        let returns = repeatable(rule).filter_map(|(member, destination)| {
+            let mut start = Url::parse(&rule.url_of(destination)).ok()?;
+            start.set_path(trial.start.path());
+            trial.comes_back(&start, destination).then(|| (member, host(&start).into()))
+        });
+        Ok(Self(returns.collect()))
+    }
+
+    /// Such a rule answers on a shared domain. If that has links, they may answer in its place.
+    pub fn check(&self, db: &Db, rule: &Link) -> Result<(), Error> {
+        for (member, name) in &self.0 {
+            let is_shared = db.has_domain(name)? && db.owner_of_domain(name)?.is_none();
+            if is_shared && !db.has_living_links_on(name)? {
+                let refusal = would_loop(rule).help(format!(
+                    "a rule with no domain answers on the shared domain {name} too; \
+                     give it the domain that visitors come from"
+                ));
+                return Err(member.refuse(refusal));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A rule, ready to be tried on a request that it matches.
+struct Trial<'a> {
+    public: &'a PublicUrl,
+    /// Such a request on the rule's own host. For a regex rule, only that host counts.
+    start: Url,
+    expression: Option<Expression>,
+}
+
+impl<'a> Trial<'a> {
+    fn of(public: &'a PublicUrl, rule: &Link) -> Result<Option<Self>, Error> {
+        let splat = format!(":{}", pattern::SPLAT);
+        let start = public.short_url(&rule.key).replace("//*.", "//any.").replace('*', &splat);
+        let Ok(start) = Url::parse(&start) else { return Ok(None) };
+        let purpose = Purpose::Rule { ignore_case: rule.ignore_case };
+        let expression = rule.key.is_regex().then(|| Expression::new(&rule.key.target(), purpose));
+        Ok(Some(Self { public, start, expression: expression.transpose()? }))
+    }
+
+    fn comes_back(&self, start: &Url, destination: &str) -> bool {
+        let hop = match &self.expression {
+            Some(expression) => regex_hop(expression, start, destination),
             None => start.join(destination).ok().map(|to| Hop { from: start.clone(), to }),
         };
-        if let Some(Hop { from, to }) = hop
-            && stays_on_host(public, &from, &to)
-            && from.path() == to.path()
-        {
-            return Err(member.refuse(would_loop(rule)));
-        }
+        hop.is_some_and(|Hop { from, to }| {
+            stays_on_host(self.public, &from, &to) && from.path() == to.path()
+        })
     }
-    Ok(())
 }
 
 struct Hop {
