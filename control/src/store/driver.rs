@@ -89,6 +89,11 @@ pub trait Driver: Send {
         visit: Visit<'_>,
     ) -> Result<(), Error>;
 
+    /// Whether other controls can write to the store too.
+    fn is_shared(&self) -> bool {
+        true
+    }
+
     /// Changes when a replica takes the place of the server.
     fn server_id(&self) -> u64 {
         0

@@ -52,6 +52,10 @@ impl<W> Queue<W> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        [&self.urgent, &self.spends, &self.ordinary, &self.slices].iter().all(|it| it.is_empty())
+    }
+
     pub fn push(&mut self, priority: Priority, write: W) {
         self.lane(priority).push_back(write);
     }

@@ -10,7 +10,10 @@ use super::{
 use crate::{Error, threads::stopping};
 use std::{
     collections::VecDeque,
-    sync::{Arc, Condvar, Mutex, MutexGuard},
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     thread::JoinHandle,
     time::Duration,
 };
@@ -50,6 +53,8 @@ struct Jobs {
 struct Inbox {
     jobs: Mutex<Jobs>,
     filled: Condvar,
+    /// The transaction that is under way holds one slice, and no other job has come.
+    is_slice_alone: AtomicBool,
 }
 
 impl Inbox {
@@ -58,7 +63,10 @@ impl Inbox {
     }
 
     fn put(&self, change: impl FnOnce(&mut Jobs)) {
-        change(&mut self.jobs());
+        let mut jobs = self.jobs();
+        change(&mut jobs);
+        self.is_slice_alone.store(false, Relaxed);
+        drop(jobs);
         self.filled.notify_one();
     }
 }
@@ -111,8 +119,11 @@ fn write_until_closed(db: &Db, inbox: &Inbox, mut history: History) {
             }
             continue;
         }
+        let is_one_slice = matches!(group[..], [Write { priority: Priority::Slice, .. }]);
+        let is_all = alone.is_none() && jobs.alone.is_empty() && jobs.writes.is_empty();
+        inbox.is_slice_alone.store(is_one_slice && is_all, Relaxed);
         drop(jobs);
-        let left_over = commit_group(db, group.into(), &mut history);
+        let left_over = commit_group(db, group.into(), &mut history, &inbox.is_slice_alone);
         if let Some(work) = alone {
             work(db, &mut history);
         }
@@ -124,7 +135,12 @@ fn write_until_closed(db: &Db, inbox: &Inbox, mut history: History) {
 }
 
 /// Gives back the writes that the transaction had no room for.
-fn commit_group(db: &Db, mut group: VecDeque<Write>, history: &mut History) -> VecDeque<Write> {
+fn commit_group(
+    db: &Db,
+    mut group: VecDeque<Write>,
+    history: &mut History,
+    is_alone: &AtomicBool,
+) -> VecDeque<Write> {
     if group.is_empty() {
         return group;
     }
@@ -133,6 +149,9 @@ fn commit_group(db: &Db, mut group: VecDeque<Write>, history: &mut History) -> V
         expected.append(std::mem::take(&mut write.expected));
     }
     let mut tx = history.begin(db).and_then(|tx| tx.expecting(expected));
+    if let Ok(tx) = &mut tx {
+        tx.is_alone = (!db.driver().is_shared()).then_some(is_alone);
+    }
     let mut replies = Vec::new();
     while let Some(Write { priority, work, .. }) = group.pop_front() {
         let open = match &mut tx {

@@ -223,6 +223,10 @@ impl Driver for Sqlite {
         self.query(&sql, after.unwrap_or_default(), visit)
     }
 
+    fn is_shared(&self) -> bool {
+        false
+    }
+
     fn between_transactions(&mut self) {
         if let (Some(checkpointer), Some(connection)) = (&mut self.checkpointer, &self.connection) {
             checkpointer.tend(connection);
