@@ -51,6 +51,12 @@ impl Guesses {
     /// Counts a guess as wrong, unless it is one too many.
     pub fn admit(&mut self, guesser: Guesser, now_ms: u64) -> bool {
         self.sweep(now_ms);
+        if !self.has_room(Account::Both(guesser), ONE_CLIENT_ONE_LINK, now_ms) {
+            // A person waits when told to. A program that guesses on gets nothing more hashed.
+            let Rate { at_once, then_every_ms } = ONE_CLIENT_ONE_LINK;
+            self.restored_at_ms.insert(Account::Both(guesser), now_ms + at_once * then_every_ms);
+            return false;
+        }
         let accounts = self.accounts(guesser);
         if !accounts.iter().all(|&(account, rate)| self.has_room(account, rate, now_ms)) {
             return false;
@@ -132,6 +138,18 @@ mod tests {
         assert_eq!(admitted(guesses, (0..50).map(|_| guesser(1, 1)), 12_000), 2);
         assert_eq!(admitted(guesses, (100..200).map(|link| guesser(2, link)), 12_000), 30);
         assert_eq!(admitted(guesses, (100..900).map(|client| guesser(client, 2)), 12_000), 100);
+    }
+
+    #[test]
+    fn a_client_that_is_refused_has_to_pause() {
+        let guesses = &mut Guesses::default();
+        assert_eq!(admitted(guesses, (0..11).map(|_| guesser(1, 1)), 0), 10);
+        for second in 1..=100 {
+            assert!(!guesses.admit(guesser(1, 1), second * 1000), "{second}");
+        }
+        assert!(guesses.admit(guesser(1, 2), 100_000));
+        assert!(guesses.admit(guesser(2, 1), 100_000));
+        assert!(guesses.admit(guesser(1, 1), 106_000));
     }
 
     #[test]
