@@ -158,6 +158,9 @@ impl Policy {
 
     fn check(&self, text: &str) -> Result<Option<Punycode>, Refusal> {
         self.check_length(text)?;
+        if ordinary_host(text).is_some() {
+            return Ok(None);
+        }
         match split_scheme(text) {
             // Stores may hold such links, so `Policy::already_checked` lets them pass.
             Some((_, rest)) if !self.any_scheme && has_empty_punycode(rest) => Err(Refusal::new(
@@ -221,11 +224,34 @@ pub fn is_web(scheme: &str) -> bool {
 /// punycode, with no user name, no port, and no dot or backslash at its end.
 pub fn ordinary_host(url: &str) -> Option<&str> {
     let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
-    let host = Some(authority(rest)).filter(|host| !rest[host.len()..].starts_with('\\'))?;
-    let has_capitals = host.bytes().any(|byte| byte.is_ascii_uppercase());
-    let has_punycode = host.as_bytes().array_windows().any(|window| window == b"xn--");
-    (is_ascii_name(host) && !has_capitals && !has_punycode).then_some(host)
+    // Every destination comes through here, so the host is read only once.
+    let mut last_label = 0;
+    let mut last_four = 0u32;
+    let mut end = 0;
+    for byte in rest.bytes().take_while(|&byte| IN_ORDINARY_HOST[usize::from(byte)]) {
+        end += 1;
+        last_label = if byte == b'.' { end } else { last_label };
+        last_four = last_four << 8 | u32::from(byte);
+        if last_four == u32::from_be_bytes(*b"xn--") {
+            return None;
+        }
+    }
+    let (host, after) = rest.split_at(end);
+    let is_whole = matches!(after.as_bytes(), [] | [b'/' | b'?' | b'#', ..]);
+    // A host whose last label is a number is an IPv4 address, which has many spellings.
+    let is_name = host.as_bytes().get(last_label).is_some_and(u8::is_ascii_lowercase);
+    (is_whole && is_name).then_some(host)
 }
+
+const IN_ORDINARY_HOST: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_');
+        byte += 1;
+    }
+    table
+};
 
 fn is_printable(text: &str) -> bool {
     text.bytes().fold(true, |all, byte| all & byte.is_ascii_graphic())

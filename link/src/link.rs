@@ -33,7 +33,16 @@ pub struct Draft {
 }
 
 impl Draft {
+    #[inline]
     pub fn check(mut self) -> Result<Link, Refusal> {
+        self.check_all()?;
+        if self.extras.max_clicks.is_none() {
+            self.spent_clicks = 0;
+        }
+        Ok(Link(self))
+    }
+
+    fn check_all(&self) -> Result<(), Refusal> {
         if !self.key.is_well_formed() {
             return Err(Refusal::new("the source is not a path, a query and a domain"));
         }
@@ -50,10 +59,7 @@ impl Draft {
         } else if self.suspended.is_some() {
             self.check_destinations(Destination::check_fixed)?;
         }
-        if self.extras.max_clicks.is_none() {
-            self.spent_clicks = 0;
-        }
-        Ok(Link(self))
+        Ok(())
     }
 
     fn check_extras(&self) -> Result<(), Refusal> {
@@ -145,6 +151,9 @@ impl Draft {
     ) -> Result<(), Refusal> {
         if !self.destination.is_empty() {
             check(&self.destination)?;
+        }
+        if self.extras.is_empty() {
+            return Ok(());
         }
         for (place, destination) in self.other_destinations() {
             check(destination).map_err(|refusal| refusal.at(&place))?;
