@@ -1,7 +1,7 @@
 //! Sorting records into partitions by hash, in one nameless file.
 
 use super::layout::shard_of;
-use crate::{Error, Record};
+use crate::{Error, Record, memory};
 use std::{
     fs::File,
     io::{self, Write},
@@ -16,6 +16,7 @@ pub const PARTITION_BITS: u32 = 10;
 const CHUNK_BYTES: usize = 64 << 10;
 /// A chunk counts as full with less room than this, so that a usual record never makes it grow.
 const CHUNK_SLACK_BYTES: usize = 1024;
+const CACHE_LINE_BYTES: usize = 64;
 const QUEUED_CHUNKS_MAX: usize = 256;
 
 pub struct Entry<'a> {
@@ -69,6 +70,9 @@ impl Spill {
             let chunk = std::mem::replace(tail, Vec::with_capacity(CHUNK_BYTES));
             let _ = self.full.send((partition, chunk));
         }
+        // The tails are too many for the cache, and the next record here would wait for memory.
+        memory::prefetch(tail, tail.len() + CACHE_LINE_BYTES);
+        memory::prefetch(tail, tail.len() + 2 * CACHE_LINE_BYTES);
     }
 
     pub fn finish(self) -> io::Result<Partitions> {
