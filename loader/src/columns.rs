@@ -225,6 +225,7 @@ impl Mapping {
 pub struct Columns {
     /// For each field, the column that holds it.
     places: [Option<usize>; FIELDS],
+    used: Vec<(usize, usize)>,
     /// The names of the columns that are not read, as they were written.
     unread: Vec<String>,
     /// Those of them that look like a restriction, with why a row must leave them empty.
@@ -238,6 +239,7 @@ impl Default for Columns {
     fn default() -> Self {
         Self {
             places: [None; FIELDS],
+            used: Vec::new(),
             unread: Vec::new(),
             unread_restrictions: Vec::new(),
             foreign: Vec::new(),
@@ -250,7 +252,7 @@ impl Columns {
     pub fn in_order(fields: &[Field]) -> Self {
         let mut columns = Self::default();
         for (at, &field) in fields.iter().enumerate() {
-            columns.places[field as usize] = Some(at);
+            columns.place(field, Some(at));
         }
         columns
     }
@@ -265,7 +267,7 @@ impl Columns {
             let found = mapping
                 .position()
                 .or_else(|| unused.iter().position(|name| *name == mapping.column));
-            columns.places[mapping.field as usize] = found;
+            columns.place(mapping.field, found);
             if let Some(name) = found.and_then(|at| unused.get_mut(at)) {
                 name.clear();
             }
@@ -287,7 +289,7 @@ impl Columns {
                 .filter(|name| field != Field::Source || !is_status(name, &unused))
                 .find_map(|known| unused.iter().position(|name| name == known));
             if let Some(at) = found {
-                columns.places[field as usize] = Some(at);
+                columns.place(field, Some(at));
                 unused[at].clear();
             }
         }
@@ -314,7 +316,7 @@ impl Columns {
 
     /// Reads a column that its name alone did not give away.
     pub fn adopt(&mut self, field: Field, at: usize, name: &str) {
-        self.places[field as usize] = Some(at);
+        self.place(field, Some(at));
         self.unread.retain(|unread| unread != name);
     }
 
@@ -327,7 +329,7 @@ impl Columns {
         &self,
         cell: impl Fn(usize) -> Option<&'a str>,
     ) -> Result<(), Refusal> {
-        let is_set = |at| cell(at).is_some_and(|text| values::says_yes(text.trim()));
+        let is_set = |at| cell(at).is_some_and(|text| values::says_yes(values::trim(text)));
         match self.unread_restrictions.iter().find(|(at, _)| is_set(*at)) {
             Some((_, refusal)) => Err(refusal.clone()),
             None => Ok(()),
@@ -361,15 +363,15 @@ impl Columns {
             && (has(Field::Destination) || has(Field::Routes))
     }
 
-    /// The trimmed cell of each field; empty where there is none.
-    pub fn pick<'a>(&self, cell: impl Fn(usize) -> Option<&'a str>) -> [&'a str; FIELDS] {
-        let mut cells = [""; FIELDS];
-        for (text, column) in cells.iter_mut().zip(&self.places) {
-            if let Some(found) = column.and_then(&cell) {
-                *text = found.trim();
-            }
-        }
-        cells
+    /// The number of each field that has a column, with that column, in the order of the fields.
+    pub fn used(&self) -> &[(usize, usize)] {
+        &self.used
+    }
+
+    fn place(&mut self, field: Field, column: Option<usize>) {
+        self.places[field as usize] = column;
+        let places = self.places.iter().enumerate();
+        self.used = places.filter_map(|(number, &column)| Some((number, column?))).collect();
     }
 }
 

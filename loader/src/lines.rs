@@ -2,6 +2,7 @@
 
 use crate::stream::Stream;
 use carom_link::Refusal;
+use encoding_rs::Encoding;
 use std::io::{self, BufRead, BufReader, Read};
 
 pub const LINE_BYTES_MAX: usize = 64 << 10;
@@ -23,11 +24,23 @@ pub fn ending(start: &[u8]) -> u8 {
     if is_cr { b'\r' } else { b'\n' }
 }
 
+/// A line's length without the CR of its CRLF. DOS ends a file with ^Z, which counts as an empty line.
+fn content_bytes(line: &[u8]) -> usize {
+    match line.strip_suffix(b"\r").unwrap_or(line) {
+        b"\x1a" => 0,
+        content => content.len(),
+    }
+}
+
 pub struct Lines<'a> {
     reader: BufReader<Stream<'a>>,
     ending: u8,
     /// The first line that is not ASCII settles it.
     utf8: Option<bool>,
+    /// Whole lines that are all ASCII. Checking them at once is several times as fast as one by one.
+    ascii: String,
+    /// Where the next of those starts.
+    ascii_at: usize,
     bytes: Vec<u8>,
     recoded: String,
     number: u64,
@@ -47,6 +60,8 @@ impl<'a> Lines<'a> {
             reader,
             ending,
             utf8: None,
+            ascii: String::new(),
+            ascii_at: 0,
             bytes: Vec::new(),
             recoded: String::new(),
             number: 0,
@@ -59,6 +74,38 @@ impl<'a> Lines<'a> {
     }
 
     pub fn next(&mut self) -> io::Result<Option<(u64, Result<&str, Refusal>)>> {
+        if self.ascii_at == self.ascii.len() {
+            self.read_ascii()?;
+        }
+        let rest = &self.ascii[self.ascii_at..];
+        let Some(bytes) = memchr::memchr(self.ending, rest.as_bytes()) else {
+            return self.read_one();
+        };
+        let line = &self.ascii[self.ascii_at..][..bytes];
+        self.ascii_at += bytes + 1;
+        self.number += 1;
+        if bytes > self.bytes_max {
+            return Ok(Some((self.number, Err(too_long(self.bytes_max)))));
+        }
+        Ok(Some((self.number, Ok(&line[..content_bytes(line.as_bytes())]))))
+    }
+
+    /// Takes the buffer's lines up to the first that is not ASCII or not whole.
+    fn read_ascii(&mut self) -> io::Result<()> {
+        let buffered = match self.reader.fill_buf() {
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => &[],
+            buffered => buffered?,
+        };
+        let ascii = &buffered[..Encoding::ascii_valid_up_to(buffered)];
+        let bytes = memchr::memrchr(self.ending, ascii).map_or(0, |last| last + 1);
+        self.ascii.clear();
+        self.ascii.push_str(str::from_utf8(&ascii[..bytes]).expect("ASCII is UTF-8"));
+        self.ascii_at = 0;
+        self.reader.consume(bytes);
+        Ok(())
+    }
+
+    fn read_one(&mut self) -> io::Result<Option<(u64, Result<&str, Refusal>)>> {
         self.bytes.clear();
         let read = self
             .reader
@@ -84,10 +131,9 @@ impl<'a> Lines<'a> {
     }
 
     fn text(&mut self) -> Result<&str, Refusal> {
-        let line = self.bytes.strip_suffix(b"\r").unwrap_or(&self.bytes);
-        // Joined files have a byte order mark in the middle. DOS ends a file with ^Z.
-        let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
-        let line = if line == b"\x1a" { b"" } else { line };
+        // Joined files have a byte order mark in the middle.
+        let line = self.bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&self.bytes);
+        let line = &line[..content_bytes(line)];
         let decoded = str::from_utf8(line);
         if line.is_ascii() {
             return decoded.map_err(Refusal::new);
@@ -102,5 +148,29 @@ impl<'a> Lines<'a> {
             _ => Err(Refusal::new("the file mixes UTF-8 with another encoding")
                 .help("save all of it as UTF-8")),
         }
+    }
+}
+
+#[test]
+fn lines_are_the_same_wherever_the_buffer_ends() {
+    let file = "one\r\n\ntwo é\n\u{feff}3\r\n12345678\n123456789\n\x1a\r\nlast";
+    let expected = [
+        Some("one"),
+        Some(""),
+        Some("two é"),
+        Some("3"),
+        Some("12345678"),
+        None,
+        Some(""),
+        Some("last"),
+    ];
+    for buffer_bytes in 1..=file.len() {
+        let mut lines = Lines::with_capacity(Box::new(file.as_bytes()), b"", buffer_bytes);
+        lines.bytes_max = 8;
+        for numbered in (1..).zip(expected) {
+            let (number, line) = lines.next().unwrap().unwrap();
+            assert_eq!((number, line.ok()), numbered, "{buffer_bytes}");
+        }
+        assert!(lines.next().unwrap().is_none());
     }
 }

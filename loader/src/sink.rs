@@ -149,6 +149,7 @@ impl<'a> Sink<'a> {
         self.link(place.number, Ok(link));
     }
 
+    #[inline]
     pub fn make(&mut self, row: &Row<'_>) -> Result<Link, Refusal> {
         let (link, defaulted) = row.link(self.options, &mut self.hasher)?;
         if defaulted {
@@ -182,6 +183,7 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
+    #[inline]
     pub fn link(&mut self, line: u64, link: Result<Link, Refusal>) {
         if let Ok(link) = &link {
             self.summary.links += 1;

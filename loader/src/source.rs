@@ -1,10 +1,6 @@
 //! From a source as it was written (a code, a path or a whole URL) to its key.
 
-use carom_link::{
-    Key, Refusal,
-    destination::{is_web, split_port, split_scheme},
-    quoted,
-};
+use carom_link::{Key, Refusal, destination::split_port, quoted};
 use percent_encoding::percent_decode_str;
 
 /// A source's three fields. The path and the query are still as written.
@@ -73,7 +69,10 @@ pub fn spell(key: &Key) -> String {
 }
 
 pub(crate) fn after_web_scheme(text: &str) -> Option<&str> {
-    split_scheme(text).filter(|(scheme, _)| is_web(scheme))?.1.strip_prefix("//")
+    ["https://", "http://"].into_iter().find_map(|scheme| {
+        let (start, rest) = text.split_at_checked(scheme.len())?;
+        start.eq_ignore_ascii_case(scheme).then_some(rest)
+    })
 }
 
 /// Whether it is a path or a web URL.

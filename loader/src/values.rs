@@ -3,11 +3,27 @@
 use carom_link::{Refusal, Status, quoted};
 
 /// As people and databases write that there is no value.
+#[inline(always)]
 pub fn is_blank(text: &str) -> bool {
-    matches!(text, "" | "-" | "NULL" | "null" | "N/A" | "n/a" | "\\N")
+    // A row is asked for some forty fields, and has few of them.
+    text.is_empty() || is_word_for_nothing(text)
+}
+
+fn is_word_for_nothing(text: &str) -> bool {
+    matches!(text, "-" | "NULL" | "null" | "N/A" | "n/a" | "\\N")
+}
+
+/// As `str::trim`, which decodes both ends even of a text that plainly has no space there.
+#[inline]
+pub fn trim(text: &str) -> &str {
+    match text.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => text,
+        _ => text.trim(),
+    }
 }
 
 /// Anything but a blank or a no.
+#[inline]
 pub fn says_yes(text: &str) -> bool {
     !is_blank(text) && flag(text).unwrap_or(true)
 }

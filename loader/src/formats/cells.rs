@@ -1,5 +1,6 @@
 //! Splitting one delimited record into cells.
 
+use crate::values::trim;
 use csv_core::ReadFieldResult;
 use std::ops::Range;
 
@@ -64,8 +65,12 @@ impl Cells {
         self.cells.get(at).map(|range| &self.text[range.clone()])
     }
 
+    pub fn len(&self) -> usize {
+        self.cells.len()
+    }
+
     /// Trimmed.
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
-        self.cells.iter().map(|range| self.text[range.clone()].trim())
+        self.cells.iter().map(|range| trim(&self.text[range.clone()]))
     }
 }

@@ -113,8 +113,11 @@ impl Layout {
         Ok(Self { columns, names, width, header_line, hosted, dialect })
     }
 
+    #[inline]
     pub fn row<'a>(&'a self, cells: &'a Cells) -> Result<Row<'a>, Refusal> {
-        if let Some(extra) = cells.iter().skip(self.width).find(|cell| !cell.is_empty()) {
+        if cells.len() > self.width
+            && let Some(extra) = cells.iter().skip(self.width).find(|cell| !cell.is_empty())
+        {
             return Err(Refusal::new(format!("the cell {} is beyond the last column", quoted(extra)))
                 .help("quote a cell that holds the delimiter, or name the columns with a header or --column"));
         }

@@ -2,6 +2,7 @@
 
 mod extras;
 mod password;
+mod texts;
 
 pub use password::Hasher;
 
@@ -11,18 +12,20 @@ use crate::{
     dates,
     patterns::{self, Match},
     source::{self, Source},
-    values::{count, flag, is_blank, says_yes, status},
+    values::{count, flag, is_blank, says_yes, status, trim},
 };
-use carom_link::{Destination, Draft, Key, Link, Refusal, Routes, Status, quoted};
+use carom_link::{Destination, Draft, Extras, Key, Link, Refusal, Routes, Status, quoted};
 use serde_json::Value;
 use std::collections::HashSet;
+use texts::Texts;
 
 const CLOUDFLARE_RANK_MAX: u32 = 1 << 20;
+const BARE_FIELDS: [Field; 4] = [Field::Source, Field::Destination, Field::Status, Field::Domain];
 
 /// One row of any format: the text of each field, empty where the row has none.
-#[derive(Clone, Copy)]
+#[derive(Clone, Default)]
 pub struct Row<'a> {
-    cells: [&'a str; FIELDS],
+    texts: Texts<'a>,
     columns: Option<&'a Columns>,
     /// For a JSON object, the value in each column. A cell has lost its type and its outer spaces.
     members: &'a [&'a Value],
@@ -50,31 +53,29 @@ struct Statuses {
 }
 
 impl<'a> Row<'a> {
-    fn new(cells: [&'a str; FIELDS], columns: Option<&'a Columns>) -> Self {
-        Self {
-            cells,
-            columns,
-            members: &[],
-            hosted: false,
-            may_lack_code: false,
-            heeds_scheme: false,
-        }
-    }
-
     pub fn of(given: &[(Field, &'a str)]) -> Self {
-        let mut row = Self::new([""; FIELDS], None);
+        let mut cells = [""; FIELDS];
         for &(field, text) in given {
-            row.cells[field as usize] = text;
+            cells[field as usize] = text;
+        }
+        let mut row = Self::default();
+        for (number, text) in cells.into_iter().enumerate() {
+            row.texts.push(number, text);
         }
         row
     }
 
+    #[inline]
     pub fn in_columns(
         columns: &'a Columns,
         cell: impl Fn(usize) -> Option<&'a str>,
     ) -> Result<Self, Refusal> {
         columns.refuse_unread_restrictions(&cell)?;
-        Ok(Self::new(columns.pick(cell), Some(columns)))
+        let mut row = Self { columns: Some(columns), ..Self::default() };
+        for &(number, column) in columns.used() {
+            row.texts.push(number, cell(column).map_or("", trim));
+        }
+        Ok(row)
     }
 
     pub fn with_members(self, members: &'a [&'a Value]) -> Self {
@@ -96,7 +97,7 @@ impl<'a> Row<'a> {
     }
 
     fn text(&self, field: Field) -> &'a str {
-        self.cells[field as usize]
+        self.texts.get(field)
     }
 
     /// The link, or a rule that gives its answers to the one scheme that the row's source names.
@@ -110,6 +111,7 @@ impl<'a> Row<'a> {
 
     /// Gives one of the row's links its scheme and its precedence. At Cloudflare the longer path
     /// wins, whatever its host, and then the source that names a scheme.
+    #[inline]
     pub fn finish(&self, link: Link, options: &Options) -> Result<Link, Refusal> {
         if self.tool() != Some(Tool::Cloudflare) {
             return Ok(link);
@@ -124,6 +126,7 @@ impl<'a> Row<'a> {
         Ok(link)
     }
 
+    #[inline(always)]
     fn optional<T>(
         &self,
         field: Field,
@@ -319,51 +322,69 @@ impl<'a> Row<'a> {
     }
 
     /// The link, and whether its status is a default because the row gives none.
+    #[inline]
     pub fn link(&self, options: &Options, hasher: &mut Hasher) -> Result<(Link, bool), Refusal> {
-        let extras = self.extras(options)?;
-        let password = self.password()?;
-        let has_routes = !extras.routes.is_empty();
-        let (key, rooted) = self.key(&extras.routes, options)?;
+        // Most rows of large files are such, and are spared a look at every other field.
+        let is_bare = self.members.is_empty() && self.texts.has_only(&BARE_FIELDS);
+        let mut draft = Draft::default();
+        let mut password = None;
+        if !is_bare {
+            draft.extras = self.extras(options)?;
+            password = self.password()?;
+        }
+        let is_status_given = self.put_answer(&mut draft, options)?;
+        if !is_bare {
+            self.put_details(&mut draft, options)?;
+        }
+        if let Some(password) = password {
+            draft.extras.password = Some(hasher.hash(password, &draft)?);
+        }
+        Ok((draft.check()?, !is_status_given))
+    }
+
+    /// Fills in what a link cannot do without, and says whether the row gives a status. `draft` has
+    /// its extras already.
+    fn put_answer(&self, draft: &mut Draft, options: &Options) -> Result<bool, Refusal> {
+        let Extras { routes, script, .. } = &draft.extras;
+        let has_routes = !routes.is_empty();
+        let is_scripted = script.is_some();
+        let (key, rooted) = self.key(routes, options)?;
         let Statuses { given, suspended } = self.statuses(has_routes)?;
-        let is_scripted = extras.script.is_some();
         let by_source = if rooted { Status::MovedPermanently } else { Status::Found };
         let default_status =
             if is_scripted { Status::default() } else { options.status.unwrap_or(by_source) };
         let status = given.unwrap_or(default_status);
-        let destination = match self.text(Field::Destination) {
+        draft.destination = match self.text(Field::Destination) {
             "" | "-" if !suspended.unwrap_or(status).redirects() => Destination::default(),
             "" | "-" if (has_routes && key.is_rule()) || is_scripted => Destination::default(),
             text => options.policy.clean(text)?,
         };
+        draft.key = key;
+        draft.status = status;
+        draft.suspended = suspended;
+        draft.ignore_case = options.ignore_case || self.tool().is_some_and(Tool::ignores_case);
+        draft.forward_query = (options.forward_query && !is_scripted)
+            || self.tool().is_some_and(Tool::forwards_query);
+        Ok(given.is_some())
+    }
+
+    fn put_details(&self, draft: &mut Draft, options: &Options) -> Result<(), Refusal> {
         let date = |text| dates::parse_ms(text, options.date_order);
         let tags =
             self.text(Field::Tags).split(['|', ',']).map(str::trim).filter(|tag| !tag.is_empty());
-        let clicks = self.optional(Field::Clicks, count)?.unwrap_or(0);
-        let mut draft = Draft {
-            key,
-            spent_clicks: self.spent_clicks(&extras, clicks)?,
-            extras,
-            rank: self.optional(Field::Rank, capped_count)?,
-            ignore_case: self
-                .optional(Field::IgnoreCase, flag)?
-                .unwrap_or(options.ignore_case || self.tool().is_some_and(Tool::ignores_case)),
-            destination,
-            status,
-            suspended,
-            expires_at_ms: self.optional(Field::Expires, date)?,
-            cache_s: self.optional(Field::Cache, capped_count)?,
-            forward_query: self.optional(Field::ForwardQuery, flag)?.unwrap_or(
-                (options.forward_query && !is_scripted)
-                    || self.tool().is_some_and(Tool::forwards_query),
-            ),
-            title: Some(self.text(Field::Title)).filter(|title| !title.is_empty()).map(Into::into),
-            tags: tags.map(Into::into).collect(),
-            created_at_ms: self.optional(Field::Created, date)?,
-            owner: self.optional(Field::Owner, |owner| Ok(owner.into()))?,
-            clicks,
-        };
-        draft.extras.password = password.map(|it| hasher.hash(it, &draft)).transpose()?;
-        Ok((draft.check()?, given.is_none()))
+        draft.clicks = self.optional(Field::Clicks, count)?.unwrap_or(0);
+        draft.spent_clicks = self.spent_clicks(&draft.extras, draft.clicks)?;
+        draft.rank = self.optional(Field::Rank, capped_count)?;
+        draft.ignore_case = self.optional(Field::IgnoreCase, flag)?.unwrap_or(draft.ignore_case);
+        draft.expires_at_ms = self.optional(Field::Expires, date)?;
+        draft.cache_s = self.optional(Field::Cache, capped_count)?;
+        draft.forward_query =
+            self.optional(Field::ForwardQuery, flag)?.unwrap_or(draft.forward_query);
+        draft.title = Some(self.text(Field::Title)).filter(|it| !it.is_empty()).map(Into::into);
+        draft.tags = tags.map(Into::into).collect();
+        draft.created_at_ms = self.optional(Field::Created, date)?;
+        draft.owner = self.optional(Field::Owner, |owner| Ok(owner.into()))?;
+        Ok(())
     }
 }
 
