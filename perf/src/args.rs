@@ -67,7 +67,7 @@ pub struct Args {
     /// When the soak ends if memory has not levelled off
     #[arg(long, default_value_t = 120, value_name = "MINUTES", value_parser = clap::value_parser!(u32).range(1..))]
     soak_minutes: u32,
-    /// Run `visit`, `cost`, `routes`, `clicks` and `writes` beside this build, and fail if p99, CPU or time is over 20% worse than its
+    /// Run `visit`, `cost`, `routes`, `clicks`, `writes` and `snapshot` beside this build, and fail if p99, CPU or time is over 20% worse than its
     #[arg(long, value_name = "BINARY")]
     pub compare: Option<PathBuf>,
     /// Where the JSON, the table and the plots go

@@ -1,6 +1,6 @@
 //! This build beside another, in the same run. For `visit` and `cost`, both follow a control.
 
-use super::{clicks, cost, routes, visit, writes};
+use super::{clicks, cost, routes, snapshot, visit, writes};
 use crate::{
     chain::{Chain, KeyKind},
     floor,
@@ -13,7 +13,7 @@ use anyhow::{Result, bail, ensure};
 use std::path::Path;
 
 const WORSE_MAX: f64 = 1.2;
-const SCENARIOS: [&str; 5] = ["visit", "cost", "routes", "clicks", "writes"];
+const SCENARIOS: [&str; 6] = ["visit", "cost", "routes", "clicks", "writes", "snapshot"];
 
 pub fn with_baseline(
     lab: &Lab,
@@ -57,6 +57,10 @@ pub fn with_baseline(
         for (title, ratio) in writes::time_against(lab, baseline)? {
             worse.extend(regression(title, "time", ratio, results));
         }
+    }
+    if wanted("snapshot") {
+        let ratio = snapshot::time_against(lab, baseline)?;
+        worse.extend(regression("Building a snapshot", "time", ratio, results));
     }
     ensure!(lab.quick || worse.is_empty(), "{}", worse.join("\n"));
     Ok(())

@@ -22,6 +22,7 @@ mod rules;
 mod scaling;
 mod signed;
 mod sizes;
+mod snapshot;
 mod soak;
 mod staying;
 mod tls;
