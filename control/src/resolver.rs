@@ -87,8 +87,8 @@ impl Resolver {
 
 /// The rules that can match on `host`, encoded as the feed's records.
 async fn rules_for(search: &Search, host: &str) -> Result<Vec<u8>, Error> {
-    let parents = host.match_indices('.').map(|(at, _)| format!("*{}", &host[at..]));
-    let domains = parents.chain([String::new(), host.into(), format!("*.{host}")]).collect();
+    let others = [String::new(), host.into(), format!("*.{host}")];
+    let domains = links::wildcards_over(host).chain(others).collect();
     let mut selection = Selection::from(Filter { within: Some(domains), ..Filter::default() });
     selection.require_rules(true);
     let mut records = Vec::new();

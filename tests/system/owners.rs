@@ -101,6 +101,12 @@ fn a_link_may_lead_to_a_shared_domain_unless_it_would_answer_there_itself() {
     let edit = "PATCH links/%2F?query=p%3D1";
     api.expect(422, edit, json!({"long_url": "https://shared.example/?p=1&utm_source=x"}));
     api.expect(200, edit, json!({"long_url": "https://example.org/?p=1&utm_source=x"}));
+    api.expect(200, edit, json!({"long_url": "https://shared.example/?p=2"}));
+    api.expect(200, edit, json!({"long_url": "https://shared.example/"}));
+
+    api.expect(200, "POST sign", json!({"long_url": "https://shared.example/"}));
+    api.expect(200, "POST import", "source,destination\n/,https://example.org/\n");
+    api.expect(422, "PATCH links/%2F", json!({"long_url": "https://shared.example/"}));
 }
 
 #[test]
@@ -135,6 +141,19 @@ fn a_rule_with_no_domain_may_not_lead_to_its_own_path_on_a_shared_domain() {
     api.expect(201, "POST links", pattern("owned/*", "http://ann.example/owned/:splat"));
     api.expect(201, "POST links", pattern("foreign/*", "http://example.org/foreign/:splat"));
     api.expect(201, "POST links", pattern("port/*", "http://shared.example:1/port/:splat"));
+
+    let mut by_host = pattern("h/*", "https://example.org/");
+    let when = json!({"header": {"host": ["old.example"]}});
+    by_host["routes"] = json!([{"when": when, "long_url": "http://shared.example/h/:splat"}]);
+    api.expect(201, "POST links", by_host);
+
+    site.cli("domains set a.wild.example").ok();
+    let to_wildcard = pattern("w/*", "http://a.wild.example/w/:splat");
+    api.expect(422, "POST links", &to_wildcard);
+    let mut wildcard = pattern("w/*", "https://example.org/:splat");
+    wildcard["domain"] = "*.wild.example".into();
+    api.expect(201, "POST links", wildcard);
+    api.expect(201, "POST links", to_wildcard);
 
     let mut moved = pattern("x/*", "http://shared.example/x/:splat");
     moved["domain"] = "old.example".into();

@@ -9,7 +9,7 @@ use crate::{
     access::Caller,
     links::{
         self,
-        loops::Code,
+        loops::CodeState,
         short_code,
         signing::{self, Settled},
         values,
@@ -69,7 +69,8 @@ pub async fn sign(State(app): Shared, caller: Caller, body: Body) -> Result<Json
     let domain = domain.or_else(|| caller.sole_domain().map(Into::into));
     let named = Which { domain, query: None, pattern: None, regex: None }
         .key(code.as_deref().unwrap_or_default())?;
-    let screened = screen(&app, &caller, &named, &long_url).await?;
+    let code_state = if code.is_some() { CodeState::Given } else { CodeState::Awaited };
+    let screened = screen(&app, &caller, &named, code_state, &long_url).await?;
     let stored = match code {
         Some(_) => app.store.read(move |db| links::find(db, &caller, &named)).await?,
         None => default_link(&app, caller, named.domain().into()).await?,
@@ -88,7 +89,13 @@ pub async fn sign(State(app): Shared, caller: Caller, body: Body) -> Result<Json
 }
 
 /// Holds a destination to all that it would have to pass for a stored link under `key`.
-async fn screen(app: &App, caller: &Caller, key: &Key, long_url: &str) -> Result<Link, Error> {
+async fn screen(
+    app: &App,
+    caller: &Caller,
+    key: &Key,
+    code_state: CodeState,
+    long_url: &str,
+) -> Result<Link, Error> {
     let destination = app.gate.destinations.clean(long_url)?;
     app.screen.check(caller, &destination)?;
     if !signed::is_signable(destination.as_bytes()) {
@@ -101,7 +108,7 @@ async fn screen(app: &App, caller: &Caller, key: &Key, long_url: &str) -> Result
     let outward = app.gate.outward(caller, &link, None);
     let gate = app.gate.clone();
     app.store
-        .read(move |db| outward.check(&gate.public_url, db, &link, Code::Given).map(|()| link))
+        .read(move |db| outward.check(&gate.public_url, db, &link, code_state).map(|()| link))
         .await
 }
 

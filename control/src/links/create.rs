@@ -3,7 +3,7 @@
 use super::{
     Gate, claim, destinations,
     gate::{self, Admitted, Way},
-    loops::{Code, Outward, Returns},
+    loops::{CodeState, LoopingHosts, Outward},
     prefetch, quota,
     saver::{self, Saver},
     schemas,
@@ -108,7 +108,7 @@ enum Naming {
 pub struct Wanted {
     link: Admitted,
     outward: Outward,
-    returns: Returns,
+    looping_hosts: LoopingHosts,
     naming: Naming,
     reuse: bool,
 }
@@ -175,9 +175,9 @@ impl NewLink {
         }
         let link = gate.admit(caller, draft.check()?, Way::Create)?;
         let outward = gate.outward(caller, &link, None);
-        let returns = gate.returns(&link, None)?;
+        let looping_hosts = gate.looping_hosts(&link, None)?;
         let reuse = self.reuse.unwrap_or(false) && link.extras.is_empty();
-        Ok(Wanted { link, outward, returns, naming, reuse })
+        Ok(Wanted { link, outward, looping_hosts, naming, reuse })
     }
 
     /// It comes first, so that nothing is compiled for a caller who may not ask for that.
@@ -348,11 +348,12 @@ impl Order {
         wanted: Wanted,
         saver: &mut Saver,
     ) -> Result<Created, Error> {
-        let Wanted { mut link, outward, returns, naming, reuse } = wanted;
+        let Wanted { mut link, outward, looping_hosts, naming, reuse } = wanted;
         saver::follow_domain(tx, &self.caller, &mut link)?;
-        let code = if matches!(naming, Naming::Alias) { Code::Given } else { Code::Awaited };
-        outward.check(&gate.public_url, tx, &link, code)?;
-        returns.check(tx, &link)?;
+        let code_state =
+            if matches!(naming, Naming::Alias) { CodeState::Given } else { CodeState::Awaited };
+        outward.check(&gate.public_url, tx, &link, code_state)?;
+        looping_hosts.check(tx, &link)?;
         let unguessable = matches!(naming, Naming::Unguessable);
         if reuse
             && !matches!(naming, Naming::Alias)

@@ -3,7 +3,7 @@
 use super::{
     Gate, destinations,
     gate::{Admitted, Way},
-    loops::{Code, Homeward, Outward, Returns},
+    loops::{CodeState, Homeward, LoopingHosts, Outward},
     saver::Saver,
     schemas,
     utm::Utm,
@@ -298,7 +298,7 @@ pub(super) struct Edited {
     pub old: Stored,
     pub link: Admitted,
     outward: Outward,
-    returns: Returns,
+    looping_hosts: LoopingHosts,
     homeward: Option<Homeward>,
 }
 
@@ -313,17 +313,17 @@ impl Edited {
         }
         let link = gate.admit(caller, draft.check()?, Way::Edit(&old.link))?;
         let outward = gate.outward(caller, &link, Some(&old.link));
-        let returns = gate.returns(&link, Some(&old.link))?;
+        let looping_hosts = gate.looping_hosts(&link, Some(&old.link))?;
         let homeward = gate.homeward(&link, &old.link);
-        Ok(Self { old, link, outward, returns, homeward })
+        Ok(Self { old, link, outward, looping_hosts, homeward })
     }
 
     pub fn check(&self, gate: &Gate, db: &Db) -> Result<(), Error> {
         let mut expected = Expected::default();
         self.outward.expect(&mut expected);
         db.expect(expected)?;
-        self.outward.check(&gate.public_url, db, &self.link, Code::Given)?;
-        self.returns.check(db, &self.link)?;
+        self.outward.check(&gate.public_url, db, &self.link, CodeState::Given)?;
+        self.looping_hosts.check(db, &self.link)?;
         if let Some(homeward) = &self.homeward {
             homeward.check(&gate.public_url, db, &self.link)?;
         }

@@ -2,7 +2,7 @@
 
 use super::{
     PublicUrl, destinations,
-    loops::{self, Homeward, Outward, Returns},
+    loops::{self, Homeward, LoopingHosts, Outward},
     public_url::host,
     values,
 };
@@ -137,7 +137,7 @@ impl Gate {
             },
         };
         self.check_destinations(caller, &link, way)?;
-        if is_rule_with_new_way(&link, old) {
+        if is_rule_with_new_destinations(&link, old) {
             loops::check_rule(&self.public_url, &link)?;
         }
         if matches!(way, Way::Import) {
@@ -186,11 +186,11 @@ impl Gate {
 
     /// What the API has yet to check of a rule in the store. A file is spared this, since its later
     /// rows may give a shared domain links of its own.
-    pub fn returns(&self, link: &Link, old: Option<&Draft>) -> Result<Returns, Error> {
-        if is_rule_with_new_way(link, old) {
-            Returns::of(&self.public_url, link)
+    pub fn looping_hosts(&self, link: &Link, old: Option<&Draft>) -> Result<LoopingHosts, Error> {
+        if is_rule_with_new_destinations(link, old) {
+            LoopingHosts::of(&self.public_url, link)
         } else {
-            Ok(Returns::default())
+            Ok(LoopingHosts::default())
         }
     }
 
@@ -267,7 +267,7 @@ fn leads_alike(one: &Draft, other: &Draft) -> bool {
 }
 
 /// Where a script leads is left to `carom check`.
-fn is_rule_with_new_way(link: &Draft, old: Option<&Draft>) -> bool {
+fn is_rule_with_new_destinations(link: &Draft, old: Option<&Draft>) -> bool {
     link.key.is_rule()
         && link.extras.script.is_none()
         && old.is_none_or(|old| !leads_alike(old, link))

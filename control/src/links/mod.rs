@@ -51,6 +51,11 @@ pub fn lookup(db: &Db, key: &Key) -> Result<Option<Stored>, Error> {
     }
 }
 
+/// The wildcard domains, such as `*.example.org`, whose rules answer on this host.
+pub fn wildcards_over(host: &str) -> impl Iterator<Item = String> {
+    host.match_indices('.').map(|(at, _)| format!("*{}", &host[at..]))
+}
+
 /// The keys that a visitor's request could mean, in the order in which they win.
 fn keys_for(host: &str, is_owned: bool, path: &[u8], query: &str) -> Vec<Key> {
     let domains = if is_owned { &[host][..] } else { &[host, ""] };

@@ -7,8 +7,8 @@ mod rules;
 
 pub use fallbacks::check_fallbacks;
 pub use homeward::Homeward;
-pub use outward::{Code, Outward};
-pub use rules::{Returns, check_rule};
+pub use outward::{CodeState, Outward};
+pub use rules::{LoopingHosts, check_rule};
 
 use super::{
     PublicUrl,

@@ -11,7 +11,7 @@ use crate::{
     },
     store::{Db, Expected},
 };
-use carom_link::{DomainSettings, Draft, Link, Refusal};
+use carom_link::{DomainSettings, Draft, Key, Link, Refusal};
 use compact_str::CompactString;
 use url::Url;
 
@@ -27,9 +27,9 @@ enum Kind {
 
 /// Whether a link's key holds its code yet.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Code {
+pub enum CodeState {
     Given,
-    /// It will be generated. Until then, the link has the key of its domain's root.
+    /// Until its code is generated, the link has the key of its domain's root.
     Awaited,
 }
 
@@ -65,14 +65,20 @@ impl Outward {
         }
     }
 
-    pub fn check(&self, public: &PublicUrl, db: &Db, link: &Link, code: Code) -> Result<(), Error> {
+    pub fn check(
+        &self,
+        public: &PublicUrl,
+        db: &Db,
+        link: &Link,
+        code_state: CodeState,
+    ) -> Result<(), Error> {
         let hops = match &self.0 {
             Kind::OneHost(name) if !db.has_domain(name)? => return Ok(()),
             Kind::OneHost(_) => &hops(public, link, None),
             Kind::Hops(hops) => hops,
         };
         for hop in hops {
-            if hop.could_loop(public, db, link, code)? {
+            if hop.could_loop(public, db, link, code_state)? {
                 return Err(hop.member.refuse(Refusal::new(format!(
                     "the destination is on {}, where this server's own links are, and could loop",
                     host(&hop.url)
@@ -102,7 +108,7 @@ impl Hop {
         public: &PublicUrl,
         db: &Db,
         link: &Link,
-        code: Code,
+        code_state: CodeState,
     ) -> Result<bool, Error> {
         let name = host(&self.url);
         if name == link.key.domain() {
@@ -118,17 +124,26 @@ impl Hop {
         if db.has_living_links_on(name)? {
             return Ok(!self.is_known);
         }
+        let may_be_itself = code_state == CodeState::Given && has_query_of(&self.url, &link.key);
         // Links with no domain answer on a shared one too.
         for key in keys_at(&self.url, db.owner_of_domain(name)?.is_some()) {
-            let is_itself = code == Code::Given
-                && key.domain() == link.key.domain()
-                && key.stem() == link.key.stem();
+            let is_itself =
+                may_be_itself && key.domain() == link.key.domain() && key.stem() == link.key.stem();
             if is_itself || lookup(db, &key)?.is_some_and(|it| !it.is_deleted()) {
                 return Ok(true);
             }
         }
         falls_back_on_us(public, db, name)
     }
+}
+
+/// Whether `url` has every parameter of the key, in any letter case. Further ones do not keep a
+/// link from answering.
+fn has_query_of(url: &Url, key: &Key) -> bool {
+    let asked = Key::new("", b"", url.query().unwrap_or_default()).map(|it| it.folded().query());
+    let Ok(asked) = asked else { return true };
+    let wanted = key.folded().query();
+    wanted.split_terminator('&').all(|pair| asked.split('&').any(|it| it == pair))
 }
 
 /// Whether some fallback that answers on this domain leads to a host of ours.

@@ -4,11 +4,12 @@
 use super::{repeatable, stays_on_host, would_loop};
 use crate::{
     Error,
-    links::{PublicUrl, destinations::Member, public_url::host},
+    links::{PublicUrl, destinations::Member, public_url::host, wildcards_over},
     store::Db,
 };
 use carom_link::{
     Expression, Link,
+    condition::{Condition, Source},
     expression::{Purpose, Scratch},
     pattern,
     substitution::{Substitution, Values},
@@ -25,27 +26,27 @@ pub fn check_rule(public: &PublicUrl, rule: &Link) -> Result<(), Error> {
 
 /// The hosts to which a rule with no domain leads, and on which it would loop if it answered there.
 #[derive(Default)]
-pub struct Returns(Vec<(Member, String)>);
+pub struct LoopingHosts(Vec<(Member, String)>);
 
-impl Returns {
+impl LoopingHosts {
     pub fn of(public: &PublicUrl, rule: &Link) -> Result<Self, Error> {
-        if !rule.key.domain().is_empty() {
+        if !rule.key.domain().is_empty() || tests_host(rule) {
             return Ok(Self::default());
         }
         let Some(trial) = Trial::of(public, rule)? else { return Ok(Self::default()) };
-        let returns = repeatable(rule).filter_map(|(member, destination)| {
+        let hosts = repeatable(rule).filter_map(|(member, destination)| {
             let mut start = Url::parse(&rule.url_of(destination)).ok()?;
             start.set_path(trial.start.path());
             trial.comes_back(&start, destination).then(|| (member, host(&start).into()))
         });
-        Ok(Self(returns.collect()))
+        Ok(Self(hosts.collect()))
     }
 
     /// Such a rule answers on a shared domain. If that has links, they may answer in its place.
     pub fn check(&self, db: &Db, rule: &Link) -> Result<(), Error> {
         for (member, name) in &self.0 {
             let is_shared = db.has_domain(name)? && db.owner_of_domain(name)?.is_none();
-            if is_shared && !db.has_living_links_on(name)? {
+            if is_shared && !has_links_of_its_own(db, name)? {
                 let refusal = would_loop(rule).help(format!(
                     "a rule with no domain answers on the shared domain {name} too; \
                      give it the domain that visitors come from"
@@ -55,6 +56,23 @@ impl Returns {
         }
         Ok(())
     }
+}
+
+/// A visitor who comes back on another host may then take another route.
+fn tests_host(rule: &Link) -> bool {
+    rule.extras.routes.iter().flat_map(|route| &route.when).any(|condition| {
+        matches!(condition, Condition::Field { source: Source::Header, name, .. } if name == "host")
+    })
+}
+
+/// Those of a wildcard that covers the host count too.
+fn has_links_of_its_own(db: &Db, host: &str) -> Result<bool, Error> {
+    for domain in wildcards_over(host).chain([host.into()]) {
+        if db.has_living_links_on(&domain)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A rule, ready to be tried on a request that it matches.
