@@ -9,6 +9,9 @@ const COUNTED_MAX: usize = 100_000;
 /// How long a client is known to have guessed at a link.
 const REMEMBERED_MS: u64 = 600_000;
 const SWEEP_EVERY_MS: u64 = 60_000;
+/// A person types no password so soon after a refusal. It is more than the second for which a
+/// reactor repeats a refusal by itself.
+const HASTY_WITHIN_MS: u64 = 2000;
 
 #[derive(Clone, Copy)]
 struct Rate {
@@ -44,6 +47,8 @@ enum Account {
 pub struct Guesses {
     /// When each account will have its whole allowance again.
     restored_at_ms: HashMap<Account, u64>,
+    /// Only for guessers that have an account there, which bounds this too.
+    refused_at_ms: HashMap<Guesser, u64>,
     swept_at_ms: u64,
 }
 
@@ -52,9 +57,7 @@ impl Guesses {
     pub fn admit(&mut self, guesser: Guesser, now_ms: u64) -> bool {
         self.sweep(now_ms);
         if !self.has_room(Account::Both(guesser), ONE_CLIENT_ONE_LINK, now_ms) {
-            // A person waits when told to. A program that guesses on gets nothing more hashed.
-            let Rate { at_once, then_every_ms } = ONE_CLIENT_ONE_LINK;
-            self.restored_at_ms.insert(Account::Both(guesser), now_ms + at_once * then_every_ms);
+            self.note_refusal(guesser, now_ms);
             return false;
         }
         let accounts = self.accounts(guesser);
@@ -65,6 +68,16 @@ impl Guesses {
             self.charge(account, rate, now_ms);
         }
         true
+    }
+
+    /// A program that guesses on while it is refused would take every guess that comes free, and
+    /// have it hashed. So its allowance grows only once it slows down.
+    fn note_refusal(&mut self, guesser: Guesser, now_ms: u64) {
+        let before_ms = self.refused_at_ms.insert(guesser, now_ms);
+        if before_ms.is_some_and(|before_ms| now_ms < before_ms + HASTY_WITHIN_MS) {
+            let Rate { at_once, then_every_ms } = ONE_CLIENT_ONE_LINK;
+            self.restored_at_ms.insert(Account::Both(guesser), now_ms + at_once * then_every_ms);
+        }
     }
 
     /// Whether the link has had so few checks of late that its next one is hashed at once.
@@ -115,6 +128,7 @@ impl Guesses {
         if now_ms >= self.swept_at_ms + SWEEP_EVERY_MS {
             self.swept_at_ms = now_ms;
             self.restored_at_ms.retain(|_, at_ms| *at_ms + REMEMBERED_MS > now_ms);
+            self.refused_at_ms.retain(|_, at_ms| *at_ms + HASTY_WITHIN_MS > now_ms);
         }
     }
 }
@@ -141,7 +155,7 @@ mod tests {
     }
 
     #[test]
-    fn a_client_that_is_refused_has_to_pause() {
+    fn a_client_that_guesses_on_hastily_has_to_slow_down() {
         let guesses = &mut Guesses::default();
         assert_eq!(admitted(guesses, (0..11).map(|_| guesser(1, 1)), 0), 10);
         for second in 1..=100 {
@@ -149,6 +163,7 @@ mod tests {
         }
         assert!(guesses.admit(guesser(1, 2), 100_000));
         assert!(guesses.admit(guesser(2, 1), 100_000));
+        assert!(!guesses.admit(guesser(1, 1), 103_000));
         assert!(guesses.admit(guesser(1, 1), 106_000));
     }
 
