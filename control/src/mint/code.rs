@@ -23,8 +23,10 @@ pub fn unguessable() -> String {
 
 pub(crate) fn base62(mut number: u128, digits: u32) -> String {
     let digit = |_| {
-        let value = number % 62;
-        number /= 62;
+        // A code's number fits 64 bits, where dividing is several times as fast.
+        let rest = u64::try_from(number).map_or_else(|_| number / 62, |it| (it / 62).into());
+        let value = number - rest * 62;
+        number = rest;
         char::from(ALPHABET[value as usize])
     };
     (0..digits).map(digit).collect()
@@ -63,6 +65,12 @@ mod tests {
             one.sort_unstable();
             assert!(one.into_iter().eq(0..size));
         }
+    }
+
+    #[test]
+    fn base62_starts_with_the_lowest_digit() {
+        assert_eq!(base62(61 + 10 * 62, 3), "Za0");
+        assert_eq!(base62(62u128.pow(12) + 36, 13), "A000000000001");
     }
 
     #[test]
