@@ -22,7 +22,11 @@ pub fn time_against(lab: &Lab, baseline: &Path) -> Result<Spread> {
         std::fs::remove_file(&snapshot)?;
         Ok(took.as_secs_f64())
     };
-    let turns = (0..lab.rounds).map(|_| Ok(seconds(&lab.carom)? / seconds(baseline)?));
+    // Each goes first in every second round.
+    let turns = (0..lab.rounds).map(|round| match round % 2 {
+        0 => Ok(seconds(&lab.carom)? / seconds(baseline)?),
+        _ => Ok((seconds(baseline)? / seconds(&lab.carom)?).recip()),
+    });
     let ratios: Vec<_> = turns.collect::<Result<_>>()?;
     std::fs::remove_file(rows)?;
     Ok(Spread::of(ratios))
