@@ -89,6 +89,8 @@ struct Place {
 }
 
 impl Place {
+    const IS_SHARED: bool = true;
+
     fn new() -> Self {
         let (database, etcd) = &*SERVERS;
         let name = database.create();

@@ -22,8 +22,8 @@ const DURATION_ENOUGH: Duration = Duration::from_millis(25);
 const RECORD_BYTES_ENOUGH: usize = 1 << 20;
 /// Each of them may change a page of its own, which the commit has to write.
 const LINKS_ENOUGH: usize = 4000;
-/// While no other write waits, a slice takes so many times that time and those links. Each commit
-/// costs a sync and a wait for the engines.
+/// While no other write waits, a slice's limits on time and links are multiplied by this. That saves
+/// commits, each of which costs a sync and a wait for the engines.
 const STRETCH: u8 = 2;
 
 pub struct Tx<'a> {
@@ -31,7 +31,7 @@ pub struct Tx<'a> {
     pub now_ms: u64,
     began: Instant,
     /// Whether no other write waits for the store. `None` where that cannot be known.
-    pub(super) is_alone: Option<&'a AtomicBool>,
+    pub(super) is_uncontended: Option<&'a AtomicBool>,
     /// Where the feed ended when it began.
     pub(super) head: Position,
     pub(super) last_link_id: i64,
@@ -68,7 +68,7 @@ impl<'a> Tx<'a> {
                 db,
                 now_ms: crate::now_ms(),
                 began: Instant::now(),
-                is_alone: None,
+                is_uncontended: None,
                 head: Position::read(row)?,
                 last_link_id: row.take::<Option<_>>()?.unwrap_or(0),
                 last_audit_id: row.take::<Option<_>>()?.unwrap_or(0),
@@ -126,8 +126,8 @@ impl<'a> Tx<'a> {
 
     /// Long work asks this after each step, and leaves the rest to its next slice.
     pub fn is_full(&self) -> bool {
-        let is_alone = self.is_alone.is_some_and(|it| it.load(Relaxed));
-        let stretch = if is_alone { STRETCH } else { 1 };
+        let is_uncontended = self.is_uncontended.is_some_and(|it| it.load(Relaxed));
+        let stretch = if is_uncontended { STRETCH } else { 1 };
         self.records.bytes() >= RECORD_BYTES_ENOUGH
             || self.records.link_count() >= LINKS_ENOUGH * usize::from(stretch)
             || self.began.elapsed() >= DURATION_ENOUGH * u32::from(stretch)

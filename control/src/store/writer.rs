@@ -54,7 +54,7 @@ struct Inbox {
     jobs: Mutex<Jobs>,
     filled: Condvar,
     /// The transaction that is under way holds one slice, and no other job has come.
-    is_slice_alone: AtomicBool,
+    is_uncontended: AtomicBool,
 }
 
 impl Inbox {
@@ -65,7 +65,7 @@ impl Inbox {
     fn put(&self, change: impl FnOnce(&mut Jobs)) {
         let mut jobs = self.jobs();
         change(&mut jobs);
-        self.is_slice_alone.store(false, Relaxed);
+        self.is_uncontended.store(false, Relaxed);
         drop(jobs);
         self.filled.notify_one();
     }
@@ -121,9 +121,9 @@ fn write_until_closed(db: &Db, inbox: &Inbox, mut history: History) {
         }
         let is_one_slice = matches!(group[..], [Write { priority: Priority::Slice, .. }]);
         let is_all = alone.is_none() && jobs.alone.is_empty() && jobs.writes.is_empty();
-        inbox.is_slice_alone.store(is_one_slice && is_all, Relaxed);
+        inbox.is_uncontended.store(is_one_slice && is_all, Relaxed);
         drop(jobs);
-        let left_over = commit_group(db, group.into(), &mut history, &inbox.is_slice_alone);
+        let left_over = commit_group(db, group.into(), &mut history, &inbox.is_uncontended);
         if let Some(work) = alone {
             work(db, &mut history);
         }
@@ -139,7 +139,7 @@ fn commit_group(
     db: &Db,
     mut group: VecDeque<Write>,
     history: &mut History,
-    is_alone: &AtomicBool,
+    is_uncontended: &AtomicBool,
 ) -> VecDeque<Write> {
     if group.is_empty() {
         return group;
@@ -150,7 +150,7 @@ fn commit_group(
     }
     let mut tx = history.begin(db).and_then(|tx| tx.expecting(expected));
     if let Ok(tx) = &mut tx {
-        tx.is_alone = (!db.driver().is_shared()).then_some(is_alone);
+        tx.is_uncontended = (!db.driver().is_shared()).then_some(is_uncontended);
     }
     let mut replies = Vec::new();
     while let Some(Write { priority, work, .. }) = group.pop_front() {

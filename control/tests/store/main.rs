@@ -11,6 +11,8 @@ use std::sync::Arc;
 struct Place(tempfile::TempDir);
 
 impl Place {
+    const IS_SHARED: bool = false;
+
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }

@@ -11,7 +11,10 @@ use carom_control::{
 };
 use carom_link::{Destination, Draft, Extras, Key};
 use carom_table::feed::{self, Changes};
-use std::collections::HashSet;
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
 
 fn key(code: &str) -> Key {
     Key::new("", code.as_bytes(), "").unwrap()
@@ -342,4 +345,32 @@ async fn only_another_authority_makes_a_certificate_due_before_its_time() {
         let due = store.read(|db| db.due_certificates(1000, 10)).await.unwrap();
         assert_eq!(due.len(), due_after, "after choosing {directory}");
     }
+}
+
+#[tokio::test]
+async fn a_slice_goes_on_beyond_its_time_only_while_no_other_write_can_be_waiting() {
+    const USUAL_TIME: Duration = Duration::from_millis(25);
+    let place = Place::new();
+    let store = place.open();
+    let (has_run, ran) = tokio::sync::oneshot::channel();
+    let (has_queued, queued) = std::sync::mpsc::channel();
+    let start = Instant::now();
+    let slice = store.write_as(Priority::Slice, Expected::default(), move |tx| {
+        std::thread::sleep(USUAL_TIME);
+        let goes_on = !tx.is_full();
+        // On a busy machine, it may have slept through its longer time too.
+        let is_late = start.elapsed() >= 2 * USUAL_TIME;
+        has_run.send(()).unwrap();
+        queued.recv().unwrap();
+        Ok((goes_on, is_late, tx.is_full()))
+    });
+    let other = async {
+        ran.await.unwrap();
+        tokio::join!(biased; store.write(|_| Ok(())), async { has_queued.send(()).unwrap() })
+    };
+    let (slice, (other, ())) = tokio::join!(slice, other);
+    let ((goes_on, is_late, makes_way), _) = slice.unwrap();
+    assert!(if Place::IS_SHARED { !goes_on } else { goes_on || is_late });
+    assert!(makes_way);
+    other.unwrap();
 }
