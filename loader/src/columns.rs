@@ -222,10 +222,16 @@ impl Mapping {
 }
 
 #[derive(Clone, Debug)]
+/// A column that holds a field.
+pub struct Used {
+    pub field_number: usize,
+    pub column: usize,
+}
+
 pub struct Columns {
     /// For each field, the column that holds it.
     places: [Option<usize>; FIELDS],
-    used: Vec<(usize, usize)>,
+    used: Vec<Used>,
     /// The names of the columns that are not read, as they were written.
     unread: Vec<String>,
     /// Those of them that look like a restriction, with why a row must leave them empty.
@@ -363,15 +369,17 @@ impl Columns {
             && (has(Field::Destination) || has(Field::Routes))
     }
 
-    /// The number of each field that has a column, with that column, in the order of the fields.
-    pub fn used(&self) -> &[(usize, usize)] {
+    /// In the order of the fields.
+    pub fn used(&self) -> &[Used] {
         &self.used
     }
 
     fn place(&mut self, field: Field, column: Option<usize>) {
         self.places[field as usize] = column;
         let places = self.places.iter().enumerate();
-        self.used = places.filter_map(|(number, &column)| Some((number, column?))).collect();
+        self.used = places
+            .filter_map(|(field_number, &column)| Some(Used { field_number, column: column? }))
+            .collect();
     }
 }
 

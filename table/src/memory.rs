@@ -4,6 +4,9 @@
 use memmap2::{Advice, Mmap, MmapMut, UncheckedAdvice};
 use std::{fs::File, io, os::fd::AsRawFd, path::Path};
 
+/// Of a cache line.
+pub const LINE_BYTES: usize = 64;
+
 /// A read-only mapping of a file that nobody writes to or truncates.
 pub struct Mapping(Mmap);
 
@@ -106,7 +109,6 @@ fn prefetch_line(address: *const u8) {
 /// Asks for the cache lines of all `items`.
 #[inline]
 pub fn prefetch_all<T>(items: &[T]) {
-    const LINE_BYTES: usize = 64;
     let start = items.as_ptr().cast::<u8>();
     let bytes_before = start.addr() % LINE_BYTES;
     for at in (0..bytes_before + size_of_val(items)).step_by(LINE_BYTES) {

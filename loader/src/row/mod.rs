@@ -72,8 +72,8 @@ impl<'a> Row<'a> {
     ) -> Result<Self, Refusal> {
         columns.refuse_unread_restrictions(&cell)?;
         let mut row = Self { columns: Some(columns), ..Self::default() };
-        for &(number, column) in columns.used() {
-            row.texts.push(number, cell(column).map_or("", trim));
+        for used in columns.used() {
+            row.texts.push(used.field_number, cell(used.column).map_or("", trim));
         }
         Ok(row)
     }
@@ -324,7 +324,7 @@ impl<'a> Row<'a> {
     /// The link, and whether its status is a default because the row gives none.
     #[inline]
     pub fn link(&self, options: &Options, hasher: &mut Hasher) -> Result<(Link, bool), Refusal> {
-        // Most rows of large files are such, and are spared a look at every other field.
+        // Most rows of large files have only these fields, and are spared a look at all the others.
         let is_bare = self.members.is_empty() && self.texts.has_only(&BARE_FIELDS);
         let mut draft = Draft::default();
         let mut password = None;

@@ -16,7 +16,6 @@ pub const PARTITION_BITS: u32 = 10;
 const CHUNK_BYTES: usize = 64 << 10;
 /// A chunk counts as full with less room than this, so that a usual record never makes it grow.
 const CHUNK_SLACK_BYTES: usize = 1024;
-const CACHE_LINE_BYTES: usize = 64;
 const QUEUED_CHUNKS_MAX: usize = 256;
 
 pub struct Entry<'a> {
@@ -71,8 +70,8 @@ impl Spill {
             let _ = self.full.send((partition, chunk));
         }
         // The tails are too many for the cache, and the next record here would wait for memory.
-        memory::prefetch(tail, tail.len() + CACHE_LINE_BYTES);
-        memory::prefetch(tail, tail.len() + 2 * CACHE_LINE_BYTES);
+        memory::prefetch(tail, tail.len() + memory::LINE_BYTES);
+        memory::prefetch(tail, tail.len() + 2 * memory::LINE_BYTES);
     }
 
     pub fn finish(self) -> io::Result<Partitions> {
