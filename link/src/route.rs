@@ -2,8 +2,8 @@
 
 use crate::{
     Destination, Refusal, Status,
-    condition::{self, Condition, Expressions, Test},
-    destination::Policy,
+    condition::{self, Condition, Expressions, Source, Test},
+    destination::{Policy, split_port},
     member::Member,
 };
 use serde_json::Value;
@@ -137,7 +137,49 @@ impl Routes {
     }
 }
 
+/// What a route's test of the `Host` header says of one host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum HostVerdict {
+    Untested,
+    Passes,
+    Fails,
+    /// It depends on a regular expression.
+    Unknown,
+}
+
 impl Route {
+    pub fn verdict_on(&self, host: &str) -> HostVerdict {
+        let tests = self.when.iter().find_map(|condition| match condition {
+            Condition::Field { source: Source::Header, name, tests } if name == "host" => {
+                Some(tests)
+            }
+            _ => None,
+        });
+        let Some(tests) = tests else { return HostVerdict::Untested };
+        let passes = |test: &Test| match test {
+            Test::Equals(text) => split_port(text).0.eq_ignore_ascii_case(host),
+            other => *other == Test::Present,
+        };
+        if tests.iter().any(passes) {
+            HostVerdict::Passes
+        } else if tests.iter().any(|test| matches!(test, Test::Matches(_))) {
+            HostVerdict::Unknown
+        } else {
+            HostVerdict::Fails
+        }
+    }
+
+    /// Those that some visitor can get.
+    pub fn destinations(&self) -> Vec<&Destination> {
+        match &self.leads {
+            Leads::Nowhere => Vec::new(),
+            Leads::To(destination) => vec![destination],
+            Leads::Split(variants) => {
+                variants.iter().filter(|it| it.weight > 0).map(|it| &it.destination).collect()
+            }
+        }
+    }
+
     fn expression_count(&self) -> usize {
         let tests = self.when.iter().flat_map(|condition| match condition {
             Condition::Field { tests, .. } => &tests[..],

@@ -101,8 +101,7 @@ fn a_link_may_lead_to_a_shared_domain_unless_it_would_answer_there_itself() {
     let edit = "PATCH links/%2F?query=p%3D1";
     api.expect(422, edit, json!({"long_url": "https://shared.example/?p=1&utm_source=x"}));
     api.expect(200, edit, json!({"long_url": "https://example.org/?p=1&utm_source=x"}));
-    api.expect(200, edit, json!({"long_url": "https://shared.example/?p=2"}));
-    api.expect(200, edit, json!({"long_url": "https://shared.example/"}));
+    api.expect(422, edit, json!({"long_url": "https://shared.example/", "forward_query": true}));
 
     api.expect(200, "POST sign", json!({"long_url": "https://shared.example/"}));
     api.expect(200, "POST import", "source,destination\n/,https://example.org/\n");
@@ -142,10 +141,20 @@ fn a_rule_with_no_domain_may_not_lead_to_its_own_path_on_a_shared_domain() {
     api.expect(201, "POST links", pattern("foreign/*", "http://example.org/foreign/:splat"));
     api.expect(201, "POST links", pattern("port/*", "http://shared.example:1/port/:splat"));
 
-    let mut by_host = pattern("h/*", "https://example.org/");
-    let when = json!({"header": {"host": ["old.example"]}});
-    by_host["routes"] = json!([{"when": when, "long_url": "http://shared.example/h/:splat"}]);
-    api.expect(201, "POST links", by_host);
+    let (back, away) = ("http://shared.example/h/:splat", "https://example.org/");
+    for (host, routed, default, expired, status) in [
+        ("old.example", back, away, away, 201),
+        ("shared.example", away, back, away, 201),
+        ("old.example", away, back, away, 422),
+        ("Shared.example:80", back, away, away, 422),
+        ("shared.example", away, away, back, 422),
+    ] {
+        let mut rule = pattern("h/*", default);
+        rule["routes"] = json!([{"when": {"header": {"Host": host}}, "long_url": routed}]);
+        rule["expired_url"] = expired.into();
+        api.expect(status, "POST links", rule);
+        api.send("DELETE links/h%2F*?pattern=true", "");
+    }
 
     site.cli("domains set a.wild.example").ok();
     let to_wildcard = pattern("w/*", "http://a.wild.example/w/:splat");

@@ -7,7 +7,7 @@ use crate::{
 use carom_link::{
     Destination, Draft, Key,
     condition::{self, Condition},
-    route::{Leads, Route},
+    route::HostVerdict,
 };
 use carom_table::{Lookups, Mapping, Record, Rules, Table, Target, Visit, extension::Extension};
 use std::sync::Arc;
@@ -114,7 +114,10 @@ impl Network {
         let is_secret = self.is_secret(link);
         let mut hops = Vec::new();
         for (at, route) in link.extras.routes.iter().enumerate() {
-            for destination in destinations(route) {
+            if !request.host.is_empty() && route.verdict_on(&request.host) == HostVerdict::Fails {
+                continue;
+            }
+            for destination in route.destinations() {
                 hops.extend(self.fill_in(link, destination, request).map(|location| Hop {
                     location,
                     member: Some(format!("routes[{at}]")),
@@ -174,16 +177,6 @@ fn link_of(found: &Answer<'_>, extension: &Extension<'_>) -> Option<Draft> {
     let (key, ignore_case) = found.key.clone().unfolded();
     let extras = extension.extras().ok()?;
     Some(Draft { key, ignore_case, extras, expires_at_ms: found.expires_at_ms, ..Draft::default() })
-}
-
-fn destinations(route: &Route) -> Vec<&Destination> {
-    match &route.leads {
-        Leads::Nowhere => Vec::new(),
-        Leads::To(destination) => vec![destination],
-        Leads::Split(variants) => {
-            variants.iter().filter(|it| it.weight > 0).map(|it| &it.destination).collect()
-        }
-    }
 }
 
 fn is_about_url(condition: &Condition) -> bool {

@@ -40,6 +40,10 @@ fn route(when: Value, url: &str) -> Value {
     json!([{"when": when, "long_url": url}])
 }
 
+fn for_host(host: &str, url: &str) -> Value {
+    route(json!({"header": {"host": host}}), url)
+}
+
 fn on(device: &str, url: &str) -> Value {
     route(json!({"device": device}), url)
 }
@@ -85,6 +89,14 @@ fn loops_and_chains_are_found_through_every_destination() {
         (
             json!([{"code": "http://e.org/a", "url": "/x", "routes": route(json!({"scheme": "http"}), "https://e.org/a")}]),
             &["1 warning: it is a chain: /a → https://e.org/a → /x"],
+        ),
+        (
+            json!([{"code": "http://e.org/a", "url": "https://x.org/", "routes": for_host("old.org", "/a")}]),
+            &[],
+        ),
+        (
+            json!([{"code": "http://e.org/a", "url": "https://x.org/", "routes": for_host("e.org", "/a")}]),
+            &["1 error: it is a loop: /a → /a"],
         ),
         (
             json!([{"code": "/p/*", "routes": on("ios", "/p/:splat")}]),

@@ -11,7 +11,7 @@ use crate::{
     },
     store::{Db, Expected},
 };
-use carom_link::{DomainSettings, Draft, Key, Link, Refusal};
+use carom_link::{DomainSettings, Draft, Link, Refusal};
 use compact_str::CompactString;
 use url::Url;
 
@@ -124,26 +124,18 @@ impl Hop {
         if db.has_living_links_on(name)? {
             return Ok(!self.is_known);
         }
-        let may_be_itself = code_state == CodeState::Given && has_query_of(&self.url, &link.key);
+        // The query does not count, since a link that forwards it can bring its own back.
+        let has_code = code_state == CodeState::Given;
         // Links with no domain answer on a shared one too.
         for key in keys_at(&self.url, db.owner_of_domain(name)?.is_some()) {
             let is_itself =
-                may_be_itself && key.domain() == link.key.domain() && key.stem() == link.key.stem();
+                has_code && key.domain() == link.key.domain() && key.stem() == link.key.stem();
             if is_itself || lookup(db, &key)?.is_some_and(|it| !it.is_deleted()) {
                 return Ok(true);
             }
         }
         falls_back_on_us(public, db, name)
     }
-}
-
-/// Whether `url` has every parameter of the key, in any letter case. Further ones do not keep a
-/// link from answering.
-fn has_query_of(url: &Url, key: &Key) -> bool {
-    let asked = Key::new("", b"", url.query().unwrap_or_default()).map(|it| it.folded().query());
-    let Ok(asked) = asked else { return true };
-    let wanted = key.folded().query();
-    wanted.split_terminator('&').all(|pair| asked.split('&').any(|it| it == pair))
 }
 
 /// Whether some fallback that answers on this domain leads to a host of ours.

@@ -8,10 +8,10 @@ use crate::{
     store::Db,
 };
 use carom_link::{
-    Expression, Link,
-    condition::{Condition, Source},
+    Destination, Expression, Link,
     expression::{Purpose, Scratch},
     pattern,
+    route::HostVerdict,
     substitution::{Substitution, Values},
 };
 use url::Url;
@@ -30,14 +30,16 @@ pub struct LoopingHosts(Vec<(Member, String)>);
 
 impl LoopingHosts {
     pub fn of(public: &PublicUrl, rule: &Link) -> Result<Self, Error> {
-        if !rule.key.domain().is_empty() || tests_host(rule) {
+        if !rule.key.domain().is_empty() {
             return Ok(Self::default());
         }
         let Some(trial) = Trial::of(public, rule)? else { return Ok(Self::default()) };
         let hosts = repeatable(rule).filter_map(|(member, destination)| {
             let mut start = Url::parse(&rule.url_of(destination)).ok()?;
             start.set_path(trial.start.path());
-            trial.comes_back(&start, destination).then(|| (member, host(&start).into()))
+            let name = host(&start);
+            let is_given = member.is_expired_url() || given_on(name, rule).contains(&destination);
+            (is_given && trial.comes_back(&start, destination)).then(|| (member, name.into()))
         });
         Ok(Self(hosts.collect()))
     }
@@ -46,7 +48,7 @@ impl LoopingHosts {
     pub fn check(&self, db: &Db, rule: &Link) -> Result<(), Error> {
         for (member, name) in &self.0 {
             let is_shared = db.has_domain(name)? && db.owner_of_domain(name)?.is_none();
-            if is_shared && !has_links_of_its_own(db, name)? {
+            if is_shared && !has_links_or_wildcard_rules(db, name)? {
                 let refusal = would_loop(rule).help(format!(
                     "a rule with no domain answers on the shared domain {name} too; \
                      give it the domain that visitors come from"
@@ -58,15 +60,24 @@ impl LoopingHosts {
     }
 }
 
-/// A visitor who comes back on another host may then take another route.
-fn tests_host(rule: &Link) -> bool {
-    rule.extras.routes.iter().flat_map(|route| &route.when).any(|condition| {
-        matches!(condition, Condition::Field { source: Source::Header, name, .. } if name == "host")
-    })
+/// The destinations that a rule still gives on `host`, where its routes test the `Host` header.
+fn given_on<'a>(host: &str, rule: &'a Link) -> Vec<&'a Destination> {
+    let mut given = Vec::new();
+    for route in rule.extras.routes.iter() {
+        let verdict = route.verdict_on(host);
+        if matches!(verdict, HostVerdict::Untested | HostVerdict::Passes) {
+            given.extend(route.destinations());
+        }
+        // Such a route may take every visitor, and leave none to the rest.
+        if matches!(verdict, HostVerdict::Passes | HostVerdict::Unknown) {
+            return given;
+        }
+    }
+    given.push(&rule.destination);
+    given
 }
 
-/// Those of a wildcard that covers the host count too.
-fn has_links_of_its_own(db: &Db, host: &str) -> Result<bool, Error> {
+fn has_links_or_wildcard_rules(db: &Db, host: &str) -> Result<bool, Error> {
     for domain in wildcards_over(host).chain([host.into()]) {
         if db.has_living_links_on(&domain)? {
             return Ok(true);
