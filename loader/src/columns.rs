@@ -221,13 +221,14 @@ impl Mapping {
     }
 }
 
-#[derive(Clone, Debug)]
 /// A column that holds a field.
+#[derive(Clone, Debug)]
 pub struct Used {
     pub field_number: usize,
     pub column: usize,
 }
 
+#[derive(Clone, Debug)]
 pub struct Columns {
     /// For each field, the column that holds it.
     places: [Option<usize>; FIELDS],
