@@ -20,6 +20,13 @@ use std::{
 pub fn export(client: &Client, args: Export, json: bool) -> Result<()> {
     let format = args.format.unwrap_or(if json { Format::Jsonl } else { Format::Csv });
     let name = Format::NAMES.iter().find(|(_, known)| *known == format).map(|(name, _)| *name);
+    let ending = args.output.as_ref().and_then(|path| path.extension()?.to_str());
+    if let Some((named, other)) = Format::NAMES.iter().find(|(name, _)| Some(*name) == ending)
+        && args.format.is_none()
+        && *other != format
+    {
+        say!("warning: the file's name does not choose its format; pass --format {named} for that");
+    }
     let parameters = [
         ("format", name),
         ("owner_id", args.owner.as_deref()),

@@ -10,7 +10,7 @@ use crate::{
     output::{columns, print, text},
 };
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const ENDPOINT: &str = "/signing-keys";
 
@@ -60,7 +60,18 @@ pub fn keys(client: &Client, command: SigningKeys, json: bool) -> Result<()> {
         SigningKeys::Remove { link, number } => {
             let path = Found::new(client, link)?.path(ENDPOINT);
             client.send("DELETE", &format!("{path}&number={number}"), ())?;
+            if client.get(&path).is_ok_and(|left| has_only_pending_keys(&left)) {
+                say!(
+                    "warning: nothing can be signed while the other keys are pending; \
+                     `carom signing-keys add --delay 0` adds one that need not wait"
+                );
+            }
             print(json, &json!({"removed": number}), format!("key {number} is removed"))
         }
     }
+}
+
+fn has_only_pending_keys(listed: &Value) -> bool {
+    let keys = listed["signing_keys"].as_array();
+    keys.is_some_and(|keys| !keys.is_empty() && keys.iter().all(|key| key["state"] == "pending"))
 }

@@ -86,6 +86,11 @@ impl Ran {
     }
 
     #[track_caller]
+    pub fn warns(self, message: &str) {
+        assert!(self.code == Some(0) && self.stderr.contains(message), "{}", self.stderr);
+    }
+
+    #[track_caller]
     pub fn json(self) -> serde_json::Value {
         serde_json::from_str(&self.ok()).unwrap()
     }

@@ -19,7 +19,8 @@ fn rules_reach_engines_and_survive_edits_restarts_and_export() {
     assert_eq!(answers(), expected);
     drop(fresh);
     let _engine = site.follower("");
-    site.cli("export -o all.csv").ok();
+    site.cli("export -o all.jsonl").warns("pass --format jsonl");
+    assert!(!site.cli("export -o all.csv").stderr.contains("--format"));
     assert!(site.cli("import all.csv").ok().starts_with("nothing changed"));
     site.cli("links delete --pattern /blog/*").ok();
     assert_eq!(answers(), ["404", "302 /blog/new", "302 /fr/new"]);

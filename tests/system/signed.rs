@@ -199,9 +199,10 @@ fn a_new_key_signs_only_once_every_engine_has_it_and_the_old_one_holds_until_it_
     site.cli("signing-keys add mail").ok();
     assert_eq!(states(&api), json!(["accepted", "signing", "pending"]));
     assert_eq!([&old, &new].map(|path| site.visitor().get(path).status), [302, 302]);
-    site.cli("signing-keys remove mail 1").ok();
+    assert_eq!(site.cli("signing-keys remove mail 1").stderr, "");
     eventually("the removal", || site.visit(&old) == "404");
     assert_eq!(site.visit(&new), format!("302 {PAGE}"));
+    site.cli("signing-keys remove mail 2").warns("nothing can be signed");
 }
 
 #[test]
