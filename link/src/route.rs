@@ -3,7 +3,7 @@
 use crate::{
     Destination, Refusal, Status,
     condition::{self, Condition, Expressions, Source, Test},
-    destination::{Policy, split_port},
+    destination::Policy,
     member::Member,
 };
 use serde_json::Value;
@@ -148,6 +148,7 @@ pub enum HostVerdict {
 }
 
 impl Route {
+    /// `host` is in lower case and has no port, as an engine has it when it tests the header.
     pub fn verdict_on(&self, host: &str) -> HostVerdict {
         let tests = self.when.iter().find_map(|condition| match condition {
             Condition::Field { source: Source::Header, name, tests } if name == "host" => {
@@ -157,7 +158,7 @@ impl Route {
         });
         let Some(tests) = tests else { return HostVerdict::Untested };
         let passes = |test: &Test| match test {
-            Test::Equals(text) => split_port(text).0.eq_ignore_ascii_case(host),
+            Test::Equals(text) => text == host,
             other => *other == Test::Present,
         };
         if tests.iter().any(passes) {

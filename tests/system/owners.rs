@@ -146,7 +146,8 @@ fn a_rule_with_no_domain_may_not_lead_to_its_own_path_on_a_shared_domain() {
         ("old.example", back, away, away, 201),
         ("shared.example", away, back, away, 201),
         ("old.example", away, back, away, 422),
-        ("Shared.example:80", back, away, away, 422),
+        ("shared.example", back, away, away, 422),
+        ("shared.example:80", away, back, away, 422),
         ("shared.example", away, away, back, 422),
     ] {
         let mut rule = pattern("h/*", default);
@@ -155,6 +156,12 @@ fn a_rule_with_no_domain_may_not_lead_to_its_own_path_on_a_shared_domain() {
         api.expect(status, "POST links", rule);
         api.send("DELETE links/h%2F*?pattern=true", "");
     }
+
+    let mut for_some = pattern("h/*", back);
+    let when = json!({"header": {"host": "shared.example"}, "country": "DE"});
+    for_some["routes"] = json!([{"when": when, "long_url": away}]);
+    let refusal = api.expect(422, "POST links", for_some).to_string();
+    assert!(refusal.contains("would loop"), "{refusal}");
 
     site.cli("domains set a.wild.example").ok();
     let to_wildcard = pattern("w/*", "http://a.wild.example/w/:splat");

@@ -112,9 +112,11 @@ impl Network {
     /// Those of the link's routes and of its `expired_url`.
     pub fn other_hops(&mut self, link: &Draft, request: &Request) -> Vec<Hop> {
         let is_secret = self.is_secret(link);
+        // For a wildcard, one made-up host stands for all that it covers.
+        let is_host_real = !request.host.is_empty() && !link.key.domain().starts_with('*');
         let mut hops = Vec::new();
         for (at, route) in link.extras.routes.iter().enumerate() {
-            if !request.host.is_empty() && route.verdict_on(&request.host) == HostVerdict::Fails {
+            if is_host_real && route.verdict_on(&request.host) == HostVerdict::Fails {
                 continue;
             }
             for destination in route.destinations() {

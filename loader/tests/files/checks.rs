@@ -99,6 +99,10 @@ fn loops_and_chains_are_found_through_every_destination() {
             &["1 error: it is a loop: /a → /a"],
         ),
         (
+            json!([{"code": "/p/*", "domain": "*.e.org", "routes": for_host("www.e.org", "/p/:splat")}]),
+            &["1 error: routes[0]: it is a loop: /p/~any/~thing → /p/~any/~thing"],
+        ),
+        (
             json!([{"code": "/p/*", "routes": on("ios", "/p/:splat")}]),
             &["1 error: routes[0]: it is a loop: /p/~any/~thing → /p/~any/~thing"],
         ),

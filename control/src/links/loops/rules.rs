@@ -69,7 +69,7 @@ fn given_on<'a>(host: &str, rule: &'a Link) -> Vec<&'a Destination> {
             given.extend(route.destinations());
         }
         // Such a route may take every visitor, and leave none to the rest.
-        if matches!(verdict, HostVerdict::Passes | HostVerdict::Unknown) {
+        if matches!(verdict, HostVerdict::Passes | HostVerdict::Unknown) && route.when.len() == 1 {
             return given;
         }
     }
