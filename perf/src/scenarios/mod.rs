@@ -35,7 +35,7 @@ use crate::{lab::Lab, results::Results};
 
 type Scenario = fn(&Lab, &mut Results) -> anyhow::Result<()>;
 
-pub const ALL: [(&str, Scenario); 29] = [
+pub const ALL: [(&str, Scenario); 30] = [
     ("visit", visit::beside_peers),
     ("staying", staying::visitors_who_never_close),
     ("endings", endings::of_browsers_that_stay),
@@ -47,6 +47,7 @@ pub const ALL: [(&str, Scenario); 29] = [
     ("certificates", certificates::of_many_customers),
     ("overload", overload::slow_clients_and_twice_the_rate),
     ("sizes", sizes::by_table_size),
+    ("snapshot", snapshot::build_time),
     ("disk", disk::beyond_memory),
     ("rules", rules::with_and_without),
     ("routes", routes::beside_plain_links),
