@@ -89,8 +89,12 @@ impl Lab {
 
     /// A snapshot of these files.
     pub fn build(&self, name: &str, files: &[&Path]) -> Result<PathBuf> {
+        self.build_with(&self.carom, name, files)
+    }
+
+    pub fn build_with(&self, binary: &Path, name: &str, files: &[&Path]) -> Result<PathBuf> {
         let path = self.path(&format!("{name}.snapshot"));
-        let mut build = self.on_both(&self.carom);
+        let mut build = self.on_both(binary);
         let output = build.args(["snapshot", "build", "-o"]).arg(&path).args(files).output()?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         Ok(path)

@@ -4,7 +4,7 @@ use crate::{
     lab::Lab,
     results::{Results, Spread},
 };
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::{path::Path, time::Instant};
 use tempfile::TempPath;
 
@@ -41,13 +41,9 @@ fn write_rows(lab: &Lab) -> Result<TempPath> {
 }
 
 fn seconds_to_build(lab: &Lab, binary: &Path, rows: &Path) -> Result<f64> {
-    let snapshot = lab.path("rows.snapshot");
-    let mut build = lab.on_both(binary);
-    build.args(["snapshot", "build"]).arg(rows).arg("-o").arg(&snapshot);
     let start = Instant::now();
-    let output = build.output()?;
+    let snapshot = lab.build_with(binary, "rows", &[rows])?;
     let took = start.elapsed();
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     std::fs::remove_file(snapshot)?;
     Ok(took.as_secs_f64())
 }
